@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(uiwire VERSION 0.1.0 LANGUAGES C CXX)
+
+option(UIWIRE_BUILD_TESTS "Build the tests and benchmarks" ON)
+set(UIWIRE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(adb)
+add_subdirectory(service)
+add_subdirectory(client/cpp)
+add_subdirectory(client/cli)
+add_subdirectory(tests/sim)
+if(UIWIRE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
