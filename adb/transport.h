@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "adb/endpoint.h"
+#include "adb/socket.h"
+
+namespace uiwire::adb {
+
+// The way to one device. Every other part of this library builds on Open().
+// Threads: immutable, so any.
+struct Transport {
+  Endpoint server;
+  std::string serial;
+  // Set only to tell apart devices that share a serial: ids are reused when
+  // the server restarts, so they make worse names.
+  uint64_t id = 0;
+  // Borrowed by every socket opened. May be null.
+  const Interrupt* interrupt = nullptr;
+
+  // Opens a device service, such as `exec:ls` or `tcp:6790`. An error after
+  // the request left for the device is marked MayHaveRun.
+  absl::StatusOr<Socket> Open(absl::string_view service,
+                              Deadline deadline) const;
+
+  // Whether the device advertises `feature`, such as `shell_v2`.
+  absl::StatusOr<bool> HasFeature(absl::string_view feature,
+                                  Deadline deadline) const;
+};
+
+}  // namespace uiwire::adb
