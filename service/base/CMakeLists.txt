@@ -1,0 +1,5 @@
+uiwire_library(uiwire_base
+  SOURCES clock.cc error.cc random.cc text.cc thread_pool.cc timer.cc
+  PUBLIC uiwire_messages absl::status absl::statusor absl::strings absl::str_format absl::cord
+         absl::flat_hash_map absl::flat_hash_set absl::hash Threads::Threads
+  PRIVATE PkgConfig::UTF8PROC OpenSSL::Crypto)

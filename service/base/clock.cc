@@ -1,0 +1,42 @@
+#include "service/base/clock.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace uiwire {
+namespace {
+
+template <typename Message>
+Message SplitSeconds(Duration duration) {
+  Message message;
+  message.set_seconds(duration / 1s);
+  message.set_nanos(std::chrono::nanoseconds(duration % 1s).count());
+  return message;
+}
+
+}  // namespace
+
+Duration FromProto(const google::protobuf::Duration& duration) {
+  constexpr int64_t kCentury = int64_t{100} * 365 * 24 * 3600;
+  return std::chrono::seconds(
+             std::clamp<int64_t>(duration.seconds(), -kCentury, kCentury)) +
+         std::chrono::nanoseconds(duration.nanos());
+}
+
+google::protobuf::Duration ToProto(Duration duration) {
+  return SplitSeconds<google::protobuf::Duration>(duration);
+}
+
+google::protobuf::Timestamp ToProto(WallTime time) {
+  return SplitSeconds<google::protobuf::Timestamp>(time.time_since_epoch());
+}
+
+std::string FormatSeconds(Duration duration) {
+  const int64_t millis =
+      std::chrono::round<std::chrono::milliseconds>(duration).count();
+  return absl::StrCat(millis < 1000 ? millis / 1e3 : (millis + 5) / 10 / 1e2,
+                      "s");
+}
+
+}  // namespace uiwire

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace uiwire {
+
+// `bytes` bytes from the system's secure generator, as hex digits.
+std::string RandomHex(size_t bytes);
+
+}  // namespace uiwire

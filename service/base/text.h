@@ -1,0 +1,47 @@
+// Unicode handling for text that comes from devices and callers.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace uiwire {
+
+inline constexpr char32_t kReplacementCharacter = 0xFFFD;
+
+// Removes and returns the first character of non-empty `text`. An invalid byte
+// gives kReplacementCharacter.
+char32_t TakeCharacter(absl::string_view& text);
+void AppendCharacter(char32_t character, std::string& out);
+
+inline bool IsHighSurrogate(char32_t c) { return c >= 0xD800 && c <= 0xDBFF; }
+inline bool IsLowSurrogate(char32_t c) { return c >= 0xDC00 && c <= 0xDFFF; }
+inline char32_t JoinSurrogates(char32_t high, char32_t low) {
+  return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
+// Replaces each invalid byte with U+FFFD.
+std::string ValidUtf8(absl::string_view text);
+
+size_t CountCharacters(absl::string_view text);
+
+// Valid UTF-8 on one line: control characters and runs of white space become
+// one space, and anything past `max_characters` becomes an ellipsis.
+std::string OneLine(absl::string_view text, size_t max_characters = 200);
+
+// Cuts valid UTF-8 to at most `max_bytes`, ending with an ellipsis if cut.
+std::string CutToBytes(absl::string_view text, size_t max_bytes);
+
+// OneLine() in double quotes, for messages.
+std::string Quoted(absl::string_view text, size_t max_characters = 60);
+
+// The form in which locators compare text: lower case, single spaces, no
+// invisible marks, and ASCII for look-alike quotes and hyphens.
+std::string Fold(absl::string_view text);
+
+// "1 read", "2 reads".
+std::string Plural(size_t count, absl::string_view noun,
+                   absl::string_view suffix = "s");
+
+}  // namespace uiwire

@@ -1,0 +1,86 @@
+#include "service/base/thread_pool.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace uiwire {
+
+struct ThreadPool::State {
+  const Options options;
+  std::mutex mutex;
+  std::condition_variable work_arrived;
+  std::condition_variable work_ended;
+  std::deque<std::function<void()>> jobs;
+  size_t threads = 0;
+  size_t busy = 0;
+  bool closing = false;
+};
+
+void NameThisThread(const std::string& name) {
+  pthread_setname_np(pthread_self(), name.substr(0, 15).c_str());
+}
+
+ThreadPool::ThreadPool(Options options)
+    : state_(new State{std::move(options)}) {}
+
+ThreadPool::~ThreadPool() {
+  std::unique_lock lock(state_->mutex);
+  state_->closing = true;
+  state_->work_arrived.notify_all();
+  state_->work_ended.wait(lock, [&] { return state_->threads == 0; });
+}
+
+bool ThreadPool::Post(std::function<void()> job) {
+  // Held in a local: the job may destroy this pool before we have notified.
+  const std::shared_ptr<State> state = state_;
+  {
+    const std::lock_guard lock(state->mutex);
+    if (state->jobs.size() >= state->options.queue_limit) return false;
+    state->jobs.push_back(std::move(job));
+    if (state->busy + state->jobs.size() > state->threads &&
+        state->threads < state->options.threads) {
+      ++state->threads;
+      std::thread([state] { Serve(*state); }).detach();
+    }
+  }
+  state->work_arrived.notify_one();
+  return true;
+}
+
+bool ThreadPool::Drain(Instant deadline) {
+  std::unique_lock lock(state_->mutex);
+  return state_->work_ended.wait_until(lock, deadline, [&] {
+    return state_->jobs.empty() && state_->busy == 0;
+  });
+}
+
+void ThreadPool::Serve(State& state) {
+  constexpr Duration kIdleLife = 20s;
+  NameThisThread(state.options.name);
+  if (state.options.low_priority) setpriority(PRIO_PROCESS, gettid(), 10);
+  std::unique_lock lock(state.mutex);
+  while (true) {
+    state.work_arrived.wait_for(
+        lock, kIdleLife, [&] { return state.closing || !state.jobs.empty(); });
+    if (state.jobs.empty()) break;
+    std::function<void()> job = std::move(state.jobs.front());
+    state.jobs.pop_front();
+    ++state.busy;
+    lock.unlock();
+    job();
+    job = nullptr;  // Its captures must not be destroyed under the lock.
+    lock.lock();
+    if (--state.busy == 0) state.work_ended.notify_all();
+  }
+  --state.threads;
+  state.work_ended.notify_all();
+}
+
+}  // namespace uiwire

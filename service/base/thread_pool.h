@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <string>
+
+#include "service/base/clock.h"
+
+namespace uiwire {
+
+// Runs jobs in arrival order on up to `threads` threads. Threads start when
+// there is work and end when idle, so an unused pool costs nothing.
+// Threads: any.
+class ThreadPool {
+ public:
+  struct Options {
+    std::string name;  // For debuggers and `top -H`.
+    size_t threads = 1;
+    size_t queue_limit = std::numeric_limits<size_t>::max();
+    bool low_priority = false;
+  };
+
+  explicit ThreadPool(Options options);
+  // Waits for queued and running jobs. Must not be called from one of them.
+  ~ThreadPool();
+
+  // Returns false, dropping `job`, if `queue_limit` jobs are already waiting.
+  bool Post(std::function<void()> job);
+
+  // Returns whether all jobs were finished by `deadline`.
+  bool Drain(Instant deadline);
+
+ private:
+  struct State;
+  static void Serve(State& state);
+
+  const std::shared_ptr<State> state_;
+};
+
+void NameThisThread(const std::string& name);
+
+}  // namespace uiwire

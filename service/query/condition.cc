@@ -1,0 +1,281 @@
+#include "service/query/condition.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "service/base/error.h"
+#include "service/query/controls.h"
+#include "service/query/target.h"
+#include "service/screen/element.h"
+
+namespace uiwire {
+namespace {
+
+bool IsAboutMatches(v1::Condition condition) {
+  return condition >= v1::CONDITION_PRESENT && condition <= v1::CONDITION_COUNT;
+}
+
+// A stray argument would be ignored, and the wait would mean something else.
+absl::Status CheckArguments(const v1::Expectation& e,
+                            const std::string& field) {
+  const v1::Condition condition = e.condition();
+  const auto check = [&](const char* name, bool given, bool allowed,
+                         bool required) -> absl::Status {
+    if (given ? allowed : !required) return absl::OkStatus();
+    return InvalidField(absl::StrCat(field, ".", name),
+                        given ? "does not go with " : "is required for ",
+                        v1::Condition_Name(condition));
+  };
+  const bool is_idle = condition == v1::CONDITION_IDLE;
+  const bool is_count = condition == v1::CONDITION_COUNT;
+  const bool has_text =
+      condition == v1::CONDITION_TEXT || condition == v1::CONDITION_VALUE;
+  RETURN_IF_ERROR(check("selector", e.has_selector(), !is_idle, !is_idle));
+  RETURN_IF_ERROR(check("text", e.has_text(), has_text, has_text));
+  RETURN_IF_ERROR(check("exact", e.exact(), has_text, false));
+  RETURN_IF_ERROR(check("count", e.has_count(), is_count, is_count));
+  RETURN_IF_ERROR(check("idle_time", e.has_idle_time(), is_idle, false));
+
+  if (e.count() < 0) return InvalidField(field + ".count", "is negative");
+  if (e.text().size() > Selector::kMaxStringBytes) {
+    return InvalidField(field + ".text", "is over the limit of 4 KiB");
+  }
+  if (condition == v1::CONDITION_TEXT && e.text().empty() && !e.exact()) {
+    return InvalidField(field + ".text",
+                        "is empty, which every text contains; set `exact` to "
+                        "wait for no text");
+  }
+  if (const Duration idle = FromProto(e.idle_time());
+      e.has_idle_time() && (idle <= 0s || idle > 120s)) {
+    return InvalidField(field + ".idle_time",
+                        "must be over 0s and at most 120s");
+  }
+  if (condition == v1::CONDITION_APP_IN_FRONT) {
+    v1::Selector others = e.selector();
+    others.clear_package();
+    if (e.selector().package().empty() || others.ByteSizeLong() != 0) {
+      return InvalidField(
+          field + ".selector",
+          "CONDITION_APP_IN_FRONT takes `package` and nothing else");
+    }
+  }
+  return absl::OkStatus();
+}
+
+struct TargetState {
+  std::optional<bool> holds;  // Unset when the target has no such state.
+  std::string words;
+  absl::string_view field_value;
+};
+
+// The caller may have typed `value`, so it stays out of the words.
+TargetState FieldState(absl::string_view value, bool holds) {
+  return {holds,
+          value.empty() ? "is empty"
+          : holds       ? "holds the given text"
+                        : "holds other text",
+          value};
+}
+
+TargetState ReadTargetState(const Scene& scene, NodeId id,
+                            const v1::Expectation& wanted) {
+  const Screen& screen = scene.screen();
+  const Controls& controls = scene.Get<Controls>();
+  const Node& node = screen[id];
+  const Node& control = screen[controls.Control(id)];
+  switch (wanted.condition()) {
+    case v1::CONDITION_TEXT: {
+      const bool is_field = controls.Roles(id).Has(Role::kInput);
+      const absl::string_view text =
+          is_field ? FieldValue(node) : LocatorText(node);
+      const bool holds = wanted.exact()
+                             ? text == wanted.text()
+                             : absl::StrContains(text, wanted.text());
+      if (is_field) return FieldState(text, holds);
+      return {holds, absl::StrCat("reads ", Quoted(text))};
+    }
+    case v1::CONDITION_VALUE: {
+      const NodeId field = controls.WithRole(id, Role::kInput);
+      if (field == kNoNode && !controls.Roles(id).Has(Role::kSlider)) {
+        return {std::nullopt, "is not a field"};
+      }
+      const absl::string_view value =
+          FieldValue(field == kNoNode ? node : screen[field]);
+      return FieldState(value, value == wanted.text());
+    }
+    case v1::CONDITION_ENABLED:
+    case v1::CONDITION_DISABLED:
+      return {control.enabled == (wanted.condition() == v1::CONDITION_ENABLED),
+              control.enabled ? "is enabled" : "is disabled"};
+    case v1::CONDITION_FOCUSED: {
+      const bool focused = node.focused || control.focused;
+      return {focused, focused ? "is focused" : "is not focused"};
+    }
+    default: {
+      if (controls.Toggle(id) == kNoNode) {
+        return {std::nullopt, "has no checked state"};
+      }
+      const bool checked = screen[controls.Toggle(id)].checked;
+      return {checked == (wanted.condition() == v1::CONDITION_CHECKED),
+              checked ? "is checked" : "is unchecked"};
+    }
+  }
+}
+
+}  // namespace
+
+bool IsLockScreen(const Screen& screen) {
+  return AppInFront(screen) == "com.android.systemui" &&
+         std::ranges::any_of(screen.nodes(), [](const Node& node) {
+           return absl::StartsWith(BareId(node), "keyguard_") ||
+                  absl::StartsWith(BareId(node), "lock_icon");
+         });
+}
+
+absl::string_view AppInFront(const Screen& screen) {
+  return screen.size() == 0 ? absl::string_view() : screen[0].package;
+}
+
+absl::StatusOr<Expectation> Expectation::Compile(
+    const v1::Expectation& expectation, const std::string& field) {
+  Expectation compiled;
+  compiled.proto_ = expectation;
+  if (expectation.condition() == v1::CONDITION_UNSPECIFIED) {
+    compiled.proto_.set_condition(v1::CONDITION_PRESENT);
+  }
+  RETURN_IF_ERROR(CheckArguments(compiled.proto_, field));
+  if (expectation.has_selector()) {
+    ASSIGN_OR_RETURN(
+        compiled.selector_,
+        Selector::Compile(expectation.selector(), field + ".selector"));
+  }
+  return compiled;
+}
+
+Duration Expectation::idle_time() const {
+  return proto_.has_idle_time() ? FromProto(proto_.idle_time()) : 500ms;
+}
+
+std::string Expectation::Describe() const {
+  const char* to = negated() ? " not to " : " to ";
+  switch (condition()) {
+    case v1::CONDITION_IDLE:
+      return absl::StrCat("the screen", to, "be idle for ",
+                          FormatSeconds(idle_time()));
+    case v1::CONDITION_APP_IN_FRONT:
+      return absl::StrCat(OneLine(proto_.selector().package(), 80), to,
+                          "be in front");
+    case v1::CONDITION_COUNT:
+      return absl::StrCat(selector_->description(), to, "have ",
+                          Plural(proto_.count(), "visible match", "es"));
+    case v1::CONDITION_TEXT:
+      return absl::StrCat(selector_->description(), to,
+                          proto_.exact() ? "read " : "contain ",
+                          Quoted(proto_.text()));
+    case v1::CONDITION_VALUE:
+      return absl::StrCat(
+          selector_->description(), to,
+          proto_.text().empty() ? "be empty" : "hold the given text");
+    default:
+      return absl::StrCat(selector_->description(), to, "be ",
+                          absl::AsciiStrToLower(absl::StripPrefix(
+                              v1::Condition_Name(condition()), "CONDITION_")));
+  }
+}
+
+Observation Expectation::Observe(const Scene& scene) const {
+  const Screen& screen = scene.screen();
+  Observation seen;
+  if (screen.size() == 0) {
+    seen.observed = "the hierarchy is empty";
+  } else if (condition() == v1::CONDITION_APP_IN_FRONT) {
+    const bool in_front = AppInFront(screen) == proto_.selector().package();
+    seen.holds = in_front != negated() && (in_front || !IsLockScreen(screen));
+    seen.match_count = in_front;
+    seen.observed = IsLockScreen(screen)
+                        ? "the phone is locked"
+                        : OneLine(AppInFront(screen), 80) + " is in front";
+  } else if (selector_) {
+    const Matches matches = selector_->Match(scene);
+    seen.match_count = matches.nodes.size();
+    if (IsAboutMatches(condition())) {
+      ObserveMatches(scene, matches, seen);
+    } else {
+      ObserveTarget(scene, matches, seen);
+    }
+    if (matches.stale_ref != 0 && (!seen.holds || matches.unknown_ref)) {
+      seen.holds = false;
+      seen.obstacle = StaleRefError(matches);
+      seen.hopeless = matches.unknown_ref;
+      seen.observed = std::string(seen.obstacle.message());
+    }
+  }
+  return seen;
+}
+
+void Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
+                                 Observation& seen) const {
+  const Screen& screen = scene.screen();
+  const bool counts_hidden = condition() == v1::CONDITION_PRESENT ||
+                             condition() == v1::CONDITION_ABSENT;
+  seen.elements =
+      counts_hidden ? matches.nodes : VisibleAmong(screen, matches.nodes);
+  const int count = seen.elements.size();
+  const bool wants_some = condition() == v1::CONDITION_PRESENT ||
+                          condition() == v1::CONDITION_VISIBLE;
+  seen.holds = (wants_some ? count > 0 : count == proto_.count()) != negated();
+
+  if (count == 0 && IsLockScreen(screen)) {
+    seen.holds = false;
+    seen.observed = "the phone is locked";
+  } else if (matches.nodes.empty()) {
+    seen.observed = "no match";
+  } else if (count == 0) {
+    seen.observed = DescribeNode(screen, matches.nodes[0]) + " is not visible";
+  } else {
+    seen.observed = absl::StrCat(
+        Plural(count, counts_hidden ? "match" : "visible match", "es"),
+        count == 1 ? ": " : ", the first ",
+        DescribeNode(screen, seen.elements[0]));
+  }
+}
+
+void Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
+                                Observation& seen) const {
+  if (matches.nodes.empty()) {
+    seen.observed = "no match";
+    return;
+  }
+  const absl::StatusOr<NodeId> target =
+      ChooseTarget(scene, *selector_, matches);
+  if (!target.ok()) {
+    const absl::string_view message = target.status().message();
+    seen.observed = std::string(message.substr(0, message.find('\n')));
+    if (ReasonOf(target.status()) == v1::REASON_AMBIGUOUS_LOCATOR) {
+      seen.obstacle = target.status();
+    }
+    return;
+  }
+  const std::string name = DescribeNode(scene.screen(), *target);
+  const bool reads_password =
+      condition() == v1::CONDITION_VALUE
+          ? scene.Get<Controls>().WithRole(*target, Role::kPassword) != kNoNode
+          : condition() == v1::CONDITION_TEXT &&
+                scene.screen()[*target].password;
+  if (reads_password) {
+    seen.observed = name + " is a password field, which is never read";
+    seen.obstacle = Error(v1::REASON_UNSUPPORTED, seen.observed)
+                        .Remedy("Wait for what the password leads to instead.");
+    seen.hopeless = true;
+    return;
+  }
+  const TargetState state = ReadTargetState(scene, *target, proto_);
+  seen.holds = state.holds && *state.holds != negated();
+  seen.elements = {*target};
+  seen.field_value = std::string(state.field_value);
+  seen.observed = absl::StrCat(name, " ", state.words);
+}
+
+}  // namespace uiwire

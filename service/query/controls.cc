@@ -1,0 +1,219 @@
+#include "service/query/controls.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "re2/re2.h"
+
+namespace uiwire {
+namespace {
+
+bool RecyclesRows(const Node& node) {
+  return absl::EndsWith(node.class_name, "RecyclerView") ||
+         absl::EndsWith(node.class_name, "ListView") ||
+         absl::EndsWith(node.class_name, "GridView");
+}
+
+// Finds the checkable node of a row. Compose flattens its layouts, so a row is
+// often nothing more than siblings at the same height.
+class ToggleFinder {
+ public:
+  explicit ToggleFinder(const Screen& screen) : screen_(screen) {
+    for (NodeId id = 0; id < screen.size(); ++id) {
+      count_before_.push_back(in_order_.size());
+      if (!screen[id].checkable) continue;
+      in_order_.push_back(id);
+      tallest_ = std::max(tallest_, screen[id].bounds.height());
+    }
+    count_before_.push_back(in_order_.size());
+    by_top_ = in_order_;
+    std::ranges::sort(by_top_, {}, [&](NodeId id) { return Top(id); });
+  }
+
+  int CountIn(NodeId id) const {
+    return count_before_[screen_[id].end] - count_before_[id];
+  }
+
+  // `group` is the label's nearest ancestor that holds checkable nodes.
+  NodeId Find(NodeId label, NodeId group) const {
+    constexpr int64_t kTallestRowInToggles = 4;
+    const NodeId first = in_order_[count_before_[group]];
+    const Node& row = screen_[group];
+    if (CountIn(group) == 1 && !row.scrollable) {
+      const bool row_flips_it = row.clickable && !screen_[first].clickable;
+      const bool is_row_high =
+          row.bounds.height() <=
+          kTallestRowInToggles * screen_[first].bounds.height();
+      if (row_flips_it || (is_row_high && (row.clickable || label == group ||
+                                           IsBeside(label, first)))) {
+        return first;
+      }
+    }
+    return label == group ? kNoNode : OnlyLevelWith(label, group);
+  }
+
+ private:
+  int Top(NodeId id) const { return screen_[id].bounds.top; }
+
+  // In another column, as a two-line label is to its switch.
+  bool IsBeside(NodeId label, NodeId toggle) const {
+    const Rect& a = screen_[label].bounds;
+    const Rect& b = screen_[toggle].bounds;
+    return a.right <= b.left || b.right <= a.left;
+  }
+
+  NodeId OnlyLevelWith(NodeId label, NodeId group) const {
+    const Rect& band = screen_[label].bounds;
+    NodeId found = kNoNode;
+    for (auto at =
+             std::ranges::upper_bound(by_top_, int64_t{band.top} - tallest_, {},
+                                      [&](NodeId id) { return Top(id); });
+         at != by_top_.end() && Top(*at) < band.bottom; ++at) {
+      if (screen_[*at].bounds.bottom <= band.top ||
+          !screen_.IsInside(*at, group)) {
+        continue;
+      }
+      if (found != kNoNode) return kNoNode;
+      found = *at;
+    }
+    return found;
+  }
+
+  const Screen& screen_;
+  std::vector<NodeId> in_order_;
+  std::vector<NodeId> by_top_;
+  std::vector<int> count_before_;
+  int tallest_ = 0;
+};
+
+std::string CleanLabel(absl::string_view words) {
+  constexpr size_t kLabelCharacters = 60;
+  static const RE2& markup = *new RE2(
+      R"((?i)</?(a|b|i|u|p|br|em|strong|font|span|div|small|big|sub|sup)\b[^<>]*>)");
+  std::string text = CutToBytes(words, 1000);
+  if (absl::StrContains(text, '<')) RE2::GlobalReplace(&text, markup, " ");
+  // A description merged from a card's contents often says things twice.
+  std::vector<absl::string_view> parts;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    for (const absl::string_view part :
+         absl::StrSplit(line, ", ", absl::SkipWhitespace())) {
+      if (std::ranges::count(parts, part) == 0) parts.push_back(part);
+    }
+  }
+  return OneLine(absl::StrJoin(parts, ", "), kLabelCharacters);
+}
+
+}  // namespace
+
+bool SameRectangle(const Node& a, const Node& b) {
+  constexpr int kSlack = 2;
+  return std::abs(a.bounds.left - b.bounds.left) <= kSlack &&
+         std::abs(a.bounds.top - b.bounds.top) <= kSlack &&
+         std::abs(a.bounds.right - b.bounds.right) <= kSlack &&
+         std::abs(a.bounds.bottom - b.bounds.bottom) <= kSlack;
+}
+
+Controls::Controls(const Scene& scene)
+    : screen_(scene.screen()), facts_(screen_.size()) {
+  for (NodeId id = 0; id < screen_.size(); ++id) {
+    const Node& node = screen_[id];
+    Facts& facts = facts_[id];
+    facts.roles = RolesOf(screen_, id);
+    if (node.parent != kNoNode) {
+      const Facts& above = facts_[node.parent];
+      facts.row = RecyclesRows(screen_[node.parent]) ? id : above.row;
+      if (!above.roles.HasAny({Role::kList, Role::kWebView})) {
+        facts.owner = above.owner;
+      }
+    }
+    if (node.clickable || node.long_clickable ||
+        (facts.roles.HasAny({Role::kInput, Role::kSlider, Role::kTab}) &&
+         facts.owner == kNoNode)) {
+      facts.owner = id;
+    }
+  }
+  FindToggles();
+  FindCaptions();
+}
+
+void Controls::FindToggles() {
+  const ToggleFinder finder(screen_);
+  std::vector<NodeId> group(screen_.size(), kNoNode);
+  for (NodeId id = 0; id < screen_.size(); ++id) {
+    const Node& node = screen_[id];
+    if (finder.CountIn(id) > 0) {
+      group[id] = id;
+    } else if (node.parent != kNoNode && Row(id) != id) {
+      group[id] = group[node.parent];
+    }
+    if (node.checkable) {
+      facts_[id].toggle = id;
+    } else if (Owner(id) != kNoNode && screen_[Owner(id)].checkable) {
+      facts_[id].toggle = Owner(id);
+    } else if (group[id] != kNoNode && !Roles(id).Has(Role::kInput)) {
+      facts_[id].toggle = finder.Find(id, group[id]);
+    }
+  }
+}
+
+void Controls::FindCaptions() {
+  // The first text wins; failing that, the first description.
+  const auto offer = [&](NodeId control, NodeId words) {
+    if (control == kNoNode || Roles(control).Has(Role::kList)) return;
+    NodeId& caption = facts_[control].caption;
+    if (caption == kNoNode ||
+        (screen_[caption].text.empty() && !screen_[words].text.empty())) {
+      caption = words;
+    }
+  };
+  for (NodeId id = 0; id < screen_.size(); ++id) {
+    const Node& node = screen_[id];
+    // What a field holds, and a switch's ON and OFF, are state and not names.
+    if (LocatorText(node).empty() ||
+        Roles(id).HasAny({Role::kInput, Role::kSlider, Role::kSwitch})) {
+      continue;
+    }
+    offer(Owner(id), id);
+    offer(Toggle(id), id);
+    offer(Row(id), id);
+  }
+}
+
+NodeId Controls::WithRole(NodeId id, Role role) const {
+  for (const NodeId candidate : {id, Owner(id), Toggle(id)}) {
+    if (candidate != kNoNode && Roles(candidate).Has(role)) return candidate;
+  }
+  return kNoNode;
+}
+
+std::string Controls::Label(NodeId id) const {
+  const Node& node = screen_[id];
+  const bool text_is_state =
+      Roles(id).HasAny({Role::kInput, Role::kSlider, Role::kSwitch});
+  const NodeId outer = node.parent == kNoNode ? kNoNode : Owner(node.parent);
+  const auto caption = [&](NodeId of) {
+    return of == kNoNode || Caption(of) == kNoNode
+               ? absl::string_view()
+               : LocatorText(screen_[Caption(of)]);
+  };
+  const bool named_by_outer =
+      outer != kNoNode &&
+      (node.checkable || SameRectangle(node, screen_[outer]));
+  for (const absl::string_view words :
+       {text_is_state ? absl::string_view() : node.text,
+        Roles(id).Has(Role::kList) && node.content_desc.size() > 60
+            ? absl::string_view()
+            : LocatorLabel(node),
+        caption(id), caption(named_by_outer ? outer : kNoNode),
+        Roles(id).Has(Role::kSlider) ? absl::string_view() : node.text}) {
+    if (words.empty()) continue;
+    if (std::string label = CleanLabel(words); !label.empty()) return label;
+  }
+  return CleanLabel(absl::StrReplaceAll(BareId(node), {{"_", " "}}));
+}
+
+}  // namespace uiwire

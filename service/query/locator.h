@@ -1,0 +1,37 @@
+// The syntax of the locator shorthand.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "service/screen/role.h"
+
+namespace uiwire {
+
+enum class LocatorKind { kText, kLabel, kTestId, kRole, kClass, kXPath, kRef };
+
+// One part of `A >> B`.
+struct LocatorStep {
+  LocatorKind kind = LocatorKind::kText;
+  std::string value;   // For a ref, its number.
+  bool whole = false;  // For text and labels: the value was quoted.
+  std::optional<Role> role;
+  int nth = 0;  // 0 keeps all matches.
+
+  bool operator==(const LocatorStep&) const = default;
+};
+
+// From the outermost step to the one that names the result.
+using Locator = std::vector<LocatorStep>;
+
+// An error's message says what is wrong and where, without naming a field.
+absl::StatusOr<Locator> ParseLocator(absl::string_view text);
+
+// As ParseRole(), with an error that lists the roles.
+absl::StatusOr<Role> RoleNamed(absl::string_view name);
+
+std::string PrintLocator(const Locator& locator);
+
+}  // namespace uiwire

@@ -1,0 +1,94 @@
+#include "service/query/near_miss.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "service/screen/element.h"
+#include "service/screen/role.h"
+
+namespace uiwire {
+namespace {
+
+// These run as a call ends, so they look at a bounded part of a huge screen.
+constexpr NodeId kNodesExamined = 3000;
+constexpr size_t kLongestCompared = 80;
+constexpr int kFar = 1000;
+
+int EditDistance(absl::string_view a, absl::string_view b) {
+  std::vector<int> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    int diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const int best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+// How unlike the folded `sought` a value is, or kFar.
+int Unlikeness(absl::string_view sought, absl::string_view value) {
+  if (value.empty() || value.size() > kLongestCompared) return kFar;
+  const std::string folded = Fold(value);
+  const int allowed = (sought.size() + 2) / 4;
+  if (std::abs(std::ssize(folded) - std::ssize(sought)) <= allowed) {
+    const int distance = EditDistance(sought, folded);
+    if (distance <= allowed) return distance;
+  }
+  const bool overlaps =
+      std::min(folded.size(), sought.size()) >= 4 &&
+      (absl::StrContains(folded, sought) || absl::StrContains(sought, folded));
+  return overlaps ? allowed + 1 : kFar;
+}
+
+}  // namespace
+
+std::string DescribeMiss(const Scene& scene, const Selector& selector) {
+  constexpr size_t kSuggestions = 3;
+  const Screen& screen = scene.screen();
+  const std::string sought = Fold(selector.sought());
+  std::vector<std::pair<int, NodeId>> close;
+  for (NodeId id = 0;
+       !sought.empty() && id < std::min(screen.size(), kNodesExamined); ++id) {
+    const Node& node = screen[id];
+    const int unlikeness = std::min(
+        {Unlikeness(sought, node.text), Unlikeness(sought, node.content_desc),
+         Unlikeness(sought, node.hint), Unlikeness(sought, BareId(node))});
+    if (unlikeness != kFar) close.emplace_back(unlikeness, id);
+  }
+  std::ranges::sort(close);
+  std::string words = absl::StrCat("no ", selector.description());
+  for (size_t i = 0; i < std::min(close.size(), kSuggestions); ++i) {
+    absl::StrAppend(&words, i == 0 ? "; there is a " : ", a ",
+                    DescribeNode(screen, close[i].second));
+  }
+  return words;
+}
+
+std::string SummarizeScreen(const Scene& scene) {
+  constexpr size_t kTextsShown = 8;
+  const Screen& screen = scene.screen();
+  if (screen.size() == 0) return "an empty hierarchy";
+  std::vector<std::string> texts;
+  for (NodeId id = 0; id < std::min(screen.size(), kNodesExamined); ++id) {
+    const Node& node = screen[id];
+    if (!node.visible || LocatorText(node).empty() ||
+        RolesOf(screen, id).Has(Role::kInput)) {
+      continue;
+    }
+    if (texts.size() == kTextsShown) {
+      texts.emplace_back("…");
+      break;
+    }
+    texts.push_back(Quoted(LocatorText(node), 32));
+  }
+  return absl::StrCat(
+      screen[0].package.empty() ? "an app" : OneLine(screen[0].package, 80),
+      " showing ", texts.empty() ? "no text" : absl::StrJoin(texts, ", "));
+}
+
+}  // namespace uiwire

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <typeindex>
+#include <utility>
+#include <vector>
+
+#include "service/base/text.h"
+#include "service/screen/screen.h"
+
+namespace uiwire {
+
+class RefTable;
+
+// A screen, and whatever queries have worked out about it. Callers that share
+// a capture share its Scene, so each index is built once, and only if needed.
+// Threads: any.
+class Scene {
+ public:
+  // `refs` is the device's table; null for a saved dump.
+  explicit Scene(ScreenPtr screen, std::shared_ptr<RefTable> refs = nullptr)
+      : screen_(std::move(screen)), refs_(std::move(refs)) {}
+
+  const Screen& screen() const { return *screen_; }
+  RefTable* refs() const { return refs_.get(); }
+
+  // The one `Index` of this scene, constructed from it on first use.
+  template <typename Index>
+  const Index& Get() const {
+    Slot& slot = SlotFor(typeid(Index));
+    std::call_once(slot.once,
+                   [&] { slot.index = std::make_shared<const Index>(*this); });
+    return *static_cast<const Index*>(slot.index.get());
+  }
+
+ private:
+  struct Slot {
+    std::once_flag once;
+    std::shared_ptr<const void> index;
+  };
+
+  Slot& SlotFor(std::type_index type) const {
+    const std::lock_guard lock(mutex_);
+    return slots_[type];
+  }
+
+  const ScreenPtr screen_;
+  const std::shared_ptr<RefTable> refs_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::type_index, Slot> slots_;
+};
+
+using ScenePtr = std::shared_ptr<const Scene>;
+
+// What `text=` reads: the text, or the description of a node with none.
+inline absl::string_view LocatorText(const Node& node) {
+  return node.text.empty() ? node.content_desc : node.text;
+}
+
+// What `label=` reads: the description, or else the hint.
+inline absl::string_view LocatorLabel(const Node& node) {
+  return node.content_desc.empty() ? node.hint : node.content_desc;
+}
+
+// One of the above for every node, folded for comparison.
+template <absl::string_view (*kRead)(const Node&)>
+struct Folded : std::vector<std::string> {
+  explicit Folded(const Scene& scene) {
+    reserve(scene.screen().size());
+    for (const Node& node : scene.screen().nodes())
+      push_back(Fold(kRead(node)));
+  }
+};
+
+}  // namespace uiwire

@@ -1,0 +1,294 @@
+#include "service/query/selector.h"
+
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "re2/re2.h"
+#include "service/base/error.h"
+#include "service/query/filters.h"
+
+namespace uiwire {
+namespace {
+
+using Proto = v1::Selector;
+
+template <typename Value>
+struct Criterion {
+  const char* name;
+  bool (Proto::*has)() const;
+  Value (Proto::*get)() const;
+};
+
+#define CRITERION(name) \
+  { #name, &Proto::has_##name, &Proto::name }
+
+struct TextCriterion {
+  Criterion<const std::string&> field;
+  absl::string_view Node::*value;
+  bool substring;
+};
+
+constexpr TextCriterion kTextCriteria[] = {
+    {CRITERION(text), &Node::text, false},
+    {CRITERION(text_contains), &Node::text, true},
+    {CRITERION(content_desc), &Node::content_desc, false},
+    {CRITERION(content_desc_contains), &Node::content_desc, true},
+    {CRITERION(hint), &Node::hint, false},
+    {CRITERION(package), &Node::package, false},
+};
+
+constexpr std::pair<Criterion<bool>, bool Node::*> kFlagCriteria[] = {
+    {CRITERION(clickable), &Node::clickable},
+    {CRITERION(enabled), &Node::enabled},
+    {CRITERION(checkable), &Node::checkable},
+    {CRITERION(checked), &Node::checked},
+    {CRITERION(focused), &Node::focused},
+    {CRITERION(selected), &Node::selected},
+    {CRITERION(scrollable), &Node::scrollable},
+    {CRITERION(long_clickable), &Node::long_clickable},
+    {CRITERION(visible), &Node::visible},
+};
+
+constexpr std::pair<Criterion<const Proto&>, Side> kSideCriteria[] = {
+    {CRITERION(below), Side::kBelow},
+    {CRITERION(above), Side::kAbove},
+    {CRITERION(left_of), Side::kLeftOf},
+    {CRITERION(right_of), Side::kRightOf},
+};
+
+#undef CRITERION
+
+// What compiling learns about the whole selector, nested ones included.
+struct SelectorTraits {
+  bool slow = false;
+  int levels_left = 200;  // Bounds the work of one match.
+  std::string sought;
+};
+
+// Compiles one level of a selector.
+class SelectorCompiler {
+ public:
+  SelectorCompiler(std::string field, int level, SelectorTraits& traits)
+      : field_(std::move(field)), level_(level), traits_(traits) {}
+
+  absl::StatusOr<Filters> Compile(const Proto& selector) {
+    if (level_ > Selector::kMaxLevels) return TooDeep(field_);
+    if (--traits_.levels_left < 0) {
+      return InvalidField(field_, "a selector holds at most 200 nested ones");
+    }
+    RETURN_IF_ERROR(AddOwnValues(selector));
+    if (selector.has_text_regex())
+      RETURN_IF_ERROR(AddRegex(selector.text_regex()));
+    if (selector.has_role()) RETURN_IF_ERROR(AddRole(selector.role()));
+    if (selector.has_xpath()) RETURN_IF_ERROR(AddXPath(selector.xpath()));
+    if (selector.has_locator()) RETURN_IF_ERROR(AddLocator(selector.locator()));
+    RETURN_IF_ERROR(AddRelatives(selector));
+    if (filters_.empty()) {
+      return InvalidField(field_,
+                          "give at least one criterion, such as text, "
+                          "resource_id or locator");
+    }
+    if (selector.has_nth()) {
+      if (selector.nth() < 1) {
+        return InvalidField(Path("nth"), "counts from 1, and is ",
+                            selector.nth());
+      }
+      filters_.push_back(NthFilter(selector.nth()));
+      words_.push_back(absl::StrCat("nth=", selector.nth()));
+    }
+    return std::move(filters_);
+  }
+
+  std::string Description() const { return absl::StrJoin(words_, " "); }
+
+ private:
+  std::string Path(absl::string_view name) const {
+    return absl::StrCat(field_, ".", name);
+  }
+
+  static absl::Status TooDeep(const std::string& field) {
+    return InvalidField(field, "a selector nests at most ",
+                        Selector::kMaxLevels, " levels");
+  }
+
+  // Checks a string criterion's size, and adds it to the description.
+  absl::Status Note(absl::string_view name, const std::string& value) {
+    if (value.size() > Selector::kMaxStringBytes) {
+      return InvalidField(Path(name), "is ", value.size(),
+                          " bytes, over the limit of 4 KiB");
+    }
+    words_.push_back(name == "locator"
+                         ? OneLine(value, 120)
+                         : absl::StrCat(name, "=", Quoted(value)));
+    return absl::OkStatus();
+  }
+
+  void Seek(const std::string& words) {
+    if (traits_.sought.empty()) traits_.sought = words;
+  }
+
+  absl::Status AddOwnValues(const Proto& selector) {
+    for (const TextCriterion& criterion : kTextCriteria) {
+      if (!(selector.*criterion.field.has)()) continue;
+      const std::string& wanted = (selector.*criterion.field.get)();
+      RETURN_IF_ERROR(Note(criterion.field.name, wanted));
+      if (criterion.value != &Node::package) Seek(wanted);
+      filters_.push_back(NodeFilter([wanted, criterion](const Node& node) {
+        const absl::string_view value = node.*criterion.value;
+        if (criterion.substring) return SubstringFit(value, wanted);
+        return ExactFit(value == wanted);
+      }));
+    }
+    if (selector.has_resource_id()) {
+      RETURN_IF_ERROR(Note("resource_id", selector.resource_id()));
+      Seek(selector.resource_id());
+      filters_.push_back(IdFilter(selector.resource_id()));
+    }
+    if (selector.has_class_name()) {
+      RETURN_IF_ERROR(Note("class_name", selector.class_name()));
+      filters_.push_back(ClassFilter(selector.class_name()));
+    }
+    for (const auto& [field, flag] : kFlagCriteria) {
+      if (!(selector.*field.has)()) continue;
+      const bool wanted = (selector.*field.get)();
+      words_.push_back(absl::StrCat(field.name, wanted ? "=true" : "=false"));
+      filters_.push_back(NodeFilter([flag = flag, wanted](const Node& node) {
+        return ExactFit(node.*flag == wanted);
+      }));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddRegex(const std::string& pattern) {
+    RETURN_IF_ERROR(Note("text_regex", pattern));
+    auto regex = std::make_shared<const RE2>(pattern, RE2::Quiet);
+    if (!regex->ok()) {
+      return InvalidField(Path("text_regex"), "bad regex: ", regex->error());
+    }
+    filters_.push_back(NodeFilter([regex](const Node& node) {
+      const re2::StringPiece text(node.text.data(), node.text.size());
+      if (!RE2::PartialMatch(text, *regex)) return kNoFit;
+      return RE2::FullMatch(text, *regex) ? kWholeFit : kPartFit;
+    }));
+    return absl::OkStatus();
+  }
+
+  absl::Status AddRole(const std::string& name) {
+    RETURN_IF_ERROR(Note("role", name));
+    const absl::StatusOr<Role> role = RoleNamed(name);
+    if (!role.ok()) return InvalidField(Path("role"), role.status().message());
+    filters_.push_back(RoleFilter(*role));
+    return absl::OkStatus();
+  }
+
+  absl::Status AddXPath(const std::string& expression) {
+    RETURN_IF_ERROR(Note("xpath", expression));
+    const absl::StatusOr<XPath> xpath = XPath::Compile(expression);
+    if (!xpath.ok())
+      return InvalidField(Path("xpath"), xpath.status().message());
+    traits_.slow = true;
+    filters_.push_back(XPathFilter(*xpath));
+    return absl::OkStatus();
+  }
+
+  absl::Status AddLocator(const std::string& text) {
+    RETURN_IF_ERROR(Note("locator", text));
+    const std::string field = Path("locator");
+    const absl::StatusOr<Locator> locator = ParseLocator(text);
+    if (!locator.ok()) return InvalidField(field, locator.status().message());
+    if (level_ + std::ssize(*locator) - 1 > Selector::kMaxLevels) {
+      return TooDeep(field);
+    }
+    absl::StatusOr<Filters> filters = LocatorFilters(*locator);
+    if (!filters.ok()) return InvalidField(field, filters.status().message());
+    for (const LocatorStep& step : *locator) {
+      traits_.slow |= step.kind == LocatorKind::kXPath;
+    }
+    if (locator->back().kind <= LocatorKind::kTestId)
+      Seek(locator->back().value);
+    filters_.push_back(AlsoFilter(*std::move(filters)));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Filters> Nested(absl::string_view name,
+                                 const Proto& selector) {
+    SelectorCompiler nested(Path(name), level_ + 1, traits_);
+    ASSIGN_OR_RETURN(Filters filters, nested.Compile(selector));
+    words_.push_back(absl::StrCat(name, "(", nested.Description(), ")"));
+    return filters;
+  }
+
+  absl::Status AddRelatives(const Proto& selector) {
+    if (selector.has_inside()) {
+      ASSIGN_OR_RETURN(Filters ancestor, Nested("inside", selector.inside()));
+      filters_.push_back(InsideFilter(std::move(ancestor)));
+    }
+    if (selector.has_containing()) {
+      ASSIGN_OR_RETURN(Filters descendant,
+                       Nested("containing", selector.containing()));
+      filters_.push_back(ContainingFilter(std::move(descendant)));
+    }
+    std::vector<std::pair<Side, Filters>> anchors;
+    for (const auto& [field, side] : kSideCriteria) {
+      if (!(selector.*field.has)()) continue;
+      ASSIGN_OR_RETURN(Filters anchor,
+                       Nested(field.name, (selector.*field.get)()));
+      anchors.emplace_back(side, std::move(anchor));
+    }
+    if (!anchors.empty())
+      filters_.push_back(PositionFilter(std::move(anchors)));
+    return absl::OkStatus();
+  }
+
+  const std::string field_;
+  const int level_;
+  SelectorTraits& traits_;
+  Filters filters_;
+  std::vector<std::string> words_;
+};
+
+}  // namespace
+
+struct Selector::Compiled {
+  Filters filters;
+  std::string description;
+  std::string sought;
+  bool slow;
+};
+
+absl::StatusOr<Selector> Selector::Compile(const v1::Selector& selector,
+                                           const std::string& field) {
+  SelectorTraits traits;
+  SelectorCompiler compiler(field, 1, traits);
+  ASSIGN_OR_RETURN(Filters filters, compiler.Compile(selector));
+  Selector compiled;
+  compiled.compiled_ = std::make_shared<const Compiled>(
+      Compiled{std::move(filters),
+               absl::StrCat("`", CutToBytes(compiler.Description(), 200), "`"),
+               std::move(traits.sought), traits.slow});
+  return compiled;
+}
+
+Matches Selector::Match(const Scene& scene) const {
+  Matches matches;
+  const Fits fits = ApplyFilters(compiled_->filters, {scene, matches});
+  for (size_t id = 0; id < fits.size(); ++id) {
+    if (fits[id] != kNoFit) matches.nodes.push_back(id);
+    if (fits[id] == kWholeFit) matches.whole.push_back(id);
+  }
+  return matches;
+}
+
+const std::string& Selector::description() const {
+  return compiled_->description;
+}
+const std::string& Selector::sought() const { return compiled_->sought; }
+bool Selector::slow() const { return compiled_->slow; }
+
+absl::Status StaleRefError(const Matches& matches) {
+  return Error(v1::REASON_STALE_REF, "@e", matches.stale_ref,
+               matches.unknown_ref ? " is not a ref of this device"
+                                   : " is no longer on the screen");
+}
+
+}  // namespace uiwire

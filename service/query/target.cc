@@ -1,0 +1,80 @@
+#include "service/query/target.h"
+
+#include <algorithm>
+
+#include "service/base/error.h"
+#include "service/query/controls.h"
+#include "service/query/near_miss.h"
+#include "service/query/unique_locator.h"
+#include "service/screen/element.h"
+
+namespace uiwire {
+namespace {
+
+// A control that repeats the words of the label inside it is one target.
+bool IsOneElement(const Scene& scene, const std::vector<NodeId>& nodes) {
+  if (nodes.size() < 2) return nodes.size() == 1;
+  const Screen& screen = scene.screen();
+  const NodeId owner = scene.Get<Controls>().Owner(nodes[1]);
+  return nodes.size() == 2 && owner == nodes[0] &&
+         !LocatorText(screen[owner]).empty() &&
+         LocatorText(screen[owner]) == LocatorText(screen[nodes[1]]);
+}
+
+absl::Status Ambiguous(const Scene& scene, const Selector& selector,
+                       const std::vector<NodeId>& nodes) {
+  constexpr size_t kListed = 10;
+  Error error(v1::REASON_AMBIGUOUS_LOCATOR, selector.description(), " matches ",
+              nodes.size(), " elements");
+  error.Detail("match_count", nodes.size()).Detail("check", "unique");
+  for (size_t i = 0; i < std::min(nodes.size(), kListed); ++i) {
+    const std::string locator = UniqueLocator(scene, nodes[i]);
+    error.Detail(absl::StrCat("locator_", i + 1), locator)
+        .Append(absl::StrCat("\n  ", i + 1, ". ",
+                             DescribeNode(scene.screen(), nodes[i]), " ",
+                             FormatRect(scene.screen()[nodes[i]].bounds),
+                             "  only this one: `", locator, "`"));
+  }
+  if (nodes.size() > kListed) {
+    error.Append(absl::StrCat("\n  and ", nodes.size() - kListed, " more"));
+  }
+  return error;
+}
+
+}  // namespace
+
+std::vector<NodeId> VisibleAmong(const Screen& screen,
+                                 std::vector<NodeId> nodes) {
+  std::erase_if(nodes, [&](NodeId id) { return !screen[id].visible; });
+  return nodes;
+}
+
+absl::Status FailedCheck(absl::string_view check, absl::string_view message,
+                         absl::string_view remedy) {
+  return Error(v1::REASON_NOT_ACTIONABLE, message)
+      .Detail("check", check)
+      .Remedy(remedy);
+}
+
+absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
+                                    const Selector& selector,
+                                    const Matches& matches) {
+  const Screen& screen = scene.screen();
+  if (matches.stale_ref != 0) return StaleRefError(matches);
+  if (matches.nodes.empty()) {
+    return Error(v1::REASON_ELEMENT_NOT_FOUND, DescribeMiss(scene, selector));
+  }
+  const std::vector<NodeId> visible = VisibleAmong(screen, matches.nodes);
+  if (visible.empty()) {
+    return FailedCheck("visible",
+                       absl::StrCat(DescribeNode(screen, matches.nodes[0]),
+                                    " is in the tree but not visible"),
+                       "Scroll to it first.");
+  }
+  if (IsOneElement(scene, visible)) return visible[0];
+  const std::vector<NodeId> whole = VisibleAmong(screen, matches.whole);
+  if (IsOneElement(scene, whole)) return whole[0];
+  return Ambiguous(scene, selector, visible);
+}
+
+}  // namespace uiwire

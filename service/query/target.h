@@ -1,0 +1,25 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "service/query/selector.h"
+
+namespace uiwire {
+
+// The one visible element that an action or a state condition is about. Among
+// several, a single whole-value match wins; nothing else is guessed.
+//   STALE_REF          A ref in the selector no longer resolves.
+//   ELEMENT_NOT_FOUND  Nothing matches. The message offers near misses.
+//   NOT_ACTIONABLE     No match is visible.
+//   AMBIGUOUS_LOCATOR  The message lists each match with its own locator.
+absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
+                                    const Selector& selector,
+                                    const Matches& matches);
+
+// NOT_ACTIONABLE, with `check` in the details.
+absl::Status FailedCheck(absl::string_view check, absl::string_view message,
+                         absl::string_view remedy);
+
+std::vector<NodeId> VisibleAmong(const Screen& screen,
+                                 std::vector<NodeId> nodes);
+
+}  // namespace uiwire

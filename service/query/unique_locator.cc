@@ -1,0 +1,179 @@
+#include "service/query/unique_locator.h"
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "service/query/controls.h"
+#include "service/query/locator.h"
+
+namespace uiwire {
+namespace {
+
+// Answers "what would this step match?" without a pass over the screen. It
+// mirrors filters.cc, and a property test holds the two together.
+class LocatorIndex {
+ public:
+  explicit LocatorIndex(const Scene& scene)
+      : screen_(scene.screen()),
+        controls_(scene.Get<Controls>()),
+        texts_(scene.Get<Folded<LocatorText>>()),
+        labels_(scene.Get<Folded<LocatorLabel>>()) {
+    groups_.reserve(screen_.size());
+    for (NodeId id = 0; id < screen_.size(); ++id) {
+      const Node& node = screen_[id];
+      Add(LocatorKind::kText, texts_[id], id);
+      Add(LocatorKind::kLabel, labels_[id], id);
+      Add(LocatorKind::kTestId, node.resource_id, id);
+      Add(LocatorKind::kTestId, BareId(node), id);
+      Add(LocatorKind::kClass, ShortClassName(node), id);
+    }
+  }
+
+  std::string For(NodeId id) const {
+    const std::lock_guard lock(mutex_);
+    if (const auto step = OwnStep(id)) return PrintLocator({*step});
+    const std::vector<Option> options = Options(id);
+
+    constexpr int kAncestorsTried = 8;
+    NodeId scope = screen_[id].parent;
+    for (int tried = 0; scope != kNoNode && tried < kAncestorsTried;
+         ++tried, scope = screen_[scope].parent) {
+      const auto alone = std::ranges::find_if(options, [&](const Option& o) {
+        const auto first = std::ranges::upper_bound(o.nodes, scope);
+        return *first == id &&
+               (first + 1 == o.nodes.end() || first[1] >= screen_[scope].end);
+      });
+      if (alone == options.end()) break;
+      if (const auto outer = OwnStep(scope)) {
+        return PrintLocator({*outer, Step(*alone)});
+      }
+    }
+
+    if (options.empty()) return absl::StrCat("xpath=(//node)[", id + 1, "]");
+    const Option& fewest = *std::ranges::min_element(
+        options, {}, [](const Option& o) { return o.nodes.size(); });
+    LocatorStep step = Step(fewest);
+    if (fewest.nodes.size() > 1) {
+      step.nth =
+          std::ranges::lower_bound(fewest.nodes, id) - fewest.nodes.begin() + 1;
+    }
+    return PrintLocator({step});
+  }
+
+ private:
+  using Key = std::tuple<LocatorKind, absl::string_view, std::optional<Role>>;
+
+  // A step that matches the node, and all else that it matches.
+  struct Option {
+    LocatorKind kind;
+    absl::string_view value;
+    std::optional<Role> role;
+    std::span<const NodeId> nodes;
+  };
+
+  void Add(LocatorKind kind, absl::string_view key, NodeId id) {
+    if (key.empty()) return;
+    std::vector<NodeId>& group = groups_[Key(kind, key, std::nullopt)];
+    if (group.empty() || group.back() != id) group.push_back(id);
+  }
+
+  std::span<const NodeId> Group(LocatorKind kind, absl::string_view key,
+                                std::optional<Role> role) const {
+    const auto [entry, is_new] = groups_.try_emplace(Key(kind, key, role));
+    if (is_new && role) {
+      std::vector<NodeId>& moved = entry->second;
+      for (const NodeId id : groups_.at(Key(kind, key, std::nullopt))) {
+        const NodeId control = controls_.WithRole(id, *role);
+        if (control != kNoNode) moved.push_back(control);
+      }
+      std::ranges::sort(moved);
+      moved.erase(std::unique(moved.begin(), moved.end()), moved.end());
+    }
+    return entry->second;
+  }
+
+  // From the most durable to the least.
+  std::vector<Option> Options(NodeId id) const {
+    constexpr size_t kLongestValue = 120;
+    const Node& node = screen_[id];
+    const std::optional<Role> role = controls_.Roles(id).Primary();
+    std::vector<Option> options;
+    const auto offer = [&](LocatorKind kind, absl::string_view value,
+                           absl::string_view key, std::optional<Role> suffix) {
+      if (key.empty() || value.size() > kLongestValue) return;
+      const bool is_words = kind <= LocatorKind::kLabel;
+      if (!is_words && Fold(value).empty()) return;
+      const std::span<const NodeId> nodes = Group(kind, key, suffix);
+      if (std::ranges::binary_search(nodes, id)) {
+        options.push_back({kind, value, suffix, nodes});
+      }
+    };
+    // What a field holds changes, and may be a secret.
+    const bool text_is_name =
+        !node.text.empty() &&
+        !controls_.Roles(id).HasAny({Role::kInput, Role::kSlider}) &&
+        !(node.checkable && controls_.Caption(id) != id &&
+          controls_.Caption(id) != kNoNode);
+    for (const std::optional<Role>& suffix : {std::optional<Role>(), role}) {
+      offer(LocatorKind::kTestId, BareId(node), BareId(node), suffix);
+      if (text_is_name)
+        offer(LocatorKind::kText, node.text, texts_[id], suffix);
+      offer(LocatorKind::kLabel, LocatorLabel(node), labels_[id], suffix);
+    }
+    if (const NodeId caption = controls_.Caption(id);
+        caption != kNoNode && role) {
+      offer(LocatorKind::kText, LocatorText(screen_[caption]), texts_[caption],
+            role);
+    }
+    offer(LocatorKind::kTestId, node.resource_id, node.resource_id,
+          std::nullopt);
+    offer(LocatorKind::kClass, ShortClassName(node), ShortClassName(node),
+          std::nullopt);
+    return options;
+  }
+
+  static LocatorStep Step(const Option& option) {
+    const bool is_words = option.kind <= LocatorKind::kLabel;
+    return {
+        .kind = option.kind,
+        .value = is_words ? OneLine(option.value) : std::string(option.value),
+        .whole = is_words,
+        .role = option.role};
+  }
+
+  // A step that finds only this node by what it says or is called.
+  std::optional<LocatorStep> OwnStep(NodeId id) const {
+    const auto [entry, is_new] = own_steps_.try_emplace(id);
+    if (!is_new) return entry->second;
+    for (const Option& option : Options(id)) {
+      const bool class_says_enough = controls_.Roles(id).Primary().has_value();
+      if (option.nodes.size() == 1 &&
+          (option.kind != LocatorKind::kClass || class_says_enough)) {
+        return entry->second = Step(option);
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Screen& screen_;
+  const Controls& controls_;
+  const std::vector<std::string>& texts_;
+  const std::vector<std::string>& labels_;
+  mutable std::mutex mutex_;
+  // A rehash moves the vectors but not their contents, so spans stay valid.
+  mutable absl::flat_hash_map<Key, std::vector<NodeId>> groups_;
+  mutable absl::flat_hash_map<NodeId, std::optional<LocatorStep>> own_steps_;
+};
+
+}  // namespace
+
+std::string UniqueLocator(const Scene& scene, NodeId id) {
+  return scene.Get<LocatorIndex>().For(id);
+}
+
+}  // namespace uiwire

@@ -1,0 +1,21 @@
+// A node as callers see it.
+#pragma once
+
+#include <string>
+
+#include "service/screen/screen.h"
+#include "uiwire/v1/ui.pb.h"
+
+namespace uiwire {
+
+// Sets everything except the locator and the ref.
+void FillElement(const Screen& screen, NodeId id, v1::Element& element);
+
+// For messages: `Button "Sign in" testid=submit`. Never quotes what a field
+// holds, since a caller may have typed it.
+std::string DescribeNode(const Screen& screen, NodeId id);
+
+// "[0,0][1080,2400]".
+std::string FormatRect(const Rect& rect);
+
+}  // namespace uiwire

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "service/screen/screen.h"
+
+namespace uiwire {
+
+// From the most specific to the least.
+enum class Role : uint8_t {
+  kPassword,
+  kInput,
+  kSwitch,
+  kCheckbox,
+  kRadio,
+  kSlider,
+  kProgressBar,
+  kTab,
+  kLink,
+  kWebView,
+  kList,
+  kButton,
+  kImage,
+  kText,
+};
+
+class RoleSet {
+ public:
+  constexpr RoleSet() = default;
+  constexpr RoleSet(std::initializer_list<Role> roles) {
+    for (const Role role : roles) Add(role);
+  }
+
+  constexpr void Add(Role role) { bits_ |= 1 << static_cast<int>(role); }
+  bool Has(Role role) const { return HasAny({role}); }
+  bool HasAny(RoleSet other) const { return (bits_ & other.bits_) != 0; }
+  // The most specific role.
+  std::optional<Role> Primary() const;
+
+ private:
+  uint16_t bits_ = 0;
+};
+
+RoleSet RolesOf(const Screen& screen, NodeId id);
+
+// Empty for no role.
+absl::string_view RoleName(std::optional<Role> role);
+std::optional<Role> ParseRole(absl::string_view name);
+// For error messages.
+std::string AllRoleNames();
+
+}  // namespace uiwire

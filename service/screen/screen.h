@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "service/screen/geometry.h"
+
+namespace uiwire {
+
+// A position in document order.
+using NodeId = int32_t;
+inline constexpr NodeId kNoNode = -1;
+
+// One view, in the same terms whichever driver reported it. Its strings are
+// valid UTF-8 and live as long as its Screen.
+struct Node {
+  absl::string_view text;  // Empty for a password.
+  absl::string_view resource_id;
+  absl::string_view class_name;
+  absl::string_view package;
+  absl::string_view content_desc;
+  absl::string_view hint;
+  Rect bounds;
+  Rect shown;  // The part of `bounds` on screen and inside its lists.
+  NodeId parent = kNoNode;
+  NodeId end = 0;  // One past the last descendant.
+  int32_t depth = 0;
+  int32_t index = 0;            // As the device numbers it among its siblings.
+  int32_t drawing_order = 0;    // Among siblings; 0 when not reported.
+  int32_t password_length = 0;  // Needed to clear the field. Never reported.
+  bool has_bounds = false;
+  bool visible = false;
+  bool enabled = true;
+  bool clickable = false;
+  bool long_clickable = false;
+  bool checkable = false;
+  bool checked = false;
+  bool focusable = false;
+  bool focused = false;
+  bool selected = false;
+  bool scrollable = false;
+  bool password = false;
+  bool showing_hint = false;  // `text` is the hint of an empty field.
+  bool hint_known = false;    // The device says when a field shows its hint.
+};
+
+// A parsed hierarchy. Immutable, so any thread may read it.
+class Screen {
+ public:
+  static constexpr size_t kMaxBytes = 16 << 20;
+  static constexpr int kMaxDepth = 1000;
+
+  // Parses one document, as found by FindDocument().
+  //   TOO_LARGE         It is over kMaxBytes or kMaxDepth.
+  //   INVALID_ARGUMENT  It is not a well-formed hierarchy.
+  static absl::StatusOr<std::shared_ptr<const Screen>> Parse(
+      absl::string_view document);
+
+  // The document, with passwords blanked and invalid characters repaired.
+  const std::string& xml() const { return xml_; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  int rotation() const { return rotation_; }
+  // The display, or where the document does not give it, the windows read.
+  const Rect& area() const { return area_; }
+
+  bool IsInside(NodeId id, NodeId ancestor) const {
+    return id > ancestor && id < nodes_[ancestor].end;
+  }
+
+ private:
+  friend class ScreenBuilder;
+
+  std::string xml_;
+  std::string strings_;  // The parser's buffer, which the nodes point into.
+  std::vector<Node> nodes_;
+  int rotation_ = 0;
+  Rect area_;
+};
+
+using ScreenPtr = std::shared_ptr<const Screen>;
+
+// "Button" for "android.widget.Button".
+inline absl::string_view ShortClassName(const Node& node) {
+  return node.class_name.substr(node.class_name.rfind('.') + 1);
+}
+
+// "submit" for "com.example:id/submit".
+inline absl::string_view BareId(const Node& node) {
+  const size_t at = node.resource_id.find(":id/");
+  return node.resource_id.substr(at == absl::string_view::npos ? 0 : at + 4);
+}
+
+// What a field holds: its text, unless that is only its hint.
+inline absl::string_view FieldValue(const Node& node) {
+  return node.showing_hint ? absl::string_view() : node.text;
+}
+
+}  // namespace uiwire
