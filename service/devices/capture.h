@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "service/base/clock.h"
+#include "service/drivers/driver.h"
+
+namespace uiwire {
+
+// A reading, as the worker publishes it. Immutable.
+struct Capture : Reading {
+  uint64_t id = 0;
+  Instant started;
+  Instant ended;
+  WallTime wall_time;
+  Instant changed;  // When the screen was first seen as it is now.
+
+  // Whether it can show that something is, or is not, on the screen.
+  bool readable() const { return screen.ok() && (*screen)->size() > 0; }
+
+  // Why not, or OK.
+  absl::Status Unreadable() const {
+    if (readable() || !screen.ok()) return screen.status();
+    return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE, "the hierarchy is empty");
+  }
+
+  void FillSnapshot(v1::Snapshot& snapshot) const {
+    snapshot.set_id(id);
+    *snapshot.mutable_captured_at() = ToProto(wall_time);
+    *snapshot.mutable_capture_time() = ToProto(ended - started);
+    snapshot.set_driver(driver);
+    if (screen.ok()) snapshot.set_rotation((*screen)->rotation());
+  }
+};
+
+using CapturePtr = std::shared_ptr<const Capture>;
+
+class CaptureObserver {
+ public:
+  virtual ~CaptureObserver() = default;
+  // Runs on the worker's thread, or inside Watch(), so it must only enqueue.
+  virtual void OnCapture(const CapturePtr& capture) = 0;
+};
+
+}  // namespace uiwire

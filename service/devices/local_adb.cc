@@ -1,0 +1,53 @@
+#include "service/devices/local_adb.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <spdlog/spdlog.h>
+#include <sys/wait.h>
+
+#include <string>
+
+#include "adb/failure.h"
+#include "adb/server.h"
+
+namespace uiwire {
+
+void StartLocalAdbServer(const adb::Endpoint& server) {
+  if (!server.path.empty() ||
+      (server.host != "127.0.0.1" && server.host != "localhost")) {
+    return;
+  }
+  const absl::Status probe =
+      adb::Query(server, "host:version", adb::After(std::chrono::seconds(2)))
+          .status();
+  if (adb::FailureOf(probe) != adb::Failure::kServerUnreachable) return;
+
+  // The server outlives us, so it must not inherit our pipes or signal mask.
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+  const std::string port = std::to_string(server.port);
+  const char* argv[] = {"adb", "-P", port.c_str(), "start-server", nullptr};
+  pid_t child = 0;
+  int status = posix_spawnp(&child, "adb", &files, &attributes,
+                            const_cast<char**>(argv), environ);
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  if (status == 0 && waitpid(child, &status, 0) == child && status == 0) {
+    spdlog::info("started the adb server on port {}", port);
+  } else {
+    spdlog::warn("could not run `adb start-server`; is adb installed?");
+  }
+}
+
+}  // namespace uiwire

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "adb/endpoint.h"
+
+namespace uiwire {
+
+// Runs `adb start-server` if `server` is on this host, is not running, and
+// `adb` is on PATH. Failure is logged: the service runs on without it.
+void StartLocalAdbServer(const adb::Endpoint& server);
+
+}  // namespace uiwire

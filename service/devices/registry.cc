@@ -1,0 +1,205 @@
+#include "service/devices/registry.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_join.h"
+#include "service/base/text.h"
+#include "service/drivers/adb_error.h"
+
+namespace uiwire {
+namespace {
+
+v1::DeviceState StateOf(const adb::ListedDevice& listing) {
+  if (listing.state == "device") return v1::DEVICE_STATE_ONLINE;
+  if (listing.state == "unauthorized") return v1::DEVICE_STATE_UNAUTHORIZED;
+  if (listing.state == "no permissions") return v1::DEVICE_STATE_NO_PERMISSION;
+  return v1::DEVICE_STATE_OFFLINE;
+}
+
+// adb would open a shell on these, but Android is not running.
+bool IsOutsideAndroid(absl::string_view state) {
+  return state == "recovery" || state == "bootloader" || state == "sideload" ||
+         state == "rescue";
+}
+
+template <typename Devices, typename Name>
+std::string NameSome(const Devices& devices, Name name) {
+  constexpr size_t kNamed = 12;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < std::min(devices.size(), kNamed); ++i) {
+    names.push_back(name(*devices[i]->device));
+  }
+  if (devices.size() > kNamed) names.emplace_back("…");
+  return absl::StrJoin(names, ", ");
+}
+
+}  // namespace
+
+Registry::Registry(Options options)
+    : options_(std::move(options)), server_states_(options_.servers.size()) {}
+
+void Registry::Start() {
+  for (size_t server = 0; server < options_.servers.size(); ++server) {
+    trackers_.push_back(std::make_unique<adb::Tracker>(
+        options_.servers[server],
+        [this, server](const adb::DeviceList& list) { Update(server, list); }));
+  }
+  std::unique_lock lock(mutex_);
+  updated_.wait_for(lock, 2s, [&] {
+    return std::ranges::all_of(
+        server_states_, [](const auto& state) { return state.has_value(); });
+  });
+}
+
+Registry::Known& Registry::Remember(size_t server,
+                                    const adb::ListedDevice& listing,
+                                    bool has_twin) {
+  const adb::Transport transport = {options_.servers[server], listing.serial,
+                                    has_twin ? listing.transport_id : 0};
+  const std::string serial = ValidUtf8(listing.serial);
+  const std::string name =
+      absl::StrCat(serial, has_twin ? absl::StrCat("#", transport.id) : "", "@",
+                   transport.server.ToString());
+  Known& known = known_[name];
+  if (known.device == nullptr) {
+    known.server = server;
+    known.device.reset(new Device{
+        serial, name,
+        Worker([this, transport] { return options_.make_driver(transport); },
+               options_.rest_after)});
+  }
+  return known;
+}
+
+void Registry::Update(size_t server, const adb::DeviceList& list) {
+  const std::lock_guard lock(mutex_);
+  const std::optional<absl::Status> before =
+      std::exchange(server_states_[server], list.status());
+  updated_.notify_all();
+  if (!before || before->ok() != list.ok()) {
+    spdlog::log(list.ok() ? spdlog::level::info : spdlog::level::warn,
+                "adb server {} is {}", options_.servers[server].ToString(),
+                list.ok() ? "up" : "down");
+  } else if (!list.ok()) {
+    return;
+  }
+
+  const std::vector<adb::ListedDevice> listings =
+      list.value_or(std::vector<adb::ListedDevice>());
+  absl::flat_hash_map<std::string, int> twins;
+  for (const adb::ListedDevice& listing : listings) ++twins[listing.serial];
+  absl::flat_hash_set<const Known*> present;
+  for (const adb::ListedDevice& listing : listings) {
+    Known& known = Remember(server, listing, twins[listing.serial] > 1);
+    present.insert(&known);
+    if (known.listed && known.listing == listing) continue;
+    spdlog::info("device {} is listed as {}", Quoted(listing.serial),
+                 Quoted(listing.state));
+    // A phone that came back may be another phone under the same serial.
+    if (known.listed && known.listing.state == "device") {
+      known.device->worker.Disconnect();
+    }
+    known.listed = true;
+    known.listing = listing;
+  }
+
+  listed_.clear();
+  for (auto& [name, known] : known_) {
+    if (known.listed && known.server == server && !present.contains(&known)) {
+      spdlog::info("device {} is gone", Quoted(known.device->serial));
+      known.listed = false;
+      known.device->worker.Disconnect();
+    }
+    if (!known.listed) continue;
+    for (const std::string& key : {std::string(), known.device->serial, name}) {
+      listed_[key].push_back(&known);
+    }
+  }
+}
+
+absl::Status Registry::FirstServerFailure() const {
+  for (size_t server = 0; server < server_states_.size(); ++server) {
+    if (server_states_[server] && server_states_[server]->ok()) continue;
+    return Error(v1::REASON_ADB_UNAVAILABLE, "no adb server answers at ",
+                 options_.servers[server].ToString());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Registry::NotFound(absl::string_view serial) const {
+  // The device may well be on a server that is down.
+  RETURN_IF_ERROR(FirstServerFailure());
+  const auto all = listed_.find("");
+  return Error(
+      v1::REASON_DEVICE_NOT_FOUND,
+      serial.empty() ? "" : "there is no device " + Quoted(serial) + "; ",
+      all == listed_.end()
+          ? "no device is attached"
+          : "attached: " + NameSome(all->second, [](const Device& device) {
+              return device.serial;
+            }));
+}
+
+absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = listed_.find(serial);
+  if (found == listed_.end()) return NotFound(serial);
+  const std::vector<const Known*>& candidates = found->second;
+  if (candidates.size() > 1) {
+    return Error(
+        v1::REASON_AMBIGUOUS_DEVICE, "serial: ", candidates.size(),
+        serial.empty() ? " devices are attached: " : " devices have it: ",
+        NameSome(candidates, [&](const Device& device) {
+          return listed_.at(device.serial).size() > 1 ? device.qualified_name
+                                                      : device.serial;
+        }));
+  }
+  // With a server down, "the only device" could be the wrong one.
+  if (serial.empty()) RETURN_IF_ERROR(FirstServerFailure());
+  const Known& known = *candidates[0];
+  if (IsOutsideAndroid(known.listing.state)) {
+    return Error(v1::REASON_DEVICE_OFFLINE, known.device->serial, " is in ",
+                 known.listing.state)
+        .Remedy("Boot it into Android with `adb reboot`.");
+  }
+  return known.device.get();
+}
+
+absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
+  const std::lock_guard lock(mutex_);
+  v1::ListDevicesResponse list;
+  for (size_t server = 0; server < server_states_.size(); ++server) {
+    if (server_states_[server] && server_states_[server]->ok()) continue;
+    list.add_unreachable_adb_servers(options_.servers[server].ToString());
+  }
+  if (list.unreachable_adb_servers_size() == std::ssize(server_states_)) {
+    RETURN_IF_ERROR(FirstServerFailure());
+  }
+  for (const auto& [name, known] : known_) {
+    if (!known.listed) continue;
+    v1::DeviceInfo& info = *list.add_devices();
+    info.set_serial(known.device->serial);
+    info.set_qualified_name(name);
+    info.set_state(StateOf(known.listing));
+    info.set_state_detail(ValidUtf8(known.listing.state));
+    info.set_model(ValidUtf8(known.listing.model));
+    info.set_adb_server(options_.servers[known.server].ToString());
+  }
+  return list;
+}
+
+void Registry::Close(Instant deadline) {
+  trackers_.clear();  // From here on, nothing changes `known_`.
+  for (auto& [name, known] : known_) known.device->worker.BeginClose();
+  for (auto& [name, known] : known_) {
+    if (!known.device->worker.AwaitClosed(deadline)) {
+      known.device->worker.Disconnect();
+    }
+  }
+}
+
+}  // namespace uiwire

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "adb/tracker.h"
+#include "adb/transport.h"
+#include "service/devices/worker.h"
+#include "uiwire/v1/device.pb.h"
+
+namespace uiwire {
+
+// A device that has been seen. It stays the same object when replugged.
+struct Device {
+  const std::string serial;
+  const std::string qualified_name;
+  Worker worker;
+};
+
+// Follows the adb servers, and turns a caller's serial into a device.
+// Ownership: devices live as long as the registry. Threads: any; no I/O.
+class Registry {
+ public:
+  struct Options {
+    std::vector<adb::Endpoint> servers;
+    std::function<std::shared_ptr<Driver>(const adb::Transport&)> make_driver;
+    Duration rest_after = 5min;
+  };
+
+  explicit Registry(Options options);
+
+  // Starts following the servers, and waits briefly for their first lists.
+  void Start();
+
+  // Takes a server's whole list. Start() arranges for this to be called.
+  void Update(size_t server, const adb::DeviceList& list);
+
+  // An empty serial means the only device. A device that is offline or
+  // unauthorised is still returned: trying it gives the exact error.
+  absl::StatusOr<Device*> Resolve(absl::string_view serial) const;
+
+  absl::StatusOr<v1::ListDevicesResponse> List() const;
+
+  // Lets each driver stop what it runs on its device, until `deadline`.
+  void Close(Instant deadline);
+
+ private:
+  struct Known {
+    std::unique_ptr<Device> device;
+    size_t server = 0;
+    bool listed = false;
+    adb::ListedDevice listing;
+  };
+
+  Known& Remember(size_t server, const adb::ListedDevice& listing,
+                  bool has_twin);
+  absl::Status NotFound(absl::string_view serial) const;
+  absl::Status FirstServerFailure() const;
+
+  const Options options_;
+  mutable std::mutex mutex_;
+  std::condition_variable updated_;
+  std::vector<std::optional<absl::Status>> server_states_;
+  std::map<std::string, Known, std::less<>> known_;  // By qualified name.
+  // Listed devices, by serial and by qualified name; all are also under "".
+  absl::flat_hash_map<std::string, std::vector<const Known*>> listed_;
+  std::vector<std::unique_ptr<adb::Tracker>> trackers_;
+};
+
+}  // namespace uiwire

@@ -1,0 +1,211 @@
+#include "service/devices/worker.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace uiwire {
+namespace {
+
+// Bounds how long an action may think before others' captures go on.
+constexpr Duration kHoldForInput = 100ms;
+
+}  // namespace
+
+Worker::Worker(DriverFactory make_driver, Duration rest_after)
+    : make_driver_(std::move(make_driver)), rest_after_(rest_after) {}
+
+Worker::~Worker() {
+  BeginClose();
+  Disconnect();
+}
+
+absl::Status Worker::OpenCall(v1::Driver requested) {
+  const Lock lock(mutex_);
+  const bool named = requested != v1::DRIVER_UNSPECIFIED;
+  const v1::Driver in_use =
+      wanted_ != v1::DRIVER_UNSPECIFIED ? wanted_ : active_;
+  if (named && open_calls_ > 0 && in_use != v1::DRIVER_UNSPECIFIED &&
+      in_use != requested) {
+    return Error(v1::REASON_DRIVER_CONFLICT, "other calls are using ",
+                 v1::Driver_Name(in_use), " on this device");
+  }
+  if (named && requested != in_use) valid_from_ = Now();
+  if ((named || open_calls_ == 0) && requested != wanted_) {
+    if (requested != active_) active_ = v1::DRIVER_UNSPECIFIED;
+    wanted_ = requested;
+  }
+  ++open_calls_;
+  return absl::OkStatus();
+}
+
+void Worker::CloseCall() {
+  const Lock lock(mutex_);
+  --open_calls_;
+}
+
+void Worker::Watch(std::shared_ptr<CaptureObserver> observer,
+                   const Interest& interest) {
+  Lock lock(mutex_);
+  const bool others_poll = !entries_.empty() && previous_ != nullptr;
+  Entry& entry = entries_[observer.get()];
+  entry = {observer, interest, std::max(Now(), interest.not_before)};
+  entry.interest.not_before = std::max(interest.not_before, valid_from_);
+  if (previous_ && previous_->readable() &&
+      previous_->started >= entry.interest.not_before) {
+    const CapturePtr cached = previous_;
+    entry.due = Instant::max();
+    entry.last_seen = cached->id;
+    lock.unlock();
+    observer->OnCapture(cached);
+    return;
+  }
+  if (others_poll) {
+    entry.due = std::max(entry.due, previous_->started + interest.patience);
+  }
+  next_due_ = std::min(next_due_, entry.due);
+  Wake();
+}
+
+void Worker::Again(const CaptureObserver* observer, const Capture& seen,
+                   Instant due) {
+  const Lock lock(mutex_);
+  const auto entry = entries_.find(observer);
+  if (entry == entries_.end() || entry->second.last_seen != seen.id) return;
+  entry->second.due = due;
+  if (due < next_due_) {
+    next_due_ = due;
+    Wake();
+  }
+}
+
+void Worker::Unwatch(const CaptureObserver* observer) {
+  decltype(entries_)::node_type removed;  // Destroyed outside the lock.
+  const Lock lock(mutex_);
+  removed = entries_.extract(observer);
+}
+
+void Worker::Post(std::function<void(Driver&)> job) {
+  const Lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  Wake();
+}
+
+void Worker::EndHold() {
+  const Lock lock(mutex_);
+  if (std::exchange(hold_until_, Instant()) > Now()) changed_.notify_one();
+}
+
+void Worker::Disconnect() {
+  std::shared_ptr<Driver> dropped;
+  const Lock lock(mutex_);
+  dropped = std::exchange(driver_, nullptr);
+  if (dropped) dropped->Interrupt();
+  previous_ = nullptr;
+  valid_from_ = Now();
+  rest_at_ = Instant::max();
+  active_ = v1::DRIVER_UNSPECIFIED;
+  changed_.notify_one();
+}
+
+std::shared_ptr<const Driver> Worker::driver() {
+  const Lock lock(mutex_);
+  return CurrentDriver();
+}
+
+void Worker::BeginClose() {
+  const Lock lock(mutex_);
+  closing_ = true;
+  changed_.notify_one();
+}
+
+const std::shared_ptr<Driver>& Worker::CurrentDriver() {
+  if (driver_ == nullptr) driver_ = make_driver_();
+  return driver_;
+}
+
+void Worker::Wake() {
+  if (std::exchange(serving_, true)) return changed_.notify_one();
+  thread_.Post([this] {
+    Lock lock(mutex_);
+    Serve(lock);
+    serving_ = false;
+  });
+}
+
+// Returns when there is nothing left to wait for.
+void Worker::Serve(Lock& lock) {
+  while (true) {
+    const Instant now = Now();
+    if (next_due_ <= now) next_due_ = EarliestDue();
+    const Instant capture_at =
+        closing_ ? Instant::max() : std::max(next_due_, hold_until_);
+    if (!jobs_.empty() && !closing_) {
+      const std::function<void(Driver&)> job = std::move(jobs_.front());
+      jobs_.pop_front();
+      valid_from_ = now;
+      hold_until_ = {};
+      Use(lock, job);
+    } else if (capture_at <= now) {
+      CaptureAndPublish(lock);
+    } else if (rest_at_ != Instant::max() && (closing_ || rest_at_ <= now)) {
+      Use(lock, &Driver::Rest);
+      rest_at_ = Instant::max();
+    } else if (const Instant wake = std::min(capture_at, rest_at_);
+               wake != Instant::max()) {
+      changed_.wait_until(lock, wake);
+    } else {
+      return;
+    }
+  }
+}
+
+void Worker::Use(Lock& lock, const std::function<void(Driver&)>& job) {
+  std::shared_ptr<Driver> driver = CurrentDriver();
+  const v1::Driver wanted = wanted_;
+  lock.unlock();
+  driver->Choose(wanted);
+  job(*driver);
+  lock.lock();
+  if (driver == driver_) rest_at_ = Now() + rest_after_;
+}
+
+void Worker::CaptureAndPublish(Lock& lock) {
+  const auto capture = std::make_shared<Capture>();
+  capture->id = ++last_id_;
+  capture->changed = capture->started = Now();
+  capture->wall_time = std::chrono::system_clock::now();
+  Use(lock, [&](Driver& driver) {
+    static_cast<Reading&>(*capture) = driver.Capture();
+  });
+  capture->ended = Now();
+  // A failure is no change, or a dead phone would be polled at full speed.
+  if (previous_ && capture->screen.value_or(nullptr) ==
+                       previous_->screen.value_or(nullptr)) {
+    capture->changed = previous_->changed;
+  }
+  if (capture->started >= valid_from_) active_ = capture->driver;
+  const CapturePtr replaced = std::exchange(previous_, capture);
+
+  std::vector<std::shared_ptr<CaptureObserver>> served;
+  for (auto& [key, entry] : entries_) {
+    if (entry.interest.not_before > capture->started) continue;
+    entry.due = Instant::max();
+    entry.last_seen = capture->id;
+    if (entry.interest.may_act) hold_until_ = capture->ended + kHoldForInput;
+    served.push_back(entry.observer);
+  }
+  lock.unlock();
+  for (const auto& observer : served) observer->OnCapture(capture);
+  served.clear();
+  lock.lock();
+}
+
+Instant Worker::EarliestDue() const {
+  Instant earliest = Instant::max();
+  for (const auto& [key, entry] : entries_)
+    earliest = std::min(earliest, entry.due);
+  return earliest;
+}
+
+}  // namespace uiwire

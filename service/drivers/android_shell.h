@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "adb/shell.h"
+#include "service/drivers/driver.h"
+
+namespace uiwire {
+
+// What the service does through Android's own commands, on any driver.
+// Errors are already in callers' terms. Threads: the device's worker.
+class AndroidShell {
+ public:
+  explicit AndroidShell(adb::Transport transport)
+      : shell_(std::move(transport)) {}
+
+  // For the dump command, on the long-lived shell.
+  absl::StatusOr<adb::CommandResult> Run(absl::string_view command,
+                                         Duration limit);
+
+  // For anything else, on a socket of its own.
+  absl::StatusOr<adb::CommandResult> RunAlone(absl::string_view command);
+
+  absl::Status Send(const Input& input, const Gate& gate);
+
+  // `rotation` is used when the device gives only its upright size.
+  std::optional<Rect> Display(int rotation);
+
+ private:
+  absl::Status Connect();
+  absl::StatusOr<std::string> LaunchCommand(const input::OpenApp& app);
+
+  adb::Shell shell_;
+};
+
+// A PNG file, by `screencap` on a socket of its own.
+absl::StatusOr<std::string> TakeAndroidScreenshot(
+    const adb::Transport& transport, Instant deadline);
+
+}  // namespace uiwire

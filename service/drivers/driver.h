@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "absl/hash/hash.h"
+#include "absl/status/statusor.h"
+#include "service/base/error.h"
+#include "service/drivers/input.h"
+#include "service/screen/screen.h"
+#include "uiwire/v1/ui.pb.h"
+
+namespace uiwire {
+
+// One attempt to read the screen. A retryable error is one that may pass.
+struct Reading {
+  absl::StatusOr<ScreenPtr> screen;
+  bool cut_off = false;  // The error is a document that stops short.
+  std::string output;    // The tool's own words.
+  v1::Driver driver = v1::DRIVER_UNSPECIFIED;
+  bool proves_still = false;  // Nothing moved for a while before the read.
+};
+
+// Asked immediately before input leaves. An error means that it must not.
+using Gate = std::function<absl::Status()>;
+
+// Reads and drives one device, for as long as the link to it lasts.
+// Threads: only the device's worker, except where a method says otherwise.
+// Every method ends within a limit of the driver's own.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  // Which driver to be from now on. Unspecified is the service's choice.
+  virtual void Choose(v1::Driver wanted) = 0;
+
+  // Returns the same ScreenPtr for as long as the document is unchanged.
+  virtual Reading Capture() = 0;
+
+  // UNSUPPORTED if Send() could not do exactly this.
+  virtual absl::Status Check(const Input& input) = 0;
+
+  // Sends `input` at most once. OUTCOME_UNKNOWN if it was not acknowledged.
+  virtual absl::Status Send(const Input& input, const Gate& gate) = 0;
+
+  // The whole display as now rotated, if the device says.
+  virtual std::optional<Rect> Display() = 0;
+
+  // Stops whatever the driver keeps running on the device.
+  virtual void Rest() = 0;
+
+  // A PNG file. Threads: any.
+  virtual absl::StatusOr<std::string> Screenshot(Instant deadline) const = 0;
+
+  // Fails every blocked and later call. Threads: any.
+  virtual void Interrupt() = 0;
+};
+
+// Skips the parse when a device sends the same bytes as last time.
+class ScreenCache {
+ public:
+  // `parse` makes a screen of `bytes`.
+  template <typename Parse>
+  absl::StatusOr<ScreenPtr> Get(absl::string_view bytes, Parse parse) {
+    const size_t hash = absl::Hash<absl::string_view>()(bytes);
+    if (screen_ == nullptr || hash != hash_) {
+      ASSIGN_OR_RETURN(screen_, parse(bytes));
+      hash_ = hash;
+    }
+    return screen_;
+  }
+
+ private:
+  size_t hash_ = 0;
+  ScreenPtr screen_;
+};
+
+}  // namespace uiwire

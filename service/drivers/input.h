@@ -1,0 +1,74 @@
+// What a driver can be asked to send. Positions are screen pixels.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "service/base/clock.h"
+#include "service/screen/geometry.h"
+
+namespace uiwire::input {
+
+struct Tap {
+  Point at;
+  Duration hold{};  // Zero for a plain tap.
+  int count = 1;
+};
+
+struct Swipe {
+  Point from;
+  Point to;
+  Duration duration{};
+  bool fling = true;  // Whether the finger leaves while still moving.
+};
+
+// Holds long enough to pick something up, then moves.
+struct Drag {
+  Point from;
+  Point to;
+  Duration duration{};
+};
+
+// Two fingers, left and right of `center`.
+struct Pinch {
+  Point center;
+  int from_radius = 0;
+  int to_radius = 0;
+};
+
+struct Key {
+  int code = 0;  // Android's numbering.
+};
+
+enum class Panel { kNotifications, kQuickSettings };
+
+// Goes to the field that has focus.
+struct Text {
+  std::string text;
+  bool replace = false;
+  std::string existing;        // What the field holds; empty for a password.
+  size_t existing_length = 0;  // In characters.
+  bool password = false;
+};
+
+struct OpenApp {
+  std::string package;
+};
+
+struct OpenUrl {
+  std::string url;
+};
+
+struct StopApp {
+  std::string package;
+};
+
+}  // namespace uiwire::input
+
+namespace uiwire {
+
+using Input = std::variant<input::Tap, input::Swipe, input::Drag, input::Pinch,
+                           input::Key, input::Panel, input::Text,
+                           input::OpenApp, input::OpenUrl, input::StopApp>;
+
+}  // namespace uiwire

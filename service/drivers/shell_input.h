@@ -1,0 +1,25 @@
+// Input as Android shell commands, and what their output means. No I/O.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "adb/shell.h"
+#include "service/drivers/input.h"
+
+namespace uiwire {
+
+// UNSUPPORTED for what the shell cannot do exactly. For OpenApp this is the
+// command that needs no activity name.
+absl::StatusOr<std::string> InputCommand(const Input& input);
+
+// Exit code 0 proves little, so the words are read too. The error never
+// repeats typed text.
+absl::Status InterpretInputResult(const Input& input,
+                                  const adb::CommandResult& result);
+
+// The `WxH` that follows `key` in `dumpsys window` or `wm size`.
+std::optional<Rect> FindSize(absl::string_view output, absl::string_view key);
+
+}  // namespace uiwire
