@@ -1,0 +1,13 @@
+add_subdirectory(base)
+add_subdirectory(screen)
+add_subdirectory(query)
+add_subdirectory(drivers)
+add_subdirectory(devices)
+add_subdirectory(tasks)
+add_subdirectory(rpc)
+
+add_executable(uiwired main.cc flags.cc)
+target_compile_definitions(uiwired PRIVATE UIWIRE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(uiwired PRIVATE uiwire_rpc absl::flags absl::flags_parse
+                      absl::flags_usage spdlog::spdlog)
+install(TARGETS uiwired)

@@ -1,0 +1,106 @@
+#include "service/flags.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/reflection.h"
+#include "absl/strings/match.h"
+
+ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
+          "HOST:PORT or unix:PATH to serve on.");
+ABSL_FLAG(
+    std::vector<std::string>, adb_server, {},
+    "The adb servers, as HOST:PORT[,...]. Unset: as the adb client finds its "
+    "own, which is started if it is local and not running.");
+ABSL_FLAG(std::string, driver, "auto",
+          "The default driver: auto or uiautomator.");
+ABSL_FLAG(uint32_t, max_open_calls, uiwire::Limits().open_calls,
+          "The most calls in progress at once.");
+ABSL_FLAG(uint32_t, max_queued_actions, uiwire::Limits().queued_actions,
+          "The most actions and batches waiting for one device.");
+ABSL_FLAG(uint32_t, max_refs, uiwire::Limits().refs,
+          "The most refs remembered for one device.");
+
+namespace uiwire {
+namespace {
+
+// Abseil's own help lists source paths and gRPC's flags, and exits with 1.
+void PrintHelp() {
+  std::cout << "uiwired reads and drives mobile screens over gRPC.\n\n"
+               "Usage: uiwired [--FLAG=VALUE ...]\n";
+  const auto all = absl::GetAllFlags();
+  for (const auto& [name, flag] : std::map(all.begin(), all.end())) {
+    if (!absl::EndsWith(flag->Filename(), "service/flags.cc")) continue;
+    std::cout << "\n  --" << name << "=" << flag->DefaultValue() << "\n      "
+              << flag->Help() << "\n";
+  }
+}
+
+absl::Status BadFlag(absl::string_view flag, absl::string_view problem) {
+  return absl::InvalidArgumentError(absl::StrCat("--", flag, ": ", problem));
+}
+
+absl::Status ReadAdbServers(Config& config) {
+  for (const std::string& text : absl::GetFlag(FLAGS_adb_server)) {
+    const absl::StatusOr<adb::Endpoint> server = adb::ParseEndpoint(text);
+    if (!server.ok()) return BadFlag("adb_server", server.status().message());
+    if (std::ranges::count(config.adb_servers, *server) > 0) {
+      return BadFlag("adb_server", text + " is given twice");
+    }
+    config.adb_servers.push_back(*server);
+  }
+  if (!config.adb_servers.empty()) return absl::OkStatus();
+  const absl::StatusOr<adb::Endpoint> server = adb::EndpointFromEnvironment();
+  if (!server.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("ADB_SERVER_SOCKET or ANDROID_ADB_SERVER_PORT: ",
+                     server.status().message()));
+  }
+  config.adb_servers = {*server};
+  config.adb_server_is_default = true;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
+  for (const absl::string_view argument :
+       std::vector<const char*>(argv + 1, argv + argc)) {
+    if (argument == "--help" || argument == "-h") {
+      PrintHelp();
+      std::exit(0);
+    }
+    if (argument == "--version") {
+      std::cout << "uiwired " UIWIRE_VERSION "\n";
+      std::exit(0);
+    }
+  }
+  if (const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
+      rest.size() > 1) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "unexpected argument `", rest[1], "`; see uiwired --help"));
+  }
+  Config config;
+  config.listen = absl::GetFlag(FLAGS_listen);
+  RETURN_IF_ERROR(ReadAdbServers(config));
+  if (const std::string driver = absl::GetFlag(FLAGS_driver);
+      driver != "auto" && driver != "uiautomator") {
+    return BadFlag("driver", "must be auto or uiautomator");
+  }
+  for (const auto& [flag, limit] :
+       {std::pair(&FLAGS_max_open_calls, &config.limits.open_calls),
+        {&FLAGS_max_queued_actions, &config.limits.queued_actions},
+        {&FLAGS_max_refs, &config.limits.refs}}) {
+    *limit = absl::GetFlag(*flag);
+    if (*limit == 0) {
+      return BadFlag(absl::GetFlagReflectionHandle(*flag).Name(),
+                     "must be at least 1");
+    }
+  }
+  return config;
+}
+
+}  // namespace uiwire

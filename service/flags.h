@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "adb/endpoint.h"
+#include "service/tasks/engine.h"
+
+namespace uiwire {
+
+// The service's command line, checked.
+struct Config {
+  std::string listen;
+  std::vector<adb::Endpoint> adb_servers;
+  bool adb_server_is_default = false;
+  Limits limits;
+};
+
+// Handles --help and --version itself, and then exits.
+absl::StatusOr<Config> ParseFlags(int argc, char** argv);
+
+}  // namespace uiwire

@@ -1,0 +1,66 @@
+#include "service/rpc/status.h"
+
+#include <algorithm>
+
+#include "service/base/error.h"
+#include "service/base/text.h"
+
+namespace uiwire {
+namespace {
+
+// The message travels twice: percent-encoded, and inside the base64 details.
+constexpr size_t kEncodedMessageBytes = 1900;
+constexpr size_t kStatusDetailsBytes = 4100;
+
+std::string FitMessage(absl::string_view message) {
+  size_t encoded = 0;
+  size_t fitting = 0;
+  for (; fitting < message.size() && encoded <= kEncodedMessageBytes;
+       ++fitting) {
+    const char c = message[fitting];
+    encoded += c >= ' ' && c <= '~' && c != '%' ? 1 : 3;
+  }
+  return CutToBytes(message, fitting);
+}
+
+void FitDetail(v1::ErrorDetail& detail, size_t limit) {
+  const auto fits = [&] { return detail.ByteSizeLong() <= limit; };
+  auto& details = *detail.mutable_details();
+  auto& completed = *detail.mutable_completed();
+  for (auto& [key, value] : details) value = CutToBytes(value, 600);
+  for (size_t bytes = 160; bytes >= 20 && !fits(); bytes /= 2) {
+    for (std::string& summary : completed) summary = CutToBytes(summary, bytes);
+  }
+  for (int omitted = 1; !completed.empty() && !fits(); ++omitted) {
+    completed.erase(completed.begin());
+    details["completed_omitted"] = std::to_string(omitted);
+  }
+  // The largest go first, whole: half a locator would find something else.
+  while (!details.empty() && !fits()) {
+    details.erase(std::max_element(details.begin(), details.end(),
+                                   [](const auto& a, const auto& b) {
+                                     return a.second.size() < b.second.size();
+                                   }));
+  }
+}
+
+}  // namespace
+
+grpc::Status ToGrpcStatus(const absl::Status& status,
+                          grpc::ServerContextBase& context) {
+  if (status.ok()) return grpc::Status::OK;
+  Error error(status);
+  v1::StatusDetails envelope;
+  envelope.set_code(static_cast<int>(absl::Status(error).code()));
+  envelope.set_message(FitMessage(absl::Status(error).message()));
+  constexpr size_t kEnvelopeOverhead = 64;
+  FitDetail(error.detail(), kStatusDetailsBytes - kEnvelopeOverhead -
+                                envelope.message().size());
+  envelope.add_details()->PackFrom(error.detail());
+  context.AddTrailingMetadata("uiwire-reason",
+                              BareName(error.detail().reason()));
+  return {static_cast<grpc::StatusCode>(envelope.code()), envelope.message(),
+          envelope.SerializeAsString()};
+}
+
+}  // namespace uiwire

@@ -1,0 +1,6 @@
+uiwire_library(uiwire_tasks
+  SOURCES act.cc actor.cc batch.cc engine.cc gestures.cc lane.cc reads.cc screenshot.cc
+          scroll.cc state_actions.cc system_actions.cc task.cc validation.cc wait.cc
+          wait_log.cc
+  PUBLIC uiwire_devices uiwire_query
+  PRIVATE PkgConfig::RE2 spdlog::spdlog)

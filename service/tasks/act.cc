@@ -1,0 +1,96 @@
+#include "service/tasks/act.h"
+
+#include "service/tasks/operation.h"
+#include "service/tasks/validation.h"
+
+namespace uiwire {
+namespace {
+
+absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
+                                  const std::string& path) {
+  const auto* kind =
+      v1::UiAction::descriptor()->FindFieldByNumber(action.kind_case());
+  const std::string field =
+      absl::StrCat(path, ".", kind == nullptr ? "" : kind->name());
+  switch (action.kind_case()) {
+    case v1::UiAction::kTap:
+      return PlanTap(action.tap(), field);
+    case v1::UiAction::kType:
+      if (action.type().text().empty())
+        return InvalidField(field + ".text", "is required");
+      return PlanText(action.type().target(), action.type().text(), false,
+                      field);
+    case v1::UiAction::kFill:
+      if (!action.fill().has_text())
+        return InvalidField(field + ".text", "is required");
+      return PlanText(action.fill().target(), action.fill().text(), true,
+                      field);
+    case v1::UiAction::kClearText:
+      return PlanText(action.clear_text().target(), "", true, field);
+    case v1::UiAction::kSetChecked:
+      return PlanSetChecked(action.set_checked(), field);
+    case v1::UiAction::kSwipe:
+      return PlanSwipe(action.swipe(), field);
+    case v1::UiAction::kScrollTo:
+      return PlanScrollTo(action.scroll_to(), field);
+    case v1::UiAction::kDrag:
+      return PlanDrag(action.drag(), field);
+    case v1::UiAction::kPinch:
+      return PlanPinch(action.pinch(), field);
+    case v1::UiAction::kPress:
+      return PlanPress(action.press(), field);
+    case v1::UiAction::kOpenApp:
+      return PlanOpenApp(action.open_app(), field);
+    case v1::UiAction::kOpenUrl:
+      return PlanOpenUrl(action.open_url(), field);
+    case v1::UiAction::kStopApp:
+      return PlanStopApp(action.stop_app(), field);
+    case v1::UiAction::KIND_NOT_SET:
+      break;
+  }
+  return InvalidField(path, "give one action, such as tap or press");
+}
+
+}  // namespace
+
+absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
+                                               const std::string& path) {
+  PlannedAct act;
+  ASSIGN_OR_RETURN(act.action_, PlanAction(request.action(), path + "action"));
+  if (request.has_timeout()) {
+    ASSIGN_OR_RETURN(act.timeout_, CHECKED_DURATION(path, request, timeout,
+                                                    {{}, kOverZero, 120s}));
+  }
+  return act;
+}
+
+absl::Status PlannedAct::CheckSupported(const Call& call) const {
+  if (!action_.demands) return absl::OkStatus();
+  return Actor(call, timeout_).Require(*action_.demands);
+}
+
+absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
+  Actor actor(call, timeout_);
+  ASSIGN_OR_RETURN(std::string summary, action_.run(actor));
+  return actor.TakeResponse(std::move(summary));
+}
+
+Plan<v1::ActResponse> PlannedAct::InTurn() const {
+  return [act = *this](const Call& call, Done<v1::ActResponse> done) {
+    RunInTurn<v1::ActResponse>(
+        call, Actor::ReadyDeadline(call, act.timeout_),
+        [act, call]() -> absl::StatusOr<v1::ActResponse> {
+          RETURN_IF_ERROR(act.CheckSupported(call));
+          return act.Run(call);
+        },
+        std::move(done));
+  };
+}
+
+absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,
+                                              const std::string& path) {
+  ASSIGN_OR_RETURN(const PlannedAct act, PlannedAct::Compile(request, path));
+  return act.InTurn();
+}
+
+}  // namespace uiwire

@@ -1,0 +1,281 @@
+#include "service/tasks/actor.h"
+
+#include <mutex>
+
+#include "absl/strings/cord.h"
+#include "service/query/controls.h"
+#include "service/query/near_miss.h"
+#include "service/query/refs.h"
+#include "service/query/target.h"
+#include "service/query/touch_point.h"
+#include "service/query/unique_locator.h"
+#include "service/screen/element.h"
+#include "service/tasks/poll.h"
+
+namespace uiwire {
+namespace {
+
+constexpr char kHopelessPayload[] = "uiwire/hopeless";
+constexpr Duration kDefaultReadyTimeout = 10s;
+constexpr Duration kDefaultWholeTimeout = 120s;
+constexpr Duration kRetryInterval = 100ms;
+// Two frames, so that a moving element shows other bounds.
+constexpr Duration kStillnessInterval = 35ms;
+
+// Ends with the first fresh capture from `due` on, or with null at the
+// deadline.
+class NextLook final : public Poll<CapturePtr> {
+ public:
+  NextLook(const Call& call, Done<CapturePtr> done)
+      : Poll(call, std::move(done), nullptr) {}
+
+ private:
+  void Look(const CapturePtr& capture) override { Finish(capture); }
+  absl::StatusOr<CapturePtr> Expired() override { return CapturePtr(); }
+};
+
+// What a job on the worker returned, as opposed to no answer from it.
+struct Acknowledged {
+  absl::Status status;
+};
+
+// Settles the race between input leaving and its caller giving up.
+class InputPermit {
+ public:
+  absl::Status Use(Task& task, Instant deadline) {
+    const std::lock_guard lock(mutex_);
+    if (revoked_ || Now() >= deadline) return NothingSent();
+    RETURN_IF_ERROR(task.BeginInput());
+    used_ = true;
+    return absl::OkStatus();
+  }
+
+  // Returns whether the input had already left.
+  bool Revoke() {
+    const std::lock_guard lock(mutex_);
+    revoked_ = true;
+    return used_;
+  }
+
+  static absl::Status NothingSent() {
+    return Error(v1::REASON_TIMEOUT,
+                 "the timeout passed while the device was busy; this input was "
+                 "not sent");
+  }
+
+ private:
+  std::mutex mutex_;
+  bool revoked_ = false;
+  bool used_ = false;
+};
+
+absl::StatusOr<Point> CheckTouchable(const Scene& scene, NodeId id,
+                                     bool through_children) {
+  const Screen& screen = scene.screen();
+  if (!screen[id].enabled ||
+      !screen[scene.Get<Controls>().Control(id)].enabled) {
+    return FailedCheck("enabled", DescribeNode(screen, id) + " is disabled",
+                       "Check that the earlier steps enable it.");
+  }
+  return FindTouchPoint(scene, id, through_children);
+}
+
+bool IsStillnessCheck(const absl::Status& problem) {
+  const Error error(problem);
+  const auto check = error.detail().details().find("check");
+  return check != error.detail().details().end() && check->second == "still";
+}
+
+}  // namespace
+
+absl::Status Hopeless(const absl::Status& failure) {
+  absl::Status marked = failure;
+  marked.SetPayload(kHopelessPayload, absl::Cord());
+  return marked;
+}
+
+std::string Target::Describe() const { return DescribeNode(view.screen(), id); }
+
+Actor::Actor(Call call, std::optional<Duration> timeout)
+    : call_(std::move(call)),
+      deadline_(ReadyDeadline(call_, timeout)),
+      deadline_after_input_(
+          call_.DeadlineAfter(timeout.value_or(kDefaultWholeTimeout))) {}
+
+Actor::~Actor() { call_.lane->worker().EndHold(); }
+
+Instant Actor::ReadyDeadline(const Call& call,
+                             std::optional<Duration> timeout) {
+  return call.DeadlineAfter(timeout.value_or(kDefaultReadyTimeout));
+}
+
+absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due) {
+  call_.lane->worker().EndHold();
+  return Await<CapturePtr>(
+      [&](const Call& call, Done<CapturePtr> done) {
+        std::make_shared<NextLook>(call, std::move(done))
+            ->Start(deadline_,
+                    {.not_before = std::max(due, Now()), .may_act = true});
+      },
+      call_);
+}
+
+absl::StatusOr<View> Actor::LookUntil(
+    const std::function<absl::Status(const View&)>& check,
+    std::optional<Duration> patience) {
+  absl::Status problem;
+  std::optional<Instant> give_up_from;
+  for (Instant due = Now();;) {
+    ASSIGN_OR_RETURN(const CapturePtr capture, NextCapture(due));
+    if (capture == nullptr) break;
+    problem = capture->Unreadable();
+    if (problem.ok()) {
+      const View view = {capture, call_.lane->SceneOf(*capture)};
+      capture->FillSnapshot(*response_.mutable_snapshot());
+      problem = check(view);
+      if (problem.ok()) return view;
+      if (problem.GetPayload(kHopelessPayload)) return problem;
+      if (patience && !give_up_from) give_up_from = capture->ended + *patience;
+      if (give_up_from && capture->started >= *give_up_from) return problem;
+    } else if (!IsRetryable(problem)) {
+      return problem;
+    }
+    due = capture->started +
+          (IsStillnessCheck(problem) ? kStillnessInterval : kRetryInterval);
+  }
+  if (problem.ok()) return NoCaptureFinished(call_, deadline_);
+  if (sent_) return problem;
+  return Error(problem).Prefix(
+      absl::StrCat("nothing was touched in ",
+                   FormatSeconds(deadline_ - call_.started), ": "));
+}
+
+absl::StatusOr<View> Actor::Until(
+    const std::function<absl::Status(const View&)>& check) {
+  return LookUntil(check, std::nullopt);
+}
+
+absl::StatusOr<View> Actor::Confirm(
+    const std::function<absl::Status(const View&)>& check, Duration patience) {
+  return LookUntil(check, patience);
+}
+
+absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
+                                     const View& view) {
+  const auto match = [selector, scene = view.scene] {
+    return selector.Match(*scene);
+  };
+  const Plan<Matches> offloaded = [&](const Call& call, Done<Matches> done) {
+    Offload<Matches>(call, call.runtime->xpath, deadline_, "XPath queries",
+                     match, std::move(done));
+  };
+  const absl::StatusOr<Matches> matches =
+      selector.slow() ? Await(offloaded, call_) : match();
+  if (!matches.ok()) return Hopeless(matches.status());
+  absl::StatusOr<NodeId> id = ChooseTarget(*view.scene, selector, *matches);
+  if (ReasonOf(id.status()) != v1::REASON_ELEMENT_NOT_FOUND) return id;
+  if (IsLockScreen(view.screen())) {
+    return FailedCheck("unlocked", "the phone is locked", "Unlock the phone.");
+  }
+  return Error(id.status())
+      .Append("; the screen was " + SummarizeScreen(*view.scene));
+}
+
+absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
+                                          const Needs& needs) {
+  Target target;
+  std::optional<Rect> previous_bounds;
+  const auto check = [&](const View& view) -> absl::Status {
+    const std::optional<Rect> before =
+        std::exchange(previous_bounds, std::nullopt);
+    const absl::StatusOr<NodeId> id = Choose(selector, view);
+    if (ReasonOf(id.status()) == v1::REASON_STALE_REF)
+      return Hopeless(id.status());
+    RETURN_IF_ERROR(id.status());
+    target = {view, *id};
+    if (needs.refine) {
+      ASSIGN_OR_RETURN(target.id, needs.refine(view, *id));
+    }
+    previous_bounds = target.node().bounds;
+    target.point = target.node().shown.center();
+    if (!needs.touches || needs.touches(target.node())) {
+      ASSIGN_OR_RETURN(target.point, CheckTouchable(*view.scene, target.id,
+                                                    needs.through_children));
+    }
+    if (view.capture->proves_still || before == previous_bounds)
+      return absl::OkStatus();
+    return FailedCheck(
+        "still", target.Describe() + " was not seen still",
+        "Wait for the animation to end, or turn animations off.");
+  };
+  RETURN_IF_ERROR(Until(check).status());
+  NoteElement(target.view, target.id);
+  return target;
+}
+
+absl::Status Actor::OnWorker(
+    std::function<absl::Status(Driver&, const Gate&)> job) {
+  const auto permit = std::make_shared<InputPermit>();
+  const absl::StatusOr<Acknowledged> outcome = Await<Acknowledged>(
+      [&](const Call& call, auto done) {
+        const auto operation = std::make_shared<Operation<Acknowledged>>(
+            call, std::move(done), InputPermit::NothingSent);
+        operation->Arm(deadline_);
+        call.lane->worker().Post([operation, permit, job = std::move(job),
+                                  task = call.task,
+                                  deadline = deadline_](Driver& driver) {
+          if (operation->ended()) return;
+          operation->Finish(Acknowledged{
+              job(driver, [&] { return permit->Use(*task, deadline); })});
+        });
+      },
+      call_);
+  const bool left = permit->Revoke();
+  sent_ |= left;
+  if (outcome.ok()) return outcome->status;
+  if (!left) return outcome.status();
+  return Error(
+      v1::REASON_OUTCOME_UNKNOWN, "the input was sent, and the call ended (",
+      BareName(ReasonOf(outcome.status())), ") before it was acknowledged");
+}
+
+absl::Status Actor::Require(const Input& input) {
+  return OnWorker(
+      [input](Driver& driver, const Gate&) { return driver.Check(input); });
+}
+
+absl::StatusOr<std::optional<Rect>> Actor::Display() {
+  const auto display = std::make_shared<std::optional<Rect>>();
+  RETURN_IF_ERROR(OnWorker([display](Driver& driver, const Gate&) {
+    *display = driver.Display();
+    return absl::OkStatus();
+  }));
+  return *display;
+}
+
+absl::Status Actor::Send(const Input& input) {
+  deadline_ = deadline_after_input_;
+  return OnWorker([input](Driver& driver, const Gate& gate) {
+    return driver.Send(input, gate);
+  });
+}
+
+void Actor::NoteElement(const View& view, NodeId id) {
+  FillElement(view.screen(), id, *response_.mutable_element());
+  response_.mutable_element()->set_locator(UniqueLocator(*view.scene, id));
+}
+
+void Actor::NotePoint(Point point) {
+  if (response_.has_point()) return;
+  response_.mutable_point()->set_x(point.x);
+  response_.mutable_point()->set_y(point.y);
+}
+
+v1::ActResponse Actor::TakeResponse(std::string summary) {
+  response_.set_serial(call_.lane->serial());
+  response_.set_task_id(call_.task->id());
+  response_.set_summary(std::move(summary));
+  return std::move(response_);
+}
+
+}  // namespace uiwire

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "service/base/thread_pool.h"
+#include "service/devices/registry.h"
+#include "service/query/condition.h"
+#include "service/query/refs.h"
+
+namespace uiwire {
+
+// An expectation that any number of waits have in common. It is evaluated once
+// for each distinct screen. Threads: any.
+class SharedExpectation {
+ public:
+  explicit SharedExpectation(Expectation expectation)
+      : expectation_(std::move(expectation)) {}
+
+  const Expectation& expectation() const { return expectation_; }
+  std::shared_ptr<const Observation> Observe(const ScenePtr& scene);
+
+ private:
+  const Expectation expectation_;
+  std::mutex mutex_;
+  std::weak_ptr<const Scene> scene_;
+  std::shared_ptr<const Observation> observation_;
+};
+
+// A picture that all who asked before it started share.
+struct Picture {
+  Instant started;
+  absl::StatusOr<std::string> png;
+};
+
+// What the calls on one device have in common. Threads: any.
+class Lane {
+ public:
+  Lane(Device& device, size_t max_queued_actions, size_t max_refs);
+
+  Worker& worker() { return device_.worker; }
+  const std::string& serial() const { return device_.serial; }
+
+  // Runs actions and batches, one at a time, in arrival order.
+  ThreadPool& runner() { return runner_; }
+  // Takes screenshots, so that a stuck device holds up only its own.
+  ThreadPool& camera() { return camera_; }
+
+  // `capture` must have a screen.
+  ScenePtr SceneOf(const Capture& capture);
+
+  // `key` is equal for expectations that mean the same.
+  std::shared_ptr<SharedExpectation> Share(const std::string& key,
+                                           const Expectation& expectation);
+
+  // A picture taken from `not_before` on. Only from a job of camera().
+  const Picture& PictureSince(Instant not_before);
+
+ private:
+  Device& device_;
+  const std::shared_ptr<RefTable> refs_;
+  std::mutex mutex_;
+  ScenePtr scene_;
+  absl::flat_hash_map<std::string, std::weak_ptr<SharedExpectation>> shared_;
+  size_t sweep_at_size_ = 0;
+  Picture picture_;
+  ThreadPool runner_;
+  ThreadPool camera_;
+};
+
+}  // namespace uiwire

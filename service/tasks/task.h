@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "service/base/clock.h"
+#include "uiwire/v1/ui.pb.h"
+
+namespace uiwire {
+
+// Receives an outcome, exactly once, on any thread. It must not block.
+template <typename T>
+using Done = std::function<void(absl::StatusOr<T>)>;
+
+// The life of one call: when it arrived, and whether it has been told to stop.
+// Threads: any.
+class Task {
+ public:
+  using ProgressListener = std::function<void(const v1::WaitProgress&)>;
+
+  explicit Task(ProgressListener on_progress = nullptr);
+
+  const std::string& id() const { return id_; }
+  Instant arrived() const { return arrived_; }
+
+  // Asks the task to end with `why`. The first request wins.
+  void Stop(absl::Status why);
+  absl::Status stopped() const;
+
+  // Sets the one callback for whatever the task is now waiting on. It runs at
+  // once if the task has already been stopped.
+  void OnStop(std::function<void(const absl::Status&)> callback);
+
+  // Fails if the task was stopped; otherwise records that input is leaving.
+  absl::Status BeginInput();
+  bool input_sent() const;
+
+  void Report(const v1::WaitProgress& progress) const;
+
+ private:
+  const Instant arrived_ = Now();
+  const std::string id_;
+  const ProgressListener on_progress_;
+  mutable std::mutex mutex_;
+  absl::Status stopped_;
+  std::function<void(const absl::Status&)> on_stop_;
+  bool input_sent_ = false;
+};
+
+using TaskPtr = std::shared_ptr<Task>;
+
+}  // namespace uiwire

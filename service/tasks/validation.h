@@ -1,0 +1,41 @@
+// Checks that requests have in common. Each error names its field.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "google/protobuf/message.h"
+#include "service/base/clock.h"
+#include "service/base/error.h"
+
+namespace uiwire {
+
+struct DurationRule {
+  Duration unset;
+  Duration least;  // kOverZero reads as "over 0s".
+  Duration most;
+};
+
+inline constexpr Duration kOverZero{1};
+inline constexpr DurationRule kReadTimeout = {30s, kOverZero, 120s};
+
+absl::StatusOr<Duration> CheckDuration(const std::string& field, bool is_set,
+                                       const google::protobuf::Duration& value,
+                                       const DurationRule& rule);
+
+absl::StatusOr<int> CheckNumber(const std::string& field, bool is_set,
+                                int value, int unset, int least, int most);
+
+// `path` is empty or ends with a dot.
+#define CHECKED_DURATION(path, message, name, ...)                        \
+  CheckDuration((path) + #name, (message).has_##name(), (message).name(), \
+                __VA_ARGS__)
+#define CHECKED_NUMBER(path, message, name, ...)                        \
+  CheckNumber((path) + #name, (message).has_##name(), (message).name(), \
+              __VA_ARGS__)
+
+// Refuses fields and enum values that this version does not know, at any depth:
+// ignoring a criterion could tap the wrong thing.
+absl::Status RefuseUnknown(const google::protobuf::Message& request);
+
+}  // namespace uiwire

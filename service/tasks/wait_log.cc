@@ -1,0 +1,44 @@
+#include "service/tasks/wait_log.h"
+
+#include "absl/strings/str_format.h"
+#include "service/base/text.h"
+
+namespace uiwire {
+namespace {
+
+constexpr size_t kFirstKept = 2;
+constexpr size_t kEntriesKept = 6;
+
+}  // namespace
+
+bool WaitLog::Add(Duration elapsed, const std::string& observed) {
+  if (!entries_.empty() && entries_.back().observed == observed) {
+    entries_.back().last = elapsed;
+    ++entries_.back().reads;
+    return false;
+  }
+  if (entries_.size() == kEntriesKept) {
+    entries_.erase(entries_.begin() + kFirstKept);
+    ++omitted_;
+  }
+  entries_.push_back({elapsed, elapsed, 1, observed});
+  return true;
+}
+
+std::string WaitLog::Format() const {
+  std::string lines;
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    if (i == kFirstKept && omitted_ > 0) {
+      absl::StrAppendFormat(&lines, "\n  (%s)",
+                            Plural(omitted_, "more change"));
+    }
+    const Entry& entry = entries_[i];
+    absl::StrAppendFormat(
+        &lines, "\n  %.1fs-%.1fs  %s (%s)", ToMillis(entry.first) / 1e3,
+        ToMillis(entry.last) / 1e3, CutToBytes(entry.observed, 140),
+        Plural(entry.reads, "read"));
+  }
+  return lines;
+}
+
+}  // namespace uiwire
