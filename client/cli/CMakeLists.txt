@@ -1,0 +1,7 @@
+add_executable(uiwire act_commands.cc batch_command.cc device_commands.cc main.cc options.cc
+               print.cc read_commands.cc session.cc wait_command.cc)
+target_include_directories(uiwire PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(uiwire PRIVATE UIWIRE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(uiwire PRIVATE uiwire_client CLI11::CLI11 nlohmann_json::nlohmann_json
+                      absl::status absl::strings absl::str_format absl::time)
+install(TARGETS uiwire)

@@ -1,0 +1,188 @@
+// The commands that send one action.
+
+#include <iostream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+struct ActCommand : Command<v1::ActRequest> {
+  ActCommand(CLI::App& parent, Session& session, const std::string& name,
+             const std::string& summary, const std::string& examples)
+      : Command(parent, name, summary, examples) {
+    AddField(app, request, "timeout",
+             "Give up after this long (10s for the target)");
+    Run([&session](const v1::ActRequest& request) {
+      const v1::ActResponse reply =
+          session.Call(&v1::UiService::Stub::Act, request);
+      session.Show(reply, [&] {
+        std::cout << Printable(reply.summary());
+        if (!reply.unverified().empty()) {
+          std::cout << " (not verified: "
+                    << absl::StrJoin(reply.unverified(), ", ") << ")";
+        }
+        std::cout << "\n";
+      });
+    });
+  }
+
+  // An argument that is a locator, or a point as X,Y.
+  CLI::Option* AddPlace(google::protobuf::Message& gesture,
+                        const std::string& names,
+                        const std::string& prefix = "") {
+    return app.add_option_function<std::string>(
+        names,
+        [&gesture, prefix](const std::string& text) {
+          SetField(gesture, prefix + (ParsePoint(text) ? "point" : "target"),
+                   text);
+        },
+        "A locator, or a point as X,Y");
+  }
+
+  void AddTarget(google::protobuf::Message& kind) {
+    AddField(app, kind, "target",
+             "Such as 'text=Sign in', testid=submit or @e5", "LOCATOR")
+        ->required();
+  }
+
+  // Standard input keeps a secret out of the process list and the history.
+  void AddText(google::protobuf::Message& kind) {
+    app.add_option_function<std::string>(
+        "TEXT",
+        [&kind](const std::string& text) { SetField(kind, "text", text); },
+        "The text");
+    app.add_flag_callback(
+           "--stdin",
+           [&kind] {
+             SetField(kind, "text",
+                      std::string(absl::StripSuffix(ReadFile("-"), "\n")));
+           },
+           "Read the text from standard input")
+        ->excludes("TEXT");
+  }
+
+  v1::UiAction& action = *request.mutable_action();
+};
+
+void AddGestures(CLI::App& app, Session& session) {
+  ActCommand tap(
+      app, session, "tap", "Tap an element or a point",
+      "  uiwire tap 'text=Sign in'\n  uiwire tap 540,1200 --hold 1s");
+  v1::TapAction& touch = *tap.action.mutable_tap();
+  tap.AddPlace(touch, "TARGET")->required();
+  AddField(tap.app, touch, "hold", "Keep the finger down this long");
+  tap.app.add_flag_callback(
+      "--long", [&touch] { touch.mutable_hold()->set_seconds(1); },
+      "Hold for a second");
+  tap.app.add_flag_callback(
+      "--double", [&touch] { touch.set_tap_count(2); }, "Tap twice");
+
+  ActCommand swipe(app, session, "swipe",
+                   "Swipe across the screen or an element",
+                   "  uiwire swipe up\n  uiwire swipe left testid=card\n"
+                   "  uiwire swipe --from 540,1600 --to 540,600");
+  v1::SwipeAction& stroke = *swipe.action.mutable_swipe();
+  AddField(swipe.app, stroke, "direction",
+           "The finger's way: up, down, left or right", "DIRECTION");
+  swipe.AddPlace(stroke, "TARGET,--from");
+  AddField(swipe.app, stroke, "to_point",
+           "Where to end, in place of a direction", "--to");
+  AddField(swipe.app, stroke, "duration", "How long it takes (0.3s)");
+
+  ActCommand scroll(app, session, "scroll-to",
+                    "Scroll until an element is visible",
+                    "  uiwire scroll-to 'text=Battery saver'");
+  v1::ScrollToAction& seek = *scroll.action.mutable_scroll_to();
+  scroll.AddTarget(seek);
+  AddField(scroll.app, seek, "container", "What to scroll (the largest list)");
+  AddField(scroll.app, seek, "direction",
+           "Where the element lies (down, then up)");
+  AddField(scroll.app, seek, "max_swipes", "Give up after this many (30)");
+
+  ActCommand drag(app, session, "drag", "Drag from one place to another",
+                  "  uiwire drag testid=card testid=bin");
+  drag.AddPlace(*drag.action.mutable_drag(), "FROM")->required();
+  drag.AddPlace(*drag.action.mutable_drag(), "TO", "to_")->required();
+  AddField(drag.app, *drag.action.mutable_drag(), "duration",
+           "How long it moves (1s)");
+
+  ActCommand pinch(app, session, "pinch", "Zoom with two fingers",
+                   "  uiwire pinch 2 testid=map");
+  AddField(pinch.app, *pinch.action.mutable_pinch(), "scale",
+           "Above 1 zooms in", "SCALE")
+      ->required();
+  pinch.AddPlace(*pinch.action.mutable_pinch(), "TARGET");
+}
+
+void AddFormCommands(CLI::App& app, Session& session) {
+  ActCommand type(app, session, "type", "Add text to a field",
+                  "  uiwire type testid=notes hello");
+  type.AddTarget(*type.action.mutable_type());
+  type.AddText(*type.action.mutable_type());
+
+  ActCommand fill(app, session, "fill", "Replace a field's text",
+                  "  uiwire fill testid=email ada@example.com\n"
+                  "  uiwire fill role=password --stdin < secret.txt");
+  fill.AddTarget(*fill.action.mutable_fill());
+  fill.AddText(*fill.action.mutable_fill());
+
+  ActCommand clear(app, session, "clear", "Empty a field",
+                   "  uiwire clear testid=email");
+  clear.AddTarget(*clear.action.mutable_clear_text());
+
+  for (const bool checked : {true, false}) {
+    const std::string name = checked ? "check" : "uncheck";
+    ActCommand set(app, session, name,
+                   checked ? "Turn a checkbox or switch on"
+                           : "Turn a checkbox or switch off",
+                   "  uiwire " + name + " 'text=Remember me'");
+    set.action.mutable_set_checked()->set_checked(checked);
+    set.AddTarget(*set.action.mutable_set_checked());
+  }
+}
+
+void AddSystemCommands(CLI::App& app, Session& session) {
+  ActCommand press(app, session, "press", "Press a key, or open a system panel",
+                   "  uiwire press back\n  uiwire press enter");
+  AddField(press.app, *press.action.mutable_press(), "key",
+           "back, home, recents, notifications, quick-settings, a key name or "
+           "a key code",
+           "KEY")
+      ->required();
+
+  ActCommand open(
+      app, session, "open", "Open an app or a link",
+      "  uiwire open com.android.settings\n  uiwire open https://example.com");
+  open.app
+      .add_option_function<std::string>(
+          "WHAT",
+          [&action = open.action](const std::string& what) {
+            if (absl::StrContains(what, ':'))
+              return action.mutable_open_url()->set_url(what);
+            action.mutable_open_app()->set_package(what);
+          },
+          "A package name, or a URL")
+      ->required();
+
+  ActCommand stop(app, session, "stop", "Stop an app",
+                  "  uiwire stop com.android.settings");
+  AddField(stop.app, *stop.action.mutable_stop_app(), "package", "The app",
+           "PACKAGE")
+      ->required();
+}
+
+}  // namespace
+
+void AddActCommands(CLI::App& app, Session& session) {
+  AddGestures(app, session);
+  AddFormCommands(app, session);
+  AddSystemCommands(app, session);
+}
+
+}  // namespace uiwire::cli

@@ -1,0 +1,150 @@
+#include <google/protobuf/util/json_util.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+// A JSON library keeps the last of two equal keys, which would drop a step's
+// first half without a word.
+Json ParseWithoutRepeatedKeys(const std::string& text,
+                              const std::string& path) {
+  if (absl::StartsWith(text, "\xFF\xFE") ||
+      absl::StartsWith(text, "\xFE\xFF")) {
+    throw Failure(kBadInput, path + ": the file is UTF-16; save it as UTF-8");
+  }
+  std::vector<std::set<std::string>> open_objects;
+  try {
+    return Json::parse(
+        text, [&](int, Json::parse_event_t event, const Json& parsed) {
+          if (event == Json::parse_event_t::object_start)
+            open_objects.emplace_back();
+          if (event == Json::parse_event_t::object_end) open_objects.pop_back();
+          if (event == Json::parse_event_t::key &&
+              !open_objects.back().insert(parsed.get<std::string>()).second) {
+            throw Failure(kBadInput, path + ": the key " + parsed.dump() +
+                                         " is given twice");
+          }
+          return true;
+        });
+  } catch (const Json::exception& error) {
+    const std::string what = error.what();
+    throw Failure(kBadInput, path + ": " + what.substr(what.find("] ") + 2));
+  }
+}
+
+// Empty if `json` fits `message`.
+std::string Misfit(const Json& json, google::protobuf::Message& message) {
+  if (!json.is_object())
+    return "expected an object, not " + json.dump().substr(0, 40);
+  const auto status =
+      google::protobuf::util::JsonStringToMessage(json.dump(), &message);
+  return status.ok() ? "" : std::string(status.message());
+}
+
+// Protobuf's errors do not always say where, so this narrows a mistake down to
+// the deepest field that fails on its own.
+std::string Locate(const Json& json, const google::protobuf::Message& type,
+                   const std::string& path) {
+  const std::unique_ptr<google::protobuf::Message> scratch(type.New());
+  const Json fields = json.is_object() ? json : Json::object();
+  for (const auto& [key, value] : fields.items()) {
+    const std::string problem = Misfit({{key, value}}, *scratch);
+    if (problem.empty()) continue;
+    const std::string here = absl::StrCat(path, path.empty() ? "" : ".", key);
+    const auto* field = type.GetDescriptor()->FindFieldByName(key);
+    if (field == nullptr)
+      field = type.GetDescriptor()->FindFieldByCamelcaseName(key);
+    if (field == nullptr) {
+      std::string known;
+      for (int i = 0; i < type.GetDescriptor()->field_count(); ++i) {
+        absl::StrAppend(&known, i == 0 ? "" : ", ",
+                        type.GetDescriptor()->field(i)->name());
+      }
+      return absl::StrCat(here, ": unknown field; the fields here are ", known);
+    }
+    if (field->message_type() == google::protobuf::Duration::descriptor()) {
+      return absl::StrCat(here, ": ", value.dump(),
+                          " is not a duration such as \"0.5s\"");
+    }
+    if (field->message_type() == nullptr || field->is_map()) {
+      return absl::StrCat(here, ": ", problem);
+    }
+    const auto& inner =
+        *google::protobuf::MessageFactory::generated_factory()->GetPrototype(
+            field->message_type());
+    if (!field->is_repeated()) return Locate(value, inner, here);
+    for (size_t i = 0; value.is_array() && i < value.size(); ++i) {
+      if (Misfit(value[i],
+                 *std::unique_ptr<google::protobuf::Message>(inner.New()))
+              .empty()) {
+        continue;
+      }
+      if (here == "steps")
+        return absl::StrCat("step ", i + 1, ": ", Locate(value[i], inner, ""));
+      return Locate(value[i], inner, absl::StrCat(here, "[", i, "]"));
+    }
+    return absl::StrCat(here, ": expected a list");
+  }
+  return absl::StrCat(path, path.empty() ? "" : ": ", Misfit(json, *scratch));
+}
+
+v1::BatchRequest ReadBatch(const std::string& path) {
+  const std::string name = path == "-" ? "standard input" : path;
+  Json json = ParseWithoutRepeatedKeys(ReadFile(path), name);
+  if (json.is_array()) json = {{"steps", json}};
+  v1::BatchRequest batch;
+  if (Misfit(json, batch).empty()) return batch;
+  throw Failure(kBadInput, name + ": " + Locate(json, batch, ""));
+}
+
+}  // namespace
+
+void AddBatchCommand(CLI::App& app, Session& session) {
+  Command<v1::BatchRequest> batch(
+      app, "batch", "Run the steps of a JSON file in one turn",
+      "  uiwire batch flow.json\n"
+      R"(  echo '{"steps": [{"act": {"action": {"press": {"key": "home"}}}}]}' | uiwire batch)");
+  const auto path = std::make_shared<std::string>("-");
+  const auto images = std::make_shared<std::string>();
+  batch.app.add_option("FILE", *path,
+                       "A BatchRequest as JSON; - or none is standard input");
+  batch.app
+      .add_option("--images", *images, "Save screenshot steps in this folder")
+      ->check(CLI::ExistingDirectory);
+  AddField(batch.app, batch.request, "timeout",
+           "For the whole batch (the file's, else 120s)");
+  batch.Run([&session, path, images](const v1::BatchRequest& from_options) {
+    v1::BatchRequest request = ReadBatch(*path);
+    if (from_options.has_timeout())
+      *request.mutable_timeout() = from_options.timeout();
+    const v1::BatchResponse reply =
+        session.Call(&v1::UiService::Stub::Batch, request);
+    session.Show(reply, [&] {
+      for (const v1::StepResult& step : reply.results()) {
+        PrintStepLine(step.number(), step.summary());
+      }
+    });
+    for (const v1::StepResult& step : reply.results()) {
+      if (step.has_screenshot() && !images->empty()) {
+        const bool is_png = step.screenshot().format() == v1::IMAGE_FORMAT_PNG;
+        WriteFile(absl::StrCat(*images, "/step-", step.number(),
+                               is_png ? ".png" : ".jpg"),
+                  step.screenshot().image());
+      }
+      session.Check(RequireWhole(step.dump()));
+      session.Check(RequireWhole(step.find()));
+    }
+  });
+}
+
+}  // namespace uiwire::cli

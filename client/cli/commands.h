@@ -1,0 +1,16 @@
+// Each function adds its subcommands to `app`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "client/cli/session.h"
+
+namespace uiwire::cli {
+
+void AddDeviceCommands(CLI::App& app, Session& session);
+void AddReadCommands(CLI::App& app, Session& session);
+void AddWaitCommand(CLI::App& app, Session& session);
+void AddActCommands(CLI::App& app, Session& session);
+void AddBatchCommand(CLI::App& app, Session& session);
+
+}  // namespace uiwire::cli

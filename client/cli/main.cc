@@ -1,0 +1,75 @@
+// uiwire: the command-line client.
+
+#include <iostream>
+
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+constexpr char kFooter[] = R"(Examples:
+  uiwire devices
+  uiwire map
+  uiwire fill testid=email ada@example.com
+  uiwire tap 'text=Sign in'
+  uiwire wait text=Welcome --timeout 20s
+  uiwire batch flow.json
+
+Exit codes:
+  0  success
+  1  not on the screen: no match, or a timeout
+  2  bad usage or input
+  3  no service answers
+  4  the device or adb has a problem
+  5  refused: ambiguous, stale, not actionable or unsupported
+  6  input was sent, and its outcome is unknown or wrong
+  7  anything else)";
+
+int Run(int argc, char** argv) {
+  Session session;
+  CLI::App app("Reads and drives mobile screens through a uiwired service.",
+               "uiwire");
+  app.fallthrough()->require_subcommand(0, 1);
+  app.set_version_flag("--version", "uiwire " UIWIRE_VERSION);
+  app.add_option("--address", session.address,
+                 "The service, as HOST:PORT or unix:PATH (UIWIRE_ADDRESS, else "
+                 "127.0.0.1:50051)");
+  app.add_option("-s,--serial", session.serial,
+                 "The device; not needed if there is only one")
+      ->envname("ANDROID_SERIAL");
+  app.add_option_function<std::string>(
+      "--driver",
+      [&](const std::string& name) {
+        if (name == "auto") return;
+        session.driver =
+            static_cast<v1::Driver>(ParseEnum(*v1::Driver_descriptor(), name));
+      },
+      "The driver, in place of the service's choice");
+  app.add_flag("--json", session.json,
+               "Print replies and errors as JSON, one a line");
+  AddDeviceCommands(app, session);
+  AddReadCommands(app, session);
+  AddWaitCommand(app, session);
+  AddActCommands(app, session);
+  AddBatchCommand(app, session);
+  app.footer(kFooter);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kOk : kBadInput;
+  } catch (const Failure& failure) {
+    std::cerr << Printable(failure.what(), /*keep_lines=*/true) << "\n";
+    return failure.code;
+  }
+  if (!app.get_subcommands().empty()) return kOk;
+  std::cerr << app.help();
+  return kBadInput;
+}
+
+}  // namespace
+}  // namespace uiwire::cli
+
+int main(int argc, char** argv) { return uiwire::cli::Run(argc, argv); }

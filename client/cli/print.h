@@ -1,0 +1,27 @@
+// Output for people. Text from a device or the service never reaches the
+// terminal with its control characters.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "uiwire/v1/ui.pb.h"
+
+namespace uiwire::cli {
+
+// Escapes control characters, line breaks too unless `keep_lines`.
+std::string Printable(absl::string_view text, bool keep_lines = false);
+
+// One line, with the proto's own field names.
+std::string ToJson(const google::protobuf::Message& message);
+
+// `Button "Sign in" testid=submit [48,1480][1032,1620] clickable`.
+std::string DescribeElement(const v1::Element& element);
+
+void PrintStepLine(int number, absl::string_view summary);
+
+// Aligns the columns. Cells are made printable.
+void PrintTable(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace uiwire::cli

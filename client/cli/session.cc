@@ -1,0 +1,139 @@
+#include "client/cli/session.h"
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+ExitCode ExitCodeFor(const grpc::Status& status, v1::Reason reason) {
+  switch (reason) {
+    case v1::REASON_TIMEOUT:
+    case v1::REASON_ELEMENT_NOT_FOUND:
+      return kNotOnScreen;
+    case v1::REASON_INVALID_ARGUMENT:
+    case v1::REASON_AMBIGUOUS_DEVICE:
+      return kBadInput;
+    case v1::REASON_SHUTTING_DOWN:
+      return kNoService;
+    case v1::REASON_DEVICE_NOT_FOUND:
+    case v1::REASON_DEVICE_OFFLINE:
+    case v1::REASON_DEVICE_UNAUTHORIZED:
+    case v1::REASON_ADB_UNAVAILABLE:
+    case v1::REASON_UI_HIERARCHY_UNAVAILABLE:
+    case v1::REASON_UIAUTOMATOR_FAILED:
+    case v1::REASON_PERMISSION_DENIED:
+    case v1::REASON_REMOTE_FILE_NOT_FOUND:
+    case v1::REASON_BACKEND_ERROR:
+      return kDeviceProblem;
+    case v1::REASON_AMBIGUOUS_LOCATOR:
+    case v1::REASON_NOT_ACTIONABLE:
+    case v1::REASON_STALE_REF:
+    case v1::REASON_UNSUPPORTED:
+    case v1::REASON_DRIVER_CONFLICT:
+    case v1::REASON_APP_NOT_FOUND:
+      return kRefused;
+    case v1::REASON_NOT_CONFIRMED:
+    case v1::REASON_OUTCOME_UNKNOWN:
+      return kUncertain;
+    case v1::REASON_UNSPECIFIED:
+      if (status.error_code() == grpc::StatusCode::UNAVAILABLE)
+        return kNoService;
+      if (status.error_code() == grpc::StatusCode::DATA_LOSS)
+        return kDeviceProblem;
+      return kOtherFailure;
+    default:
+      return kOtherFailure;
+  }
+}
+
+Failure FileFailure(const char* verb, const std::string& path) {
+  return {kBadInput,
+          absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno))};
+}
+
+}  // namespace
+
+const std::shared_ptr<grpc::Channel>& Session::channel() {
+  if (channel_ == nullptr) channel_ = Connect(address);
+  return channel_;
+}
+
+void Session::Check(const grpc::Status& status) const {
+  if (status.ok()) return;
+  v1::ErrorDetail detail = GetErrorDetail(status).value_or(v1::ErrorDetail());
+  const ExitCode code = ExitCodeFor(status, detail.reason());
+  std::string message = status.error_message();
+  if (detail.reason() == v1::REASON_UNSPECIFIED && code == kNoService) {
+    message =
+        absl::StrCat("no service answers at ", address, " (", message, ")");
+    detail.set_remedy(
+        "Start one with `uiwired`, or say where it is with --address or "
+        "UIWIRE_ADDRESS.");
+  }
+  const std::string code_name = absl::StatusCodeToString(
+      static_cast<absl::StatusCode>(status.error_code()));
+  const std::string reason(
+      absl::StripPrefix(v1::Reason_Name(detail.reason()), "REASON_"));
+  if (json) {
+    auto error = nlohmann::json::parse(ToJson(detail));
+    error["code"] = code_name;
+    error["message"] = message;
+    std::cout << nlohmann::json{{"error", error}}.dump(
+                     -1, ' ', false, nlohmann::json::error_handler_t::replace)
+              << "\n";
+  } else {
+    for (int i = 0; i < detail.completed_size(); ++i) {
+      PrintStepLine(detail.step() - detail.completed_size() + i,
+                    detail.completed(i));
+    }
+  }
+  throw Failure(
+      code,
+      absl::StrCat(
+          code_name,
+          detail.reason() == v1::REASON_UNSPECIFIED || reason == code_name
+              ? ""
+              : " (" + reason + ")",
+          ": ", message, detail.remedy().empty() ? "" : "\n", detail.remedy()));
+}
+
+void Session::Show(const google::protobuf::Message& message,
+                   const std::function<void()>& for_people) const {
+  if (!json) return for_people();
+  std::cout << ToJson(message) << std::endl;
+}
+
+std::string ReadFile(const std::string& path) {
+  std::ostringstream bytes;
+  if (path == "-") {
+    bytes << std::cin.rdbuf();
+    return bytes.str();
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw FileFailure("read", path);
+  if (std::filesystem::is_directory(path))
+    throw Failure(kBadInput, path + " is a folder");
+  bytes << file.rdbuf();
+  return bytes.str();
+}
+
+void WriteFile(const std::string& path, const std::string& bytes) {
+  std::ofstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::ostream& out = path == "-" ? std::cout : file;
+  if (!out.write(bytes.data(), bytes.size()).flush())
+    throw FileFailure("write", path);
+}
+
+}  // namespace uiwire::cli

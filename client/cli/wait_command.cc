@@ -1,0 +1,118 @@
+#include <unistd.h>
+
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+// On a terminal, one line that is redrawn. Elsewhere, a line for each change.
+class ProgressLine {
+ public:
+  ~ProgressLine() {
+    if (is_terminal_ && !last_.empty()) std::cerr << kEraseLine;
+  }
+
+  void Show(const v1::WaitProgress& progress) {
+    const bool changed =
+        std::exchange(last_, progress.observed()) != progress.observed();
+    const std::string line = absl::StrFormat(
+        "%5.1fs  poll %d  %s",
+        progress.elapsed().seconds() + progress.elapsed().nanos() / 1e9,
+        progress.poll_count(), Printable(progress.observed()));
+    if (is_terminal_) {
+      // With wrapping off, a long line cannot spill onto one that is not
+      // erased.
+      std::cerr << kEraseLine << "\x1b[?7l" + line + "\x1b[?7h" << std::flush;
+    } else if (changed) {
+      std::cerr << line << "\n";
+    }
+  }
+
+ private:
+  static constexpr char kEraseLine[] = "\r\x1b[K";
+  const bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+  std::string last_;
+};
+
+// `--text` is what to compare with for two conditions, and a criterion
+// otherwise.
+void Complete(v1::Expectation& expectation) {
+  if (expectation.condition() == v1::CONDITION_UNSPECIFIED) {
+    expectation.set_condition(expectation.has_count() ? v1::CONDITION_COUNT
+                                                      : v1::CONDITION_VISIBLE);
+  }
+  if (expectation.has_text() && expectation.condition() != v1::CONDITION_TEXT &&
+      expectation.condition() != v1::CONDITION_VALUE) {
+    expectation.mutable_selector()->set_text(expectation.text());
+    expectation.clear_text();
+  }
+  if (expectation.selector().ByteSizeLong() == 0) expectation.clear_selector();
+}
+
+grpc::Status Follow(Session& session, const v1::WaitForRequest& request,
+                    v1::WaitForResponse& last) {
+  ProgressLine line;
+  grpc::ClientContext context;
+  v1::UiService::Stub ui(session.channel());
+  return WaitFor(ui, &context, request, last.mutable_result(),
+                 [&](const v1::WaitProgress& progress) {
+                   v1::WaitForResponse message;
+                   *message.mutable_progress() = progress;
+                   session.Show(message, [&] { line.Show(progress); });
+                 });
+}
+
+}  // namespace
+
+void AddWaitCommand(CLI::App& app, Session& session) {
+  Command<v1::WaitForRequest> wait(
+      app, "wait", "Wait until the screen meets a condition",
+      "  uiwire wait text=Welcome --or testid=error --timeout 20s\n"
+      "  uiwire wait role=progressbar --for hidden\n"
+      "  uiwire wait testid=status --for text --text Done\n"
+      "  uiwire wait --package com.example --for app-in-front\n"
+      "  uiwire wait --for idle");
+  v1::Expectation& first = *wait.request.add_until();
+  AddSelectorOptions(wait.app, *first.mutable_selector(), /*with_text=*/false);
+  AddField(wait.app, first, "condition",
+           "visible (default), hidden, present, absent, count, text, value, "
+           "enabled, "
+           "disabled, checked, unchecked, focused, app-in-front or idle",
+           "--for");
+  AddField(wait.app, first, "text",
+           "For text and value, what to expect; else a criterion");
+  AddField(wait.app, first, "exact", "For text, compare the whole of it");
+  AddField(wait.app, first, "count", "For count, how many must be visible");
+  AddField(wait.app, first, "idle_time", "For idle, how long (0.5s)");
+  AddField(wait.app, first, "negate", "Wait for the opposite", "--not");
+  const auto others = std::make_shared<std::vector<std::string>>();
+  wait.app.add_option("--or", *others, "Also end when this is visible")
+      ->type_name("LOCATOR")
+      ->allow_extra_args(false);
+  AddField(wait.app, wait.request, "timeout", "Give up after this long (10s)");
+  AddField(wait.app, wait.request, "poll_interval",
+           "Time between reads (adapts)");
+  wait.Run([&session, others](v1::WaitForRequest& request) {
+    for (const std::string& locator : *others) {
+      request.add_until()->mutable_selector()->set_locator(locator);
+    }
+    for (v1::Expectation& expectation : *request.mutable_until())
+      Complete(expectation);
+    session.Aim(request);
+    v1::WaitForResponse last;
+    session.Check(Follow(session, request, last));
+    session.Show(last, [&] {
+      std::cout << Printable(last.result().summary()) << "\n";
+      for (const v1::Element& element : last.result().elements()) {
+        std::cout << element.ref() << "  " << DescribeElement(element) << "\n";
+      }
+    });
+  });
+}
+
+}  // namespace uiwire::cli

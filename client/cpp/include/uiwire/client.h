@@ -1,0 +1,47 @@
+// What the generated stubs lack. Make calls with the stubs themselves:
+//
+//   auto ui = uiwire::v1::UiService::NewStub(uiwire::Connect());
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "uiwire/v1/device.grpc.pb.h"
+#include "uiwire/v1/error.pb.h"
+#include "uiwire/v1/ui.grpc.pb.h"
+
+namespace uiwire {
+
+// UIWIRE_ADDRESS, or else 127.0.0.1:50051.
+std::string DefaultAddress();
+
+// A channel to HOST:PORT or unix:PATH. It connects on the first call.
+std::shared_ptr<grpc::Channel> Connect(
+    const std::string& address = DefaultAddress());
+
+// The detail of a failed call. Empty when the failure did not come from the
+// service, as when it cannot be reached.
+std::optional<v1::ErrorDetail> GetErrorDetail(const grpc::Status& status);
+
+// Follows a wait to its end, calling `on_progress`, which may be null, on this
+// thread. `context->TryCancel()` stops it.
+grpc::Status WaitFor(
+    v1::UiService::StubInterface& ui, grpc::ClientContext* context,
+    const v1::WaitForRequest& request, v1::WaitResult* result,
+    const std::function<void(const v1::WaitProgress&)>& on_progress = nullptr);
+
+// An error if a Dump or Find reply is `malformed`, since its zero nodes say
+// nothing about the screen.
+template <typename Response>
+grpc::Status RequireWhole(const Response& response) {
+  if (!response.malformed()) return grpc::Status::OK;
+  return {grpc::StatusCode::DATA_LOSS,
+          "the device's dump was cut off, so nothing was read"};
+}
+
+}  // namespace uiwire
