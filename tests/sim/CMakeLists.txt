@@ -1,0 +1,14 @@
+uiwire_library(uiwire_sim
+  SOURCES adb_server.cc adbd.cc android.cc app_tools.cc demo_app.cc dump_tool.cc
+          input_tool.cc io.cc phone.cc process.cc render.cc rack.cc shell_service.cc simctl.cc
+          system_tools.cc
+  PUBLIC uiwire_adb uiwire_screen)
+
+# Starts once for every command, so it is kept as small as it can be.
+add_executable(uiwire-sim-tool tool_main.cc)
+target_compile_options(uiwire-sim-tool PRIVATE -fno-sanitize=all -fno-exceptions)
+target_link_options(uiwire-sim-tool PRIVATE -fno-sanitize=all -static)
+add_dependencies(uiwire_sim uiwire-sim-tool)
+
+add_executable(uiwire-sim main.cc)
+target_link_libraries(uiwire-sim PRIVATE uiwire_sim CLI11::CLI11 absl::time)

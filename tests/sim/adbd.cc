@@ -1,0 +1,166 @@
+#include "tests/sim/adbd.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace uiwire::sim {
+namespace {
+
+constexpr size_t kHeaderSize = 24;
+constexpr uint32_t kAuthToken = 1;
+constexpr uint32_t kAuthPublicKey = 3;
+
+}  // namespace
+
+Adbd::Adbd(Options options)
+    : options_(std::move(options)),
+      listener_(ListenOnLoopback(port_)),
+      thread_([this] { Serve(); }) {}
+
+void Adbd::Stop() {
+  if (stopping_.exchange(true)) return;
+  wake_.Raise();
+  thread_.join();
+}
+
+void Adbd::Reset(Mode mode) {
+  mode_ = mode;
+  wake_.Raise();
+}
+
+void Adbd::Drop() {
+  streams_.clear();
+  link_ = Fd();
+  connected_ = false;
+}
+
+void Adbd::Serve() {
+  constexpr size_t kFirstStream = 3;
+  while (!stopping_) {
+    std::vector<pollfd> fds = {{wake_.fd(), POLLIN, 0},
+                               {listener_.get(), POLLIN, 0},
+                               {link_.get(), POLLIN, 0}};
+    std::vector<uint32_t> ids;
+    for (const auto& [id, stream] : streams_) {
+      const int16_t events = (stream.awaiting_okay ? 0 : POLLIN) |
+                             (stream.undelivered.empty() ? 0 : POLLOUT);
+      fds.push_back({events == 0 ? -1 : stream.socket.get(), events, 0});
+      ids.push_back(id);
+    }
+    if (poll(fds.data(), fds.size(), -1) <= 0) continue;
+    if (fds[0].revents != 0) {
+      wake_.Clear();
+      Drop();
+    } else if (fds[1].revents != 0) {
+      Drop();
+      link_ = Accept(listener_.get());
+      connected_ = true;
+      const int on = 1;
+      setsockopt(link_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+    } else {
+      for (size_t i = 0; i < ids.size(); ++i) {
+        Stream& stream = streams_.at(ids[i]);
+        const int ready = fds[kFirstStream + i].revents;
+        if (ready != 0 && !stream.undelivered.empty()) Deliver(ids[i], stream);
+        if ((ready & ~POLLOUT) != 0 && !stream.awaiting_okay)
+          Forward(ids[i], stream);
+      }
+      if (fds[2].revents != 0 && !HandlePacket()) Drop();
+    }
+  }
+  Drop();
+}
+
+bool Adbd::HandlePacket() {
+  const std::optional<std::string> header =
+      ReadExactly(link_.get(), kHeaderSize);
+  if (!header) return false;
+  const auto word = [&](int i) {
+    return FromLittleEndian(header->substr(4 * i));
+  };
+  if (word(5) != ~word(0)) return false;
+  const std::optional<std::string> payload = ReadExactly(link_.get(), word(3));
+  if (!payload) return false;
+
+  const std::string command = header->substr(0, 4);
+  if (command == "CNXN" || command == "AUTH") {
+    HandleHandshake(command, word(1), word(2));
+  } else if (command == "OPEN") {
+    const bool terminated = !payload->empty() && payload->back() == '\0';
+    Open(word(1), payload->substr(0, payload->size() - terminated));
+  } else if (const auto found = streams_.find(word(2));
+             found != streams_.end()) {
+    if (command == "OKAY") found->second.awaiting_okay = false;
+    if (command == "WRTE") {
+      found->second.undelivered += *payload;
+      Deliver(found->first, found->second);
+    }
+    if (command == "CLSE") streams_.erase(found);
+  }
+  return true;
+}
+
+void Adbd::HandleHandshake(const std::string& command, uint32_t arg0,
+                           uint32_t arg1) {
+  if (mode_ == Mode::kSilent) return;
+  if (mode_ == Mode::kUnauthorized) {
+    if (command == "CNXN" || arg0 != kAuthPublicKey) {
+      Send("AUTH", kAuthToken, 0, std::string(20, 't'));
+    }
+    return;
+  }
+  max_payload_ = std::min<size_t>(options_.legacy ? 4096 : 1 << 20, arg1);
+  Send("CNXN", options_.legacy ? 0x01000000 : 0x01000001, max_payload_,
+       absl::StrCat("device::ro.product.name=sim;ro.product.model=",
+                    options_.model, ";ro.product.device=sim",
+                    options_.legacy ? "" : ";features=shell_v2,cmd"));
+}
+
+void Adbd::Open(uint32_t host_id, const std::string& service) {
+  Fd socket = options_.open(service);
+  if (socket.get() < 0) return Send("CLSE", 0, host_id);
+  streams_.emplace(++last_id_, Stream{host_id, std::move(socket)});
+  Send("OKAY", last_id_, host_id);
+}
+
+void Adbd::Deliver(uint32_t id, Stream& stream) {
+  std::string& bytes = stream.undelivered;
+  const ssize_t sent = send(stream.socket.get(), bytes.data(), bytes.size(),
+                            MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (sent < 0 && errno == EAGAIN) return;
+  bytes.erase(0, sent < 0 ? bytes.size() : sent);
+  if (bytes.empty()) Send("OKAY", id, stream.host_id);
+}
+
+void Adbd::Forward(uint32_t id, Stream& stream) {
+  const size_t most = std::min<size_t>(max_payload_, 120'000);
+  const auto buffer = std::make_unique_for_overwrite<char[]>(most);
+  const ssize_t size = read(stream.socket.get(), buffer.get(), most);
+  if (size <= 0) {
+    Send("CLSE", id, stream.host_id);
+    streams_.erase(id);
+    return;
+  }
+  stream.awaiting_okay = true;
+  Send("WRTE", id, stream.host_id, {buffer.get(), static_cast<size_t>(size)});
+}
+
+void Adbd::Send(absl::string_view command, uint32_t arg0, uint32_t arg1,
+                absl::string_view payload) {
+  uint32_t checksum = 0;
+  if (options_.legacy || command != "WRTE") {
+    for (const char byte : payload) checksum += static_cast<uint8_t>(byte);
+  }
+  WriteAll(link_.get(),
+           absl::StrCat(command, LittleEndian(arg0), LittleEndian(arg1),
+                        LittleEndian(payload.size()), LittleEndian(checksum),
+                        LittleEndian(~FromLittleEndian(command)), payload));
+}
+
+}  // namespace uiwire::sim

@@ -1,0 +1,171 @@
+#include "tests/sim/android.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "service/base/text.h"
+
+namespace uiwire::sim {
+namespace {
+
+// As Android dispatches a touch: the topmost, deepest view that wants it.
+template <typename Wants>
+const View* ViewAt(const View& view, Point at, Wants wants) {
+  if (!view.bounds.Contains(at)) return nullptr;
+  for (auto child = view.children.rbegin(); child != view.children.rend();
+       ++child) {
+    if (const View* hit = ViewAt(*child, at, wants)) return hit;
+  }
+  return wants(view) ? &view : nullptr;
+}
+
+const View* FocusedIn(const View& view) {
+  for (const View& child : view.children) {
+    if (const View* found = FocusedIn(child)) return found;
+  }
+  return view.focused ? &view : nullptr;
+}
+
+std::string FirstCharacters(absl::string_view text, size_t count) {
+  std::string kept;
+  while (!text.empty() && count-- > 0)
+    AppendCharacter(TakeCharacter(text), kept);
+  return kept;
+}
+
+std::string SwipeName(Point from, Point to) {
+  if (std::abs(to.x - from.x) > std::abs(to.y - from.y)) {
+    return to.x > from.x ? "swipe right" : "swipe left";
+  }
+  return to.y > from.y ? "swipe down" : "swipe up";
+}
+
+}  // namespace
+
+Window Android::Build() {
+  constexpr char kSystemUi[] = "com.android.systemui";
+  constexpr Rect kLine = {48, 200, 1032, 320};
+  if (locked)
+    return FullScreen(kSystemUi, {Label("keyguard_indication_text",
+                                        "Swipe to unlock", kLine)});
+  if (shade_open_)
+    return FullScreen(kSystemUi,
+                      {Label("no_notifications", "No notifications", kLine)});
+  if (foreground_ == kBrowser)
+    return FullScreen(kBrowser, {Label("url_bar", url_, kLine)});
+  if (foreground_ == DemoApp::kPackage) return app.Build();
+  return FullScreen(kLauncher, {Button("icon", "Demo", {48, 1900, 288, 2140},
+                                       [this] { Launch(DemoApp::kPackage); })});
+}
+
+Instant Android::busy_until() const {
+  return foreground_ == DemoApp::kPackage && documents.empty()
+             ? app.busy_until()
+             : Instant();
+}
+
+std::optional<std::string> Android::Xml(const RenderOptions& options) {
+  if (!awake) return std::nullopt;
+  if (!documents.empty()) return documents[shown_document % documents.size()];
+  if (cached_.empty() || app.changes_by_itself() ||
+      options != cached_options_) {
+    cached_ = RenderXml(Build(), options);
+    cached_options_ = options;
+  }
+  return cached_;
+}
+
+void Android::Touch(Point at, const std::string& kind) {
+  Invalidate();
+  ++shown_document;
+  const bool is_double =
+      kind == "tap" && at == last_tap_at_ && Now() - last_tap_ < 300ms;
+  last_tap_ = is_double || kind != "tap" ? Instant() : Now();
+  last_tap_at_ = at;
+  const Window window = Build();
+  const View* hit = ViewAt(window.root, at,
+                           [](const View& view) { return view.clickable(); });
+  if (!awake || hit == nullptr || !hit->enabled) return;
+  if (hit->field != nullptr) app.focus = hit->id;
+  if (hit->on_touch) hit->on_touch(is_double ? "double tap" : kind);
+}
+
+void Android::Gesture(const std::string& kind, Point from, Point to) {
+  Invalidate();
+  if (locked && kind == "swipe" && to.y < from.y) locked = false;
+  const Window window = Build();
+  const View* hit = ViewAt(window.root, from, [](const View& view) {
+    return view.on_gesture || view.on_scroll;
+  });
+  if (!awake || hit == nullptr) return;
+  if (hit->on_scroll && kind == "swipe") hit->on_scroll(from.y - to.y);
+  if (hit->on_gesture)
+    hit->on_gesture(kind == "swipe" ? SwipeName(from, to) : kind, to);
+}
+
+void Android::Key(int code) {
+  enum {
+    kHome = 3,
+    kBack = 4,
+    kPower = 26,
+    kDelete = 67,
+    kSleep = 223,
+    kWakeUp = 224
+  };
+  Invalidate();
+  if (code == kPower || code == kSleep || code == kWakeUp) {
+    awake = code == kWakeUp || (code == kPower && !awake);
+  } else if (code == kDelete) {
+    if (const auto view = FocusedField(); view && !view->field->empty()) {
+      SetText(FirstCharacters(*view->field, CountCharacters(*view->field) - 1));
+    }
+  } else if (code == kHome || code == kBack) {
+    const bool closed_shade = std::exchange(shade_open_, false);
+    if (code == kHome ||
+        (!closed_shade && (foreground_ != DemoApp::kPackage || !app.Back()))) {
+      foreground_ = kLauncher;
+    }
+  }
+}
+
+std::optional<View> Android::FocusedField() {
+  const Window window = Build();
+  const View* view = FocusedIn(window.root);
+  return view == nullptr ? std::nullopt : std::optional(*view);
+}
+
+void Android::Type(const std::string& text) {
+  if (const std::optional<View> view = FocusedField())
+    SetText(*view->field + text);
+}
+
+bool Android::SetText(const std::string& text) {
+  Invalidate();
+  const std::optional<View> view = FocusedField();
+  if (view) *view->field = FirstCharacters(text, view->max_length);
+  return view.has_value();
+}
+
+bool Android::Launch(const std::string& package) {
+  Invalidate();
+  if (package != DemoApp::kPackage && package != kBrowser) return false;
+  foreground_ = package;
+  shade_open_ = false;
+  return true;
+}
+
+bool Android::OpenUrl(const std::string& url) {
+  if (absl::StartsWith(url, "demo://")) {
+    return app.Show(std::string(absl::StripPrefix(url, "demo://"))) &&
+           Launch(DemoApp::kPackage);
+  }
+  url_ = url;
+  return absl::StartsWith(url, "http") && Launch(kBrowser);
+}
+
+void Android::ForceStop(const std::string& package) {
+  Invalidate();
+  if (package == DemoApp::kPackage) app = DemoApp();
+  if (package == foreground_) foreground_ = kLauncher;
+}
+
+}  // namespace uiwire::sim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/sim/demo_app.h"
+
+namespace uiwire::sim {
+
+// What is on a phone's display, and what input does to it: the launcher, the
+// lock screen, the shade, a browser and the demo app. Or, given documents, it
+// shows those instead, and each tap moves to the next.
+// Threads: one at a time.
+class Android {
+ public:
+  static constexpr char kLauncher[] = "com.android.launcher3";
+  static constexpr char kBrowser[] = "com.android.chrome";
+
+  // Empty while the display is off.
+  std::optional<std::string> Xml(const RenderOptions& options);
+  std::string Png() { return RenderPng(Build()); }
+
+  // `kind` is "tap" or "long press". Two quick taps make a double tap.
+  void Touch(Point at, const std::string& kind);
+  // `kind` is "swipe", "drag", "pinch open" or "pinch close".
+  void Gesture(const std::string& kind, Point from, Point to);
+  void Key(int code);
+  void Type(const std::string& text);
+  // The accessibility action. Returns false if no field has focus.
+  bool SetText(const std::string& text);
+  std::optional<View> FocusedField();
+
+  // Each returns false if nothing handles it.
+  bool Launch(const std::string& package);
+  bool OpenUrl(const std::string& url);
+  void ForceStop(const std::string& package);
+  void OpenShade() { shade_open_ = true; }
+
+  // Call after changing anything directly.
+  void Invalidate() { cached_.clear(); }
+  Instant busy_until() const;
+
+  DemoApp app;
+  bool locked = false;
+  bool awake = true;
+  std::vector<std::string> documents;
+  size_t shown_document = 0;
+
+ private:
+  Window Build();
+
+  std::string foreground_ = DemoApp::kPackage;
+  std::string url_;
+  bool shade_open_ = false;
+  Instant last_tap_;
+  Point last_tap_at_;
+  std::string cached_;
+  RenderOptions cached_options_;
+};
+
+}  // namespace uiwire::sim

@@ -1,0 +1,162 @@
+#include "tests/sim/phone.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "adb/server.h"
+#include "tests/sim/tools.h"
+
+namespace uiwire::sim {
+namespace {
+
+void ServeTool(Phone& phone, int socket) {
+  const std::optional<std::string> size = ReadExactly(socket, 4);
+  const auto packed =
+      size ? ReadExactly(socket, FromLittleEndian(*size)) : std::nullopt;
+  if (!packed) return;
+  const std::vector<std::string> argv =
+      absl::StrSplit(*packed, absl::ByChar('\0'));
+  const ToolCall call = {phone, socket, {argv.begin() + 1, argv.end() - 1}};
+  const int code = Tools().at(std::filesystem::path(argv[0]).filename())(call);
+  WriteAll(socket,
+           (code == ToolCall::kKilled ? "K" : "X") + LittleEndian(code));
+}
+
+}  // namespace
+
+const std::map<std::string, int (*)(const ToolCall&)>& Tools() {
+  static const auto& tools =
+      *new std::map<std::string, int (*)(const ToolCall&)>{
+          {"am", RunAm},
+          {"cmd", RunCmd},
+          {"dumpsys", RunDumpsys},
+          {"getprop", RunGetprop},
+          {"input", RunInput},
+          {"monkey", RunMonkey},
+          {"pm", RunPm},
+          {"screencap", RunScreencap},
+          {"simctl", RunSimctl},
+          {"uiautomator", RunUiAutomator},
+          {"wm", RunWm}};
+  return tools;
+}
+
+std::string ToolCall::After(const std::string& option) const {
+  return Arg(std::ranges::find(args, option) - args.begin() + 1);
+}
+
+bool ToolCall::Strikes(const std::string& fault) const {
+  return phone.With([&](PhoneState& state) { return state.Strikes(fault); });
+}
+
+int ToolCall::Sdk() const {
+  return phone.With([](PhoneState& state) { return state.options.sdk; });
+}
+
+void ToolCall::Order(char order, absl::string_view payload) const {
+  WriteAll(socket, absl::StrCat(std::string(1, order),
+                                LittleEndian(payload.size()), payload));
+}
+
+void ToolCall::WriteFile(const std::string& path,
+                         absl::string_view bytes) const {
+  Order('F', path);
+  Order('W', bytes);
+}
+
+std::optional<std::string> ToolCall::ReadStdin(size_t size) const {
+  WriteAll(socket, "I" + LittleEndian(size));
+  return ReadExactly(socket, size);
+}
+
+bool ToolCall::Await(const std::function<bool(PhoneState&)>& holds,
+                     Instant deadline) const {
+  constexpr Duration kDeathCheck = 200ms;
+  while (!phone.WaitUntil(holds, std::min(deadline, Now() + kDeathCheck)) &&
+         Now() < deadline) {
+    if (HasHungUp(socket)) return false;
+  }
+  return true;
+}
+
+bool ToolCall::Sleep(Duration time) const {
+  return time == 0s || Await([](PhoneState&) { return false; }, Now() + time);
+}
+
+void ToolCall::HangWhile(const std::string& fault) const {
+  Await([&](PhoneState& state) { return !state.faults.contains(fault); },
+        Instant::max());
+}
+
+bool PhoneState::Strikes(const std::string& fault) {
+  const auto found = faults.find(fault);
+  if (found == faults.end()) return false;
+  if (found->second > 0 && --found->second == 0) faults.erase(found);
+  return true;
+}
+
+Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
+    : home_(std::move(home)), server_(std::move(server)), state_{options} {
+  tool_listener_->Start(ListenOnPath(home_.root / "data/tools.sock"),
+                        [this](int listener) { AcceptTools(listener); });
+  adbd_ = std::make_unique<Adbd>(
+      Adbd::Options{.legacy = options.sdk <= 23,
+                    .model = "Sim Phone",
+                    .open = [this](const std::string& service) {
+                      return OpenService(service);
+                    }});
+}
+
+Phone::~Phone() {
+  adbd_->Stop();
+  tool_listener_.reset();
+  With([&](PhoneState&) { ending_ = true; });
+  services_.reset();
+}
+
+bool Phone::WaitUntil(const std::function<bool(PhoneState&)>& holds,
+                      Instant deadline) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_until(lock, deadline,
+                             [&] { return ending_ || holds(state_); });
+}
+
+void Phone::AcceptTools(int listener) {
+  for (Fd tool; (tool = Accept(listener)).get() >= 0;) {
+    services_->Start(std::move(tool),
+                     [this](int socket) { ServeTool(*this, socket); });
+  }
+}
+
+Fd Phone::OpenService(const std::string& service) {
+  const bool legacy = With([](PhoneState& state) {
+    ++state.streams_opened;
+    return state.options.sdk <= 23;
+  });
+  const std::optional<ShellRequest> shell = ParseShellService(service, legacy);
+  if (!shell) return Fd();
+  auto [ours, theirs] = SocketPair();
+  services_->Start(std::move(ours), [this, request = *shell](int socket) {
+    ServeShell(socket, request, home_, [this] {
+      return With(
+          [](PhoneState& state) { return state.Strikes("bad-framing"); });
+    });
+  });
+  return std::move(theirs);
+}
+
+void Phone::Plug() {
+  plugged_ = true;
+  adb::Query(server_, "host:connect:" + serial(), Now() + 15s).IgnoreError();
+}
+
+void Phone::Unplug() {
+  plugged_ = false;
+  adb::Query(server_, "host:disconnect:" + serial(), Now() + 15s).IgnoreError();
+}
+
+void Phone::KeepPlugged() {
+  if (plugged_ && !adbd_->connected()) Plug();
+}
+
+}  // namespace uiwire::sim

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "adb/endpoint.h"
+#include "tests/sim/adbd.h"
+#include "tests/sim/android.h"
+#include "tests/sim/shell_service.h"
+
+namespace uiwire::sim {
+
+struct PhoneOptions {
+  int sdk = 34;          // 23 and below have no shell_v2; 35 dumps hints.
+  Duration dump_time{};  // What `uiautomator dump` takes on a still screen.
+  Duration idle_limit = 10s;  // How long it waits for a moving one.
+};
+
+// All that a phone knows. Reach it through Phone::With().
+struct PhoneState {
+  PhoneOptions options;
+  Android android;
+
+  // By name, how many more times each strikes; negative is until cleared.
+  std::map<std::string, int> faults;
+  // Counts the fault down, and returns whether it strikes now.
+  bool Strikes(const std::string& fault);
+
+  bool automation_held = false;  // Android allows one UiAutomation client.
+  int captures_started = 0;
+  int captures_finished = 0;
+  int captures_killed = 0;  // For finding the client taken.
+  int streams_opened = 0;
+  std::vector<std::string> inputs;  // Such as "tap 540 1170", in order.
+};
+
+// One simulated phone, which an adb server attaches to over loopback.
+// Threads: any.
+class Phone {
+ public:
+  Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server);
+  ~Phone();
+
+  std::string serial() const {
+    return "127.0.0.1:" + std::to_string(adbd_->port());
+  }
+  const ShellHome& home() const { return home_; }
+
+  // Runs `use` on the state, under the phone's lock.
+  template <typename Use>
+  auto With(Use use) {
+    const std::lock_guard lock(mutex_);
+    changed_.notify_all();
+    return use(state_);
+  }
+
+  // Returns whether `holds` became true by `deadline`, or before the phone's
+  // end.
+  bool WaitUntil(const std::function<bool(PhoneState&)>& holds,
+                 Instant deadline);
+
+  // Runs `simctl` with these arguments, and returns its output. Throws
+  // std::invalid_argument if they are wrong.
+  std::string Control(const std::vector<std::string>& arguments);
+
+  // As with a USB cable: the phone enters or leaves the server's list.
+  void Plug();
+  void Unplug();
+  // Plugs in again if the server has lost a phone that was not unplugged.
+  void KeepPlugged();
+  // Drops the link but stays listed, and meets the redial as `mode` says.
+  void DropLink(Adbd::Mode mode = Adbd::Mode::kOnline) { adbd_->Reset(mode); }
+
+ private:
+  Fd OpenService(const std::string& service);
+  void AcceptTools(int listener);
+
+  const ShellHome home_;
+  const adb::Endpoint server_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  PhoneState state_;
+  bool ending_ = false;
+  std::atomic<bool> plugged_ = false;
+  std::unique_ptr<SocketThreads> tool_listener_ =
+      std::make_unique<SocketThreads>();
+  std::unique_ptr<SocketThreads> services_ = std::make_unique<SocketThreads>();
+  std::unique_ptr<Adbd> adbd_;
+};
+
+}  // namespace uiwire::sim

@@ -1,0 +1,39 @@
+#include "tests/sim/rack.h"
+
+#include <stdexcept>
+
+#include "tests/sim/tools.h"
+
+namespace uiwire::sim {
+
+namespace fs = std::filesystem;
+
+Rack::Rack(const Options& options) {
+  const fs::path mksh = FindProgram("mksh");
+  if (mksh.empty() || (!options.server && FindProgram("adb").empty())) {
+    throw std::runtime_error("mksh and adb must be on PATH; run ./dev setup");
+  }
+  const fs::path tools = folder() / "bin";
+  fs::create_directory(tools);
+  fs::copy_file(SiblingProgram("uiwire-sim-tool"), tools / "uiwire-sim-tool");
+  fs::create_symlink(fs::canonical(mksh), tools / "sh");
+  for (const auto& [name, tool] : Tools())
+    fs::create_symlink("uiwire-sim-tool", tools / name);
+  sandboxed_ = options.sandbox && CanSandbox(MakeHome("probe"));
+  endpoint_ =
+      options.server ? *options.server : server_.emplace(folder()).endpoint();
+}
+
+ShellHome Rack::MakeHome(const std::string& name) const {
+  const fs::path root = folder() / name;
+  fs::create_directories(root / "data/local/tmp");
+  fs::create_directories(root / "sdcard");
+  return {root, folder() / "bin", sandboxed_};
+}
+
+Phone& Rack::AddPhone(const PhoneOptions& options) {
+  return *phones_.emplace_back(std::make_unique<Phone>(
+      options, MakeHome("phone" + std::to_string(phones_.size())), endpoint_));
+}
+
+}  // namespace uiwire::sim

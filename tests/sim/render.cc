@@ -1,0 +1,179 @@
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "service/base/text.h"
+#include "service/screen/image.h"
+#include "tests/sim/view.h"
+
+namespace uiwire::sim {
+namespace {
+
+// What the view shows, before any dumper's changes.
+std::string ShownText(const View& view, Dialect dialect) {
+  if (view.field == nullptr) return view.text;
+  if (view.field->empty()) return view.hint;
+  // The UiAutomator2 server can hand a password over as it is.
+  if (!view.password || dialect == Dialect::kUiAutomator2) return *view.field;
+  std::string bullets;
+  for (size_t i = 0; i < CountCharacters(*view.field); ++i) bullets += "•";
+  return bullets;
+}
+
+class XmlWriter {
+ public:
+  XmlWriter(const Window& window, const RenderOptions& options)
+      : package_(window.package),
+        options_(options),
+        plain_(options.dialect == Dialect::kUiAutomator) {
+    xml_ = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>";
+    absl::StrAppend(
+        &xml_, plain_
+                   ? R"(<hierarchy rotation="0">)"
+                   : "\r\n"
+                     R"(<hierarchy index="0" class="hierarchy" rotation="0" )"
+                     R"(width="1080" height="2400">)");
+    Write(window.root, 0, 1, kDisplay);
+    if (!plain_ && !options.toast.empty()) WriteToast();
+    absl::StrAppend(&xml_, plain_ ? "" : "\r\n", "</hierarchy>");
+  }
+
+  std::string Take() { return std::move(xml_); }
+
+ private:
+  void Attribute(absl::string_view name, absl::string_view value) {
+    const char quote = absl::StrContains(value, '"') ? '\'' : '"';
+    absl::StrAppend(&xml_, " ", name, "=", std::string(1, quote));
+    while (!value.empty()) {
+      const char32_t c = TakeCharacter(value);
+      if (c == '&' || c == '<' || c == '>') {
+        xml_ += c == '&' ? "&amp;" : c == '<' ? "&lt;" : "&gt;";
+      } else if (c == '\'' && quote == '\'') {
+        xml_ += "&apos;";
+      } else if (c == '\n' || c == '\r' || c == '\t' || c > 0xFFFF) {
+        absl::StrAppend(&xml_, "&#", static_cast<uint32_t>(c), ";");
+      } else if (c < ' ' || (c >= 0x7F && c <= 0x9F && c != 0x85)) {
+        xml_ += plain_ ? '.' : '?';
+      } else {
+        AppendCharacter(c, xml_);
+      }
+    }
+    xml_ += quote;
+  }
+
+  void Flag(absl::string_view name, bool value) {
+    absl::StrAppend(&xml_, " ", name, value ? "=\"true\"" : "=\"false\"");
+  }
+
+  // The server leaves out what is not set.
+  void IfSet(absl::string_view name, absl::string_view value) {
+    if (plain_ || !value.empty()) Attribute(name, value);
+  }
+
+  void Indent(int depth) {
+    if (!plain_) absl::StrAppend(&xml_, "\r\n", std::string(2 * depth, ' '));
+  }
+
+  void Write(const View& view, int index, int depth, const Rect& clip) {
+    const Rect r = view.bounds.Intersect(clip);
+    if ((r.empty() && depth > 1) || depth > options_.max_depth) return;
+    const std::string tag = plain_ ? "node" : view.type;
+    Indent(depth);
+    absl::StrAppend(&xml_, "<", tag, " index=\"", index, "\"");
+    Attribute("text", ShownText(view, options_.dialect));
+    IfSet("resource-id", view.id.empty() ? "" : package_ + ":id/" + view.id);
+    Attribute("class", view.type);
+    Attribute("package", package_);
+    IfSet("content-desc", view.description);
+    Flag("checkable", view.checkable);
+    Flag("checked", view.checked);
+    Flag("clickable", view.clickable());
+    Flag("enabled", view.enabled);
+    Flag("focusable", view.clickable());
+    Flag("focused", view.focused);
+    Flag("scrollable", view.on_scroll != nullptr);
+    Flag("long-clickable", view.field != nullptr);
+    Flag("password", view.password);
+    Flag("selected", false);
+    absl::StrAppend(&xml_, " bounds=\"[", r.left, ",", r.top, "][", r.right,
+                    ",", r.bottom, "]\"");
+    if (!plain_ || options_.sdk >= 35) {
+      absl::StrAppend(&xml_, " drawing-order=\"", index + 1, "\"");
+      IfSet("hint", view.hint);
+    }
+    if (!plain_) {
+      Flag("showing-hint",
+           view.field != nullptr && view.field->empty() && !view.hint.empty());
+      xml_ +=
+          R"( displayed="true" a11y-important="true" screen-reader-focusable="false")"
+          R"( text-entry-key="false" dismissable="false" a11y-focused="false" heading="false")"
+          R"( live-region="0" context-clickable="false" content-invalid="false")";
+    }
+    const size_t tag_end = xml_.size();
+    xml_ += ">";
+    for (size_t i = 0; i < view.children.size(); ++i) {
+      Write(view.children[i], i, depth + 1, view.on_scroll ? r : clip);
+    }
+    if (xml_.size() == tag_end + 1) {
+      xml_.replace(tag_end, 1, " />");
+      return;
+    }
+    Indent(depth);
+    absl::StrAppend(&xml_, "</", tag, ">");
+  }
+
+  void WriteToast() {
+    Indent(1);
+    xml_ += R"(<android.widget.Toast index="1" package="com.android.settings")"
+            R"( class="android.widget.Toast")";
+    Attribute("text", options_.toast);
+    xml_ += R"( displayed="true" />)";
+  }
+
+  const std::string& package_;
+  const RenderOptions& options_;
+  const bool plain_;
+  std::string xml_;
+};
+
+using Color = std::array<uint8_t, 3>;
+
+void FillRect(Image& image, const Rect& r, Color color) {
+  for (int y = r.top; y < r.bottom; ++y) {
+    for (int x = r.left; x < r.right; ++x) {
+      std::ranges::copy(color, &image.pixels[3 * (y * image.width + x)]);
+    }
+  }
+}
+
+void Draw(const View& view, const Rect& clip, Image& image) {
+  const Rect r = view.bounds.Intersect(clip);
+  if (absl::EndsWith(view.type, "Button") || view.checked) {
+    FillRect(image, r,
+             view.enabled ? Color{26, 115, 232} : Color{200, 200, 200});
+  } else if (view.field != nullptr || view.checkable) {
+    FillRect(image, r, {232, 234, 237});
+  } else if (!view.text.empty()) {
+    const int middle = view.bounds.center().y;
+    FillRect(image, r.Intersect({r.left, middle - 8, r.right, middle + 8}),
+             {95, 99, 104});
+  }
+  for (const View& child : view.children)
+    Draw(child, view.on_scroll ? r : clip, image);
+}
+
+}  // namespace
+
+std::string RenderXml(const Window& window, const RenderOptions& options) {
+  return XmlWriter(window, options).Take();
+}
+
+std::string RenderPng(const Window& window) {
+  Image image = {kDisplay.width(), kDisplay.height(),
+                 std::vector<uint8_t>(3 * kDisplay.area(), 96)};
+  FillRect(image, window.root.bounds.Intersect(kDisplay), {255, 255, 255});
+  Draw(window.root, kDisplay, image);
+  return EncodePng(image).value();
+}
+
+}  // namespace uiwire::sim

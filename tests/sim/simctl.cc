@@ -1,0 +1,122 @@
+// `simctl`: the simulator's own command, for tests and for people.
+
+#include <stdexcept>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "tests/sim/tools.h"
+
+namespace uiwire::sim {
+namespace {
+
+std::string Usage() {
+  std::string usage =
+      "simctl screen NAME     login, home, permission, sign-out, settings, "
+      "playground,\n"
+      "                       feed, stopwatch or deep; or the number of a "
+      "served file\n"
+      "simctl banner TEXT     change the first line of the feed\n"
+      "simctl lock | unlock\n"
+      "simctl inputs          print every input received\n"
+      "simctl captures        print how many were started\n"
+      "simctl link drop | offline | unauthorized\n"
+      "simctl clear           end all faults\n"
+      "simctl fault NAME [N]  N times, or until cleared:\n";
+  for (const auto& [name, effect] : Faults())
+    absl::StrAppend(&usage, "  ", name, ": ", effect, "\n");
+  return usage;
+}
+
+// Empty if the arguments are wrong.
+std::optional<std::string> Apply(PhoneState& state, const std::string& verb,
+                                 const std::string& value,
+                                 const std::string& count) {
+  Android& android = state.android;
+  android.Invalidate();
+  std::string output;
+  if (verb == "screen") {
+    if (!absl::SimpleAtoi(value, &android.shown_document) &&
+        !android.OpenUrl("demo://" + value)) {
+      return std::nullopt;
+    }
+  } else if (verb == "banner") {
+    android.app.banner = value;
+  } else if (verb == "lock" || verb == "unlock") {
+    android.locked = verb == "lock";
+  } else if (verb == "inputs") {
+    for (const std::string& input : state.inputs)
+      absl::StrAppend(&output, input, "\n");
+  } else if (verb == "captures") {
+    output = absl::StrCat(state.captures_started, "\n");
+  } else if (verb == "clear") {
+    state.faults.clear();
+  } else if (int times = -1; verb == "fault" && Faults().contains(value) &&
+                             (count.empty() ||
+                              (absl::SimpleAtoi(count, &times) && times > 0))) {
+    state.faults[value] = times;
+  } else {
+    return std::nullopt;
+  }
+  return output;
+}
+
+}  // namespace
+
+const std::map<std::string, std::string>& Faults() {
+  static const auto& faults = *new std::map<std::string, std::string>{
+      {"never-idle",
+       "the dump gives up waiting for a still screen, and exits 0"},
+      {"null-root", "the dump finds no window, and exits 0"},
+      {"unwritable", "the dump prints its success line and writes no file"},
+      {"cut-off", "the dump writes half its file"},
+      {"empty-hierarchy", "the dump has no nodes"},
+      {"killed", "the dump dies with 137, as when another tool is attached"},
+      {"illegal-character", "the dump dies with 137 and leaves an empty file"},
+      {"killed-after-xml", "the dump dies with 137 after writing a whole file"},
+      {"miui-noise", "a stack trace comes before the dump"},
+      {"linker-noise", "a linker warning comes before the dump"},
+      {"missing", "there is no uiautomator"},
+      {"denied", "uiautomator may not be run"},
+      {"hang", "captures block before reading the screen, until cleared"},
+      {"hang-after-read",
+       "captures block after reading the screen, until cleared"},
+      {"bad-framing", "the shell sends nonsense in place of a packet"},
+      {"booting", "`cmd` finds no services"},
+      {"input-denied", "input is refused for lack of INJECT_EVENTS"},
+      {"input-ignored", "input succeeds and does nothing"},
+      {"input-hang",
+       "input takes effect and is not acknowledged, until cleared"},
+      {"input-drops-link", "input takes effect and the link drops"},
+      {"screencap-empty", "screencap prints nothing, and exits 0"},
+      {"screencap-warning", "a warning comes before the picture"}};
+  return faults;
+}
+
+std::string Phone::Control(const std::vector<std::string>& arguments) {
+  std::vector<std::string> words = arguments;
+  words.resize(3);
+  if (words[0] == "link" && (words[1] == "drop" || words[1] == "offline" ||
+                             words[1] == "unauthorized")) {
+    DropLink(words[1] == "drop"      ? Adbd::Mode::kOnline
+             : words[1] == "offline" ? Adbd::Mode::kSilent
+                                     : Adbd::Mode::kUnauthorized);
+    return "";
+  }
+  const std::optional<std::string> output = With([&](PhoneState& state) {
+    return Apply(state, words[0], words[1], words[2]);
+  });
+  if (!output) throw std::invalid_argument(Usage());
+  return *output;
+}
+
+int RunSimctl(const ToolCall& call) {
+  try {
+    call.Out(call.phone.Control(call.args));
+    return 0;
+  } catch (const std::invalid_argument& usage) {
+    call.Err(usage.what());
+    return 2;
+  }
+}
+
+}  // namespace uiwire::sim

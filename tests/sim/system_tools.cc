@@ -1,0 +1,62 @@
+// `screencap`, `wm`, `dumpsys` and `getprop`.
+
+#include "absl/strings/str_cat.h"
+#include "tests/sim/tools.h"
+
+namespace uiwire::sim {
+
+int RunScreencap(const ToolCall& call) {
+  if (call.Strikes("screencap-warning")) {
+    call.Err(
+        "[Warning] Multiple displays were found, but no display id was "
+        "specified!\n");
+  }
+  if (!call.Strikes("screencap-empty")) {
+    call.Out(
+        call.phone.With([](PhoneState& state) { return state.android.Png(); }));
+  }
+  return 0;
+}
+
+int RunWm(const ToolCall& call) {
+  if (call.Arg(0) == "size") call.Out("Physical size: 1080x2400\n");
+  if (call.Arg(0) == "density") call.Out("Physical density: 420\n");
+  return 0;
+}
+
+int RunDumpsys(const ToolCall& call) {
+  if (call.Arg(0) == "window") {
+    call.Out(
+        "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n  Display: "
+        "mDisplayId=0\n"
+        "    init=1080x2400 420dpi cur=1080x2400 app=1080x2274 "
+        "rng=1080x1017-2274x2274\n");
+  } else {
+    call.Err("Can't find service: " + call.Arg(0) + "\n");
+  }
+  return 0;
+}
+
+int RunGetprop(const ToolCall& call) {
+  const int sdk = call.Sdk();
+  const std::map<std::string, std::string> properties = {
+      {"ro.build.version.release", absl::StrCat(sdk >= 33   ? sdk - 20
+                                                : sdk >= 28 ? sdk - 19
+                                                : sdk >= 26 ? 8
+                                                : sdk >= 24 ? 7
+                                                            : 6)},
+      {"ro.build.version.sdk", absl::StrCat(sdk)},
+      {"ro.product.manufacturer", "uiwire"},
+      {"ro.product.model", "Sim Phone"},
+      {"sys.boot_completed", "1"}};
+  if (!call.args.empty()) {
+    const auto found = properties.find(call.Arg(0));
+    call.Out(found == properties.end() ? "\n" : found->second + "\n");
+    return 0;
+  }
+  for (const auto& [key, value] : properties)
+    call.Out("[" + key + "]: [" + value + "]\n");
+  return 0;
+}
+
+}  // namespace uiwire::sim

@@ -1,0 +1,69 @@
+// The Android commands that a simulated phone's shell finds on its PATH.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/sim/phone.h"
+
+namespace uiwire::sim {
+
+// One run of a command. Its process, uiwire-sim-tool, is at the other end of
+// `socket`, and does the I/O so that redirections and signals work as usual.
+struct ToolCall {
+  static constexpr int kKilled = 137;  // Returned to die by SIGKILL.
+
+  Phone& phone;
+  int socket;
+  std::vector<std::string> args;  // After the command's own name.
+
+  // The argument, or "" past the last.
+  std::string Arg(size_t index) const {
+    return index < args.size() ? args[index] : "";
+  }
+  // The argument after `option`, or "".
+  std::string After(const std::string& option) const;
+  bool Strikes(const std::string& fault) const;
+  int Sdk() const;
+
+  void Out(absl::string_view text) const { Order('O', text); }
+  void Err(absl::string_view text) const { Order('E', text); }
+  void WriteFile(const std::string& path, absl::string_view bytes) const;
+  std::optional<std::string> ReadStdin(size_t size) const;
+
+  // Waits for `holds` or the deadline. Returns false if the process died first.
+  bool Await(const std::function<bool(PhoneState&)>& holds,
+             Instant deadline) const;
+  bool Sleep(Duration time) const;
+  // Blocks for as long as `fault` is set.
+  void HangWhile(const std::string& fault) const;
+
+  void Order(char order, absl::string_view payload) const;
+};
+
+// Each returns its exit code.
+int RunUiAutomator(const ToolCall& call);
+int RunInput(const ToolCall& call);
+int RunAm(const ToolCall& call);
+int RunCmd(const ToolCall& call);
+int RunPm(const ToolCall& call);
+int RunMonkey(const ToolCall& call);
+int RunScreencap(const ToolCall& call);
+int RunWm(const ToolCall& call);
+int RunDumpsys(const ToolCall& call);
+int RunGetprop(const ToolCall& call);
+int RunSimctl(const ToolCall& call);
+
+const std::map<std::string, int (*)(const ToolCall&)>& Tools();
+
+// Logs one input and applies it, with the faults that input can meet.
+void Inject(Phone& phone, const std::string& description,
+            const std::function<void(Android&)>& apply);
+
+// Every fault's name, with what it does.
+const std::map<std::string, std::string>& Faults();
+
+}  // namespace uiwire::sim

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "service/screen/geometry.h"
+
+namespace uiwire::sim {
+
+inline constexpr Rect kDisplay = {0, 0, 1080, 2400};
+
+// One view of a simulated app. The tree is built afresh for each use.
+struct View {
+  std::string type = "android.widget.FrameLayout";
+  std::string id;  // Without the package.
+  Rect bounds;
+  std::string text;
+  std::string description;
+  std::string hint;
+  bool enabled = true;
+  bool checkable = false;
+  bool checked = false;
+  bool password = false;
+  bool focused = false;
+  size_t max_length = 5000;
+  std::string* field = nullptr;  // What an EditText holds.
+  // Gets "tap", "long press" or "double tap". Makes the view clickable.
+  std::function<void(const std::string&)> on_touch;
+  std::function<void(int distance)> on_scroll;  // Makes the view scrollable.
+  std::function<void(const std::string& gesture, Point end)> on_gesture;
+  std::vector<View> children;
+
+  bool clickable() const { return on_touch || field != nullptr; }
+};
+
+struct Window {
+  std::string package;
+  View root;
+};
+
+enum class Dialect { kUiAutomator, kUiAutomator2 };
+
+struct RenderOptions {
+  Dialect dialect = Dialect::kUiAutomator;
+  int sdk = 34;
+  int max_depth = 100'000;
+  std::string toast;
+
+  bool operator==(const RenderOptions&) const = default;
+};
+
+// The window as Android's dumpers write it.
+std::string RenderXml(const Window& window, const RenderOptions& options);
+
+// The whole display as a PNG file.
+std::string RenderPng(const Window& window);
+
+}  // namespace uiwire::sim
