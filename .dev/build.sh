@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+build uiwired uiwire uiwire-sim

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Shared by the commands of ./dev, which run from the project's root.
+
+BUILD_PACKAGES=(
+  adb bubblewrap ca-certificates ccache cmake curl g++ libabsl-dev libbenchmark-dev libboost-dev
+  libcli11-dev libgmock-dev libgrpc++-dev libgtest-dev libpng-dev libprotobuf-dev
+  libpugixml-dev libre2-dev libspdlog-dev libssl-dev libturbojpeg0-dev libutf8proc-dev mksh
+  ninja-build nlohmann-json3-dev pkg-config protobuf-compiler protobuf-compiler-grpc
+)
+
+say() { printf '\n\033[1m%s\033[0m\n' "$*"; }
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. Install the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  say "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  need_packages "${BUILD_PACKAGES[@]}"
+  [[ -f $1/build.ninja ]] || cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}"
+}
+
+# Builds the named targets, or all, into build/.
+build() {
+  configure build
+  cmake --build build -j "$(nproc)" ${1:+--target} "$@"
+}
+
+# await_line PATTERN FILE PID: waits for a program to print a line.
+await_line() {
+  until grep -qs "$1" "$2"; do
+    if ! kill -0 "$3" 2>/dev/null; then
+      cat "$2" >&2
+      return 1
+    fi
+    sleep 0.05
+  done
+}
+
+# Starts uiwire-sim with the arguments given, and uiwired on its private adb
+# server. Exports UIWIRE_ADDRESS, and stops both when the script exits.
+start_simulated_farm() {
+  export PATH=$PWD/build/bin:$PATH
+  unset ANDROID_SERIAL
+  scratch=$(mktemp -d)
+  started=()
+  trap stop_started EXIT
+  uiwire-sim "$@" >"$scratch/sim.log" 2>&1 &
+  started+=($!)
+  await_line '^ready' "$scratch/sim.log" $!
+  adb_server=$(awk '$1 == "adb_server" { print $2 }' "$scratch/sim.log")
+  uiwired --listen=127.0.0.1:0 --adb_server="$adb_server" >"$scratch/uiwired.log" 2>&1 &
+  started+=($!)
+  await_line 'listening on' "$scratch/uiwired.log" $!
+  UIWIRE_ADDRESS=$(grep -o 'listening on [0-9.:]*' "$scratch/uiwired.log" | cut -d' ' -f3)
+  export UIWIRE_ADDRESS
+}
+
+# In reverse, so that the service can still reach its phones as it stops.
+stop_started() {
+  local i
+  for ((i = ${#started[@]} - 1; i >= 0; i--)); do
+    kill "${started[i]}" 2>/dev/null || true
+    wait "${started[i]}" || true
+  done
+  rm -rf "$scratch"
+}

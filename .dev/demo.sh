@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# `./dev demo shell` leaves the phone running, and opens a shell to try it from.
+
+run() {
+  local word shown=()
+  for word in "$@"; do
+    [[ $word =~ ^[[:alnum:]@=./:_-]+$ ]] && shown+=("$word") || shown+=("'$word'")
+  done
+  printf '$ %s\n' "${shown[*]}"
+  "$@"
+}
+
+build uiwired uiwire uiwire-sim
+start_simulated_farm --capture_time 40ms --sdk 35
+say "A simulated phone is on a real adb server, and uiwired is at $UIWIRE_ADDRESS"
+run uiwire devices
+
+if [[ ${1:-} == shell ]]; then
+  say "Try 'uiwire map' or 'uiwire --help'. Exit this shell to stop the phone."
+  "${SHELL:-bash}"
+  exit
+fi
+
+say "Read the screen, find an element, and list what can be acted on"
+run uiwire dump --tree
+run uiwire find 'text=Sign in'
+run uiwire map
+
+say "Try a wrong password, and stream the wait for whichever screen comes"
+run uiwire fill label=Email ada@example.com
+run uiwire fill role=password guess
+run uiwire tap 'text=Sign in'
+run uiwire wait text=Welcome --or testid=error
+
+say "Run a whole flow as one batch, with no sleeps and no coordinates"
+run uiwire batch docs/examples/login.json
+
+say "A wait that fails says what the screen showed instead"
+run uiwire wait --text 'Battery Saver' --timeout 1s || (($? == 1))
+
+say "Done. For a real phone, run build/bin/uiwired and then build/bin/uiwire map."

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+
+need_packages clang-format-16 clang-tidy-16 shellcheck
+mapfile -t sources < <(git ls-files --cached --others --exclude-standard '*.cc' '*.h')
+if [[ ${1:-} == fix ]]; then
+  clang-format-16 -i "${sources[@]}"
+  exit
+fi
+
+say clang-format
+clang-format-16 --dry-run --Werror "${sources[@]}"
+
+say shellcheck
+shellcheck -x dev .ci/run .dev/*.sh
+
+say "Includes point one way"
+while read -r folder allowed; do
+  if git grep -nE '^#include ("(adb|service|client|tests)/|[<"]grpc)' -- "$folder" |
+    grep -vE "#include [<\"]($folder/|$allowed)"; then
+    echo "$folder may not include the above" >&2
+    exit 1
+  fi
+done <<'RULES'
+adb adb/
+service/base service/base/
+service/screen service/base/
+service/query service/(base|screen)/
+service/drivers adb/|service/(base|screen)/
+service/devices adb/|service/(base|screen|drivers)/
+service/tasks service/(base|screen|query|drivers|devices)/
+service/rpc grpc|adb/|service/
+client/cli grpc
+RULES
+
+say clang-tidy
+build uiwire_stubs
+# One unity file a folder: each of our files is checked, and gRPC is parsed once.
+find build -path '*/Unity/*.cxx' -not -path 'build/proto/*' -print0 |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
+    --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg=-w 2> >(grep -v 'warnings generated' >&2)

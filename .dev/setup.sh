@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+need_packages "${BUILD_PACKAGES[@]}"
+echo "Ready. Try ./dev demo"

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+
+folder=build
+target=all
+case ${1:-} in
+  asan)
+    shift
+    folder=build-asan
+    target=tests
+    configure $folder -DCMAKE_BUILD_TYPE=Debug -DUIWIRE_SANITIZE=address,undefined
+    ;;
+  tsan)
+    # gRPC's own threads drown ThreadSanitizer in reports, so only the core runs.
+    shift
+    folder=build-tsan
+    target=core_tests
+    configure $folder -DCMAKE_BUILD_TYPE=Debug -DUIWIRE_SANITIZE=thread
+    set -- -L core_tests "$@"
+    ;;
+  *) configure $folder ;;
+esac
+cmake --build $folder -j "$(nproc)" --target $target
+# Most tests wait on timeouts rather than the processor.
+ctest --test-dir $folder -j "$((2 * $(nproc)))" --output-on-failure --no-tests=error "$@"

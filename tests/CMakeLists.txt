@@ -1,0 +1,35 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+function(uiwire_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock_main)
+  # Optimising test bodies takes longer than running them.
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 180 LABELS ${name})
+endfunction()
+
+# Everything below gRPC. ThreadSanitizer runs these.
+uiwire_test(core_tests
+  SOURCES adb/protocol_test.cc base/base_test.cc devices/registry_test.cc
+          drivers/shell_output_test.cc query/condition_test.cc query/locator_test.cc
+          query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
+          screen/screen_test.cc tasks/engine_test.cc
+  LIBRARIES uiwire_tasks)
+
+# The real service, adb server and CLI, on simulated phones.
+uiwire_library(uiwire_rig SOURCES support/rig.cc PUBLIC uiwire_sim uiwire_client)
+add_dependencies(uiwire_rig uiwired uiwire uiwire-sim)
+
+uiwire_test(e2e_tests
+  SOURCES e2e/action_test.cc e2e/batch_test.cc e2e/cli_test.cc e2e/docs_test.cc
+          e2e/failure_test.cc e2e/promise_test.cc e2e/read_test.cc e2e/server_test.cc
+          e2e/simulator_test.cc e2e/wait_test.cc
+  LIBRARIES uiwire_rig)
+target_compile_definitions(e2e_tests PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_subdirectory(bench)
+
+add_custom_target(tests DEPENDS core_tests e2e_tests)

@@ -1,0 +1,71 @@
+#include <atomic>
+#include <future>
+
+#include "service/base/text.h"
+#include "service/base/thread_pool.h"
+#include "service/base/timer.h"
+#include "tests/support/matchers.h"
+
+namespace uiwire::test {
+namespace {
+
+TEST(TextTest, CutsByCharactersAndStaysValid) {
+  EXPECT_EQ(OneLine("  a\n\tb\x1b[0m "), "a b [0m");
+  EXPECT_EQ(OneLine("日本語のテキスト", 4), "日本語…");
+  EXPECT_EQ(CutToBytes("日本語", 8), "日…");
+  EXPECT_EQ(ValidUtf8("a\xff\xe6\x97"), "a���");
+}
+
+TEST(TextTest, FoldsWhatLooksAlike) {
+  EXPECT_EQ(Fold(" Don’t\u00a0 use\nWi‑Fi "), "don't use wi-fi");
+  EXPECT_EQ(Fold("ÉCOLE “ΟΔΟΣ”"), Fold("école \"οδος\""));
+}
+
+TEST(ErrorTest, EveryReasonKeepsItsNameAndHasARemedy) {
+  for (int number = 1; number <= v1::Reason_MAX; ++number) {
+    const auto reason = static_cast<v1::Reason>(number);
+    EXPECT_THAT(absl::Status(Error(reason, "why")), FailsWith(reason, "why"));
+  }
+}
+
+TEST(ErrorTest, NothingIsRetryableAfterInput) {
+  const absl::Status status =
+      Error(v1::REASON_DEVICE_OFFLINE, "gone").AfterInput();
+  EXPECT_EQ(status.code(), absl::StatusCode::kAborted);
+  EXPECT_EQ(ReasonOf(status), v1::REASON_DEVICE_OFFLINE);
+  EXPECT_FALSE(IsRetryable(status));
+}
+
+TEST(ThreadPoolTest, RunsInOrderAndRefusesPastItsLimit) {
+  std::vector<int> order;
+  std::promise<void> started;
+  std::promise<void> release;
+  {
+    ThreadPool pool({.queue_limit = 2});
+    pool.Post([&] {
+      started.set_value();
+      release.get_future().wait();
+    });
+    started.get_future().wait();
+    for (int i = 1; i <= 3; ++i)
+      EXPECT_EQ(pool.Post([&order, i] { order.push_back(i); }), i <= 2);
+    release.set_value();
+  }
+  EXPECT_THAT(order, ElementsAre(1, 2));
+}
+
+TEST(TimerTest, FiresOnTimeAndNotWhenCancelled) {
+  std::atomic<bool> cancelled_ran = false;
+  std::promise<Instant> fired;
+  Timer timer;
+  const Timer::Handle far =
+      timer.At(Now() + 60min, [&] { cancelled_ran = true; });
+  const Instant due = Now() + 5ms;
+  timer.At(due, [&] { fired.set_value(Now()); });
+  timer.Cancel(far);
+  EXPECT_GE(fired.get_future().get(), due);
+  EXPECT_FALSE(cancelled_ran);
+}
+
+}  // namespace
+}  // namespace uiwire::test

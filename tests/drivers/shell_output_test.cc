@@ -1,0 +1,97 @@
+#include "service/drivers/dump_output.h"
+#include "service/drivers/keys.h"
+#include "service/drivers/shell_input.h"
+#include "tests/support/screens.h"
+
+namespace uiwire::test {
+namespace {
+
+constexpr char kSuccessLine[] =
+    "UI hierchary dumped to: /data/local/tmp/uiwire-1.xml\n";
+constexpr char kNoSuchFile[] =
+    "cat: /data/local/tmp/uiwire-1.xml: No such file or directory\n";
+
+Reading Interpret(const adb::CommandResult& result) {
+  ScreenCache cache;
+  return InterpretDump(result, cache);
+}
+
+TEST(DumpOutputTest, TheWordsDecideOnEitherStream) {
+  struct Case {
+    std::string words;
+    int exit_code;
+    v1::Reason reason;
+    bool passing;
+  };
+  const Case cases[] = {
+      {std::string("ERROR: could not get idle state.\n") + kNoSuchFile, 0,
+       v1::REASON_UI_HIERARCHY_UNAVAILABLE, true},
+      {std::string("Killed\n") + kNoSuchFile, 137,
+       v1::REASON_UIAUTOMATOR_FAILED, true},
+      {"sh: uiautomator: not found\n", 127, v1::REASON_UIAUTOMATOR_FAILED,
+       false},
+      {"java.lang.SecurityException: no\n", 1, v1::REASON_PERMISSION_DENIED,
+       false},
+      {std::string(kSuccessLine) + kNoSuchFile, 0,
+       v1::REASON_REMOTE_FILE_NOT_FOUND, false},
+      {"cat: /data/local/tmp/uiwire-1.xml: Permission denied\n", 0,
+       v1::REASON_PERMISSION_DENIED, false},
+      {"cat: /data/local/tmp/uiwire-1.xml: I/O error\n", 0,
+       v1::REASON_BACKEND_ERROR, false}};
+  for (const Case& c : cases) {
+    for (const adb::CommandResult& result :
+         {adb::CommandResult{c.words, "", c.exit_code},
+          {"", c.words, c.exit_code}}) {
+      const Reading reading = Interpret(result);
+      EXPECT_THAT(reading.screen, FailsWith(c.reason, "")) << c.words;
+      EXPECT_EQ(IsRetryable(reading.screen.status()), c.passing) << c.words;
+    }
+  }
+}
+
+TEST(DumpOutputTest, ScreenTextIsNeverReadAsAnError) {
+  const std::string xml =
+      Xml("<node text='ERROR: null root node. Killed. Permission denied'/>");
+  EXPECT_EQ(Must(Interpret({kSuccessLine + xml}).screen)->xml(), xml);
+
+  const Reading half =
+      Interpret({kSuccessLine + xml.substr(0, xml.size() - 20)});
+  EXPECT_TRUE(half.cut_off);
+  EXPECT_THAT(half.output, Not(HasSubstr("Killed")));
+}
+
+TEST(DumpOutputTest, AnUnchangedDocumentIsNotParsedAgain) {
+  ScreenCache cache;
+  const ScreenPtr first = Must(InterpretDump({"one" + Xml("")}, cache).screen);
+  EXPECT_EQ(Must(InterpretDump({"two" + Xml("")}, cache).screen), first);
+  EXPECT_NE(Must(InterpretDump({Xml("<node/>")}, cache).screen), first);
+}
+
+TEST(ShellInputTest, ExitCodeZeroCanStillBeAFailure) {
+  EXPECT_THAT(InterpretInputResult(
+                  input::Drag(), {"", "Error: Unknown command: draganddrop\n"}),
+              FailsWith(v1::REASON_UNSUPPORTED, "draganddrop"));
+  EXPECT_THAT(
+      InterpretInputResult(input::OpenUrl(),
+                           {"Starting: Intent { dat=x:Error }\nComplete\n"}),
+      IsOk());
+  const absl::Status typed =
+      InterpretInputResult(input::Text{"secret"}, {"", "Error: secret", 1});
+  EXPECT_THAT(std::string(typed.message()),
+              AllOf(HasSubstr("exit 1"), Not(HasSubstr("secret"))));
+}
+
+TEST(KeysTest, KnowsNamesAndNumbersAndNothingElse) {
+  const std::pair<const char*, int> keys[] = {
+      {"back", 4},      {"KEYCODE_ENTER", 66}, {"Volume-Up", 24},
+      {"recents", 187}, {"keycode_0", 7},      {"a", 29},
+      {"menu", 82},     {"move_end", 123},     {"escape", 111},
+      {"279", 279}};
+  for (const auto& [name, code] : keys)
+    EXPECT_EQ(std::get<input::Key>(*ParseKey(name)).code, code);
+  for (const char* bad : {"", "0", "bakc", "4; reboot", "99999"})
+    EXPECT_FALSE(ParseKey(bad)) << bad;
+}
+
+}  // namespace
+}  // namespace uiwire::test

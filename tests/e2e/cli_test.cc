@@ -1,0 +1,96 @@
+#include "tests/e2e/fixture.h"
+
+namespace uiwire::test {
+namespace {
+
+class CliTest : public ServiceTest {
+ protected:
+  Output Cli(std::vector<std::string> arguments, const std::string& input = "",
+             const std::string& serial = "") {
+    arguments.insert(arguments.begin(), sim::SiblingProgram("uiwire"));
+    return RunProgram(
+        arguments, input,
+        {"UIWIRE_ADDRESS=" + rig_.address(), "ANDROID_SERIAL=" + serial});
+  }
+};
+
+TEST_F(CliTest, EachKindOfFailureHasItsExitCode) {
+  Sim("screen playground");
+  const std::tuple<std::vector<std::string>, int, const char*> cases[] = {
+      {{"find", "text=Nowhere"}, 1, "no match"},
+      {{"wait", "text=Nowhere", "--timeout", "0.3"}, 1, "TIMEOUT"},
+      {{"find"}, 2, "at least one criterion"},
+      {{"wait", "text=a", "--for", "shiny"}, 2, "not one of present, absent"},
+      {{"wait", "text=a", "--timeout", "soon"}, 2, "not a duration"},
+      {{"batch", "no-such-file.json"}, 2, "cannot read no-such-file.json"},
+      {{"dump", "--address", "unix:/nonexistent"},
+       3,
+       "Start one with `uiwired`"},
+      {{"dump", "-s", "other"}, 4, "DEVICE_NOT_FOUND"},
+      {{"type", "text=Slide", "a"}, 5, "not a text field"},
+      {{"check", "text=Stuck"}, 6, "NOT_CONFIRMED"}};
+  for (const auto& [arguments, exit_code, words] : cases) {
+    const Output run = Cli(arguments);
+    EXPECT_EQ(run.exit_code, exit_code) << run.err;
+    EXPECT_THAT(run.err, HasSubstr(words));
+  }
+  Sim("fault cut-off");
+  EXPECT_EQ(Cli({"find", "text=Slide"}).exit_code, 4);
+}
+
+TEST_F(CliTest, TheDeviceComesFromTheFlagOrTheEnvironment) {
+  sim::Phone& other = rig_.AddPhone();
+  other.Control({"screen", "home"});
+  EXPECT_EQ(Cli({"find", "text=Welcome"}).exit_code, 2);
+  EXPECT_EQ(Cli({"find", "text=Welcome"}, "", other.serial()).exit_code, 0);
+  EXPECT_EQ(
+      Cli({"-s", phone_->serial(), "find", "text=Welcome"}, "", other.serial())
+          .exit_code,
+      1);
+}
+
+TEST_F(CliTest, JsonCoversRepliesAndErrors) {
+  EXPECT_THAT(Cli({"find", "--json", "--clickable", "--enabled=false"}).out,
+              HasSubstr(R"("match_count":1)"));
+  EXPECT_THAT(Cli({"--json", "dump", "-s", "x"}).out,
+              HasSubstr(R"("reason":"REASON_DEVICE_NOT_FOUND")"));
+}
+
+TEST_F(CliTest, ADumpCanBeSearchedLaterAndCannotControlTheTerminal) {
+  EXPECT_THAT(
+      Cli({"find", "--file", "-", "testid=submit"}, Cli({"dump"}).out).out,
+      HasSubstr("Sign in"));
+  EXPECT_EQ(Cli({"find", "-f", "-", "text=a"},
+                "<hierarchy><node text='a&#155;2J&#10;'/></hierarchy>")
+                .out,
+            " \"a\\xc2\\x9b2J\\n\" hidden\n");
+}
+
+TEST_F(CliTest, AMistakeInABatchFileNamesItsStepAndField) {
+  const std::pair<const char*, const char*> cases[] = {
+      {R"({"steps": [{"dump": {}}, {"find": {"selector": {"txet": "a"}}}]})",
+       "step 2: find.selector.txet: unknown field"},
+      {R"([{"sleep": 5}])", "step 1: sleep: 5 is not a duration"},
+      {R"([{"waitFor": {"until": [{"condition": "GONE"}]}}])",
+       "step 1: waitFor.until[0].condition"},
+      {R"([{"dump": {}, "dump": {}}])", "given twice"},
+      {"{\n\"steps\": [,]}", "line 2"},
+      {R"([{"dump": {}}, {"find": {}}])", "step 2: steps[1].find.selector"}};
+  for (const auto& [file, words] : cases) {
+    const Output run = Cli({"batch"}, file);
+    EXPECT_EQ(run.exit_code, 2) << file;
+    EXPECT_THAT(run.err, HasSubstr(words));
+  }
+}
+
+TEST_F(CliTest, AFailedBatchStillPrintsTheStepsThatRan) {
+  const Output run =
+      Cli({"batch"},
+          "\xEF\xBB\xBF"
+          R"([{"dump": {}}, {"find": {"selector": {"locator": "@e9"}}}])");
+  EXPECT_EQ(run.out, " 1. dumped 7 nodes\n");
+  EXPECT_THAT(run.err, HasSubstr("step 2"));
+}
+
+}  // namespace
+}  // namespace uiwire::test

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <future>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+#include "tests/support/matchers.h"
+#include "tests/support/rig.h"
+
+namespace uiwire::test {
+
+using Ui = v1::UiService::Stub;
+using sim::PhoneState;
+
+// One phone on the real service. Requests are in Protobuf's text format.
+class ServiceTest : public testing::Test {
+ protected:
+  void SetUp() override { Begin({}); }
+
+  void Begin(const sim::PhoneOptions& options,
+             const std::vector<std::string>& flags = {}) {
+    phone_ = &rig_.AddPhone(options);
+    rig_.StartService(flags);
+  }
+
+  // A sanitizer's finding in the service shows as its exit code.
+  void TearDown() override {
+    if (phone_ != nullptr) Sim("clear");
+    if (rig_.service_running()) {
+      EXPECT_EQ(rig_.StopService(), 0) << rig_.ServiceLog();
+    }
+  }
+
+  auto Dump(const std::string& text = "") {
+    return rig_.Call(&Ui::Dump, Proto<v1::DumpRequest>(text));
+  }
+  auto Find(const std::string& text) {
+    return rig_.Call(&Ui::Find, Proto<v1::FindRequest>(text));
+  }
+  auto Map() { return rig_.Call(&Ui::Map, v1::MapRequest()); }
+  auto Batch(const std::string& text) {
+    return rig_.Call(&Ui::Batch, Proto<v1::BatchRequest>(text));
+  }
+  auto Screenshot(const std::string& text) {
+    return rig_.Call(&Ui::Screenshot, Proto<v1::ScreenshotRequest>(text));
+  }
+  auto Act(const std::string& action, const std::string& rest = "") {
+    return rig_.Call(
+        &Ui::Act, Proto<v1::ActRequest>("action { " + action + " } " + rest));
+  }
+  auto Wait(const std::string& text,
+            const std::function<void(const v1::WaitProgress&)>& on_progress =
+                nullptr) {
+    return rig_.Wait(Proto<v1::WaitForRequest>(text), on_progress);
+  }
+
+  // The one element that `locator` finds.
+  v1::Element Only(const std::string& locator) {
+    v1::FindRequest request;
+    request.mutable_selector()->set_locator(locator);
+    const v1::FindResponse found = Must(rig_.Call(&Ui::Find, request));
+    if (found.match_count() != 1)
+      throw std::runtime_error(locator + " is not one element");
+    return found.elements(0);
+  }
+
+  std::string Sim(const std::string& command) {
+    return phone_->Control(absl::StrSplit(command, ' '));
+  }
+  std::vector<std::string> Inputs() {
+    return phone_->With([](PhoneState& state) { return state.inputs; });
+  }
+  int Captures() {
+    return phone_->With(
+        [](PhoneState& state) { return state.captures_started; });
+  }
+  void AwaitPhone(const std::function<bool(PhoneState&)>& holds) {
+    ASSERT_TRUE(phone_->WaitUntil(holds, Now() + 60s));
+  }
+
+  // Long enough for a capture on a loaded machine.
+  static constexpr char kSoon[] = " timeout { seconds: 2 }";
+
+  Rig rig_;
+  sim::Phone* phone_ = nullptr;
+};
+
+// What every driver must do alike.
+class ConformanceTest : public ServiceTest,
+                        public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override {
+    Begin({.sdk = 35}, {std::string("--driver=") + GetParam()});
+    Must(Dump());  // Starting a driver is not what a test's short timeouts are
+                   // for.
+  }
+};
+
+}  // namespace uiwire::test

@@ -1,0 +1,126 @@
+// The five promises, each under a fault that tries to break it.
+
+#include <set>
+
+#include "tests/e2e/fixture.h"
+
+namespace uiwire::test {
+namespace {
+
+TEST_P(ConformanceTest, PromiseFreshACaptureUnderWayIsNotUsed) {
+  Sim("fault hang-after-read");
+  const int before = Captures();
+  EXPECT_THAT(Dump(kSoon), FailsWith(v1::REASON_TIMEOUT, "no capture"));
+  AwaitPhone(
+      [&](PhoneState& state) { return state.captures_started > before; });
+  Sim("screen home");
+  auto later = std::async([&] { return Find("selector { text: 'Welcome' }"); });
+  Sim("clear");
+  EXPECT_EQ(Must(later.get()).match_count(), 1);
+}
+
+TEST_P(ConformanceTest, PromiseSharedTwoHundredWaitsCostWhatOneDoes) {
+  constexpr int kWaits = 200;
+  Ui ui(rig_.channel());
+  const auto request = Proto<v1::WaitForRequest>(
+      "until { selector { text: 'Welcome' } } timeout { seconds: 100 } "
+      "poll_interval { seconds: 1 }");
+  std::vector<grpc::ClientContext> contexts(kWaits);
+  std::vector<std::unique_ptr<grpc::ClientReader<v1::WaitForResponse>>> streams;
+  streams.reserve(kWaits);
+  const int before = Captures();
+  const Instant start = Now();
+  for (auto& context : contexts)
+    streams.push_back(ui.WaitFor(&context, request));
+  v1::WaitForResponse message;
+  for (auto& stream : streams) ASSERT_TRUE(stream->Read(&message));
+  Sim("screen home");
+  std::set<uint64_t> snapshots;
+  for (auto& stream : streams) {
+    while (stream->Read(&message)) {
+    }
+    EXPECT_TRUE(stream->Finish().ok());
+    snapshots.insert(message.result().snapshot().id());
+  }
+  EXPECT_THAT(snapshots, SizeIs(1));
+  EXPECT_LE(Captures() - before, 2 + (Now() - start) / 100ms);
+  EXPECT_EQ(
+      phone_->With([](PhoneState& state) { return state.captures_killed; }), 0);
+}
+
+TEST_F(ServiceTest, PromiseUnreadableIsNotAbsent) {
+  for (const char* fault :
+       {"null-root", "cut-off", "empty-hierarchy", "killed"}) {
+    Sim(absl::StrCat("fault ", fault));
+    int polls = 0;
+    const auto outcome = Wait(
+        absl::StrCat(
+            "until { selector { text: 'Sign in' } condition: CONDITION_ABSENT }"
+            "until { selector { text: 'Sign in' } negate: true }",
+            kSoon),
+        [&](const v1::WaitProgress& progress) {
+          polls = progress.poll_count();
+        });
+    EXPECT_THAT(outcome, Not(IsOk())) << fault;
+    EXPECT_GT(polls, 0) << fault;
+    Sim("clear");
+  }
+}
+
+TEST_P(ConformanceTest, PromiseAtMostOnceALostReplyIsNotResent) {
+  Sim("fault input-hang");
+  Sim("fault input-drops-link 1");
+  const auto outcome = Act("tap { target { text: 'Remember me' } }");
+  EXPECT_THAT(outcome, FailsWith(v1::REASON_OUTCOME_UNKNOWN, "acknowledged"));
+  EXPECT_FALSE(DetailOf(outcome).retryable());
+  Sim("clear");
+  phone_->Unplug();
+  phone_->Plug();
+  PollUntil([&] { return Dump().ok(); });
+  EXPECT_TRUE(Only("testid=remember").checked());
+  EXPECT_THAT(Inputs(), SizeIs(1));
+}
+
+TEST_P(ConformanceTest, PromiseAtMostOnceNoTapFollowsItsTimeout) {
+  Sim("fault hang");
+  EXPECT_THAT(Act("tap { target { text: 'Remember me' } }", kSoon),
+              FailsWith(v1::REASON_TIMEOUT, ""));
+  EXPECT_THAT(Act("press { key: 'home' }", kSoon),
+              FailsWith(v1::REASON_TIMEOUT, "not sent"));
+  Sim("clear");
+  Must(Dump());
+  EXPECT_THAT(Inputs(), IsEmpty());
+}
+
+TEST_F(ServiceTest,
+       PromiseOnTimeNobodyWaitsForAStuckPhoneASlowQueryOrADeafClient) {
+  sim::Phone& healthy = rig_.AddPhone();
+  healthy.Control({"screen", "feed"});
+  const std::string on_healthy = " serial: '" + healthy.serial() + "' ";
+  Sim("fault hang");
+  EXPECT_THAT(Dump("serial: '" + phone_->serial() + "'" + kSoon),
+              FailsWith(v1::REASON_TIMEOUT, "no capture"));
+
+  std::string endless = "//*";
+  for (int i = 0; i < 6; ++i)
+    endless = absl::StrCat("//*[count(", endless, ")>0]");
+  EXPECT_THAT(
+      Find("selector { xpath: '" + endless + "' }" + on_healthy + kSoon),
+      FailsWith(v1::REASON_TIMEOUT, "query did not finish"));
+
+  Ui ui(rig_.channel());
+  grpc::ClientContext deaf;
+  const auto unread = ui.WaitFor(
+      &deaf, Proto<v1::WaitForRequest>(
+                 "until { selector { text: 'a' } } progress_interval {}" +
+                 on_healthy));
+  EXPECT_EQ(Must(Find("selector { text: 'News' }" + on_healthy)).match_count(),
+            1);
+  EXPECT_EQ(Must(Find("selector { xpath: '/hierarchy/node' }" + on_healthy))
+                .match_count(),
+            1);
+  deaf.TryCancel();
+}
+
+}  // namespace
+}  // namespace uiwire::test

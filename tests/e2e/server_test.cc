@@ -1,0 +1,99 @@
+#include <grpcpp/generic/generic_stub.h>
+#include <signal.h>
+
+#include <fstream>
+
+#include "tests/e2e/fixture.h"
+
+namespace uiwire::test {
+namespace {
+
+// One exchange with a method for which we have no stub.
+std::string RawCall(const std::shared_ptr<grpc::Channel>& channel,
+                    const std::string& method, const std::string& request) {
+  grpc::ClientContext context;
+  const grpc::Slice slice(request);
+  const grpc::ByteBuffer sent(&slice, 1);
+  grpc::ByteBuffer received;
+  const auto ended = std::make_shared<std::promise<grpc::Status>>();
+  grpc::GenericStub(channel).UnaryCall(
+      &context, method, {}, &sent, &received,
+      [ended](grpc::Status status) { ended->set_value(status); });
+  const grpc::Status status = ended->get_future().get();
+  grpc::Slice bytes;
+  if (!status.ok() || !received.DumpToSingleSlice(&bytes).ok())
+    return status.error_message();
+  return {bytes.begin(), bytes.end()};
+}
+
+TEST_F(ServiceTest, HealthAndReflectionAreOn) {
+  EXPECT_EQ(RawCall(rig_.channel(), "/grpc.health.v1.Health/Check", ""),
+            "\x08\x01");  // SERVING
+  EXPECT_THAT(
+      RawCall(rig_.channel(),
+              "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+              "\x3a\x01*"),  // list_services
+      AllOf(HasSubstr("uiwire.v1.UiService"),
+            HasSubstr("uiwire.v1.DeviceService")));
+}
+
+TEST_F(ServiceTest, TheReasonIsAlsoAPlainTrailer) {
+  grpc::ClientContext context;
+  v1::DumpResponse response;
+  EXPECT_FALSE(
+      Ui(rig_.channel())
+          .Dump(&context, Proto<v1::DumpRequest>("serial: 'x'"), &response)
+          .ok());
+  EXPECT_EQ(context.GetServerTrailingMetadata().find("uiwire-reason")->second,
+            "DEVICE_NOT_FOUND");
+}
+
+TEST_F(ServiceTest, ASecondServiceCannotTakeTheAddress) {
+  const Output second =
+      RunProgram({sim::SiblingProgram("uiwired"), "--listen=" + rig_.address(),
+                  "--adb_server=" + rig_.rack().endpoint().ToString()});
+  EXPECT_EQ(second.exit_code, 1);
+  EXPECT_THAT(second.err, HasSubstr("cannot listen"));
+  EXPECT_THAT(Dump(), IsOk());
+}
+
+TEST_F(ServiceTest, StoppingEndsOpenWaits) {
+  EXPECT_THAT(
+      Wait("until { selector { text: 'a' } } timeout { seconds: 120 }",
+           [&](const v1::WaitProgress&) { kill(rig_.service_pid(), SIGTERM); }),
+      FailsWith(v1::REASON_SHUTTING_DOWN, ""));
+}
+
+TEST(ServiceStartTest, BadFlagsAreNamed) {
+  for (const std::string flag :
+       {"--adb_server=nowhere", "--driver=appium", "--max_refs=0"}) {
+    const Output run = RunProgram(
+        {sim::SiblingProgram("uiwired"), "--adb_server=127.0.0.1:1", flag});
+    EXPECT_EQ(run.exit_code, 2);
+    EXPECT_THAT(run.err, HasSubstr(flag.substr(0, flag.find('='))));
+  }
+}
+
+TEST(ServiceStartTest, TheDefaultAdbServerIsStartedOnce) {
+  // A stand-in for `adb`, so that no server outlives the test.
+  const sim::ScratchFolder folder;
+  const std::string calls = folder.path() / "calls";
+  std::ofstream(folder.path() / "adb")
+      << "#!/bin/sh\necho \"$@\" >> " << calls << "\n";
+  std::filesystem::permissions(folder.path() / "adb",
+                               std::filesystem::perms::owner_all);
+  int port = 0;
+  sim::ListenOnLoopback(port);
+  const std::string socket = folder.path() / "socket";
+  sim::Process service(
+      {.argv = {sim::SiblingProgram("uiwired"), "--listen=unix:" + socket},
+       .environment = {"PATH=" + folder.path().string(),
+                       "HOME=" + folder.path().string(),
+                       absl::StrCat("ANDROID_ADB_SERVER_PORT=", port)}});
+  PollUntil([&] { return std::filesystem::exists(socket); });
+  EXPECT_EQ(sim::ReadWholeFile(calls),
+            absl::StrCat("-P ", port, " start-server\n"));
+}
+
+}  // namespace
+}  // namespace uiwire::test
