@@ -8,6 +8,8 @@ BUILD_PACKAGES=(
   ninja-build nlohmann-json3-dev pkg-config protobuf-compiler protobuf-compiler-grpc
 )
 
+service_flags=()
+
 say() { printf '\n\033[1m%s\033[0m\n' "$*"; }
 
 # Installs those of the named Debian packages that are missing.
@@ -28,6 +30,32 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# Puts Appium's UiAutomator2 server where uiwired looks for it. The version and
+# the hashes are those in service/drivers/apks.h and apks.cc.
+fetch_apks() (
+  version=10.6.6
+  sums="8ff760a2a86b487f53090fbdcd5b0360e67d02bb811887d527a9557b0d59c80d  appium-uiautomator2-server-v$version.apk
+e6f729287d72351388fd66597c35b69988b9091a7011954bf92a55d416cb1e1c  appium-uiautomator2-server-debug-androidTest.apk"
+  folder=$PWD/build/share/uiwire/apks
+  mkdir -p "$folder"
+  cd "$folder" || exit
+  sha256sum --check --status <<<"$sums" 2>/dev/null && exit
+
+  say "Fetching the UiAutomator2 server $version"
+  download=$(mktemp -d)
+  trap 'rm -rf "$download"' EXIT
+  cd "$download" || exit
+  if command -v npm >/dev/null; then
+    npm pack --silent --ignore-scripts "appium-uiautomator2-server@$version" >/dev/null &&
+      tar xzf ./*.tgz --strip-components=2 package/apks
+  else
+    while read -r _ name; do
+      curl -fsSLO "https://github.com/appium/appium-uiautomator2-server/releases/download/v$version/$name"
+    done <<<"$sums"
+  fi
+  sha256sum --check --quiet <<<"$sums" && mv ./*.apk "$folder"
+)
 
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
@@ -53,9 +81,10 @@ await_line() {
 }
 
 # Starts uiwire-sim with the arguments given, and uiwired on its private adb
-# server. Exports UIWIRE_ADDRESS, and stops both when the script exits.
+# server, with service_flags. Exports UIWIRE_ADDRESS, and stops both when the script exits.
 start_simulated_farm() {
-  export PATH=$PWD/build/bin:$PATH
+  export UIWIRE_BIN=${UIWIRE_BIN:-$PWD/build/bin}
+  export PATH=$UIWIRE_BIN:$PATH
   unset ANDROID_SERIAL
   scratch=$(mktemp -d)
   started=()
@@ -64,11 +93,13 @@ start_simulated_farm() {
   started+=($!)
   await_line '^ready' "$scratch/sim.log" $!
   adb_server=$(awk '$1 == "adb_server" { print $2 }' "$scratch/sim.log")
-  uiwired --listen=127.0.0.1:0 --adb_server="$adb_server" >"$scratch/uiwired.log" 2>&1 &
+  XDG_STATE_HOME=$scratch uiwired --listen=127.0.0.1:0 --adb_server="$adb_server" \
+    "${service_flags[@]}" >"$scratch/uiwired.log" 2>&1 &
   started+=($!)
   await_line 'listening on' "$scratch/uiwired.log" $!
   UIWIRE_ADDRESS=$(grep -o 'listening on [0-9.:]*' "$scratch/uiwired.log" | cut -d' ' -f3)
-  export UIWIRE_ADDRESS
+  export UIWIRE_ADDRESS SIM_ADB_PORT=${adb_server#*:}
+
 }
 
 # In reverse, so that the service can still reach its phones as it stops.

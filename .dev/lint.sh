@@ -35,7 +35,7 @@ RULES
 say clang-tidy
 build uiwire_stubs
 # One unity file a folder: each of our files is checked, and gRPC is parsed once.
-find build -path '*/Unity/*.cxx' -not -path 'build/proto/*' -print0 |
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v /build/proto/ |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
     --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-unknown-warning-option \
     --extra-arg=-w 2> >(grep -v 'warnings generated' >&2)

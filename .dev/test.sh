@@ -19,6 +19,7 @@ case ${1:-} in
     ;;
   *) configure $folder ;;
 esac
+fetch_apks || echo "Without the APKs, the tests that install them are skipped." >&2
 cmake --build $folder -j "$(nproc)" --target $target
 # Most tests wait on timeouts rather than the processor.
 ctest --test-dir $folder -j "$((2 * $(nproc)))" --output-on-failure --no-tests=error "$@"

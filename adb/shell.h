@@ -44,6 +44,8 @@ class Shell {
 
   void Disconnect();
 
+  const Transport& transport() const { return transport_; }
+
  private:
   absl::Status LearnProtocol(Deadline deadline);
   absl::StatusOr<CommandResult> RunInSession(absl::string_view command,

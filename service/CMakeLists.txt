@@ -7,7 +7,7 @@ add_subdirectory(tasks)
 add_subdirectory(rpc)
 
 add_executable(uiwired main.cc flags.cc)
-target_compile_definitions(uiwired PRIVATE UIWIRE_VERSION="${PROJECT_VERSION}")
+
 target_link_libraries(uiwired PRIVATE uiwire_rpc absl::flags absl::flags_parse
-                      absl::flags_usage spdlog::spdlog)
+                      absl::time spdlog::spdlog)
 install(TARGETS uiwired)

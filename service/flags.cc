@@ -8,6 +8,7 @@
 #include "absl/flags/parse.h"
 #include "absl/flags/reflection.h"
 #include "absl/strings/match.h"
+#include "absl/time/time.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
           "HOST:PORT or unix:PATH to serve on.");
@@ -16,7 +17,13 @@ ABSL_FLAG(
     "The adb servers, as HOST:PORT[,...]. Unset: as the adb client finds its "
     "own, which is started if it is local and not running.");
 ABSL_FLAG(std::string, driver, "auto",
-          "The default driver: auto or uiautomator.");
+          "The default driver: uiautomator2, uiautomator, or auto, which is "
+          "the first of those that works.");
+ABSL_FLAG(std::string, uiautomator2_apks, "",
+          "The folder with the UiAutomator2 APKs. Unset: ../share/uiwire/apks "
+          "from this program.");
+ABSL_FLAG(absl::Duration, uiautomator2_idle_stop, absl::Minutes(5),
+          "Stop a phone's UiAutomator2 server after this long without use.");
 ABSL_FLAG(uint32_t, max_open_calls, uiwire::Limits().open_calls,
           "The most calls in progress at once.");
 ABSL_FLAG(uint32_t, max_queued_actions, uiwire::Limits().queued_actions,
@@ -64,6 +71,30 @@ absl::Status ReadAdbServers(Config& config) {
   return absl::OkStatus();
 }
 
+absl::Status ReadDriverFlags(Config& config) {
+  const std::string driver = absl::GetFlag(FLAGS_driver);
+  if (driver == "uiautomator") {
+    config.android.default_driver = v1::DRIVER_UIAUTOMATOR;
+  } else if (driver == "uiautomator2") {
+    config.android.default_driver = v1::DRIVER_UIAUTOMATOR2;
+  } else if (driver != "auto") {
+    return BadFlag("driver", "must be auto, uiautomator or uiautomator2");
+  }
+  std::filesystem::path& apks = config.android.apk_folder;
+  apks = absl::GetFlag(FLAGS_uiautomator2_apks);
+  if (apks.empty()) {
+    apks = std::filesystem::read_symlink("/proc/self/exe")
+               .parent_path()
+               .parent_path() /
+           "share/uiwire/apks";
+  }
+  config.rest_after = absl::ToChronoMilliseconds(std::min(
+      absl::GetFlag(FLAGS_uiautomator2_idle_stop), absl::Hours(24 * 365)));
+  if (config.rest_after <= 0s)
+    return BadFlag("uiautomator2_idle_stop", "must be over 0s");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
@@ -86,10 +117,7 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   Config config;
   config.listen = absl::GetFlag(FLAGS_listen);
   RETURN_IF_ERROR(ReadAdbServers(config));
-  if (const std::string driver = absl::GetFlag(FLAGS_driver);
-      driver != "auto" && driver != "uiautomator") {
-    return BadFlag("driver", "must be auto or uiautomator");
-  }
+  RETURN_IF_ERROR(ReadDriverFlags(config));
   for (const auto& [flag, limit] :
        {std::pair(&FLAGS_max_open_calls, &config.limits.open_calls),
         {&FLAGS_max_queued_actions, &config.limits.queued_actions},

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "adb/endpoint.h"
+#include "service/drivers/android_driver.h"
 #include "service/tasks/engine.h"
 
 namespace uiwire {
@@ -14,6 +15,8 @@ struct Config {
   std::string listen;
   std::vector<adb::Endpoint> adb_servers;
   bool adb_server_is_default = false;
+  AndroidDrivers::Options android;
+  Duration rest_after{};
   Limits limits;
 };
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "service/base/memory.h"
 #include "service/devices/local_adb.h"
 #include "service/drivers/android_driver.h"
 #include "service/flags.h"
@@ -32,15 +33,20 @@ absl::Status Serve(const Config& config) {
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   signal(SIGPIPE, SIG_IGN);
+  KeepScreenSizedBuffers();
   RaiseDescriptorLimit();
 
   if (config.adb_server_is_default) StartLocalAdbServer(config.adb_servers[0]);
+  AndroidDrivers drivers(config.android);
   Registry registry(
-      {.servers = config.adb_servers, .make_driver = MakeAndroidDriver});
+      {.servers = config.adb_servers,
+       .make_driver =
+           [&](const adb::Transport& device) { return drivers.Make(device); },
+       .rest_after = config.rest_after});
   registry.Start();
   Engine engine(registry, config.limits);
-  ASSIGN_OR_RETURN(auto server,
-                   RpcServer::Start(config.listen, engine, registry));
+  ASSIGN_OR_RETURN(auto server, RpcServer::Start(config.listen,
+                                                 {engine, registry, drivers}));
   spdlog::info("listening on {}", server->address());
 
   int received = 0;

@@ -26,7 +26,7 @@ add_dependencies(uiwire_rig uiwired uiwire uiwire-sim)
 uiwire_test(e2e_tests
   SOURCES e2e/action_test.cc e2e/batch_test.cc e2e/cli_test.cc e2e/docs_test.cc
           e2e/failure_test.cc e2e/promise_test.cc e2e/read_test.cc e2e/server_test.cc
-          e2e/simulator_test.cc e2e/wait_test.cc
+          e2e/simulator_test.cc e2e/uiautomator2_test.cc e2e/wait_test.cc
   LIBRARIES uiwire_rig)
 target_compile_definitions(e2e_tests PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -1,4 +1,4 @@
-add_executable(uiwire act_commands.cc batch_command.cc device_commands.cc main.cc options.cc
+add_executable(uiwire act_commands.cc batch_command.cc device_commands.cc doctor_command.cc main.cc options.cc
                print.cc read_commands.cc session.cc wait_command.cc)
 target_include_directories(uiwire PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(uiwire PRIVATE UIWIRE_VERSION="${PROJECT_VERSION}")

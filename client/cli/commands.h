@@ -8,6 +8,7 @@
 namespace uiwire::cli {
 
 void AddDeviceCommands(CLI::App& app, Session& session);
+void AddDoctorCommand(CLI::App& app, Session& session);
 void AddReadCommands(CLI::App& app, Session& session);
 void AddWaitCommand(CLI::App& app, Session& session);
 void AddActCommands(CLI::App& app, Session& session);

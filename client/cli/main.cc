@@ -19,7 +19,7 @@ constexpr char kFooter[] = R"(Examples:
 
 Exit codes:
   0  success
-  1  not on the screen: no match, or a timeout
+  1  no match, or a timeout on a screen that could be read
   2  bad usage or input
   3  no service answers
   4  the device or adb has a problem
@@ -50,6 +50,7 @@ int Run(int argc, char** argv) {
   app.add_flag("--json", session.json,
                "Print replies and errors as JSON, one a line");
   AddDeviceCommands(app, session);
+  AddDoctorCommand(app, session);
   AddReadCommands(app, session);
   AddWaitCommand(app, session);
   AddActCommands(app, session);

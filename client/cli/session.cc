@@ -16,9 +16,13 @@
 namespace uiwire::cli {
 namespace {
 
-ExitCode ExitCodeFor(const grpc::Status& status, v1::Reason reason) {
-  switch (reason) {
+ExitCode ExitCodeFor(const grpc::Status& status,
+                     const v1::ErrorDetail& detail) {
+  switch (detail.reason()) {
     case v1::REASON_TIMEOUT:
+      // A screen that was never read must not pass for an absence.
+      return detail.details().contains("unreadable") ? kDeviceProblem
+                                                     : kNotOnScreen;
     case v1::REASON_ELEMENT_NOT_FOUND:
       return kNotOnScreen;
     case v1::REASON_INVALID_ARGUMENT:
@@ -72,14 +76,12 @@ const std::shared_ptr<grpc::Channel>& Session::channel() {
 void Session::Check(const grpc::Status& status) const {
   if (status.ok()) return;
   v1::ErrorDetail detail = GetErrorDetail(status).value_or(v1::ErrorDetail());
-  const ExitCode code = ExitCodeFor(status, detail.reason());
+  const ExitCode code = ExitCodeFor(status, detail);
   std::string message = status.error_message();
   if (detail.reason() == v1::REASON_UNSPECIFIED && code == kNoService) {
     message =
         absl::StrCat("no service answers at ", address, " (", message, ")");
-    detail.set_remedy(
-        "Start one with `uiwired`, or say where it is with --address or "
-        "UIWIRE_ADDRESS.");
+    detail.set_remedy(kHowToStartService);
   }
   const std::string code_name = absl::StatusCodeToString(
       static_cast<absl::StatusCode>(status.error_code()));

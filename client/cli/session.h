@@ -20,6 +20,10 @@ enum ExitCode {
   kOtherFailure = 7,
 };
 
+inline constexpr char kHowToStartService[] =
+    "Start one with `uiwired`, or say where it is with --address or "
+    "UIWIRE_ADDRESS.";
+
 // Ends the command. CLI11 runs commands as callbacks and reports its own errors
 // by exception, so this program does too.
 struct Failure : std::runtime_error {
@@ -38,7 +42,7 @@ class Session {
 
   const std::shared_ptr<grpc::Channel>& channel();
 
-  // Fills in the device and driver, where the request leaves them open.
+  // Sets the device and the driver, where the options give them.
   template <typename Request>
   void Aim(Request& request) const {
     if (!serial.empty()) request.set_serial(serial);
@@ -48,16 +52,25 @@ class Session {
       request.set_max_reply_bytes(kLargestReply);
   }
 
-  // Makes a unary call, and throws Failure if it fails.
   template <typename Stub, typename Request, typename Response>
-  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*,
-                                             const Request&, Response*),
-                Request request) {
+  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&,
+                                        Response*);
+
+  template <typename Stub, typename Request, typename Response>
+  grpc::Status Try(Method<Stub, Request, Response> method, Request request,
+                   Response& response) {
     if constexpr (requires { request.driver(); }) Aim(request);
     grpc::ClientContext context;
-    Response response;
     Stub stub(channel());
-    Check((stub.*method)(&context, request, &response));
+    return (stub.*method)(&context, request, &response);
+  }
+
+  // As Try(), but throws Failure if the call fails.
+  template <typename Stub, typename Request, typename Response>
+  Response Call(Method<Stub, Request, Response> method,
+                const Request& request) {
+    Response response;
+    Check(Try(method, request, response));
     return response;
   }
 

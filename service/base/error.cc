@@ -29,8 +29,8 @@ constexpr ReasonDefaults kReasons[] = {
     {v1::REASON_AMBIGUOUS_DEVICE, Code::kInvalidArgument, false,
      "Pass one of these names as the serial."},
     {v1::REASON_DEVICE_NOT_FOUND, Code::kNotFound, false,
-     "Plug the phone in with USB debugging on, and take its serial from "
-     "`uiwire devices`."},
+     "Take a serial from `uiwire devices`. A phone shows there once it is "
+     "plugged in with USB debugging on."},
     {v1::REASON_ELEMENT_NOT_FOUND, Code::kNotFound, true,
      "Run `uiwire map` to see what is on screen, or scroll to the element."},
     {v1::REASON_REMOTE_FILE_NOT_FOUND, Code::kNotFound, false,
@@ -55,7 +55,7 @@ constexpr ReasonDefaults kReasons[] = {
     {v1::REASON_NOT_ACTIONABLE, Code::kFailedPrecondition, false,
      "Check that the earlier steps leave the element ready."},
     {v1::REASON_STALE_REF, Code::kFailedPrecondition, false,
-     "Call Map again, and use a new ref or the element's locator."},
+     "Map the screen again, and use a new ref or the element's locator."},
     {v1::REASON_UNSUPPORTED, Code::kFailedPrecondition, false,
      "Use another driver or device."},
     {v1::REASON_DRIVER_CONFLICT, Code::kFailedPrecondition, true,

@@ -30,6 +30,7 @@ struct Capture : Reading {
     *snapshot.mutable_captured_at() = ToProto(wall_time);
     *snapshot.mutable_capture_time() = ToProto(ended - started);
     snapshot.set_driver(driver);
+    snapshot.set_driver_note(driver_note);
     if (screen.ok()) snapshot.set_rotation((*screen)->rotation());
   }
 };

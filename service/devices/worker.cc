@@ -103,7 +103,6 @@ void Worker::Disconnect() {
   if (dropped) dropped->Interrupt();
   previous_ = nullptr;
   valid_from_ = Now();
-  rest_at_ = Instant::max();
   active_ = v1::DRIVER_UNSPECIFIED;
   changed_.notify_one();
 }
@@ -167,7 +166,7 @@ void Worker::Use(Lock& lock, const std::function<void(Driver&)>& job) {
   driver->Choose(wanted);
   job(*driver);
   lock.lock();
-  if (driver == driver_) rest_at_ = Now() + rest_after_;
+  rest_at_ = Now() + rest_after_;
 }
 
 void Worker::CaptureAndPublish(Lock& lock) {

@@ -1,5 +1,9 @@
 uiwire_library(uiwire_drivers
-  SOURCES adb_error.cc android_driver.cc android_shell.cc dump_output.cc keys.cc shell_input.cc
-          uiautomator.cc
+  SOURCES adb_error.cc android_driver.cc android_shell.cc apks.cc dump_output.cc http.cc keys.cc
+          shell_input.cc uiautomator.cc uiautomator2.cc uiautomator2_install.cc
+          uiautomator2_server.cc w3c_actions.cc webdriver.cc
   PUBLIC uiwire_screen uiwire_adb
-  PRIVATE PkgConfig::RE2 spdlog::spdlog)
+  PRIVATE PkgConfig::RE2 spdlog::spdlog Boost::headers nlohmann_json::nlohmann_json
+          OpenSSL::Crypto)
+# Beast is slow to compile, so it stays out of the unit that changes most.
+set_source_files_properties(http.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

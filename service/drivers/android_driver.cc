@@ -1,57 +1,119 @@
 #include "service/drivers/android_driver.h"
 
-#include "service/drivers/android_shell.h"
+#include <spdlog/spdlog.h>
+
+#include "service/base/text.h"
 #include "service/drivers/shell_input.h"
 #include "service/drivers/uiautomator.h"
+#include "service/drivers/uiautomator2.h"
 
 namespace uiwire {
 namespace {
 
 class AndroidDriver final : public Driver {
  public:
-  explicit AndroidDriver(adb::Transport transport)
-      : transport_{transport.server, transport.serial, transport.id,
-                   &interrupt_},
-        shell_(transport_) {}
+  AndroidDriver(const adb::Transport& device, v1::Driver default_driver,
+                ApkStore& apks, std::atomic<bool>& server_running)
+      : default_driver_(default_driver),
+        shell_({device.server, device.serial, device.id, &interrupt_}),
+        server_(shell_, apks, server_running) {}
 
-  void Choose(v1::Driver) override {}
+  void Choose(v1::Driver wanted) override {
+    wanted_ = wanted == v1::DRIVER_UNSPECIFIED ? default_driver_ : wanted;
+  }
 
   Reading Capture() override {
-    Reading reading = CaptureWithUiAutomator(shell_, cache_);
+    const absl::StatusOr<bool> fast = UseServer();
+    if (!fast.ok()) return {.screen = fast.status(), .driver = wanted_};
+    Reading reading =
+        *fast ? fast_.Capture() : CaptureWithUiAutomator(shell_, cache_);
     if (reading.screen.ok()) rotation_ = (*reading.screen)->rotation();
+    if (!*fast && wanted_ == v1::DRIVER_UNSPECIFIED) {
+      reading.driver_note = fallback_reason_;
+      // What held the phone, such as another tool, may stop the server too.
+      if (ReasonOf(reading.screen.status()) == v1::REASON_UIAUTOMATOR_FAILED &&
+          Now() > fell_back_at_ + 5s) {
+        fallback_reason_.clear();
+      }
+    }
     return reading;
   }
 
   absl::Status Check(const Input& input) override {
-    return InputCommand(input).status();
+    if (InputCommand(input).ok()) return absl::OkStatus();  // Both drivers can.
+    ASSIGN_OR_RETURN(const bool fast, UseServer());
+    if (fast) return UiAutomator2::Check(input);
+    Error refusal(InputCommand(input).status());
+    if (wanted_ != v1::DRIVER_UNSPECIFIED) return refusal;
+    return refusal.Append(", but ")
+        .Append(fallback_reason_)
+        .Remedy("Run `uiwire doctor`.");
   }
 
   absl::Status Send(const Input& input, const Gate& gate) override {
-    return shell_.Send(input, gate);
+    ASSIGN_OR_RETURN(const bool fast, UseServer());
+    return fast ? fast_.Send(input, gate) : shell_.Send(input, gate);
   }
 
   std::optional<Rect> Display() override { return shell_.Display(rotation_); }
 
-  void Rest() override {}
+  void Rest() override {
+    server_.Stop();
+    fallback_reason_.clear();
+  }
 
   absl::StatusOr<std::string> Screenshot(Instant deadline) const override {
-    return TakeAndroidScreenshot(transport_, deadline);
+    return TakeAndroidScreenshot(shell_.transport(), deadline);
   }
 
   void Interrupt() override { interrupt_.Raise(); }
 
  private:
+  // Readies the driver that is wanted, and returns whether it is uiautomator2.
+  absl::StatusOr<bool> UseServer() {
+    const bool may_fall_back = wanted_ == v1::DRIVER_UNSPECIFIED;
+    if (wanted_ == v1::DRIVER_UIAUTOMATOR2 ||
+        (may_fall_back && fallback_reason_.empty())) {
+      const absl::Status ready = server_.Ensure();
+      if (ready.ok()) {
+        fallback_reason_.clear();
+        return true;
+      }
+      // A link that is down says nothing about the server.
+      if (!may_fall_back || IsRetryable(ready) ||
+          ReasonOf(ready) == v1::REASON_DEVICE_UNAUTHORIZED) {
+        return ready;
+      }
+      fallback_reason_ = std::string(ready.message());
+      fell_back_at_ = Now();
+      spdlog::warn("{} falls back to uiautomator: {}",
+                   Quoted(shell_.transport().serial),
+                   OneLine(fallback_reason_, 500));
+    }
+    server_.Stop();  // It would kill every dump.
+    return false;
+  }
+
+  const v1::Driver default_driver_;
+  v1::Driver wanted_ = v1::DRIVER_UNSPECIFIED;
   adb::Interrupt interrupt_;
-  const adb::Transport transport_;
   AndroidShell shell_;
+  Uia2Server server_;
+  UiAutomator2 fast_{server_, shell_};
   ScreenCache cache_;
+  std::string fallback_reason_;
+  Instant fell_back_at_;
   int rotation_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Driver> MakeAndroidDriver(adb::Transport transport) {
-  return std::make_shared<AndroidDriver>(std::move(transport));
+std::shared_ptr<Driver> AndroidDrivers::Make(const adb::Transport& device) {
+  const std::lock_guard lock(mutex_);
+  const std::string key = absl::StrCat(device.server.ToString(), "/", device.id,
+                                       "/", device.serial);
+  return std::make_shared<AndroidDriver>(device, options_.default_driver, apks_,
+                                         servers_running_[key]);
 }
 
 }  // namespace uiwire

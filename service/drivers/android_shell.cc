@@ -21,14 +21,6 @@ Duration InputLimit(const Input& input) {
   return kCommandLimit + 25ms * (text->text.size() + 2 * text->existing_length);
 }
 
-// These start other programs, which could disturb the long-lived shell.
-bool NeedsOwnSocket(const Input& input) {
-  return std::holds_alternative<input::OpenApp>(input) ||
-         std::holds_alternative<input::OpenUrl>(input) ||
-         std::holds_alternative<input::StopApp>(input) ||
-         std::holds_alternative<input::Panel>(input);
-}
-
 }  // namespace
 
 absl::Status AndroidShell::Connect() {
@@ -80,8 +72,9 @@ absl::Status AndroidShell::Send(const Input& input, const Gate& gate) {
   RETURN_IF_ERROR(Connect());
   RETURN_IF_ERROR(gate());
   const Instant limit = Now() + InputLimit(input);
+  // Commands that start other programs could disturb the long-lived shell.
   const absl::StatusOr<adb::CommandResult> result =
-      NeedsOwnSocket(input) ? shell_.RunAlone(command, limit)
+      IsForTheSystem(input) ? shell_.RunAlone(command, limit)
                             : shell_.Run(command, limit);
   if (!result.ok()) return FromAdbInput(result.status());
   return InterpretInputResult(input, *result);

@@ -24,6 +24,8 @@ class AndroidShell {
 
   absl::Status Send(const Input& input, const Gate& gate);
 
+  const adb::Transport& transport() const { return shell_.transport(); }
+
   // `rotation` is used when the device gives only its upright size.
   std::optional<Rect> Display(int rotation);
 

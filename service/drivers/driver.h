@@ -19,8 +19,17 @@ struct Reading {
   bool cut_off = false;  // The error is a document that stops short.
   std::string output;    // The tool's own words.
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
+  std::string driver_note;    // Why a better driver was not used.
   bool proves_still = false;  // Nothing moved for a while before the read.
 };
+
+inline void MarkCutOff(Reading& reading, absl::string_view flaw) {
+  reading.cut_off = true;
+  reading.screen =
+      Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,
+            "the dump is cut off or malformed: ", flaw)
+          .Remedy("Check that the phone's storage is not full, and try again.");
+}
 
 // Asked immediately before input leaves. An error means that it must not.
 using Gate = std::function<absl::Status()>;

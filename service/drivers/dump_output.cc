@@ -116,17 +116,13 @@ Reading InterpretDump(const adb::CommandResult& result, ScreenCache& cache) {
     }
     flaw = std::string(reading.screen.status().message());
   }
-  const DumpWords words = SortWords(output);
-  absl::Status failure = ExplainFailure(words, result.exit_code);
+  const absl::Status failure =
+      ExplainFailure(SortWords(output), result.exit_code);
   if (failure.ok()) {
-    reading.cut_off = true;
-    failure =
-        Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,
-              "the dump is cut off or malformed: ", flaw)
-            .Remedy(
-                "Check that the phone's storage is not full, and try again.");
+    MarkCutOff(reading, flaw);
+  } else {
+    reading.screen = failure;
   }
-  reading.screen = failure;
   return reading;
 }
 

@@ -71,4 +71,12 @@ using Input = std::variant<input::Tap, input::Swipe, input::Drag, input::Pinch,
                            input::Key, input::Panel, input::Text,
                            input::OpenApp, input::OpenUrl, input::StopApp>;
 
+// Whether it is a request to the operating system, and not a touch or a key.
+inline bool IsForTheSystem(const Input& input) {
+  return std::holds_alternative<input::OpenApp>(input) ||
+         std::holds_alternative<input::OpenUrl>(input) ||
+         std::holds_alternative<input::StopApp>(input) ||
+         std::holds_alternative<input::Panel>(input);
+}
+
 }  // namespace uiwire

@@ -94,7 +94,7 @@ class SelectorCompiler {
                             selector.nth());
       }
       filters_.push_back(NthFilter(selector.nth()));
-      words_.push_back(absl::StrCat("nth=", selector.nth()));
+      words_.push_back(absl::StrCat("nth:", selector.nth()));
     }
     return std::move(filters_);
   }
@@ -111,7 +111,8 @@ class SelectorCompiler {
                         Selector::kMaxLevels, " levels");
   }
 
-  // Checks a string criterion's size, and adds it to the description.
+  // Checks a string criterion's size, and adds it to the description, with a
+  // colon so that nobody takes it for the looser locator of the same name.
   absl::Status Note(absl::string_view name, const std::string& value) {
     if (value.size() > Selector::kMaxStringBytes) {
       return InvalidField(Path(name), "is ", value.size(),
@@ -119,7 +120,7 @@ class SelectorCompiler {
     }
     words_.push_back(name == "locator"
                          ? OneLine(value, 120)
-                         : absl::StrCat(name, "=", Quoted(value)));
+                         : absl::StrCat(name, ":", Quoted(value)));
     return absl::OkStatus();
   }
 
@@ -151,7 +152,7 @@ class SelectorCompiler {
     for (const auto& [field, flag] : kFlagCriteria) {
       if (!(selector.*field.has)()) continue;
       const bool wanted = (selector.*field.get)();
-      words_.push_back(absl::StrCat(field.name, wanted ? "=true" : "=false"));
+      words_.push_back(absl::StrCat(field.name, wanted ? ":true" : ":false"));
       filters_.push_back(NodeFilter([flag = flag, wanted](const Node& node) {
         return ExactFit(node.*flag == wanted);
       }));

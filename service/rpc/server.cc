@@ -28,9 +28,9 @@ bool IsUnixSocketInUse(absl::string_view listen) {
 
 class GrpcServer final : public RpcServer {
  public:
-  GrpcServer(Engine& engine, Registry& registry) {
-    services_.push_back(MakeUiService(engine));
-    services_.push_back(MakeDeviceService(registry));
+  explicit GrpcServer(const Backend& backend) {
+    services_.push_back(MakeUiService(backend));
+    services_.push_back(MakeDeviceService(backend));
   }
 
   ~GrpcServer() override {
@@ -79,8 +79,8 @@ class GrpcServer final : public RpcServer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(
-    const std::string& listen, Engine& engine, Registry& registry) {
-  auto server = std::make_unique<GrpcServer>(engine, registry);
+    const std::string& listen, const Backend& backend) {
+  auto server = std::make_unique<GrpcServer>(backend);
   RETURN_IF_ERROR(server->Listen(listen));
   return server;
 }

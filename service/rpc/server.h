@@ -5,18 +5,26 @@
 
 #include "absl/status/statusor.h"
 #include "service/devices/registry.h"
+#include "service/drivers/android_driver.h"
 #include "service/tasks/engine.h"
 
 namespace uiwire {
 
+// What the handlers call. All of it must outlive the server.
+struct Backend {
+  Engine& engine;
+  Registry& registry;
+  AndroidDrivers& drivers;
+};
+
 // The gRPC server, with health and reflection. Destroying it stops it, which
 // is quick once the engine has been shut down.
-// Ownership: borrows the engine and the registry.
+
 class RpcServer {
  public:
   // `listen` is HOST:PORT or unix:PATH.
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(
-      const std::string& listen, Engine& engine, Registry& registry);
+      const std::string& listen, const Backend& backend);
   virtual ~RpcServer() = default;
 
   // Where it listens, with port 0 replaced by the one chosen.

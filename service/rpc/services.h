@@ -1,16 +1,15 @@
-// The gRPC services. Each borrows what it is given.
+// The gRPC services.
 #pragma once
 
 #include <grpcpp/impl/service_type.h>
 
 #include <memory>
 
-#include "service/devices/registry.h"
-#include "service/tasks/engine.h"
+#include "service/rpc/server.h"
 
 namespace uiwire {
 
-std::unique_ptr<grpc::Service> MakeUiService(Engine& engine);
-std::unique_ptr<grpc::Service> MakeDeviceService(Registry& registry);
+std::unique_ptr<grpc::Service> MakeUiService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeDeviceService(const Backend& backend);
 
 }  // namespace uiwire

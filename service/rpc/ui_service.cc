@@ -41,8 +41,8 @@ class UiService final : public v1::UiService::CallbackService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeUiService(Engine& engine) {
-  return std::make_unique<UiService>(engine);
+std::unique_ptr<grpc::Service> MakeUiService(const Backend& backend) {
+  return std::make_unique<UiService>(backend.engine);
 }
 
 }  // namespace uiwire

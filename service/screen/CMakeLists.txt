@@ -2,3 +2,6 @@ uiwire_library(uiwire_screen
   SOURCES document.cc element.cc image.cc parse.cc repair.cc role.cc
   PUBLIC uiwire_base
   PRIVATE pugixml::pugixml PNG::PNG PkgConfig::TURBOJPEG)
+# Flattening a screen is thousands of tiny calls into pugixml, each followed by a
+# switch. Indirect jumps are what that spends its time on.
+target_compile_options(uiwire_screen PRIVATE -fno-plt -fno-jump-tables)

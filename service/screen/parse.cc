@@ -17,7 +17,8 @@ namespace {
 constexpr Rect kWholePlane = {0, 0, Rect::kLimit, Rect::kLimit};
 
 // Reads a number and then `terminator`, advancing `at` past both.
-bool TakeNumber(const char*& at, char terminator, int& value) {
+[[gnu::always_inline]] inline bool TakeNumber(const char*& at, char terminator,
+                                              int& value) {
   const bool negative = *at == '-';
   at += negative;
   const char* first = at;
@@ -46,93 +47,99 @@ bool ParseBounds(const char* at, Rect& bounds) {
   return whole;
 }
 
-// Unrolled by the compiler. Most of a parse is spent matching names, and a
-// call to strcmp for each would double it.
+// The parser's buffer is padded by this, so that any name in it can be compared
+// a word at a time. Much of a parse is spent matching names.
+constexpr size_t kLongestName = 16;
+
 template <size_t N>
 [[gnu::always_inline]] inline bool Is(const char* name,
                                       const char (&expected)[N]) {
-#pragma GCC unroll 20
-  for (size_t i = 0; i < N; ++i) {
-    if (name[i] != expected[i]) return false;
+  static_assert(N <= kLongestName);
+  return std::memcmp(name, expected, N) == 0;
+}
+
+// What a node's attributes say beyond the fields of Node.
+struct NodeExtras {
+  bool displayed = true;
+  bool marks_hint = false;
+};
+
+[[gnu::always_inline]] inline void ReadAttribute(const char* name,
+                                                 const pugi::xml_attribute& a,
+                                                 Node& node,
+                                                 NodeExtras& extras) {
+  const auto text = [&](absl::string_view& field) { field = a.value(); };
+  const auto flag = [&](bool& field) { field = *a.value() == 't'; };
+  const auto number = [&](int32_t& field) { field = NumberOrZero(a.value()); };
+  switch (*name) {
+    case 'b':
+      if (Is(name, "bounds"))
+        node.has_bounds = ParseBounds(a.value(), node.bounds);
+      return;
+    case 'c':
+      if (Is(name, "class")) return text(node.class_name);
+      if (Is(name, "clickable")) return flag(node.clickable);
+      if (Is(name, "checkable")) return flag(node.checkable);
+      if (Is(name, "checked")) return flag(node.checked);
+      if (Is(name, "content-desc")) return text(node.content_desc);
+      return;
+    case 'd':
+      if (Is(name, "displayed")) return flag(extras.displayed);
+      if (Is(name, "drawing-order")) return number(node.drawing_order);
+      return;
+    case 'e':
+      if (Is(name, "enabled")) return flag(node.enabled);
+      return;
+    case 'f':
+      if (Is(name, "focusable")) return flag(node.focusable);
+      if (Is(name, "focused")) return flag(node.focused);
+      return;
+    case 'h':
+      if (!Is(name, "hint")) return;
+      node.hint_known = true;
+      return text(node.hint);
+    case 'i':
+      if (Is(name, "index")) return number(node.index);
+      return;
+    case 'l':
+      if (Is(name, "long-clickable")) return flag(node.long_clickable);
+      return;
+    case 'p':
+      if (Is(name, "package")) return text(node.package);
+      if (Is(name, "password")) return flag(node.password);
+      return;
+    case 'r':
+      if (Is(name, "resource-id")) return text(node.resource_id);
+      return;
+    case 's':
+      if (Is(name, "scrollable")) return flag(node.scrollable);
+      if (Is(name, "selected")) return flag(node.selected);
+      if (!Is(name, "showing-hint")) return;
+      node.hint_known = extras.marks_hint = true;
+      return flag(node.showing_hint);
+    case 't':
+      if (Is(name, "text")) return text(node.text);
+      return;
+    case 'v':
+      if (Is(name, "visible-to-user")) return flag(extras.displayed);
+      return;
+    default:
+      return;
   }
-  return true;
 }
 
 // Returns false if the device says that the node is not displayed.
 bool ReadAttributes(pugi::xml_node element, Node& node) {
-  bool displayed = true;
-  bool marks_hint = false;
-  for (pugi::xml_attribute a = element.first_attribute(); a;
-       a = a.next_attribute()) {
-    const char* name = a.name();
-    const auto flag = [&] { return *a.value() == 't'; };
-    switch (*name) {
-      case 'b':
-        if (Is(name, "bounds")) {
-          node.has_bounds = ParseBounds(a.value(), node.bounds);
-        }
-        break;
-      case 'c':
-        if (Is(name, "class")) node.class_name = a.value();
-        if (Is(name, "clickable")) node.clickable = flag();
-        if (Is(name, "checkable")) node.checkable = flag();
-        if (Is(name, "checked")) node.checked = flag();
-        if (Is(name, "content-desc")) node.content_desc = a.value();
-        break;
-      case 'd':
-        if (Is(name, "displayed")) displayed = flag();
-        if (Is(name, "drawing-order")) {
-          node.drawing_order = NumberOrZero(a.value());
-        }
-        break;
-      case 'e':
-        if (Is(name, "enabled")) node.enabled = flag();
-        break;
-      case 'f':
-        if (Is(name, "focusable")) node.focusable = flag();
-        if (Is(name, "focused")) node.focused = flag();
-        break;
-      case 'h':
-        if (Is(name, "hint")) {
-          node.hint = a.value();
-          node.hint_known = true;
-        }
-        break;
-      case 'i':
-        if (Is(name, "index")) node.index = NumberOrZero(a.value());
-        break;
-      case 'l':
-        if (Is(name, "long-clickable")) node.long_clickable = flag();
-        break;
-      case 'p':
-        if (Is(name, "package")) node.package = a.value();
-        if (Is(name, "password")) node.password = flag();
-        break;
-      case 'r':
-        if (Is(name, "resource-id")) node.resource_id = a.value();
-        break;
-      case 's':
-        if (Is(name, "scrollable")) node.scrollable = flag();
-        if (Is(name, "selected")) node.selected = flag();
-        if (Is(name, "showing-hint")) {
-          node.showing_hint = flag();
-          node.hint_known = marks_hint = true;
-        }
-        break;
-      case 't':
-        if (Is(name, "text")) node.text = a.value();
-        break;
-      case 'v':
-        if (Is(name, "visible-to-user")) displayed = flag();
-        break;
-      default:
-        break;
-    }
+  NodeExtras extras;
+  // Past the last attribute the name is empty, which saves a call to ask.
+  pugi::xml_attribute attribute = element.first_attribute();
+  for (const char* name; *(name = attribute.name()) != '\0';
+       attribute = attribute.next_attribute()) {
+    ReadAttribute(name, attribute, node, extras);
   }
-  if (!marks_hint) {
+  if (!extras.marks_hint)
     node.showing_hint = !node.hint.empty() && node.text == node.hint;
-  }
-  return displayed;
+  return extras.displayed;
 }
 
 // Tags that hold nodes without being one.
@@ -149,11 +156,12 @@ class ScreenBuilder {
 
   absl::Status Build(absl::string_view document) {
     screen_.xml_ = RepairCharacters(document);
-    screen_.strings_ = screen_.xml_;
+    screen_.strings_.reserve(screen_.xml_.size() + kLongestName);
+    screen_.strings_.append(screen_.xml_).append(kLongestName, '\0');
     pugi::xml_document tree;
     // With no other option, a line break inside a value stays a line break.
     const pugi::xml_parse_result parsed = tree.load_buffer_inplace(
-        screen_.strings_.data(), screen_.strings_.size(),
+        screen_.strings_.data(), screen_.xml_.size(),
         pugi::parse_escapes | pugi::parse_eol, pugi::encoding_utf8);
     if (!parsed) {
       return Error(v1::REASON_INVALID_ARGUMENT, "the XML is malformed at byte ",

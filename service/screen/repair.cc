@@ -18,24 +18,28 @@ bool IsLegalInXml(char32_t c) {
 }
 
 // The length of the prefix that certainly needs no repair. Nearly all of a
-// document is such, so it is tested 16 bytes at a time.
+// document is such, so it is tested 64 bytes at a time.
 size_t PlainPrefix(absl::string_view text) {
   using Bytes = int8_t __attribute__((vector_size(16)));
+  constexpr size_t kBlock = 4 * sizeof(Bytes);
   size_t at = 0;
-  for (; at + sizeof(Bytes) <= text.size(); at += sizeof(Bytes)) {
-    Bytes bytes;
-    std::memcpy(&bytes, text.data() + at, sizeof(bytes));
-    // Bytes above ASCII are negative.
-    const Bytes suspect =
-        ((bytes < ' ') & (bytes != '\n') & (bytes != '\r')) | (bytes == '&');
+  for (; at + kBlock <= text.size(); at += kBlock) {
+    Bytes suspect = {};
+#pragma GCC unroll 4
+    for (size_t part = 0; part < kBlock; part += sizeof(Bytes)) {
+      Bytes bytes;
+      std::memcpy(&bytes, text.data() + at + part, sizeof(bytes));
+      // Bytes above ASCII are negative.
+      suspect |=
+          ((bytes < ' ') ^ (bytes == '\n') ^ (bytes == '\r')) | (bytes == '&');
+    }
     uint64_t halves[2];
     std::memcpy(halves, &suspect, sizeof(halves));
     if ((halves[0] | halves[1]) != 0) break;
   }
   while (at < text.size() && static_cast<int8_t>(text[at]) >= ' ' &&
-         text[at] != '&') {
+         text[at] != '&')
     ++at;
-  }
   return at;
 }
 

@@ -121,7 +121,7 @@ bool Engine::Shutdown() {
   all_closed_.wait(lock, [&] { return open_.empty(); });
   lock.unlock();
   // Long enough for a dump to end: an orphaned one would kill the next.
-  registry_.Close(Now() + 3s);
+  registry_.Close(Now() + 5s);
   return runtime_.xpath.Drain(Now() + 100ms);
 }
 

@@ -83,6 +83,7 @@ class Poll : public Operation<T>, public CaptureObserver {
 inline absl::Status NoCaptureFinished(const Call& call, Instant deadline) {
   return Error(v1::REASON_TIMEOUT, "no capture of ", call.lane->serial(),
                " finished within ", FormatSeconds(deadline - call.started))
+      .Detail("unreadable", "true")
       .Remedy(
           "Raise the timeout: the uiautomator driver takes seconds to read a "
           "screen.");

@@ -74,6 +74,14 @@ absl::StatusOr<Target> Focus(Actor& actor, const Target& field) {
   return Target{view, id};
 }
 
+input::Text Into(const Node& field, input::Text text) {
+  text.password = field.password;
+  text.existing = std::string(FieldValue(field));
+  text.existing_length =
+      field.password ? field.password_length : CountCharacters(text.existing);
+  return text;
+}
+
 absl::Status ReadTextBack(Actor& actor, const Target& field,
                           const input::Text& sent) {
   const std::string expected =
@@ -133,29 +141,28 @@ absl::StatusOr<Action> PlanText(const v1::Selector& target,
   if (absl::StrContains(text, '\0'))
     return InvalidField(field + ".text", "holds NUL");
   const input::Text typed = {.text = text, .replace = replace};
-  return Action{
-      [=](Actor& actor) -> absl::StatusOr<std::string> {
-        ASSIGN_OR_RETURN(const Target found,
-                         actor.AwaitTarget(selector, {.refine = FieldOf}));
-        ASSIGN_OR_RETURN(const Target focused, Focus(actor, found));
-        const Node& node = focused.node();
-        input::Text sent = typed;
-        sent.password = node.password;
-        sent.existing = std::string(FieldValue(node));
-        sent.existing_length = node.password ? node.password_length
-                                             : CountCharacters(sent.existing);
-        RETURN_IF_ERROR(actor.Send(sent));
-        if (node.password) {
-          actor.NoteUnverified("text");
-        } else {
-          RETURN_IF_ERROR(ReadTextBack(actor, focused, sent));
-        }
-        return absl::StrCat(!replace       ? "typed into "
-                            : text.empty() ? "cleared "
-                                           : "filled ",
-                            found.Describe());
-      },
-      typed};
+  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
+                  ASSIGN_OR_RETURN(
+                      const Target found,
+                      actor.AwaitTarget(selector, {.refine = FieldOf}));
+                  if (found.node().password) {
+                    RETURN_IF_ERROR(actor.Require(Into(found.node(), typed)));
+                  }
+                  ASSIGN_OR_RETURN(const Target focused, Focus(actor, found));
+                  const Node& node = focused.node();
+                  const input::Text sent = Into(node, typed);
+                  RETURN_IF_ERROR(actor.Send(sent));
+                  if (node.password) {
+                    actor.NoteUnverified("text");
+                  } else {
+                    RETURN_IF_ERROR(ReadTextBack(actor, focused, sent));
+                  }
+                  return absl::StrCat(!replace       ? "typed into "
+                                      : text.empty() ? "cleared "
+                                                     : "filled ",
+                                      found.Describe());
+                },
+                typed};
 }
 
 absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,

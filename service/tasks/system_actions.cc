@@ -70,7 +70,7 @@ absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
 absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
                                    const std::string& field) {
   static const RE2& absolute =
-      *new RE2(R"(([A-Za-z][A-Za-z0-9+.-]*:)[^\x00-\x1f\x7f]*)");
+      *new RE2(R"(([A-Za-z][A-Za-z0-9+.-]*):[^\x00-\x1f\x7f]*)");
   std::string scheme;
   if (open.url().size() > Selector::kMaxStringBytes ||
       !RE2::FullMatch(open.url(), absolute, &scheme)) {

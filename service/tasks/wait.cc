@@ -211,8 +211,10 @@ class Wait final : public Poll<v1::WaitResult> {
                                 : Error(failure_).detail().remedy());
     }
     return error.Remedy(
-        "Check the selector against what the screen showed, or raise the "
-        "timeout if the app is just slow.");
+        absl::StrCat(seen_[0]->match_count == 0
+                         ? "Check the selector against what the screen showed"
+                         : "Check that the earlier steps bring this about",
+                     ", or raise the timeout if the app is just slow."));
   }
 
   const Instant deadline_;

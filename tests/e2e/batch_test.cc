@@ -46,8 +46,7 @@ TEST_F(ServiceTest, OneBadStepRefusesTheWholeBatch) {
     EXPECT_THAT(outcome, FailsWith(v1::REASON_INVALID_ARGUMENT, field));
     EXPECT_EQ(DetailOf(outcome).step(), 2);
   }
-  EXPECT_EQ(
-      phone_->With([](PhoneState& state) { return state.streams_opened; }), 0);
+  EXPECT_EQ(Streams(), 0);
 }
 
 TEST_F(ServiceTest, TheFirstFailureEndsABatchAndSaysWhatRan) {

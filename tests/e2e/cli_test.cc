@@ -18,7 +18,7 @@ TEST_F(CliTest, EachKindOfFailureHasItsExitCode) {
   Sim("screen playground");
   const std::tuple<std::vector<std::string>, int, const char*> cases[] = {
       {{"find", "text=Nowhere"}, 1, "no match"},
-      {{"wait", "text=Nowhere", "--timeout", "0.3"}, 1, "TIMEOUT"},
+      {{"wait", "text=Nowhere", "--timeout", "2"}, 1, "TIMEOUT"},
       {{"find"}, 2, "at least one criterion"},
       {{"wait", "text=a", "--for", "shiny"}, 2, "not one of present, absent"},
       {{"wait", "text=a", "--timeout", "soon"}, 2, "not a duration"},
@@ -36,6 +36,8 @@ TEST_F(CliTest, EachKindOfFailureHasItsExitCode) {
   }
   Sim("fault cut-off");
   EXPECT_EQ(Cli({"find", "text=Slide"}).exit_code, 4);
+  Sim("fault hang");
+  EXPECT_EQ(Cli({"map", "--timeout", "0.2"}).exit_code, 4);
 }
 
 TEST_F(CliTest, TheDeviceComesFromTheFlagOrTheEnvironment) {
@@ -47,6 +49,22 @@ TEST_F(CliTest, TheDeviceComesFromTheFlagOrTheEnvironment) {
       Cli({"-s", phone_->serial(), "find", "text=Welcome"}, "", other.serial())
           .exit_code,
       1);
+}
+
+TEST_F(CliTest, TheDoctorNamesEachFix) {
+  const Output fallen_back = Cli({"doctor"});
+  EXPECT_EQ(fallen_back.exit_code, 0);
+  EXPECT_THAT(fallen_back.out,
+              AllOf(HasSubstr("warn  APKs"),
+                    HasSubstr("uiautomator read 7 nodes, because"),
+                    HasSubstr("fix: Run `./dev setup`")));
+  Sim("link offline");
+  rig_.AwaitState(*phone_, v1::DEVICE_STATE_OFFLINE);
+  const Output offline = Cli({"doctor"});
+  EXPECT_EQ(offline.exit_code, 4);
+  EXPECT_THAT(offline.out, HasSubstr("adb reconnect"));
+  rig_.StopService();
+  EXPECT_THAT(Cli({"doctor"}).out, HasSubstr("fix: Start one with `uiwired`"));
 }
 
 TEST_F(CliTest, JsonCoversRepliesAndErrors) {

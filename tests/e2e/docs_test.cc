@@ -36,12 +36,12 @@ std::vector<Example> ReadExamples(const std::string& page) {
 std::string WithoutNumbers(const std::string& text) {
   return std::regex_replace(
       std::regex_replace(text, std::regex("[0-9][0-9.]*"), "N"),
-      std::regex(" +|s\\)"), " ");
+      std::regex(" +|s?\\)"), " ");
 }
 
 class DocsTest : public ServiceTest,
                  public testing::WithParamInterface<const char*> {
-  void SetUp() override { Begin({.sdk = 35}); }
+  void SetUp() override { Begin({.sdk = 35, .uia2_version = "10.6.6"}); }
 };
 
 TEST_P(DocsTest, ExamplesPrintWhatThePageShows) {
@@ -71,7 +71,8 @@ TEST_P(DocsTest, ExamplesPrintWhatThePageShows) {
 INSTANTIATE_TEST_SUITE_P(Pages, DocsTest,
                          testing::Values("README.md", "docs/selectors.md",
                                          "docs/waits.md", "docs/actions.md",
-                                         "docs/batches.md", "docs/errors.md"));
+                                         "docs/batches.md", "docs/errors.md",
+                                         "docs/drivers.md"));
 
 }  // namespace
 }  // namespace uiwire::test

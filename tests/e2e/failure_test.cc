@@ -51,8 +51,7 @@ TEST_F(ServiceTest, BadRequestsNameTheirFieldAndReachNoDevice) {
   for (const auto& [status, field] : cases) {
     EXPECT_THAT(status, FailsWith(v1::REASON_INVALID_ARGUMENT, field));
   }
-  EXPECT_EQ(
-      phone_->With([](PhoneState& state) { return state.streams_opened; }), 0);
+  EXPECT_EQ(Streams(), 0);
 }
 
 TEST_F(ServiceTest, EachDumpFailureHasItsReasonAndThePhoneRecovers) {

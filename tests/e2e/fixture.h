@@ -75,6 +75,9 @@ class ServiceTest : public testing::Test {
     return phone_->With(
         [](PhoneState& state) { return state.captures_started; });
   }
+  int Streams() {
+    return phone_->With([](PhoneState& state) { return state.streams_opened; });
+  }
   void AwaitPhone(const std::function<bool(PhoneState&)>& holds) {
     ASSERT_TRUE(phone_->WaitUntil(holds, Now() + 60s));
   }
@@ -91,7 +94,8 @@ class ConformanceTest : public ServiceTest,
                         public testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {
-    Begin({.sdk = 35}, {std::string("--driver=") + GetParam()});
+    Begin({.sdk = 35, .uia2_version = "10.6.6"},
+          {std::string("--driver=") + GetParam()});
     Must(Dump());  // Starting a driver is not what a test's short timeouts are
                    // for.
   }

@@ -87,7 +87,7 @@ TEST_P(ConformanceTest, ScreenshotsScaleCropAndFitTheReply) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, ConformanceTest,
-                         testing::Values("uiautomator"),
+                         testing::Values("uiautomator", "uiautomator2"),
                          [](const auto& driver) { return driver.param; });
 
 TEST_F(ServiceTest, ASavedDumpNeedsNoDevice) {
@@ -112,16 +112,13 @@ TEST_F(ServiceTest, AfterWarmUpNoStreamIsOpenedAndNoFileIsLeft) {
       phone_->home().root / "data/local/tmp/uiwire-left-behind.xml";
   std::filesystem::copy_file(UIWIRE_SOURCE_DIR "/CMakeLists.txt", stale);
   Must(Dump());
-  const auto streams = [&] {
-    return phone_->With([](PhoneState& s) { return s.streams_opened; });
-  };
-  const int warm = streams();
+  const int warm = Streams();
   for (const char* fault :
        {"null-root", "cut-off", "illegal-character", "killed-after-xml"}) {
     Sim(absl::StrCat("fault ", fault, " 1"));
     Must(Act("tap { target { resource_id: 'remember' } }"));
   }
-  EXPECT_EQ(streams(), warm);
+  EXPECT_EQ(Streams(), warm);
   EXPECT_TRUE(std::filesystem::is_empty(stale.parent_path()));
 }
 

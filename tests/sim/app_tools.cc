@@ -52,7 +52,12 @@ int StartActivity(const ToolCall& call) {
 
 int RunAm(const ToolCall& call) {
   if (call.Arg(0) == "start") return StartActivity(call);
+  if (call.Arg(0) == "instrument") return Instrument(call);
   if (call.Arg(0) != "force-stop") return UnknownCommand(call, call.Arg(0));
+  if (call.Arg(1) == kServerPackage || call.Arg(1) == kRunnerPackage) {
+    call.phone.With([](PhoneState& state) { state.StopUia2(); });
+    return 0;
+  }
   Inject(call.phone, "force-stop " + call.Arg(1),
          [&](Android& android) { android.ForceStop(call.Arg(1)); });
   return 0;
@@ -67,6 +72,9 @@ int RunPm(const ToolCall& call) {
             : "No activity found\n");
     return 0;
   }
+  if (call.Arg(0) == "install") return InstallPackage(call);
+  if (call.Arg(0) == "uninstall") return UninstallPackage(call);
+  if (call.Arg(1) == "instrumentation") return ListInstrumentation(call);
   if (call.Arg(0) != "list") return UnknownCommand(call, call.Arg(0));
   call.Out(absl::StrCat("package:", DemoApp::kPackage,
                         "\npackage:", Android::kBrowser, "\n"));

@@ -20,7 +20,8 @@ struct Settings {
   std::string screens;
   std::vector<std::string> controls;
   bool no_sandbox = false;
-  PhoneOptions phone = {.dump_time = 1s};
+  PhoneOptions phone = {
+      .dump_time = 1s, .source_time = 40ms, .uia2_version = "10.6.6"};
 };
 
 void Describe(CLI::App& app, Settings& settings) {
@@ -37,9 +38,13 @@ void Describe(CLI::App& app, Settings& settings) {
           throw CLI::ValidationError(
               "--capture_time takes a duration such as 40ms");
         }
-        settings.phone.dump_time = absl::ToChronoNanoseconds(time);
+        settings.phone.dump_time = settings.phone.source_time =
+            absl::ToChronoNanoseconds(time);
       },
-      "What reading the screen takes (1s)");
+      "What reading the screen takes (1s by uiautomator, 40ms by its server)");
+  app.add_option("--uiautomator2", settings.phone.uia2_version,
+                 "The version of the UiAutomator2 server already installed, or "
+                 "none (10.6.6)");
   app.add_option("--sdk", settings.phone.sdk,
                  "The API level; 23 has no shell_v2 (34)")
       ->check(CLI::Range(23, 36));
@@ -91,6 +96,10 @@ void Simulate(const Settings& settings) {
   }
   const std::vector<std::string> documents = ReadDocuments(settings.screens);
   Rack rack(options);
+  if (!rack.sandboxed()) {
+    std::cerr << "uiwire-sim: no sandbox, so the phones' shells can do all "
+                 "that you can\n";
+  }
   std::cout << "adb_server " << rack.endpoint().ToString() << "\n";
   for (int i = 0; i < settings.phones; ++i) {
     Phone& phone = rack.AddPhone(settings.phone);
@@ -118,6 +127,8 @@ int main(int argc, char** argv) {
   uiwire::sim::Settings settings;
   uiwire::sim::Describe(app, settings);
   CLI11_PARSE(app, argc, argv);
+  if (settings.phone.uia2_version == "none")
+    settings.phone.uia2_version.clear();
   try {
     uiwire::sim::Simulate(settings);
   } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "adb/server.h"
+#include "tests/sim/servers.h"
 #include "tests/sim/tools.h"
 
 namespace uiwire::sim {
@@ -95,8 +96,15 @@ bool PhoneState::Strikes(const std::string& fault) {
   return true;
 }
 
+void PhoneState::StopUia2() {
+  if (std::exchange(uia2.running, false)) automation_held = false;
+  uia2.session.clear();
+}
+
 Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
     : home_(std::move(home)), server_(std::move(server)), state_{options} {
+  state_.uia2.version = options.uia2_version;
+  state_.uia2.has_runner = !options.uia2_version.empty();
   tool_listener_->Start(ListenOnPath(home_.root / "data/tools.sock"),
                         [this](int listener) { AcceptTools(listener); });
   adbd_ = std::make_unique<Adbd>(
@@ -128,20 +136,32 @@ void Phone::AcceptTools(int listener) {
   }
 }
 
-Fd Phone::OpenService(const std::string& service) {
-  const bool legacy = With([](PhoneState& state) {
+std::function<void(int)> Phone::FindService(const std::string& service) {
+  const auto [legacy, uia2_running] = With([](PhoneState& state) {
     ++state.streams_opened;
-    return state.options.sdk <= 23;
+    return std::pair(state.options.sdk <= 23, state.uia2.running);
   });
+  if (service == "sync:")
+    return [this](int socket) { ServeSync(socket, home_.root); };
+  if (service == "tcp:6790" && uia2_running)
+    return [this](int socket) { ServeUia2(*this, socket); };
+  if (service == "tcp:9008")
+    return [this](int socket) { ServeOpenAtx(*this, socket); };
   const std::optional<ShellRequest> shell = ParseShellService(service, legacy);
-  if (!shell) return Fd();
-  auto [ours, theirs] = SocketPair();
-  services_->Start(std::move(ours), [this, request = *shell](int socket) {
+  if (!shell) return nullptr;
+  return [this, request = *shell](int socket) {
     ServeShell(socket, request, home_, [this] {
       return With(
           [](PhoneState& state) { return state.Strikes("bad-framing"); });
     });
-  });
+  };
+}
+
+Fd Phone::OpenService(const std::string& service) {
+  std::function<void(int)> serve = FindService(service);
+  if (!serve) return Fd();
+  auto [ours, theirs] = SocketPair();
+  services_->Start(std::move(ours), std::move(serve));
   return std::move(theirs);
 }
 

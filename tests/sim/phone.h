@@ -15,20 +15,37 @@
 namespace uiwire::sim {
 
 struct PhoneOptions {
-  int sdk = 34;          // 23 and below have no shell_v2; 35 dumps hints.
-  Duration dump_time{};  // What `uiautomator dump` takes on a still screen.
+  int sdk = 34;            // 23 and below have no shell_v2; 35 dumps hints.
+  Duration dump_time{};    // What `uiautomator dump` takes on a still screen.
+  Duration source_time{};  // What the UiAutomator2 server takes to read.
   Duration idle_limit = 10s;  // How long it waits for a moving one.
+  std::string uia2_version;   // The UiAutomator2 server installed, if any.
+};
+
+// Appium's UiAutomator2 server.
+struct Uia2State {
+  std::string version;  // Empty when not installed.
+  bool has_runner = false;
+  bool running = false;
+  bool hidden_api_open = false;
+  int starts = 0;
+  int installs = 0;  // Files received.
+  std::string session;
+  std::map<std::string, int64_t> settings;
+  int sessions = 0;
 };
 
 // All that a phone knows. Reach it through Phone::With().
 struct PhoneState {
   PhoneOptions options;
   Android android;
+  Uia2State uia2;
 
   // By name, how many more times each strikes; negative is until cleared.
   std::map<std::string, int> faults;
   // Counts the fault down, and returns whether it strikes now.
   bool Strikes(const std::string& fault);
+  void StopUia2();
 
   bool automation_held = false;  // Android allows one UiAutomation client.
   int captures_started = 0;
@@ -77,6 +94,7 @@ class Phone {
 
  private:
   Fd OpenService(const std::string& service);
+  std::function<void(int)> FindService(const std::string& service);
   void AcceptTools(int listener);
 
   const ShellHome home_;

@@ -95,12 +95,23 @@ std::string Packet(PacketId id, absl::string_view payload) {
                       payload);
 }
 
+// Gives up when the child has gone, which a terminal does not report as an
+// error.
+void WriteToChild(int child, absl::string_view bytes) {
+  constexpr size_t kAlwaysFits = 1024;
+  for (pollfd ready = {child, POLLOUT, 0};
+       !bytes.empty() && poll(&ready, 1, -1) > 0 && ready.revents == POLLOUT;
+       bytes = absl::ClippedSubstr(bytes, kAlwaysFits)) {
+    WriteAll(child, bytes.substr(0, kAlwaysFits));
+  }
+}
+
 // Passes the host's input on. Returns false when the host has hung up.
 bool PassInput(int socket, const ShellRequest& request, const ShellHome& home,
                int child) {
   if (!request.v2) {
     const std::string bytes = ReadSome(socket);
-    WriteAll(child, bytes);
+    WriteToChild(child, bytes);
     return !bytes.empty();
   }
   const std::optional<std::string> header = ReadExactly(socket, 5);

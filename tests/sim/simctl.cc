@@ -87,6 +87,15 @@ const std::map<std::string, std::string>& Faults() {
       {"input-hang",
        "input takes effect and is not acknowledged, until cleared"},
       {"input-drops-link", "input takes effect and the link drops"},
+      {"install-refused", "installs fail with INSTALL_FAILED_USER_RESTRICTED"},
+      {"server-no-start", "the UiAutomator2 server crashes as it starts"},
+      {"server-crash", "it crashes on reading a request"},
+      {"server-crash-after-input", "it crashes before it acknowledges input"},
+      {"session-replaced", "another client has just opened a session"},
+      {"settings-ignored", "it accepts settings and applies none"},
+      {"toast-trap", "a read fails on the hidden field mSealed"},
+      {"not-json", "its reply is an HTML page"},
+      {"oversized", "its reply is 40 MiB"},
       {"screencap-empty", "screencap prints nothing, and exits 0"},
       {"screencap-warning", "a warning comes before the picture"}};
   return faults;

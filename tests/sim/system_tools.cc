@@ -25,6 +25,7 @@ int RunWm(const ToolCall& call) {
 }
 
 int RunDumpsys(const ToolCall& call) {
+  if (call.Arg(0) == "package") return DumpPackage(call);
   if (call.Arg(0) == "window") {
     call.Out(
         "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n  Display: "

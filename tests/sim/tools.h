@@ -57,6 +57,15 @@ int RunDumpsys(const ToolCall& call);
 int RunGetprop(const ToolCall& call);
 int RunSimctl(const ToolCall& call);
 
+// Subcommands of the above that concern the UiAutomator2 server.
+int Instrument(const ToolCall& call);
+int InstallPackage(const ToolCall& call);
+int UninstallPackage(const ToolCall& call);
+int ListInstrumentation(const ToolCall& call);
+int DumpPackage(const ToolCall& call);
+inline constexpr char kServerPackage[] = "io.appium.uiautomator2.server";
+inline constexpr char kRunnerPackage[] = "io.appium.uiautomator2.server.test";
+
 const std::map<std::string, int (*)(const ToolCall&)>& Tools();
 
 // Logs one input and applies it, with the faults that input can meet.

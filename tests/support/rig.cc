@@ -79,7 +79,8 @@ void Rig::StartService(const std::vector<std::string>& flags) {
                          O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
   sim::Process::Options options = {
       .argv = {sim::SiblingProgram("uiwired"), "--listen=" + address(),
-               "--adb_server=" + rack_.endpoint().ToString()},
+               "--adb_server=" + rack_.endpoint().ToString(),
+               "--uiautomator2_apks=" + rack_.folder().string()},
       .stdio = {-1, log.get(), log.get()}};
   options.argv.insert(options.argv.end(), flags.begin(), flags.end());
   service_ = std::make_unique<sim::Process>(options);

@@ -1,0 +1,140 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+// Checks each link from this program to the screens, and prints as it goes.
+class Doctor {
+ public:
+  explicit Doctor(Session& session) : session_(session) {}
+
+  void Run() {
+    if (!CheckService())
+      throw Failure(kNoService,
+                    "The service must run before the rest can be checked.");
+    CheckAdbAndDevices();
+    if (failures_ > 0)
+      throw Failure(kDeviceProblem, absl::StrFormat("%d to fix.", failures_));
+  }
+
+ private:
+  enum Verdict { kGood, kWarning, kBad };
+
+  void Report(Verdict verdict, const std::string& subject,
+              const std::string& finding, const std::string& fix = "") {
+    constexpr const char* kNames[] = {"ok", "warn", "FAIL"};
+    failures_ += verdict == kBad;
+    if (session_.json) {
+      std::cout << nlohmann::json{{"verdict", kNames[verdict]},
+                                  {"subject", subject},
+                                  {"finding", finding},
+                                  {"fix", fix}}
+                       .dump(-1, ' ', false,
+                             nlohmann::json::error_handler_t::replace)
+                << std::endl;
+      return;
+    }
+    std::cout << absl::StrFormat("%-4s  %s: %s", kNames[verdict],
+                                 Printable(subject), Printable(finding))
+              << (fix.empty() ? "" : "\n      fix: " + Printable(fix))
+              << std::endl;
+  }
+
+  void ReportError(const std::string& subject, const grpc::Status& status) {
+    const std::optional<v1::ErrorDetail> detail = GetErrorDetail(status);
+    Report(kBad, subject, status.error_message(),
+           detail ? detail->remedy() : kHowToStartService);
+  }
+
+  bool CheckService() {
+    const std::string subject = "service at " + session_.address;
+    const grpc::Status status =
+        session_.Try(&v1::DeviceService::Stub::GetServiceInfo,
+                     v1::GetServiceInfoRequest(), info_);
+    if (!status.ok()) {
+      ReportError(subject, status);
+      return false;
+    }
+    Report(kGood, subject, "version " + info_.version());
+    if (info_.apk_problem().empty()) {
+      Report(kGood, "APKs",
+             "both are in " + info_.apk_folder() + " and match their hashes");
+    } else if (info_.default_driver() != v1::DRIVER_UIAUTOMATOR) {
+      Report(kWarning, "APKs", info_.apk_problem(), kHowToGetApks);
+    }
+    return true;
+  }
+
+  void CheckAdbAndDevices() {
+    v1::ListDevicesResponse list;
+    const grpc::Status status = session_.Try(
+        &v1::DeviceService::Stub::ListDevices, v1::ListDevicesRequest(), list);
+    if (!status.ok()) return ReportError("adb", status);
+    for (const std::string& server : list.unreachable_adb_servers()) {
+      Report(kBad, "adb", server + " does not answer",
+             "Run `adb start-server` on its host.");
+    }
+    if (list.devices().empty()) {
+      Report(kBad, "adb", "it answers, but no device is attached",
+             "Plug a phone in, and turn on USB debugging in its developer "
+             "options.");
+    } else if (list.unreachable_adb_servers().empty()) {
+      Report(kGood, "adb",
+             absl::StrFormat("devices attached: %d", list.devices_size()));
+    }
+    if (!session_.serial.empty())
+      return CheckDevice(session_.serial, session_.serial);
+    for (const v1::DeviceInfo& device : list.devices()) {
+      CheckDevice(device.serial(), device.qualified_name());
+    }
+  }
+
+  // Reading the screen tries authorisation, the install and the driver at once.
+  void CheckDevice(const std::string& serial, const std::string& name) {
+    v1::DumpRequest request;
+    request.set_serial(name);
+    request.mutable_timeout()->set_seconds(60);
+    v1::DumpResponse dump;
+    const grpc::Status status =
+        session_.Try(&v1::UiService::Stub::Dump, request, dump);
+    if (!status.ok()) return ReportError(serial, status);
+    if (dump.malformed()) {
+      return Report(kBad, serial, "its dumps are cut off",
+                    "Free some space on the phone.");
+    }
+    const v1::Snapshot& snapshot = dump.snapshot();
+    const std::string finding =
+        absl::StrFormat("authorised; %s read %d nodes",
+                        ShortName(*v1::Driver_descriptor(), snapshot.driver()),
+                        dump.node_count());
+    if (snapshot.driver_note().empty()) return Report(kGood, serial, finding);
+    Report(kWarning, serial, finding + ", because " + snapshot.driver_note(),
+           info_.apk_problem().empty()
+               ? "Mend that, then run `uiwire dump --driver uiautomator2`."
+               : kHowToGetApks);
+  }
+
+  static constexpr char kHowToGetApks[] =
+      "Run `./dev setup`, or start uiwired with --uiautomator2_apks=DIR.";
+
+  Session& session_;
+  v1::GetServiceInfoResponse info_;
+  int failures_ = 0;
+};
+
+}  // namespace
+
+void AddDoctorCommand(CLI::App& app, Session& session) {
+  app.add_subcommand(
+         "doctor",
+         "Check the service, adb, the APKs and each device, and name the fix")
+      ->callback([&] { Doctor(session).Run(); });
+}
+
+}  // namespace uiwire::cli
