@@ -1,0 +1,34 @@
+// uiwire-bench: runs the scenarios named, or all.
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "tests/bench/scenarios.h"
+
+int main(int argc, char** argv) {
+  namespace bench = uiwire::bench;
+  const std::vector<std::pair<std::string, void (*)()>> scenarios = {
+      {"shell", bench::ShellFinds},   {"server", bench::ServerFinds},
+      {"peers", bench::PeerFinds},    {"notice", bench::NoticingAChange},
+      {"idle", bench::AfterIdleness}, {"shared", bench::SharedWaits},
+      {"farm", bench::Farm}};
+  rlimit descriptors;
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+
+  const std::vector<std::string> wanted(argv + 1, argv + argc);
+  size_t ran = 0;
+  for (const auto& [name, run] : scenarios) {
+    if (!wanted.empty() && std::ranges::count(wanted, name) == 0) continue;
+    run();
+    ++ran;
+  }
+  if (ran >= wanted.size()) return bench::MissedTargets() > 0;
+  std::cerr << "The scenarios are:";
+  for (const auto& [name, run] : scenarios) std::cerr << " " << name;
+  std::cerr << "\n";
+  return 2;
+}

@@ -1,0 +1,150 @@
+#include <atomic>
+#include <deque>
+#include <sstream>
+#include <thread>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "tests/bench/scenarios.h"
+
+namespace uiwire::bench {
+namespace {
+
+// Follows one wait, with no thread of its own.
+class Waiter : public grpc::ClientReadReactor<v1::WaitForResponse> {
+ public:
+  Waiter(v1::UiService::Stub& ui, v1::WaitForRequest request)
+      : request_(std::move(request)) {
+    ui.async()->WaitFor(&context_, &request_, this);
+    StartRead(&message_);
+    StartCall();
+  }
+
+  std::atomic<bool> polled = false;
+  std::atomic<bool> ended = false;
+  std::optional<Instant> satisfied_at;  // Read once `ended`.
+
+ private:
+  void OnReadDone(bool ok) override {
+    if (!ok) return;
+    polled = true;
+    if (message_.has_result()) satisfied_at = Now();
+    StartRead(&message_);
+  }
+  void OnDone(const grpc::Status&) override { ended = true; }
+
+  grpc::ClientContext context_;
+  const v1::WaitForRequest request_;
+  v1::WaitForResponse message_;
+};
+
+void AwaitAll(const std::deque<Waiter>& waiters,
+              std::atomic<bool> Waiter::*flag) {
+  for (const Waiter& waiter : waiters)
+    test::PollUntil([&] { return (waiter.*flag).load(); });
+}
+
+double PeakMegabytes(pid_t pid) {
+  const std::string status =
+      sim::ReadWholeFile(absl::StrFormat("/proc/%d/status", pid));
+  return std::stod(status.substr(status.find("VmHWM:") + 6)) / 1000;
+}
+
+double CpuSeconds(pid_t pid) {
+  const std::vector<std::string> fields = absl::StrSplit(
+      sim::ReadWholeFile(absl::StrFormat("/proc/%d/stat", pid)), ' ');
+  return (std::stod(fields[13]) + std::stod(fields[14])) / sysconf(_SC_CLK_TCK);
+}
+
+int Captures(sim::Phone& phone) {
+  return phone.With(
+      [](sim::PhoneState& state) { return state.captures_started; });
+}
+
+struct Cost {
+  double captures;
+  double megabytes;
+};
+
+// From the moment that the first wait is opened.
+Cost CostOfWaits(const std::string& driver, int count, Duration window) {
+  Bench bench(driver);
+  sim::Phone& phone = bench.AddFeedPhone(0s);
+  bench.Find(phone, "warm-up");
+  v1::UiService::Stub ui(bench.channel());
+  const v1::WaitForRequest request = WaitForText(phone, "Done");
+  std::deque<Waiter> waiters;
+  const int before = Captures(phone);
+  const Instant start = Now();
+  for (int i = 0; i < count; ++i) waiters.emplace_back(ui, request);
+  std::this_thread::sleep_until(start + window);
+  const int captures = Captures(phone) - before;
+  phone.Control({"banner", "Done"});
+  AwaitAll(waiters, &Waiter::ended);
+  for (const Waiter& waiter : waiters) waiter.satisfied_at.value();
+  return {static_cast<double>(captures), PeakMegabytes(bench.service_pid())};
+}
+
+}  // namespace
+
+void SharedWaits() {
+  const auto compare = [](const std::string& driver, int count, Duration window,
+                          double most) {
+    const Cost one = CostOfWaits(driver, 1, window);
+    const Cost many = CostOfWaits(driver, count, window);
+    Report(absl::StrFormat("captures of %d waits / of one, %s", count, driver),
+           many.captures / one.captures, Bound::kAtMost, most,
+           absl::StrFormat("%g, %g in %s", many.captures, one.captures,
+                           FormatSeconds(window)));
+    return many;
+  };
+  compare("uiautomator", 200, 1950ms, 1);
+  Report("peak MB with 2000 waits",
+         compare("uiautomator2", 2000, 6s, 1.1).megabytes, Bound::kAtMost, 150);
+}
+
+void Farm() {
+  constexpr int kPhones = 500;
+  constexpr int kWaitsEach = 20;
+  Bench bench("uiautomator2");
+  for (int i = 0; i < kPhones; ++i)
+    bench.Find(bench.AddFeedPhone(40ms), "warm-up");
+  const auto& phones = bench.rack().phones();
+
+  v1::UiService::Stub ui(bench.channel());
+  std::deque<Waiter> waiters;
+  for (const auto& phone : phones) {
+    const v1::WaitForRequest request = WaitForText(*phone, "Done");
+    for (int i = 0; i < kWaitsEach; ++i) waiters.emplace_back(ui, request);
+  }
+  AwaitAll(waiters, &Waiter::polled);
+  std::this_thread::sleep_for(
+      21s);  // Until polling has slowed to once a second.
+  const double cpu_before = CpuSeconds(bench.service_pid());
+  std::this_thread::sleep_for(10s);
+  const double cores = (CpuSeconds(bench.service_pid()) - cpu_before) / 10;
+
+  std::vector<Instant> changed;
+  for (const auto& phone : phones) {
+    std::this_thread::sleep_for(10ms);
+    phone->Control({"banner", "Done"});
+    changed.push_back(Now());
+  }
+  AwaitAll(waiters, &Waiter::ended);
+  std::vector<double> wake_ms;
+  for (size_t i = 0; i < waiters.size(); ++i) {
+    if (const std::optional<Instant> at = waiters[i].satisfied_at) {
+      wake_ms.push_back(ToMillis(*at - changed[i / kWaitsEach]));
+    }
+  }
+  Report("waits lost, of 10000 on 500 phones", waiters.size() - wake_ms.size(),
+         Bound::kAtMost, 0);
+  Report("peak MB of the farm's service", PeakMegabytes(bench.service_pid()),
+         Bound::kAtMost, 450);
+  Report("cores it uses while the screens are still", cores, Bound::kAtMost, 1);
+  Note("wake-up after 30 s of stillness",
+       absl::StrFormat("p50 %.0f ms, p99 %.0f ms", Median(wake_ms),
+                       Percentile(wake_ms, 0.99)));
+}
+
+}  // namespace uiwire::bench

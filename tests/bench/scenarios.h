@@ -1,0 +1,56 @@
+// Each runs the real service on simulated phones, and reports its targets.
+#pragma once
+
+#include "tests/bench/report.h"
+#include "tests/support/proto.h"
+#include "tests/support/rig.h"
+
+namespace uiwire::bench {
+
+// latency.cc
+void ShellFinds();
+void ServerFinds();
+void PeerFinds();
+void NoticingAChange();
+void AfterIdleness();
+
+// scale.cc
+void SharedWaits();
+void Farm();
+
+// A service whose phones show the 150-node feed. The shells run outside the
+// sandbox, whose start-up cost would count against the `adb shell` baseline.
+struct Bench : test::Rig {
+  explicit Bench(const std::string& driver) : Rig(/*sandbox=*/false) {
+    StartService({"--driver=" + driver});
+  }
+
+  sim::Phone& AddFeedPhone(Duration capture_time) {
+    sim::Phone& phone = AddPhone({.dump_time = capture_time,
+                                  .source_time = capture_time,
+                                  .uia2_version = "10.6.6"});
+    phone.Control({"screen", "feed"});
+    return phone;
+  }
+
+  // Returns how many elements have this text.
+  int Find(const sim::Phone& phone, const std::string& text) {
+    v1::FindRequest request;
+    request.set_serial(phone.serial());
+    request.mutable_selector()->set_text(text);
+    return Call(&v1::UiService::Stub::Find, request).value().match_count();
+  }
+};
+
+inline v1::WaitForRequest WaitForText(const sim::Phone& phone,
+                                      const std::string& text) {
+  return test::Proto<v1::WaitForRequest>(
+      "serial: '" + phone.serial() + "' timeout { seconds: 120 }" +
+      "until { selector { text: '" + text + "' } }");
+}
+
+inline double MillisSince(Instant start) {
+  return std::chrono::duration<double, std::milli>(Now() - start).count();
+}
+
+}  // namespace uiwire::bench
