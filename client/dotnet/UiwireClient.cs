@@ -1,0 +1,118 @@
+using System;
+using System.Net.Http;
+using System.Net.Sockets;
+using System.Threading;
+using System.Threading.Tasks;
+using Google.Protobuf;
+using Grpc.Core;
+using Grpc.Net.Client;
+using Uiwire.V1;
+
+namespace Uiwire;
+
+/// <summary>What the generated stubs lack. Make calls with the stubs themselves.</summary>
+public static class UiwireClient
+{
+    /// <summary>UIWIRE_ADDRESS, or else 127.0.0.1:50051.</summary>
+    public static string DefaultAddress =>
+        Environment.GetEnvironmentVariable("UIWIRE_ADDRESS") is { Length: > 0 } address
+            ? address
+            : "127.0.0.1:50051";
+
+    /// <summary>A channel to HOST:PORT or unix:PATH. It connects on the first call.</summary>
+    public static GrpcChannel Connect(string? address = null)
+    {
+        address ??= DefaultAddress;
+        // Each request's `max_reply_bytes` is the limit.
+        var options = new GrpcChannelOptions { MaxReceiveMessageSize = null };
+        if (!address.StartsWith("unix:", StringComparison.Ordinal))
+        {
+            return GrpcChannel.ForAddress($"http://{address}", options);
+        }
+        options.HttpHandler = UnixSocketHandler(address["unix:".Length..]);
+        options.DisposeHttpClient = true;
+        // The handler ignores the host, but a channel must have one.
+        return GrpcChannel.ForAddress("http://localhost", options);
+    }
+
+    /// <summary>
+    /// The detail of a failed call. Null when the failure did not come from the
+    /// service, as when it cannot be reached.
+    /// </summary>
+    public static ErrorDetail? GetErrorDetail(this RpcException error)
+    {
+        if (error.Trailers.GetValueBytes("grpc-status-details-bin") is not { } bytes) return null;
+        try
+        {
+            foreach (var packed in StatusDetails.Parser.ParseFrom(bytes).Details)
+            {
+                if (packed.TryUnpack(out ErrorDetail detail)) return detail;
+            }
+        }
+        catch (InvalidProtocolBufferException)
+        {
+            // A garbled trailer must not hide the failure that it came with.
+        }
+        return null;
+    }
+
+    /// <summary>
+    /// Follows a wait to its end, calling <paramref name="onProgress"/> in order.
+    /// Cancelling stops the wait, and throws an RpcException with the code Cancelled.
+    /// </summary>
+    public static async Task<WaitResult> WaitForAsync(
+        this UiService.UiServiceClient ui,
+        WaitForRequest request,
+        Action<WaitProgress>? onProgress = null,
+        CancellationToken cancellationToken = default)
+    {
+        // Disposing the call also stops the wait if the callback throws.
+        using var call = ui.WaitFor(request, cancellationToken: cancellationToken);
+        WaitResult? result = null;
+        while (await call.ResponseStream.MoveNext(cancellationToken).ConfigureAwait(false))
+        {
+            var message = call.ResponseStream.Current;
+            if (message.Progress is { } progress) onProgress?.Invoke(progress);
+            result ??= message.Result;
+        }
+        return result ?? throw Failure(StatusCode.Internal, "the wait ended without a result");
+    }
+
+    /// <summary>
+    /// Returns the reply, or throws DataLoss if it is `malformed`, since its zero
+    /// nodes say nothing about the screen.
+    /// </summary>
+    public static DumpResponse RequireWhole(this DumpResponse reply) =>
+        reply.Malformed ? throw CutOff() : reply;
+
+    /// <inheritdoc cref="RequireWhole(DumpResponse)"/>
+    public static FindResponse RequireWhole(this FindResponse reply) =>
+        reply.Malformed ? throw CutOff() : reply;
+
+    private static RpcException CutOff() =>
+        Failure(StatusCode.DataLoss, "the device's dump was cut off, so nothing was read");
+
+    private static RpcException Failure(StatusCode code, string message) =>
+        new(new Status(code, message));
+
+    private static SocketsHttpHandler UnixSocketHandler(string path) => new()
+    {
+        UseProxy = false,
+        EnableMultipleHttp2Connections = true,
+        ConnectCallback = async (_, cancellationToken) =>
+        {
+            var socket = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
+            try
+            {
+                await socket.ConnectAsync(new UnixDomainSocketEndPoint(path), cancellationToken)
+                    .ConfigureAwait(false);
+                return new NetworkStream(socket, ownsSocket: true);
+            }
+            catch
+            {
+                socket.Dispose();
+                throw;
+            }
+        },
+    };
+}
