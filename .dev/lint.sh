@@ -11,7 +11,10 @@ say clang-format
 clang-format-16 --dry-run --Werror "${sources[@]}"
 
 say shellcheck
-shellcheck -x dev .ci/run .dev/*.sh
+git grep -lz '^#!/usr/bin/env bash' | xargs -0 shellcheck -x .dev/*.sh
+
+say buf
+proto/check
 
 say "Includes point one way"
 while read -r folder allowed; do
@@ -27,7 +30,7 @@ service/screen service/base/
 service/query service/(base|screen)/
 service/drivers adb/|service/(base|screen)/
 service/devices adb/|service/(base|screen|drivers)/
-service/tasks service/(base|screen|query|drivers|devices)/
+service/tasks adb/socket.h|service/(base|screen|query|drivers|devices)/
 service/rpc grpc|adb/|service/
 client/cli grpc
 RULES
@@ -39,3 +42,4 @@ sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v /b
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
     --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-unknown-warning-option \
     --extra-arg=-w 2> >(grep -v 'warnings generated' >&2)
+clang-tidy-16 --quiet client/cpp/example/basics.cc -- -std=c++17 -Iclient/cpp/include -isystem build/proto 2>/dev/null
