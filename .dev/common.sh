@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   adb bubblewrap ca-certificates ccache cmake curl g++ libabsl-dev libbenchmark-dev libboost-dev
   libcli11-dev libgmock-dev libgrpc++-dev libgtest-dev libpng-dev libprotobuf-dev
-  libpugixml-dev libre2-dev libspdlog-dev libssl-dev libturbojpeg0-dev libutf8proc-dev mksh
+  libpugixml-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libturbojpeg0-dev libutf8proc-dev mksh
   ninja-build nlohmann-json3-dev pkg-config protobuf-compiler protobuf-compiler-grpc
 )
 

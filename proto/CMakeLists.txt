@@ -1,6 +1,6 @@
 # Two targets, so that the core can use the messages without linking gRPC.
-set(topics device error ui)
-set(topics_with_services device ui)
+set(topics device error task ui)
+set(topics_with_services device task ui)
 
 set(out ${CMAKE_CURRENT_BINARY_DIR})
 set(message_sources)
@@ -24,7 +24,8 @@ add_custom_command(
   COMMENT "Generating messages and stubs")
 
 add_library(uiwire_messages STATIC ${message_sources})
-target_include_directories(uiwire_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
+target_include_directories(uiwire_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(uiwire_messages PUBLIC protobuf::libprotobuf)
 
 add_library(uiwire_stubs STATIC ${stub_sources})
@@ -34,3 +35,6 @@ target_link_libraries(uiwire_stubs PUBLIC uiwire_messages gRPC::grpc++)
 set_target_properties(uiwire_messages PROPERTIES UNITY_BUILD OFF)
 target_compile_options(uiwire_messages PRIVATE -w)
 target_compile_options(uiwire_stubs PRIVATE -w)
+
+install(DIRECTORY ${out}/uiwire ${CMAKE_CURRENT_SOURCE_DIR}/uiwire TYPE INCLUDE
+        FILES_MATCHING PATTERN "*.h" PATTERN "*.proto")

@@ -24,12 +24,27 @@ ABSL_FLAG(std::string, uiautomator2_apks, "",
           "from this program.");
 ABSL_FLAG(absl::Duration, uiautomator2_idle_stop, absl::Minutes(5),
           "Stop a phone's UiAutomator2 server after this long without use.");
-ABSL_FLAG(uint32_t, max_open_calls, uiwire::Limits().open_calls,
+ABSL_FLAG(uint32_t, max_open_calls, uiwire::EngineOptions().max_open_calls,
           "The most calls in progress at once.");
-ABSL_FLAG(uint32_t, max_queued_actions, uiwire::Limits().queued_actions,
+ABSL_FLAG(uint32_t, max_queued_actions,
+          uiwire::EngineOptions().max_queued_actions,
           "The most actions and batches waiting for one device.");
-ABSL_FLAG(uint32_t, max_refs, uiwire::Limits().refs,
+ABSL_FLAG(uint32_t, max_refs, uiwire::EngineOptions().max_refs,
           "The most refs remembered for one device.");
+ABSL_FLAG(uint32_t, max_watch_backlog,
+          uiwire::EngineOptions().max_watch_backlog,
+          "The most events that a watcher may fall behind.");
+ABSL_FLAG(std::string, state_dir, "",
+          "The folder for keys, leases and tasks. Unset: uiwire under "
+          "XDG_STATE_HOME, or else under ~/.local/state.");
+ABSL_FLAG(absl::Duration, task_retention,
+          absl::FromChrono(uiwire::EngineOptions().retention.age),
+          "How long finished tasks are kept.");
+ABSL_FLAG(uint32_t, task_retention_bytes,
+          uiwire::EngineOptions().retention.bytes,
+          "The most that finished tasks may take, in memory and on disk.");
+ABSL_FLAG(bool, require_idempotency_key, false,
+          "Refuse actions, batches that act, and leases without a key.");
 
 namespace uiwire {
 namespace {
@@ -48,6 +63,15 @@ void PrintHelp() {
 
 absl::Status BadFlag(absl::string_view flag, absl::string_view problem) {
   return absl::InvalidArgumentError(absl::StrCat("--", flag, ": ", problem));
+}
+
+absl::StatusOr<Duration> ReadDuration(const absl::Flag<absl::Duration>& flag) {
+  const absl::Duration value = absl::GetFlag(flag);
+  if (value <= absl::ZeroDuration() || value > absl::Hours(24 * 365)) {
+    return BadFlag(absl::GetFlagReflectionHandle(flag).Name(),
+                   "must be over 0s and at most a year");
+  }
+  return absl::ToChronoNanoseconds(value);
 }
 
 absl::Status ReadAdbServers(Config& config) {
@@ -88,10 +112,26 @@ absl::Status ReadDriverFlags(Config& config) {
                .parent_path() /
            "share/uiwire/apks";
   }
-  config.rest_after = absl::ToChronoMilliseconds(std::min(
-      absl::GetFlag(FLAGS_uiautomator2_idle_stop), absl::Hours(24 * 365)));
-  if (config.rest_after <= 0s)
-    return BadFlag("uiautomator2_idle_stop", "must be over 0s");
+  ASSIGN_OR_RETURN(config.rest_after,
+                   ReadDuration(FLAGS_uiautomator2_idle_stop));
+  return absl::OkStatus();
+}
+
+absl::Status ReadStateFlags(Config& config) {
+  config.engine.require_idempotency_key =
+      absl::GetFlag(FLAGS_require_idempotency_key);
+  ASSIGN_OR_RETURN(config.engine.retention.age,
+                   ReadDuration(FLAGS_task_retention));
+  config.state_dir = absl::GetFlag(FLAGS_state_dir);
+  for (const auto& [variable, below] : {std::pair("XDG_STATE_HOME", "uiwire"),
+                                        {"HOME", ".local/state/uiwire"}}) {
+    const char* base = std::getenv(variable);
+    if (config.state_dir.empty() && base != nullptr && *base != '\0') {
+      config.state_dir = std::filesystem::path(base) / below;
+    }
+  }
+  if (config.state_dir.empty())
+    return BadFlag("state_dir", "is needed, since HOME is not set");
   return absl::OkStatus();
 }
 
@@ -118,10 +158,13 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   config.listen = absl::GetFlag(FLAGS_listen);
   RETURN_IF_ERROR(ReadAdbServers(config));
   RETURN_IF_ERROR(ReadDriverFlags(config));
+  RETURN_IF_ERROR(ReadStateFlags(config));
   for (const auto& [flag, limit] :
-       {std::pair(&FLAGS_max_open_calls, &config.limits.open_calls),
-        {&FLAGS_max_queued_actions, &config.limits.queued_actions},
-        {&FLAGS_max_refs, &config.limits.refs}}) {
+       {std::pair(&FLAGS_max_open_calls, &config.engine.max_open_calls),
+        {&FLAGS_max_queued_actions, &config.engine.max_queued_actions},
+        {&FLAGS_max_refs, &config.engine.max_refs},
+        {&FLAGS_max_watch_backlog, &config.engine.max_watch_backlog},
+        {&FLAGS_task_retention_bytes, &config.engine.retention.bytes}}) {
     *limit = absl::GetFlag(*flag);
     if (*limit == 0) {
       return BadFlag(absl::GetFlagReflectionHandle(*flag).Name(),

@@ -17,7 +17,8 @@ struct Config {
   bool adb_server_is_default = false;
   AndroidDrivers::Options android;
   Duration rest_after{};
-  Limits limits;
+  std::filesystem::path state_dir;
+  EngineOptions engine;
 };
 
 // Handles --help and --version itself, and then exits.

@@ -33,9 +33,12 @@ absl::Status Serve(const Config& config) {
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a full disk.
   KeepScreenSizedBuffers();
   RaiseDescriptorLimit();
 
+  ASSIGN_OR_RETURN(const std::unique_ptr<Journal> journal,
+                   Journal::Open(config.state_dir));
   if (config.adb_server_is_default) StartLocalAdbServer(config.adb_servers[0]);
   AndroidDrivers drivers(config.android);
   Registry registry(
@@ -43,17 +46,21 @@ absl::Status Serve(const Config& config) {
        .make_driver =
            [&](const adb::Transport& device) { return drivers.Make(device); },
        .rest_after = config.rest_after});
+  Engine engine(registry, *journal, config.engine);
+  RETURN_IF_ERROR(engine.Load());
   registry.Start();
-  Engine engine(registry, config.limits);
-  ASSIGN_OR_RETURN(auto server, RpcServer::Start(config.listen,
-                                                 {engine, registry, drivers}));
-  spdlog::info("listening on {}", server->address());
-
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  spdlog::info("shutting down");
+  absl::StatusOr<std::unique_ptr<RpcServer>> server =
+      RpcServer::Start(config.listen, {engine, drivers});
+  if (server.ok()) {
+    spdlog::info("listening on {}", (*server)->address());
+    int received = 0;
+    sigwait(&stop_signals, &received);
+    spdlog::info("shutting down");
+  }
   const bool can_unwind = engine.Shutdown();
-  server.reset();
+  RETURN_IF_ERROR(server.status());
+  server->reset();
+  journal->Flush();
   if (!can_unwind) std::_Exit(0);
   return absl::OkStatus();
 }

@@ -16,8 +16,9 @@ uiwire_test(core_tests
   SOURCES adb/protocol_test.cc base/base_test.cc devices/registry_test.cc
           drivers/shell_output_test.cc query/condition_test.cc query/locator_test.cc
           query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
-          screen/screen_test.cc tasks/engine_test.cc
-  LIBRARIES uiwire_tasks)
+          screen/screen_test.cc tasks/engine_test.cc tasks/lease_test.cc
+          tasks/state_test.cc
+  LIBRARIES uiwire_tasks uiwire_sim)
 
 # The real service, adb server and CLI, on simulated phones.
 uiwire_library(uiwire_rig SOURCES support/rig.cc PUBLIC uiwire_sim uiwire_client)
@@ -27,6 +28,7 @@ uiwire_test(e2e_tests
   SOURCES e2e/action_test.cc e2e/batch_test.cc e2e/cli_test.cc e2e/docs_test.cc
           e2e/failure_test.cc e2e/promise_test.cc e2e/read_test.cc e2e/server_test.cc
           e2e/simulator_test.cc e2e/uiautomator2_test.cc e2e/wait_test.cc
+          e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc
   LIBRARIES uiwire_rig)
 target_compile_definitions(e2e_tests PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -22,6 +22,7 @@ struct ActCommand : Command<v1::ActRequest> {
       const v1::ActResponse reply =
           session.Call(&v1::UiService::Stub::Act, request);
       session.Show(reply, [&] {
+        if (reply.replayed()) std::cerr << kReplayed;
         std::cout << Printable(reply.summary());
         if (!reply.unverified().empty()) {
           std::cout << " (not verified: "

@@ -123,13 +123,18 @@ void AddBatchCommand(CLI::App& app, Session& session) {
       ->check(CLI::ExistingDirectory);
   AddField(batch.app, batch.request, "timeout",
            "For the whole batch (the file's, else 120s)");
+  AddField(batch.app, batch.request, "background",
+           "Print the task's id and return; see `uiwire tasks`");
   batch.Run([&session, path, images](const v1::BatchRequest& from_options) {
     v1::BatchRequest request = ReadBatch(*path);
     if (from_options.has_timeout())
       *request.mutable_timeout() = from_options.timeout();
+    if (from_options.background()) request.set_background(true);
     const v1::BatchResponse reply =
         session.Call(&v1::UiService::Stub::Batch, request);
     session.Show(reply, [&] {
+      if (request.background()) std::cout << reply.task_id() << "\n";
+      if (reply.replayed()) std::cerr << kReplayed;
       for (const v1::StepResult& step : reply.results()) {
         PrintStepLine(step.number(), step.summary());
       }

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
@@ -7,15 +8,46 @@
 namespace uiwire::cli {
 namespace {
 
+std::vector<std::string> DeviceRow(const v1::DeviceInfo& device,
+                                   const std::string& name) {
+  return {name, ShortName(*v1::DeviceState_descriptor(), device.state()),
+          device.model(),
+          device.has_holder()
+              ? absl::StrCat(device.holder().owner(), " until ",
+                             FormatTime(device.holder().expires_at()))
+              : ""};
+}
+
+void PrintDeviceEvent(const v1::WatchDevicesResponse& event) {
+  if (event.has_device())
+    PrintTable({DeviceRow(event.device(), event.device().serial())});
+  if (event.has_removed()) PrintTable({{event.removed().serial(), "gone"}});
+}
+
+void PrintDevice(const v1::GetDeviceResponse& reply) {
+  const std::vector<std::string> row =
+      DeviceRow(reply.device(), reply.device().qualified_name());
+  std::vector<std::string> drivers;
+  for (const int driver : reply.drivers())
+    drivers.push_back(ShortName(*v1::Driver_descriptor(), driver));
+  PrintTable({{"name", row[0]},
+              {"state", row[1]},
+              {"model", row[2]},
+              {"os", reply.os_version()},
+              {"drivers", absl::StrJoin(drivers, ", ")},
+              {"can", absl::StrJoin(reply.capabilities(), ", ")},
+              {"holder", row[3].empty() ? "nobody" : row[3]}});
+}
+
 void PrintDevices(const v1::ListDevicesResponse& list) {
   std::map<std::string, int> twins;
   for (const v1::DeviceInfo& device : list.devices()) ++twins[device.serial()];
-  std::vector<std::vector<std::string>> rows = {{"SERIAL", "STATE", "MODEL"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"SERIAL", "STATE", "MODEL", "HOLDER"}};
   for (const v1::DeviceInfo& device : list.devices()) {
-    rows.push_back(
-        {twins[device.serial()] > 1 ? device.qualified_name() : device.serial(),
-         ShortName(*v1::DeviceState_descriptor(), device.state()),
-         device.model()});
+    rows.push_back(DeviceRow(device, twins[device.serial()] > 1
+                                         ? device.qualified_name()
+                                         : device.serial()));
   }
   PrintTable(rows);
   if (list.devices().empty()) {
@@ -31,11 +63,29 @@ void PrintDevices(const v1::ListDevicesResponse& list) {
 
 void AddDeviceCommands(CLI::App& app, Session& session) {
   Command<v1::ListDevicesRequest> devices(
-      app, "devices", "List the attached devices", "  uiwire devices --json");
-  devices.Run([&](const v1::ListDevicesRequest& request) {
+      app, "devices", "List the attached devices",
+      "  uiwire devices --json\n  uiwire devices --watch");
+  const CLI::Option* watch = devices.app.add_flag("-w,--watch")
+                                 ->description("Go on printing each change");
+  devices.Run([&session, watch](const v1::ListDevicesRequest& request) {
+    if (watch->count() > 0) {
+      return session.Follow(&v1::DeviceService::Stub::WatchDevices,
+                            v1::WatchDevicesRequest(), [&](const auto& event) {
+                              session.Show(event,
+                                           [&] { PrintDeviceEvent(event); });
+                            });
+    }
     const auto list =
         session.Call(&v1::DeviceService::Stub::ListDevices, request);
     session.Show(list, [&] { PrintDevices(list); });
+  });
+
+  Command<v1::GetDeviceRequest> device(app, "device", "Describe one device",
+                                       "  uiwire device -s emulator-5554");
+  device.Run([&session](const v1::GetDeviceRequest& request) {
+    const v1::GetDeviceResponse reply =
+        session.Call(&v1::DeviceService::Stub::GetDevice, request);
+    session.Show(reply, [&] { PrintDevice(reply); });
   });
 }
 

@@ -23,7 +23,7 @@ Exit codes:
   2  bad usage or input
   3  no service answers
   4  the device or adb has a problem
-  5  refused: ambiguous, stale, not actionable or unsupported
+  5  refused: ambiguous, stale, not actionable, unsupported or leased
   6  input was sent, and its outcome is unknown or wrong
   7  anything else)";
 
@@ -47,6 +47,24 @@ int Run(int argc, char** argv) {
             static_cast<v1::Driver>(ParseEnum(*v1::Driver_descriptor(), name));
       },
       "The driver, in place of the service's choice");
+  app.add_option("--lease", session.lease_id,
+                 "The id of your lease on the device")
+      ->envname("UIWIRE_LEASE_ID");
+  app.add_option("--key", session.key,
+                 "The idempotency key, which makes a rerun safe (a new one)");
+  app.add_option_function<std::vector<std::string>>(
+         "--label",
+         [&](const std::vector<std::string>& labels) {
+           for (const std::string& label : labels) {
+             const size_t equals = label.find('=');
+             if (equals == std::string::npos)
+               throw CLI::ValidationError("--label takes KEY=VALUE");
+             session.labels[label.substr(0, equals)] = label.substr(equals + 1);
+           }
+         },
+         "Label the task, or list only tasks with this label")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
   app.add_flag("--json", session.json,
                "Print replies and errors as JSON, one a line");
   AddDeviceCommands(app, session);
@@ -55,6 +73,8 @@ int Run(int argc, char** argv) {
   AddWaitCommand(app, session);
   AddActCommands(app, session);
   AddBatchCommand(app, session);
+  AddTasksCommand(app, session);
+  AddLeaseCommand(app, session);
   app.footer(kFooter);
 
   try {
@@ -62,7 +82,8 @@ int Run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kOk : kBadInput;
   } catch (const Failure& failure) {
-    std::cerr << Printable(failure.what(), /*keep_lines=*/true) << "\n";
+    if (*failure.what() != '\0')
+      std::cerr << Printable(failure.what(), /*keep_lines=*/true) << "\n";
     return failure.code;
   }
   if (!app.get_subcommands().empty()) return kOk;

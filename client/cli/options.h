@@ -17,9 +17,10 @@ struct Command {
   Command(CLI::App& parent, const std::string& name, const std::string& summary,
           const std::string& examples)
       : app(*parent.add_subcommand(name, summary)
-                 ->footer("Examples:\n" + examples +
-                          "\n\n--address, --serial, --driver and --json also "
-                          "apply: see uiwire --help.")) {}
+                 ->footer(
+                     "Examples:\n" + examples +
+                     "\n\nThe global options also apply: see uiwire --help.")) {
+  }
 
   void Run(std::function<void(Request&)> body) {
     app.callback([request = owner, body = std::move(body)] { body(*request); });

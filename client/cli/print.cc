@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/time.h"
 
 namespace uiwire::cli {
 namespace {
@@ -82,6 +83,16 @@ std::string DescribeElement(const v1::Element& e) {
   return Printable(line);
 }
 
+double ToSeconds(const google::protobuf::Duration& duration) {
+  return duration.seconds() + duration.nanos() / 1e9;
+}
+
+std::string FormatTime(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S",
+                          absl::FromUnixSeconds(time.seconds()),
+                          absl::LocalTimeZone());
+}
+
 void PrintStepLine(int number, absl::string_view summary) {
   std::cout << absl::StrFormat("%2d. %s", number, Printable(summary))
             << std::endl;
@@ -104,6 +115,7 @@ void PrintTable(const std::vector<std::vector<std::string>>& rows) {
     }
     std::cout << absl::StripTrailingAsciiWhitespace(line) << "\n";
   }
+  std::cout.flush();
 }
 
 }  // namespace uiwire::cli

@@ -10,6 +10,9 @@
 
 namespace uiwire::cli {
 
+inline constexpr char kReplayed[] =
+    "This key was used before; nothing was done again.\n";
+
 // Escapes control characters, line breaks too unless `keep_lines`.
 std::string Printable(absl::string_view text, bool keep_lines = false);
 
@@ -18,6 +21,10 @@ std::string ToJson(const google::protobuf::Message& message);
 
 // `Button "Sign in" testid=submit [48,1480][1032,1620] clickable`.
 std::string DescribeElement(const v1::Element& element);
+
+double ToSeconds(const google::protobuf::Duration& duration);
+// In local time, to the second.
+std::string FormatTime(const google::protobuf::Timestamp& time);
 
 void PrintStepLine(int number, absl::string_view summary);
 

@@ -1,23 +1,33 @@
 #include "client/cli/session.h"
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <thread>
 
+#include "absl/random/random.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/cli/print.h"
+#include "client/cli/signals.h"
 
 namespace uiwire::cli {
 namespace {
 
-ExitCode ExitCodeFor(const grpc::Status& status,
-                     const v1::ErrorDetail& detail) {
+Failure FileFailure(const char* verb, const std::string& path) {
+  return {kBadInput,
+          absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno))};
+}
+
+}  // namespace
+
+ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
   switch (detail.reason()) {
     case v1::REASON_TIMEOUT:
       // A screen that was never read must not pass for an absence.
@@ -27,6 +37,7 @@ ExitCode ExitCodeFor(const grpc::Status& status,
       return kNotOnScreen;
     case v1::REASON_INVALID_ARGUMENT:
     case v1::REASON_AMBIGUOUS_DEVICE:
+    case v1::REASON_TASK_NOT_FOUND:
       return kBadInput;
     case v1::REASON_SHUTTING_DOWN:
       return kNoService;
@@ -46,27 +57,48 @@ ExitCode ExitCodeFor(const grpc::Status& status,
     case v1::REASON_UNSUPPORTED:
     case v1::REASON_DRIVER_CONFLICT:
     case v1::REASON_APP_NOT_FOUND:
+    case v1::REASON_DEVICE_LEASED:
+    case v1::REASON_LEASE_EXPIRED:
+    case v1::REASON_IDEMPOTENCY_CONFLICT:
       return kRefused;
     case v1::REASON_NOT_CONFIRMED:
     case v1::REASON_OUTCOME_UNKNOWN:
+    case v1::REASON_INTERRUPTED:
       return kUncertain;
-    case v1::REASON_UNSPECIFIED:
-      if (status.error_code() == grpc::StatusCode::UNAVAILABLE)
-        return kNoService;
-      if (status.error_code() == grpc::StatusCode::DATA_LOSS)
-        return kDeviceProblem;
-      return kOtherFailure;
     default:
       return kOtherFailure;
   }
 }
 
-Failure FileFailure(const char* verb, const std::string& path) {
-  return {kBadInput,
-          absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno))};
+std::string Session::NewKey() {
+  absl::BitGen random;
+  return absl::StrCat(
+      absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16),
+      absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16));
 }
 
-}  // namespace
+void Session::CancelOnInterrupt(
+    google::protobuf::Map<std::string, std::string>& task_labels) {
+  v1::ListTasksRequest mine;
+  (*mine.mutable_labels())["uiwire.cli"] = task_labels["uiwire.cli"] = NewKey();
+  CatchSignals({SIGINT, SIGTERM});
+  std::thread([mine, where = address] {
+    int caught = 0;
+    while (caught == 0) caught = NextSignal(std::chrono::hours(1));
+    Session other;
+    other.address = where;
+    other.patience = std::chrono::seconds(2);
+    v1::ListTasksResponse found;
+    other.Try(&v1::TaskService::Stub::ListTasks, mine, found);
+    for (const v1::TaskInfo& task : found.tasks()) {
+      v1::CancelTaskRequest cancel;
+      cancel.set_task_id(task.task_id());
+      v1::CancelTaskResponse cancelled;
+      other.Try(&v1::TaskService::Stub::CancelTask, cancel, cancelled);
+    }
+    std::_Exit(128 + caught);
+  }).detach();
+}
 
 const std::shared_ptr<grpc::Channel>& Session::channel() {
   if (channel_ == nullptr) channel_ = Connect(address);
@@ -76,9 +108,17 @@ const std::shared_ptr<grpc::Channel>& Session::channel() {
 void Session::Check(const grpc::Status& status) const {
   if (status.ok()) return;
   v1::ErrorDetail detail = GetErrorDetail(status).value_or(v1::ErrorDetail());
-  const ExitCode code = ExitCodeFor(status, detail);
+  ExitCode code = ExitCodeFor(detail);
+  if (status.error_code() == grpc::StatusCode::DATA_LOSS) code = kDeviceProblem;
   std::string message = status.error_message();
-  if (detail.reason() == v1::REASON_UNSPECIFIED && code == kNoService) {
+  if (const auto value = detail.details().find("field_value");
+      value != detail.details().end()) {
+    absl::StrAppend(&message, "\n  the field holds \"",
+                    Printable(value->second), "\"");
+  }
+  if (detail.reason() == v1::REASON_UNSPECIFIED &&
+      status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+    code = kNoService;
     message =
         absl::StrCat("no service answers at ", address, " (", message, ")");
     detail.set_remedy(kHowToStartService);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -9,7 +11,7 @@
 
 namespace uiwire::cli {
 
-enum ExitCode {
+enum ExitCode : int {
   kOk = 0,
   kNotOnScreen = 1,
   kBadInput = 2,
@@ -19,6 +21,8 @@ enum ExitCode {
   kUncertain = 6,
   kOtherFailure = 7,
 };
+
+ExitCode ExitCodeFor(const v1::ErrorDetail& detail);
 
 inline constexpr char kHowToStartService[] =
     "Start one with `uiwired`, or say where it is with --address or "
@@ -39,17 +43,41 @@ class Session {
   std::string serial;
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
   bool json = false;
+  std::string lease_id;
+  std::string key;
+  std::map<std::string, std::string> labels;
+  std::optional<std::chrono::milliseconds> patience;  // For each unary call.
 
   const std::shared_ptr<grpc::Channel>& channel();
 
-  // Sets the device and the driver, where the options give them.
+  // Puts the options into whichever of their fields `request` has.
   template <typename Request>
-  void Aim(Request& request) const {
-    if (!serial.empty()) request.set_serial(serial);
-    if (driver != v1::DRIVER_UNSPECIFIED) request.set_driver(driver);
+  void Aim(Request& request) {
     constexpr int kLargestReply = 256 << 20;
-    if (request.max_reply_bytes() == 0)
-      request.set_max_reply_bytes(kLargestReply);
+    if constexpr (requires { request.serial(); }) {
+      if (!serial.empty()) request.set_serial(serial);
+    }
+    if constexpr (requires { request.driver(); }) {
+      if (driver != v1::DRIVER_UNSPECIFIED) request.set_driver(driver);
+    }
+    if constexpr (requires { request.max_reply_bytes(); }) {
+      if (request.max_reply_bytes() == 0)
+        request.set_max_reply_bytes(kLargestReply);
+    }
+    if constexpr (requires { request.lease_id(); }) {
+      if (request.lease_id().empty()) request.set_lease_id(lease_id);
+    }
+    if constexpr (requires { request.labels(); }) {
+      for (const auto& [name, value] : labels)
+        (*request.mutable_labels())[name] = value;
+    }
+    if constexpr (requires { request.idempotency_key(); }) {
+      if (!key.empty()) request.set_idempotency_key(key);
+      if (!request.idempotency_key().empty()) return;
+      request.set_idempotency_key(NewKey());
+      if constexpr (requires { request.labels(); })
+        CancelOnInterrupt(*request.mutable_labels());
+    }
   }
 
   template <typename Stub, typename Request, typename Response>
@@ -59,8 +87,12 @@ class Session {
   template <typename Stub, typename Request, typename Response>
   grpc::Status Try(Method<Stub, Request, Response> method, Request request,
                    Response& response) {
-    if constexpr (requires { request.driver(); }) Aim(request);
+    Aim(request);
     grpc::ClientContext context;
+    if (patience) {
+      context.set_deadline(std::chrono::system_clock::now() + *patience);
+      context.set_wait_for_ready(true);
+    }
     Stub stub(channel());
     return (stub.*method)(&context, request, &response);
   }
@@ -74,6 +106,20 @@ class Session {
     return response;
   }
 
+  // Calls `on_event` with each message of a stream, and throws Failure if it
+  // fails.
+  template <typename Stub, typename Request, typename Event, typename OnEvent>
+  void Follow(std::unique_ptr<grpc::ClientReader<Event>> (Stub::*method)(
+                  grpc::ClientContext*, const Request&),
+              Request request, OnEvent on_event) {
+    Aim(request);
+    grpc::ClientContext context;
+    Stub stub(channel());
+    const auto stream = (stub.*method)(&context, request);
+    for (Event event; stream->Read(&event);) on_event(event);
+    Check(stream->Finish());
+  }
+
   // Throws Failure for an error. With --json, prints it as JSON first.
   void Check(const grpc::Status& status) const;
 
@@ -82,6 +128,11 @@ class Session {
             const std::function<void()>& for_people) const;
 
  private:
+  static std::string NewKey();
+  // A keyed task outlives its call, so Ctrl-C has to find it and cancel it.
+  void CancelOnInterrupt(
+      google::protobuf::Map<std::string, std::string>& task_labels);
+
   std::shared_ptr<grpc::Channel> channel_;
 };
 

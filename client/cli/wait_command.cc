@@ -20,10 +20,9 @@ class ProgressLine {
   void Show(const v1::WaitProgress& progress) {
     const bool changed =
         std::exchange(last_, progress.observed()) != progress.observed();
-    const std::string line = absl::StrFormat(
-        "%5.1fs  poll %d  %s",
-        progress.elapsed().seconds() + progress.elapsed().nanos() / 1e9,
-        progress.poll_count(), Printable(progress.observed()));
+    const std::string line =
+        absl::StrFormat("%5.1fs  poll %d  %s", ToSeconds(progress.elapsed()),
+                        progress.poll_count(), Printable(progress.observed()));
     if (is_terminal_) {
       // With wrapping off, a long line cannot spill onto one that is not
       // erased.

@@ -16,6 +16,8 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
   grpc::ChannelArguments arguments;
   // Each request's `max_reply_bytes` is the limit.
   arguments.SetMaxReceiveMessageSize(-1);
+  // gRPC would wait up to two minutes to notice a service that has restarted.
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
                                    arguments);
 }

@@ -32,6 +32,13 @@ google::protobuf::Timestamp ToProto(WallTime time) {
   return SplitSeconds<google::protobuf::Timestamp>(time.time_since_epoch());
 }
 
+WallTime FromProto(const google::protobuf::Timestamp& time) {
+  constexpr int64_t kYear2200 = 7'258'118'400;
+  return WallTime(
+      std::chrono::seconds(std::clamp<int64_t>(time.seconds(), 0, kYear2200)) +
+      std::chrono::nanoseconds(time.nanos()));
+}
+
 std::string FormatSeconds(Duration duration) {
   const int64_t millis =
       std::chrono::round<std::chrono::milliseconds>(duration).count();

@@ -24,6 +24,7 @@ inline Instant Now() { return Clock::now(); }
 Duration FromProto(const google::protobuf::Duration& duration);
 google::protobuf::Duration ToProto(Duration duration);
 google::protobuf::Timestamp ToProto(WallTime time);
+WallTime FromProto(const google::protobuf::Timestamp& time);
 
 // For people: "0.25s", "10s".
 std::string FormatSeconds(Duration duration);

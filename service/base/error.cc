@@ -71,6 +71,19 @@ constexpr ReasonDefaults kReasons[] = {
     {v1::REASON_PERMISSION_DENIED, Code::kPermissionDenied, false,
      "Allow it in the phone's developer options or device policy. Xiaomi "
      "phones need `USB debugging (Security settings)`."},
+    {v1::REASON_TASK_NOT_FOUND, Code::kNotFound, false,
+     "Take the id from `uiwire tasks`. Finished tasks are kept for "
+     "--task_retention."},
+    {v1::REASON_DEVICE_LEASED, Code::kFailedPrecondition, true,
+     "Pass the lease's id if it is yours, or acquire a lease with a wait."},
+    {v1::REASON_LEASE_EXPIRED, Code::kFailedPrecondition, false,
+     "Acquire a new lease, and renew it before it expires."},
+    {v1::REASON_IDEMPOTENCY_CONFLICT, Code::kFailedPrecondition, false,
+     "Use a new key for each new request, and the same request for a retry."},
+    {v1::REASON_INTERRUPTED, Code::kAborted, false,
+     "Read the screen, and start the task again if it is still wanted."},
+    {v1::REASON_STORAGE_FAILED, Code::kResourceExhausted, true,
+     "Free some space on the disk that holds the service's --state_dir."},
     {v1::REASON_TOO_LARGE, Code::kResourceExhausted, false,
      "Ask for less, or raise the limit named."},
     {v1::REASON_OVERLOADED, Code::kResourceExhausted, true,
@@ -140,6 +153,23 @@ v1::Reason ReasonOf(const absl::Status& status) {
 
 bool IsRetryable(const absl::Status& status) {
   return !status.ok() && Error(status).detail().retryable();
+}
+
+v1::StatusDetails ToStatusDetails(const absl::Status& failure) {
+  const Error error(failure);
+  const absl::Status whole = error;
+  v1::StatusDetails details;
+  details.set_code(static_cast<int>(whole.code()));
+  details.set_message(std::string(whole.message()));
+  details.add_details()->PackFrom(error.detail());
+  return details;
+}
+
+absl::Status FromStatusDetails(const v1::StatusDetails& details) {
+  absl::Status status(static_cast<Code>(details.code()), details.message());
+  for (const auto& packed : details.details())
+    status.SetPayload(packed.type_url(), absl::Cord(packed.value()));
+  return status;
 }
 
 std::string BareName(v1::Reason reason) {

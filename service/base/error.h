@@ -53,6 +53,10 @@ Error InvalidField(absl::string_view field, const Parts&... problem) {
 v1::Reason ReasonOf(const absl::Status& status);
 bool IsRetryable(const absl::Status& status);
 
+// An error as a message, and back.
+v1::StatusDetails ToStatusDetails(const absl::Status& failure);
+absl::Status FromStatusDetails(const v1::StatusDetails& details);
+
 // "TIMEOUT" for REASON_TIMEOUT.
 std::string BareName(v1::Reason reason);
 

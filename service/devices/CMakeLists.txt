@@ -1,4 +1,4 @@
 uiwire_library(uiwire_devices
-  SOURCES local_adb.cc registry.cc worker.cc
+  SOURCES leases.cc local_adb.cc registry.cc worker.cc
   PUBLIC uiwire_drivers
   PRIVATE spdlog::spdlog)

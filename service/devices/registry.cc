@@ -76,6 +76,11 @@ Registry::Known& Registry::Remember(size_t server,
 }
 
 void Registry::Update(size_t server, const adb::DeviceList& list) {
+  if (Apply(server, list)) on_change_();
+}
+
+// Returns false if the server is just still down.
+bool Registry::Apply(size_t server, const adb::DeviceList& list) {
   const std::lock_guard lock(mutex_);
   const std::optional<absl::Status> before =
       std::exchange(server_states_[server], list.status());
@@ -85,7 +90,7 @@ void Registry::Update(size_t server, const adb::DeviceList& list) {
                 "adb server {} is {}", options_.servers[server].ToString(),
                 list.ok() ? "up" : "down");
   } else if (!list.ok()) {
-    return;
+    return false;
   }
 
   const std::vector<adb::ListedDevice> listings =
@@ -105,6 +110,7 @@ void Registry::Update(size_t server, const adb::DeviceList& list) {
     }
     known.listed = true;
     known.listing = listing;
+    known.os_version.reset();
   }
 
   listed_.clear();
@@ -119,6 +125,7 @@ void Registry::Update(size_t server, const adb::DeviceList& list) {
       listed_[key].push_back(&known);
     }
   }
+  return true;
 }
 
 absl::Status Registry::FirstServerFailure() const {
@@ -184,6 +191,7 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
     v1::DeviceInfo& info = *list.add_devices();
     info.set_serial(known.device->serial);
     info.set_qualified_name(name);
+    info.set_platform(v1::PLATFORM_ANDROID);
     info.set_state(StateOf(known.listing));
     info.set_state_detail(ValidUtf8(known.listing.state));
     info.set_model(ValidUtf8(known.listing.model));
@@ -192,14 +200,46 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
   return list;
 }
 
+std::vector<Registry::Online> Registry::OnlineDevices() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Online> online;
+  for (const auto& [name, known] : known_) {
+    if (known.listed && StateOf(known.listing) == v1::DEVICE_STATE_ONLINE) {
+      online.push_back(
+          {known.device.get(), known.listing.model, known.os_version});
+    }
+  }
+  return online;
+}
+
+void Registry::Describe(Device& device,
+                        std::function<void(v1::GetDeviceResponse)> done) {
+  const std::lock_guard lock(mutex_);
+  Known& known = known_.at(device.qualified_name);
+  if (known.questions > 0 && !done) return;
+  ++known.questions;
+  questions_.Post(
+      [this, &known, done = std::move(done), deadline = Now() + 10s] {
+        const v1::GetDeviceResponse facts =
+            known.device->worker.driver()->Describe(deadline).value_or(
+                v1::GetDeviceResponse());
+        std::unique_lock answering(mutex_);
+        --known.questions;
+        known.os_version = facts.os_version();
+        answering.unlock();
+        if (done) done(facts);
+        on_change_();
+      });
+}
+
 void Registry::Close(Instant deadline) {
   trackers_.clear();  // From here on, nothing changes `known_`.
   for (auto& [name, known] : known_) known.device->worker.BeginClose();
   for (auto& [name, known] : known_) {
-    if (!known.device->worker.AwaitClosed(deadline)) {
-      known.device->worker.Disconnect();
-    }
+    known.device->worker.AwaitClosed(deadline);
+    known.device->worker.Disconnect();
   }
+  questions_.Drain(Now() + 15s);
 }
 
 }  // namespace uiwire

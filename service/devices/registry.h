@@ -46,6 +46,23 @@ class Registry {
 
   absl::StatusOr<v1::ListDevicesResponse> List() const;
 
+  struct Online {
+    Device* device;
+    std::string model;
+    std::optional<std::string> os_version;  // Unset until Describe() has asked.
+  };
+  std::vector<Online> OnlineDevices() const;
+
+  // Asks the device about itself, on another thread. `done`, which may be null,
+  // gets an empty description if the device does not answer.
+  void Describe(Device& device,
+                std::function<void(v1::GetDeviceResponse)> done);
+
+  // Sets the one callback for any change in the above. Call before Start().
+  void OnChange(std::function<void()> callback) {
+    on_change_ = std::move(callback);
+  }
+
   // Lets each driver stop what it runs on its device, until `deadline`.
   void Close(Instant deadline);
 
@@ -55,8 +72,11 @@ class Registry {
     size_t server = 0;
     bool listed = false;
     adb::ListedDevice listing;
+    std::optional<std::string> os_version;
+    int questions = 0;  // Describe() calls under way.
   };
 
+  bool Apply(size_t server, const adb::DeviceList& list);
   Known& Remember(size_t server, const adb::ListedDevice& listing,
                   bool has_twin);
   absl::Status NotFound(absl::string_view serial) const;
@@ -69,6 +89,8 @@ class Registry {
   std::map<std::string, Known, std::less<>> known_;  // By qualified name.
   // Listed devices, by serial and by qualified name; all are also under "".
   absl::flat_hash_map<std::string, std::vector<const Known*>> listed_;
+  std::function<void()> on_change_ = [] {};
+  ThreadPool questions_{{.name = "describe", .threads = 32}};
   std::vector<std::unique_ptr<adb::Tracker>> trackers_;
 };
 

@@ -6,6 +6,7 @@
 #include "service/drivers/shell_input.h"
 #include "service/drivers/uiautomator.h"
 #include "service/drivers/uiautomator2.h"
+#include "service/drivers/uiautomator2_install.h"
 
 namespace uiwire {
 namespace {
@@ -15,6 +16,7 @@ class AndroidDriver final : public Driver {
   AndroidDriver(const adb::Transport& device, v1::Driver default_driver,
                 ApkStore& apks, std::atomic<bool>& server_running)
       : default_driver_(default_driver),
+        apks_(apks),
         shell_({device.server, device.serial, device.id, &interrupt_}),
         server_(shell_, apks, server_running) {}
 
@@ -66,6 +68,27 @@ class AndroidDriver final : public Driver {
     return TakeAndroidScreenshot(shell_.transport(), deadline);
   }
 
+  absl::StatusOr<v1::GetDeviceResponse> Describe(
+      Instant deadline) const override {
+    ASSIGN_OR_RETURN(const Uia2Standing phone,
+                     InspectForUia2(shell_.transport(), deadline));
+    v1::GetDeviceResponse facts;
+    facts.set_os_version(OneLine(phone.release, 40));
+    facts.add_capabilities("back");
+    if (phone.CanRunServer())
+      facts.add_capabilities("drag");  // Both came with Android 8.
+    if (phone.HasPinnedServer() ||
+        (phone.CanRunServer() && apks_.Load().ok())) {
+      facts.add_drivers(v1::DRIVER_UIAUTOMATOR2);
+      for (const char* capability :
+           {"pinch", "unicode_text", "toasts", "moving_screens"}) {
+        facts.add_capabilities(capability);
+      }
+    }
+    facts.add_drivers(v1::DRIVER_UIAUTOMATOR);
+    return facts;
+  }
+
   void Interrupt() override { interrupt_.Raise(); }
 
  private:
@@ -95,6 +118,7 @@ class AndroidDriver final : public Driver {
   }
 
   const v1::Driver default_driver_;
+  ApkStore& apks_;
   v1::Driver wanted_ = v1::DRIVER_UNSPECIFIED;
   adb::Interrupt interrupt_;
   AndroidShell shell_;

@@ -9,6 +9,7 @@
 #include "service/base/error.h"
 #include "service/drivers/input.h"
 #include "service/screen/screen.h"
+#include "uiwire/v1/device.pb.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire {
@@ -61,6 +62,10 @@ class Driver {
 
   // A PNG file. Threads: any.
   virtual absl::StatusOr<std::string> Screenshot(Instant deadline) const = 0;
+
+  // The OS version, drivers and capabilities. Threads: any.
+  virtual absl::StatusOr<v1::GetDeviceResponse> Describe(
+      Instant deadline) const = 0;
 
   // Fails every blocked and later call. Threads: any.
   virtual void Interrupt() = 0;

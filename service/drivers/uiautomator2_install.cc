@@ -6,37 +6,13 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
+
 #include "re2/re2.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
 namespace uiwire {
 namespace {
-
-constexpr int kOldestSdk = 26;
-
-struct OnPhone {
-  int sdk = 0;
-  std::string server_version;  // Empty if it is not installed.
-  bool has_runner = false;
-};
-
-absl::StatusOr<OnPhone> Inspect(AndroidShell& shell) {
-  ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   shell.RunAlone(absl::StrCat(
-                       "getprop ro.build.version.sdk; dumpsys package ",
-                       kUia2Package, "; pm list instrumentation")));
-  OnPhone phone;
-  if (!absl::SimpleAtoi(result.out.substr(0, result.out.find('\n')),
-                        &phone.sdk))
-    phone.sdk = 0;
-  static const RE2& version = *new RE2(R"(versionName=(\S+))", RE2::Latin1);
-  RE2::PartialMatch(result.out, version, &phone.server_version);
-  phone.has_runner = absl::StrContains(
-      result.out, absl::StrCat("instrumentation:", kUia2TestPackage, "/"));
-  return phone;
-}
 
 // Streams the file, so that nothing is left on the phone.
 absl::Status InstallApk(const adb::Transport& transport,
@@ -89,16 +65,40 @@ absl::Status InstallBoth(AndroidShell& shell, const ApkStore::Apks& apks,
 
 }  // namespace
 
+absl::StatusOr<Uia2Standing> InspectForUia2(const adb::Transport& transport,
+                                            Instant deadline) {
+  const absl::StatusOr<adb::CommandResult> result =
+      adb::Shell(transport).RunAlone(
+          absl::StrCat("echo \"sdk=$(getprop ro.build.version.sdk) "
+                       "release=$(getprop ro.build.version.release)\"; "
+                       "dumpsys package ",
+                       kUia2Package, "; pm list instrumentation"),
+          deadline);
+  if (!result.ok()) return FromAdb(result.status());
+  Uia2Standing phone;
+  static const RE2& android =
+      *new RE2(R"(sdk=(\d+) release=(\S*))", RE2::Latin1);
+  static const RE2& version = *new RE2(R"(versionName=(\S+))", RE2::Latin1);
+  RE2::PartialMatch(result->out, android, &phone.sdk, &phone.release);
+  RE2::PartialMatch(result->out, version, &phone.server_version);
+  phone.has_runner = absl::StrContains(
+      result->out, absl::StrCat("instrumentation:", kUia2TestPackage, "/"));
+  return phone;
+}
+
 absl::StatusOr<int> EnsureUia2Installed(AndroidShell& shell, ApkStore& store) {
-  ASSIGN_OR_RETURN(const OnPhone phone, Inspect(shell));
-  if (phone.sdk != 0 && phone.sdk < kOldestSdk) {
+  const auto inspect = [&] {
+    return InspectForUia2(shell.transport(), Now() + 30s);
+  };
+  ASSIGN_OR_RETURN(const Uia2Standing phone, inspect());
+  if (!phone.CanRunServer()) {
     return Error(v1::REASON_UNSUPPORTED,
-                 "the UiAutomator2 server needs Android 8 (API ", kOldestSdk,
-                 "), and this phone has API ", phone.sdk)
+                 "the UiAutomator2 server needs Android 8 (API ",
+                 Uia2Standing::kOldestSdk, "), and this phone has API ",
+                 phone.sdk)
         .Remedy("Use the uiautomator driver.");
   }
-  if (phone.server_version == kUia2Version && phone.has_runner)
-    return phone.sdk;
+  if (phone.HasPinnedServer()) return phone.sdk;
   const absl::StatusOr<std::shared_ptr<const ApkStore::Apks>> apks =
       store.Load();
   if (!apks.ok()) {
@@ -124,7 +124,7 @@ absl::StatusOr<int> EnsureUia2Installed(AndroidShell& shell, ApkStore& store) {
   RETURN_IF_ERROR(installed);
   // The runner can take a moment to be known. Starting reports it if it is not.
   for (const Instant limit = Now() + 10s; Now() < limit;) {
-    ASSIGN_OR_RETURN(const OnPhone now, Inspect(shell));
+    ASSIGN_OR_RETURN(const Uia2Standing now, inspect());
     if (now.has_runner || shell.transport().interrupt->Wait(Now() + 200ms))
       break;
   }

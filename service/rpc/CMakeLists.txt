@@ -1,5 +1,5 @@
 uiwire_library(uiwire_rpc
-  SOURCES device_service.cc keep_warm.cc server.cc status.cc ui_service.cc
+  SOURCES device_service.cc keep_warm.cc server.cc status.cc task_service.cc ui_service.cc
   PUBLIC uiwire_tasks
   PRIVATE uiwire_stubs spdlog::spdlog
           # Nothing names the reflection library's symbols, so a normal link drops it.

@@ -1,47 +1,57 @@
 #include "service/rpc/reactors.h"
 #include "service/rpc/services.h"
-#include "service/tasks/validation.h"
 #include "uiwire/v1/device.grpc.pb.h"
 
 namespace uiwire {
 namespace {
 
-class DeviceService final : public v1::DeviceService::CallbackService {
+class SetupDesk {
  public:
-  explicit DeviceService(const Backend& backend) : backend_(backend) {}
+  explicit SetupDesk(AndroidDrivers& drivers) : drivers_(drivers) {}
 
-  grpc::ServerUnaryReactor* ListDevices(
-      grpc::CallbackServerContext* context,
-      const v1::ListDevicesRequest* request,
-      v1::ListDevicesResponse* response) override {
-    auto* reactor = new UnaryReactor(*context, *response);
-    const absl::Status valid = RefuseUnknown(*request);
-    reactor->done()(valid.ok() ? backend_.registry.List() : valid);
-    return reactor;
-  }
-
-  grpc::ServerUnaryReactor* GetServiceInfo(
-      grpc::CallbackServerContext* context,
-      const v1::GetServiceInfoRequest* request,
-      v1::GetServiceInfoResponse* response) override {
-    auto* reactor = new UnaryReactor(*context, *response);
-    // Off this thread, since checking the APKs reads 18 MB.
-    disk_.Post([this, valid = RefuseUnknown(*request), done = reactor->done()] {
-      if (!valid.ok()) return done(valid);
+  void Run(const v1::GetServiceInfoRequest&, const TaskPtr&,
+           Done<v1::GetServiceInfoResponse> done) {
+    // Off the caller's thread, since checking the APKs reads 18 MB.
+    disk_.Post([this, done = std::move(done)] {
       v1::GetServiceInfoResponse info;
       info.set_version(UIWIRE_VERSION);
-      info.set_default_driver(backend_.drivers.options().default_driver);
-      info.set_apk_folder(
-          ValidUtf8(backend_.drivers.options().apk_folder.string()));
-      info.set_apk_problem(std::string(backend_.drivers.CheckApks().message()));
+      info.set_default_driver(drivers_.options().default_driver);
+      info.set_apk_folder(ValidUtf8(drivers_.options().apk_folder.string()));
+      info.set_apk_problem(std::string(drivers_.CheckApks().message()));
       done(info);
     });
-    return reactor;
   }
 
  private:
-  const Backend backend_;
+  AndroidDrivers& drivers_;
   ThreadPool disk_{{.name = "disk"}};
+};
+
+class DeviceService final : public v1::DeviceService::CallbackService {
+ public:
+  explicit DeviceService(const Backend& backend)
+      : engine_(backend.engine), setup_(backend.drivers) {}
+
+  UNARY_METHOD(GetServiceInfo, setup_)
+  UNARY_METHOD(ListDevices, engine_.devices())
+  UNARY_METHOD(GetDevice, engine_.devices())
+  UNARY_METHOD(AcquireLease, engine_.devices())
+  UNARY_METHOD(RenewLease, engine_.devices())
+  UNARY_METHOD(ReleaseLease, engine_.devices())
+  UNARY_METHOD(ListLeases, engine_.devices())
+
+  grpc::ServerWriteReactor<v1::WatchDevicesResponse>* WatchDevices(
+      grpc::CallbackServerContext* context,
+      const v1::WatchDevicesRequest* request) override {
+    return new FeedReactor<v1::WatchDevicesResponse>(
+        *context, engine_.devices(), *request,
+        engine_.options().max_watch_backlog, writes_);
+  }
+
+ private:
+  Engine& engine_;
+  SetupDesk setup_;
+  ThreadPool writes_{{.name = "device-watch"}};
 };
 
 }  // namespace

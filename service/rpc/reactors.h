@@ -10,8 +10,11 @@
 #include <utility>
 
 #include "service/base/error.h"
+#include "service/base/feed.h"
+#include "service/base/thread_pool.h"
 #include "service/rpc/status.h"
 #include "service/tasks/task.h"
+#include "service/tasks/validation.h"
 
 namespace uiwire {
 
@@ -114,5 +117,71 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
   const TaskPtr task_;
   v1::WaitForResponse message_;
 };
+
+// Streams a feed. Writes start on `pool`, since producers push under their
+// locks.
+template <typename Event>
+class FeedReactor final : public grpc::ServerWriteReactor<Event> {
+ public:
+  template <typename Desk, typename Request>
+  FeedReactor(grpc::CallbackServerContext& context, Desk& desk,
+              const Request& request, size_t backlog, ThreadPool& pool)
+      : context_(context),
+        pool_(pool),
+        feed_(std::make_shared<Feed<Event>>(backlog)) {
+    if (const absl::Status known = RefuseUnknown(request); known.ok()) {
+      desk.Watch(request, feed_);
+    } else {
+      feed_->Close(known);
+    }
+    WriteNext();
+  }
+
+ private:
+  void WriteNext() {
+    feed_->Next([this](absl::StatusOr<Event> next) {
+      next_ = std::move(next);
+      pool_.Post([this] {
+        if (next_.ok()) return this->StartWrite(&*next_);
+        this->Finish(ToGrpcStatus(next_.status(), context_));
+      });
+    });
+  }
+
+  void OnWriteDone(bool ok) override {
+    ok ? WriteNext() : this->Finish(grpc::Status::CANCELLED);
+  }
+  void OnCancel() override {
+    feed_->Close(Error(v1::REASON_CANCELLED, "the caller cancelled"));
+  }
+  void OnDone() override {
+    OnCancel();
+    delete this;
+  }
+
+  grpc::CallbackServerContext& context_;
+  ThreadPool& pool_;
+  const std::shared_ptr<Feed<Event>> feed_;
+  absl::StatusOr<Event> next_;
+};
+
+// Hands a call to `desk`, unless its request has something that we do not know.
+template <typename Desk, typename Reactor, typename Request>
+Reactor* Serve(Desk& desk, Reactor* reactor, const Request& request) {
+  if (const absl::Status known = RefuseUnknown(request); known.ok()) {
+    desk.Run(request, reactor->task(), reactor->done());
+  } else {
+    reactor->done()(known);
+  }
+  return reactor;
+}
+
+// Defines the handler of a unary RPC.
+#define UNARY_METHOD(Name, desk)                                          \
+  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,    \
+                                 const v1::Name##Request* request,        \
+                                 v1::Name##Response* response) override { \
+    return Serve(desk, new UnaryReactor(*context, *response), *request);  \
+  }
 
 }  // namespace uiwire

@@ -31,6 +31,7 @@ class GrpcServer final : public RpcServer {
   explicit GrpcServer(const Backend& backend) {
     services_.push_back(MakeUiService(backend));
     services_.push_back(MakeDeviceService(backend));
+    services_.push_back(MakeTaskService(backend));
   }
 
   ~GrpcServer() override {
@@ -56,8 +57,8 @@ class GrpcServer final : public RpcServer {
                        ": it is in use, or is not HOST:PORT or unix:PATH. "
                        "Choose another with --listen."));
     }
-    for (const char* name :
-         {"uiwire.v1.UiService", "uiwire.v1.DeviceService"}) {
+    for (const char* name : {"uiwire.v1.UiService", "uiwire.v1.DeviceService",
+                             "uiwire.v1.TaskService"}) {
       server_->GetHealthCheckService()->SetServingStatus(name, true);
     }
     address_ = absl::EndsWith(listen, ":0")

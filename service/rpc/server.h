@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "service/devices/registry.h"
+
 #include "service/drivers/android_driver.h"
 #include "service/tasks/engine.h"
 
@@ -13,7 +13,7 @@ namespace uiwire {
 // What the handlers call. All of it must outlive the server.
 struct Backend {
   Engine& engine;
-  Registry& registry;
+
   AndroidDrivers& drivers;
 };
 

@@ -11,5 +11,6 @@ namespace uiwire {
 
 std::unique_ptr<grpc::Service> MakeUiService(const Backend& backend);
 std::unique_ptr<grpc::Service> MakeDeviceService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeTaskService(const Backend& backend);
 
 }  // namespace uiwire

@@ -50,13 +50,12 @@ grpc::Status ToGrpcStatus(const absl::Status& status,
                           grpc::ServerContextBase& context) {
   if (status.ok()) return grpc::Status::OK;
   Error error(status);
-  v1::StatusDetails envelope;
-  envelope.set_code(static_cast<int>(absl::Status(error).code()));
-  envelope.set_message(FitMessage(absl::Status(error).message()));
+  v1::StatusDetails envelope = ToStatusDetails(status);
+  envelope.set_message(FitMessage(envelope.message()));
   constexpr size_t kEnvelopeOverhead = 64;
   FitDetail(error.detail(), kStatusDetailsBytes - kEnvelopeOverhead -
                                 envelope.message().size());
-  envelope.add_details()->PackFrom(error.detail());
+  envelope.mutable_details(0)->PackFrom(error.detail());
   context.AddTrailingMetadata("uiwire-reason",
                               BareName(error.detail().reason()));
   return {static_cast<grpc::StatusCode>(envelope.code()), envelope.message(),

@@ -9,33 +9,20 @@ class UiService final : public v1::UiService::CallbackService {
  public:
   explicit UiService(Engine& engine) : engine_(engine) {}
 
-#define UNARY_METHOD(Name)                                                \
-  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,    \
-                                 const v1::Name##Request* request,        \
-                                 v1::Name##Response* response) override { \
-    return Serve(new UnaryReactor(*context, *response), *request);        \
-  }
-  UNARY_METHOD(Dump)
-  UNARY_METHOD(Find)
-  UNARY_METHOD(Batch)
-  UNARY_METHOD(Act)
-  UNARY_METHOD(Map)
-  UNARY_METHOD(Screenshot)
-#undef UNARY_METHOD
+  UNARY_METHOD(Dump, engine_)
+  UNARY_METHOD(Find, engine_)
+  UNARY_METHOD(Batch, engine_)
+  UNARY_METHOD(Act, engine_)
+  UNARY_METHOD(Map, engine_)
+  UNARY_METHOD(Screenshot, engine_)
 
   grpc::ServerWriteReactor<v1::WaitForResponse>* WaitFor(
       grpc::CallbackServerContext* context,
       const v1::WaitForRequest* request) override {
-    return Serve(new WaitReactor(*context), *request);
+    return Serve(engine_, new WaitReactor(*context), *request);
   }
 
  private:
-  template <typename Reactor, typename Request>
-  Reactor* Serve(Reactor* reactor, const Request& request) {
-    engine_.Run(request, reactor->task(), reactor->done());
-    return reactor;
-  }
-
   Engine& engine_;
 };
 

@@ -48,13 +48,6 @@ constexpr std::pair<absl::string_view, RoleSet> kRolesByClassSuffix[] = {
     {"ViewPager", {Role::kList}},
 };
 
-RoleSet RolesOfClass(absl::string_view class_name) {
-  for (const auto& [suffix, roles] : kRolesByClassSuffix) {
-    if (absl::EndsWith(class_name, suffix)) return roles;
-  }
-  return {};
-}
-
 bool IsTab(const Screen& screen, const Node& node) {
   // Flutter says so in the label, after the tab's name.
   if (absl::StrContains(node.content_desc, "\nTab ")) return true;
@@ -75,6 +68,13 @@ bool IsInWebView(const Screen& screen, const Node& node) {
 std::optional<Role> RoleSet::Primary() const {
   if (bits_ == 0) return std::nullopt;
   return static_cast<Role>(std::countr_zero(bits_));
+}
+
+RoleSet RolesOfClass(absl::string_view class_name) {
+  for (const auto& [suffix, roles] : kRolesByClassSuffix) {
+    if (absl::EndsWith(class_name, suffix)) return roles;
+  }
+  return {};
 }
 
 RoleSet RolesOf(const Screen& screen, NodeId id) {

@@ -45,6 +45,7 @@ class RoleSet {
   uint16_t bits_ = 0;
 };
 
+RoleSet RolesOfClass(absl::string_view class_name);
 RoleSet RolesOf(const Screen& screen, NodeId id);
 
 // Empty for no role.

@@ -80,6 +80,7 @@ Plan<v1::ActResponse> PlannedAct::InTurn() const {
     RunInTurn<v1::ActResponse>(
         call, Actor::ReadyDeadline(call, act.timeout_),
         [act, call]() -> absl::StatusOr<v1::ActResponse> {
+          call.NoteRunning(0);
           RETURN_IF_ERROR(act.CheckSupported(call));
           return act.Run(call);
         },

@@ -34,7 +34,7 @@ class NextLook final : public Poll<CapturePtr> {
   absl::StatusOr<CapturePtr> Expired() override { return CapturePtr(); }
 };
 
-// What a job on the worker returned, as opposed to no answer from it.
+// What the worker or the journal answered, as opposed to no answer.
 struct Acknowledged {
   absl::Status status;
 };
@@ -42,10 +42,11 @@ struct Acknowledged {
 // Settles the race between input leaving and its caller giving up.
 class InputPermit {
  public:
-  absl::Status Use(Task& task, Instant deadline) {
+  absl::Status Use(const Call& call, Instant deadline) {
     const std::lock_guard lock(mutex_);
     if (revoked_ || Now() >= deadline) return NothingSent();
-    RETURN_IF_ERROR(task.BeginInput());
+    RETURN_IF_ERROR(call.check_lease());
+    RETURN_IF_ERROR(call.task->BeginInput());
     used_ = true;
     return absl::OkStatus();
   }
@@ -78,6 +79,10 @@ absl::StatusOr<Point> CheckTouchable(const Scene& scene, NodeId id,
                        "Check that the earlier steps enable it.");
   }
   return FindTouchPoint(scene, id, through_children);
+}
+
+std::string FirstLine(const absl::Status& problem) {
+  return OneLine(problem.message().substr(0, problem.message().find('\n')));
 }
 
 bool IsStillnessCheck(const absl::Status& problem) {
@@ -133,12 +138,14 @@ absl::StatusOr<View> Actor::LookUntil(
       const View view = {capture, call_.lane->SceneOf(*capture)};
       capture->FillSnapshot(*response_.mutable_snapshot());
       problem = check(view);
+      call_.NoteSeen(FirstLine(problem), *capture);
       if (problem.ok()) return view;
       if (problem.GetPayload(kHopelessPayload)) return problem;
       if (patience && !give_up_from) give_up_from = capture->ended + *patience;
       if (give_up_from && capture->started >= *give_up_from) return problem;
-    } else if (!IsRetryable(problem)) {
-      return problem;
+    } else {
+      call_.NoteSeen("unreadable: " + FirstLine(problem), *capture);
+      if (!IsRetryable(problem)) return problem;
     }
     due = capture->started +
           (IsStillnessCheck(problem) ? kStillnessInterval : kRetryInterval);
@@ -221,12 +228,11 @@ absl::Status Actor::OnWorker(
         const auto operation = std::make_shared<Operation<Acknowledged>>(
             call, std::move(done), InputPermit::NothingSent);
         operation->Arm(deadline_);
-        call.lane->worker().Post([operation, permit, job = std::move(job),
-                                  task = call.task,
+        call.lane->worker().Post([operation, permit, job = std::move(job), call,
                                   deadline = deadline_](Driver& driver) {
           if (operation->ended()) return;
           operation->Finish(Acknowledged{
-              job(driver, [&] { return permit->Use(*task, deadline); })});
+              job(driver, [&] { return permit->Use(call, deadline); })});
         });
       },
       call_);
@@ -253,8 +259,27 @@ absl::StatusOr<std::optional<Rect>> Actor::Display() {
   return *display;
 }
 
+absl::Status Actor::CommitKey() {
+  if (!call_.commit_key || call_.task->input_sent()) return absl::OkStatus();
+  const Plan<Acknowledged> commit = [&](const Call& call,
+                                        Done<Acknowledged> done) {
+    const auto operation = std::make_shared<Operation<Acknowledged>>(
+        call, std::move(done), InputPermit::NothingSent);
+    operation->Arm(deadline_);
+    call.commit_key([operation](const absl::Status& written) {
+      operation->Finish(Acknowledged{written});
+    });
+  };
+  ASSIGN_OR_RETURN(const Acknowledged committed, Await(commit, call_));
+  if (committed.status.ok()) return absl::OkStatus();
+  return Error(committed.status).Prefix("nothing was sent, since ");
+}
+
 absl::Status Actor::Send(const Input& input) {
   deadline_ = deadline_after_input_;
+  if (const auto* text = std::get_if<input::Text>(&input))
+    call_.lane->typed()->Remember(text->text);
+  RETURN_IF_ERROR(CommitKey());
   return OnWorker([input](Driver& driver, const Gate& gate) {
     return driver.Send(input, gate);
   });

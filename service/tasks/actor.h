@@ -88,6 +88,7 @@ class Actor {
   absl::StatusOr<View> LookUntil(
       const std::function<absl::Status(const View&)>& check,
       std::optional<Duration> patience);
+  absl::Status CommitKey();
   // Runs `job` on the worker. If the wait for it ends early, its gate shuts.
   absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job);
 

@@ -43,10 +43,17 @@ std::string Summarize(const v1::WaitResult& wait) { return wait.summary(); }
 template <typename Request>
 absl::Status RefuseBatchFields(const Request& request,
                                const std::string& path) {
-  const char* field = !request.serial().empty()                    ? "serial"
-                      : request.driver() != v1::DRIVER_UNSPECIFIED ? "driver"
-                      : request.max_reply_bytes() != 0 ? "max_reply_bytes"
-                                                       : nullptr;
+  const char* field = nullptr;
+  if constexpr (requires { request.idempotency_key(); }) {
+    if (!request.idempotency_key().empty()) field = "idempotency_key";
+  }
+  if constexpr (requires { request.labels(); }) {
+    if (!request.labels().empty()) field = "labels";
+  }
+  if (request.max_reply_bytes() != 0) field = "max_reply_bytes";
+  if (!request.lease_id().empty()) field = "lease_id";
+  if (request.driver() != v1::DRIVER_UNSPECIFIED) field = "driver";
+  if (!request.serial().empty()) field = "serial";
   if (field == nullptr) return absl::OkStatus();
   return InvalidField(path + field, "belongs on the batch, not on a step");
 }
@@ -177,6 +184,7 @@ class BatchRun {
     for (const Step& step : steps) {
       v1::StepResult result;
       result.set_number(response_.results_size() + 1);
+      call_.NoteRunning(result.number());
       call_.max_reply_bytes = std::max(room, 10 * kRoomForSummary);
       if (absl::Status failure = RunStep(step, result); !failure.ok()) {
         Error error = AtStep(failure, result.number());
@@ -186,6 +194,7 @@ class BatchRun {
         return error;
       }
       result.set_summary(CutToBytes(result.summary(), kRoomForSummary - 20));
+      call_.NoteResult(result);
       if (const size_t size = result.ByteSizeLong(); size <= room) {
         room -= size;
       } else if (result.data_case() != v1::StepResult::DATA_NOT_SET) {

@@ -9,6 +9,7 @@
 #include "service/base/timer.h"
 #include "service/tasks/lane.h"
 #include "service/tasks/task.h"
+#include "service/tasks/task_store.h"
 
 namespace uiwire {
 
@@ -35,6 +36,28 @@ struct Call {
   Instant started;
   Instant limit = Instant::max();  // The end of the enclosing batch.
   size_t max_reply_bytes = 0;
+
+  // Null for a plain read, which is no task.
+  TaskStore* store = nullptr;
+  TaskRecordPtr record;
+  // Asked before each input.
+  std::function<absl::Status()> check_lease;
+  // Null without a key. Must succeed before the first input.
+  std::function<void(std::function<void(const absl::Status&)>)> commit_key;
+  // It only reads a device that another holds, so it must not take their turn.
+  bool is_guest = false;
+
+  void NoteRunning(int step) const {
+    if (record) store->NoteRunning(*record, step);
+  }
+  // With no `observed`, only the screen is noted.
+  void NoteSeen(const std::string& observed, const Capture& capture) const {
+    if (record)
+      store->NoteSeen(*record, observed, capture.screen.value_or(nullptr));
+  }
+  void NoteResult(v1::StepResult result) const {
+    if (record) store->NoteResult(*record, std::move(result));
+  }
 
   Instant DeadlineAfter(Duration timeout) const {
     return std::min(started + timeout, limit);

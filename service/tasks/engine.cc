@@ -1,10 +1,12 @@
 #include "service/tasks/engine.h"
 
+#include <algorithm>
 #include <type_traits>
 #include <vector>
 
 #include "service/tasks/act.h"
 #include "service/tasks/batch.h"
+#include "service/tasks/describe.h"
 #include "service/tasks/reads.h"
 #include "service/tasks/screenshot.h"
 #include "service/tasks/validation.h"
@@ -13,24 +15,14 @@
 namespace uiwire {
 namespace {
 
-constexpr size_t kDefaultReplyBytes = 4 << 20;  // What gRPC clients accept.
-
-template <typename Request>
-const std::string* DeviceOf(const Request& request) {
-  if constexpr (std::is_same_v<Request, v1::FindRequest>) {
-    if (request.has_saved_dump()) return nullptr;
-  }
-  return &request.serial();
-}
-
 absl::Status ShuttingDown() {
   return Error(v1::REASON_SHUTTING_DOWN, "the service is shutting down");
 }
 
+// The outcome as the caller gets it.
 template <typename Response>
-absl::StatusOr<Response> Conclude(const Call& call,
+absl::StatusOr<Response> Finalize(const Call& call,
                                   absl::StatusOr<Response> outcome) {
-  constexpr bool kIsTask = requires { outcome->task_id(); };
   // What was done is never turned into a failure by the size of its report.
   if (outcome.ok() && !call.task->input_sent()) {
     if (const size_t size = outcome->ByteSizeLong();
@@ -44,60 +36,253 @@ absl::StatusOr<Response> Conclude(const Call& call,
   }
   if (outcome.ok()) return outcome;
   Error error(outcome.status());
-  if (kIsTask) error.detail().set_task_id(call.task->id());
+  if (call.record) error.detail().set_task_id(call.task->id());
   if (call.lane != nullptr) error.Detail("serial", call.lane->serial());
   if (call.task->input_sent()) error.AfterInput();
   return error;
 }
 
-}  // namespace
-
-template <typename Request, typename Response>
-void Engine::Start(const Request& request,
-                   absl::StatusOr<Plan<Response>> (*make_plan)(
-                       const Request&, const std::string&),
-                   TaskPtr task, Done<Response> done) {
-  if (absl::Status s = RefuseUnknown(request); !s.ok()) return done(s);
-  if (request.max_reply_bytes() < 0) {
-    return done(InvalidField("max_reply_bytes", "is negative"));
+// A batch notes its own results, step by step.
+template <typename Response>
+void NoteLoneResult(const Call& call, const Response& response) {
+  if constexpr (requires { response.summary(); }) {
+    v1::StepResult result;
+    result.set_number(1);
+    result.set_summary(response.summary());
+    if constexpr (std::is_same_v<Response, v1::ActResponse>) {
+      *result.mutable_act() = response;
+    } else {
+      *result.mutable_wait_for() = response;
+    }
+    call.NoteResult(std::move(result));
   }
-  const absl::StatusOr<Plan<Response>> plan = make_plan(request, "");
-  if (!plan.ok()) return done(plan.status());
-
-  Call call = {.task = task, .runtime = &runtime_, .started = task->arrived()};
-  call.max_reply_bytes = request.max_reply_bytes() == 0
-                             ? kDefaultReplyBytes
-                             : request.max_reply_bytes();
-  if (absl::Status s = Open(call, DeviceOf(request), request.driver());
-      !s.ok()) {
-    return done(s);
-  }
-  (*plan)(call, [this, call,
-                 done = std::move(done)](absl::StatusOr<Response> outcome) {
-    outcome = Conclude(call, std::move(outcome));
-    Close(call);
-    done(std::move(outcome));
-  });
 }
 
-absl::Status Engine::Open(Call& call, const std::string* serial,
-                          v1::Driver driver) {
+// What a key keeps of an outcome. A failure before any input frees the key.
+template <typename Response>
+std::optional<absl::StatusOr<std::string>> ForReplay(
+    const Call& call, absl::StatusOr<Response> outcome) {
+  if (!outcome.ok() && !call.task->input_sent()) return std::nullopt;
+  if (!outcome.ok()) return ScrubError(outcome.status(), *call.lane->typed());
+  call.lane->typed()->Scrub(*outcome);
+  return outcome->SerializeAsString();
+}
+
+template <typename Response>
+Response TaskIdOnly(const std::string& task_id, bool replayed) {
+  Response response;
+  if constexpr (requires { response.replayed(); }) {
+    response.set_task_id(task_id);
+    response.set_replayed(replayed);
+  }
+  return response;
+}
+
+// For a task that outlives its call: the call ends when its caller goes.
+template <typename Response>
+Done<Response> UntilStopped(Task& caller, Done<Response> done) {
+  const auto ended = std::make_shared<std::atomic<bool>>(false);
+  Done<Response> once =
+      [ended, done = std::move(done)](absl::StatusOr<Response> outcome) {
+        if (!ended->exchange(true)) done(std::move(outcome));
+      };
+  caller.OnStop(once);
+  return once;
+}
+
+}  // namespace
+
+Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
+    : registry_(registry),
+      journal_(journal),
+      options_(options),
+      store_(journal, options.retention),
+      keys_(journal),
+      device_desk_(registry, journal, keys_, options.require_idempotency_key) {}
+
+absl::Status Engine::Load() {
+  RETURN_IF_ERROR(store_.Load());
+  RETURN_IF_ERROR(device_desk_.Load());
+  Tidy();
+  return absl::OkStatus();
+}
+
+void Engine::Tidy() {
+  store_.Prune();
+  keys_.ForgetOldKeys();
+  runtime_.timer.At(
+      Now() + std::clamp<Duration>(options_.retention.age / 4, 100ms, 1min),
+      [this] { Tidy(); });
+}
+
+template <typename Request>
+absl::StatusOr<Engine::Order> Engine::Check(const Request& request) const {
+  Order order = {.serial = request.serial(),
+                 .driver = request.driver(),
+                 .lease_id = request.lease_id()};
+  ASSIGN_OR_RETURN(order.max_reply_bytes,
+                   CheckReplyLimit(request.max_reply_bytes()));
+  if constexpr (std::is_same_v<Request, v1::FindRequest>) {
+    if (request.has_saved_dump()) order.serial.reset();
+  }
+  if constexpr (std::is_same_v<Request, v1::BatchRequest>) {
+    order.sends_input =
+        std::ranges::any_of(request.steps(), &v1::Step::has_act);
+    order.background = request.background();
+  }
+  order.sends_input |= std::is_same_v<Request, v1::ActRequest>;
+  if constexpr (requires { request.idempotency_key(); }) {
+    RETURN_IF_ERROR(
+        CheckKey(request.idempotency_key(),
+                 order.sends_input && options_.require_idempotency_key));
+  }
+  if constexpr (requires { request.labels(); }) {
+    RETURN_IF_ERROR(CheckLabels(request.labels()));
+    order.task = DescribeTask(request);
+  }
+  return order;
+}
+
+template <typename Request, typename Response>
+void Engine::Start(const Request& request, Planner<Request, Response> planner,
+                   TaskPtr caller, Done<Response> done) {
+  const absl::StatusOr<Plan<Response>> plan = planner(request, "");
+  if (!plan.ok()) return done(plan.status());
+  const absl::StatusOr<Order> order = Check(request);
+  if (!order.ok()) return done(order.status());
+
+  if constexpr (requires { request.idempotency_key(); }) {
+    if (!request.idempotency_key().empty()) {
+      // The lease is left out, so that a retry under a new one is the same
+      // request.
+      Request unleased = request;
+      unleased.clear_lease_id();
+      done = UntilStopped(*caller, std::move(done));
+      KeyTable::Claim claim = {.key = request.idempotency_key(),
+                               .hash = keys_.Hash(unleased),
+                               .caller = caller,
+                               .on_first =
+                                   [this, order = *order, plan = *plan,
+                                    done](const KeyTable::RunPtr& run) {
+                                     Launch(order, plan, run->task, run, done);
+                                   },
+                               .on_replay = ParsingReplay(done)};
+      if (order->background) {
+        claim.on_known = [done](const std::string& id) {
+          done(TaskIdOnly<Response>(id, true));
+        };
+      }
+      return keys_.Admit(std::move(claim));
+    }
+  }
+  if (order->background)
+    caller = std::make_shared<Task>(nullptr, caller->arrived());
+  Launch(*order, *plan, std::move(caller), nullptr, std::move(done));
+}
+
+template <typename Response>
+void Engine::Launch(const Order& order, const Plan<Response>& plan,
+                    TaskPtr task, const KeyTable::RunPtr& run,
+                    Done<Response> done) {
+  Call call = {.task = task,
+               .runtime = &runtime_,
+               .started = task->arrived(),
+               .max_reply_bytes = order.max_reply_bytes};
+  if (absl::Status refusal = Open(order, call); !refusal.ok()) {
+    if (run) keys_.Finish(run, refusal, /*keep_in_memory=*/false);
+    return done(refusal);
+  }
+  if (order.task) {
+    v1::TaskInfo brief = *order.task;
+    brief.set_serial(call.lane->serial());
+    call.store = &store_;
+    call.record = store_.Begin(task, std::move(brief), call.lane->typed(),
+                               run != nullptr, run || order.background);
+  }
+  if (run)
+    call.commit_key = [this, run](auto committed) {
+      keys_.Commit(run, std::move(committed));
+    };
+  const Done<Response> at_end =
+      order.background ? [](const absl::StatusOr<Response>&) {} : done;
+  plan(call, [this, call, run, at_end](absl::StatusOr<Response> outcome) {
+    Conclude(call, run, Finalize(call, std::move(outcome)), at_end);
+  });
+  if (!order.background) return;
+  // Behind the task's own record, so that a restart knows every id given out.
+  journal_.Write({}, Journal::Safety::kSurvivesCrash,
+                 [done, id = task->id()](const absl::Status&) {
+                   done(TaskIdOnly<Response>(id, false));
+                 });
+}
+
+template <typename Response>
+void Engine::Conclude(const Call& call, const KeyTable::RunPtr& run,
+                      absl::StatusOr<Response> outcome,
+                      const Done<Response>& done) {
+  std::vector<Journal::Change> changes;
+  if (call.record) {
+    if (outcome.ok()) NoteLoneResult(call, *outcome);
+    changes.push_back(store_.End(call.record, outcome.status()));
+  }
+  if (!run) {
+    if (!changes.empty())
+      journal_.Write(std::move(changes), Journal::Safety::kSurvivesCrash);
+    Close(call);
+    return done(std::move(outcome));
+  }
+  // The reply waits for the write, so whatever a caller saw can be replayed.
+  std::optional<absl::StatusOr<std::string>> kept = ForReplay(call, outcome);
+  const bool keeps = kept.has_value();
+  changes.push_back(keys_.Settle(run, std::move(kept)));
+  journal_.Write(std::move(changes), Journal::Safety::kSurvivesCrash,
+                 [this, call, run, keeps, done,
+                  outcome = std::move(outcome)](const absl::Status& written) {
+                   Close(call);
+                   keys_.Finish(run, Serialized(outcome),
+                                keeps && !written.ok());
+                   done(outcome);
+                 });
+}
+
+absl::StatusOr<Device*> Engine::FindDevice(const Order& order) const {
+  if (order.lease_id.empty()) return registry_.Resolve(*order.serial);
+  ASSIGN_OR_RETURN(const std::string leased,
+                   device_desk_.leases().DeviceOf(order.lease_id));
+  ASSIGN_OR_RETURN(Device * device, registry_.Resolve(leased));
+  if (order.serial->empty() || order.serial == device->serial ||
+      order.serial == leased)
+    return device;
+  return InvalidField("lease_id", "is a lease of ", device->serial, ", not of ",
+                      Quoted(*order.serial));
+}
+
+absl::Status Engine::Open(const Order& order, Call& call) {
   Device* device = nullptr;
-  if (serial != nullptr) {
-    ASSIGN_OR_RETURN(device, registry_.Resolve(*serial));
+  if (order.serial) {
+    ASSIGN_OR_RETURN(device, FindDevice(order));
+  }
+  if (device != nullptr && order.task &&
+      order.task->kind() != v1::TASK_KIND_WAIT) {
+    call.check_lease = [this, device, id = order.lease_id] {
+      return device_desk_.leases().CheckInput(*device, id);
+    };
+    const absl::Status allowed = call.check_lease();
+    if (order.sends_input) RETURN_IF_ERROR(allowed);
+    call.is_guest = !allowed.ok();
   }
   const std::lock_guard lock(mutex_);
   if (shutting_down_) return ShuttingDown();
-  if (open_.size() >= limits_.open_calls) {
+  if (open_.size() >= options_.max_open_calls) {
     return Error(v1::REASON_OVERLOADED, open_.size(),
                  " calls are open, the limit set by --max_open_calls");
   }
   if (device != nullptr) {
-    RETURN_IF_ERROR(device->worker.OpenCall(driver));
+    RETURN_IF_ERROR(device->worker.OpenCall(order.driver));
     std::unique_ptr<Lane>& lane = lanes_[device];
     if (!lane)
-      lane =
-          std::make_unique<Lane>(*device, limits_.queued_actions, limits_.refs);
+      lane = std::make_unique<Lane>(*device, options_.max_queued_actions,
+                                    options_.max_refs);
     call.lane = lane.get();
   }
   open_.insert(call.task);
@@ -117,47 +302,51 @@ bool Engine::Shutdown() {
   const std::vector<TaskPtr> open(open_.begin(), open_.end());
   lock.unlock();
   for (const TaskPtr& task : open) task->Stop(ShuttingDown());
+  device_desk_.Close(ShuttingDown());
   lock.lock();
   all_closed_.wait(lock, [&] { return open_.empty(); });
   lock.unlock();
+  store_.CloseWatches(ShuttingDown());
   // Long enough for a dump to end: an orphaned one would kill the next.
   registry_.Close(Now() + 5s);
+  keys_.Drain();
+  journal_.Flush();
   return runtime_.xpath.Drain(Now() + 100ms);
 }
 
-void Engine::Run(const v1::DumpRequest& request, TaskPtr task,
+void Engine::Run(const v1::DumpRequest& request, TaskPtr caller,
                  Done<v1::DumpResponse> done) {
-  Start(request, PlanDump, std::move(task), std::move(done));
+  Start(request, PlanDump, std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::FindRequest& request, TaskPtr task,
+void Engine::Run(const v1::FindRequest& request, TaskPtr caller,
                  Done<v1::FindResponse> done) {
-  Start(request, PlanFind, std::move(task), std::move(done));
+  Start(request, PlanFind, std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::MapRequest& request, TaskPtr task,
+void Engine::Run(const v1::MapRequest& request, TaskPtr caller,
                  Done<v1::MapResponse> done) {
-  Start(request, PlanMap, std::move(task), std::move(done));
+  Start(request, PlanMap, std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::ScreenshotRequest& request, TaskPtr task,
+void Engine::Run(const v1::ScreenshotRequest& request, TaskPtr caller,
                  Done<v1::ScreenshotResponse> done) {
-  Start(request, PlanScreenshot, std::move(task), std::move(done));
+  Start(request, PlanScreenshot, std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::WaitForRequest& request, TaskPtr task,
+void Engine::Run(const v1::WaitForRequest& request, TaskPtr caller,
                  Done<v1::WaitResult> done) {
-  Start(request, PlanWait, std::move(task), std::move(done));
+  Start(request, PlanWait, std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::ActRequest& request, TaskPtr task,
+void Engine::Run(const v1::ActRequest& request, TaskPtr caller,
                  Done<v1::ActResponse> done) {
-  Start(request, PlanAct, std::move(task), std::move(done));
+  Start(request, PlanAct, std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::BatchRequest& request, TaskPtr task,
+void Engine::Run(const v1::BatchRequest& request, TaskPtr caller,
                  Done<v1::BatchResponse> done) {
-  Start(request, PlanBatch, std::move(task), std::move(done));
+  Start(request, PlanBatch, std::move(caller), std::move(done));
 }
 
 }  // namespace uiwire

@@ -8,63 +8,105 @@
 #include "absl/container/flat_hash_set.h"
 #include "service/devices/registry.h"
 #include "service/tasks/call.h"
+#include "service/tasks/device_desk.h"
+#include "service/tasks/task_desk.h"
 
 namespace uiwire {
 
-struct Limits {
-  size_t open_calls = 50'000;
-  size_t queued_actions = 100;  // For each device.
-  size_t refs = 20'000;         // For each device.
+struct EngineOptions {
+  size_t max_open_calls = 50'000;
+  size_t max_queued_actions = 100;  // For each device.
+  size_t max_refs = 20'000;         // For each device.
+  size_t max_watch_backlog = 30'000;
+  TaskStore::Retention retention;
+  bool require_idempotency_key = false;
 };
 
-// UiService without gRPC. Each method validates, enqueues and returns; `done`
-// then runs exactly once, perhaps before the method has returned. The request
-// is not used after that return.
-// Ownership: borrows the registry. Threads: any.
+// The service without gRPC: UiService itself, and the desks of the others. Each
+// Run() validates, enqueues and returns; `done` then runs exactly once, perhaps
+// before that return, after which the request is not used. Stopping `caller`
+// ends the call. Requests must have passed RefuseUnknown().
+// Ownership: borrows the registry and the journal. Threads: any.
 class Engine {
  public:
-  Engine(Registry& registry, Limits limits)
-      : registry_(registry), limits_(limits) {}
+  Engine(Registry& registry, Journal& journal, EngineOptions options);
 
-  void Run(const v1::DumpRequest& request, TaskPtr task,
+  // Reads what the last run left. Call before anything else, the registry's
+  // Start() included.
+  absl::Status Load();
+
+  void Run(const v1::DumpRequest& request, TaskPtr caller,
            Done<v1::DumpResponse> done);
-  void Run(const v1::FindRequest& request, TaskPtr task,
+  void Run(const v1::FindRequest& request, TaskPtr caller,
            Done<v1::FindResponse> done);
-  void Run(const v1::MapRequest& request, TaskPtr task,
+  void Run(const v1::MapRequest& request, TaskPtr caller,
            Done<v1::MapResponse> done);
-  void Run(const v1::ScreenshotRequest& request, TaskPtr task,
+  void Run(const v1::ScreenshotRequest& request, TaskPtr caller,
            Done<v1::ScreenshotResponse> done);
-  void Run(const v1::WaitForRequest& request, TaskPtr task,
+  void Run(const v1::WaitForRequest& request, TaskPtr caller,
            Done<v1::WaitResult> done);
-  void Run(const v1::ActRequest& request, TaskPtr task,
+  void Run(const v1::ActRequest& request, TaskPtr caller,
            Done<v1::ActResponse> done);
-  void Run(const v1::BatchRequest& request, TaskPtr task,
+  void Run(const v1::BatchRequest& request, TaskPtr caller,
            Done<v1::BatchResponse> done);
 
+  TaskDesk& tasks() { return task_desk_; }
+  DeviceDesk& devices() { return device_desk_; }
+  const EngineOptions& options() const { return options_; }
+
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
-  // devices. Returns false if an XPath query is still running, in which case
-  // the destructor would block on it.
+  // devices. Call it before destruction. Returns false if an XPath query is
+  // still running, in which case the destructor would block on it.
   bool Shutdown();
 
  private:
   template <typename Request, typename Response>
-  void Start(const Request& request,
-             absl::StatusOr<Plan<Response>> (*make_plan)(const Request&,
-                                                         const std::string&),
-             TaskPtr task, Done<Response> done);
+  using Planner = absl::StatusOr<Plan<Response>> (*)(const Request&,
+                                                     const std::string&);
 
+  // A valid request, with nothing left of its text.
+  struct Order {
+    std::optional<std::string> serial;  // Unset if it needs no device.
+    v1::Driver driver = v1::DRIVER_UNSPECIFIED;
+    std::string lease_id;
+    size_t max_reply_bytes = 0;
+    bool sends_input = false;
+    bool background = false;
+    std::optional<v1::TaskInfo> task;  // Unset for a plain read.
+  };
+
+  template <typename Request>
+  absl::StatusOr<Order> Check(const Request& request) const;
+  template <typename Request, typename Response>
+  void Start(const Request& request, Planner<Request, Response> planner,
+             TaskPtr caller, Done<Response> done);
+  // `run` is null without a key.
+  template <typename Response>
+  void Launch(const Order& order, const Plan<Response>& plan, TaskPtr task,
+              const KeyTable::RunPtr& run, Done<Response> done);
+  template <typename Response>
+  void Conclude(const Call& call, const KeyTable::RunPtr& run,
+                absl::StatusOr<Response> outcome, const Done<Response>& done);
+
+  absl::StatusOr<Device*> FindDevice(const Order& order) const;
   // Counts the call as open, on its device if it has one.
-  absl::Status Open(Call& call, const std::string* serial, v1::Driver driver);
+  absl::Status Open(const Order& order, Call& call);
   void Close(const Call& call);
+  void Tidy();
 
   Registry& registry_;
-  const Limits limits_;
+  Journal& journal_;
+  const EngineOptions options_;
   std::mutex mutex_;
   std::condition_variable all_closed_;
   absl::flat_hash_set<TaskPtr> open_;
   bool shutting_down_ = false;
+  TaskStore store_;
+  KeyTable keys_;
+  DeviceDesk device_desk_;
   absl::flat_hash_map<const Device*, std::unique_ptr<Lane>> lanes_;
   Runtime runtime_;
+  TaskDesk task_desk_{store_, runtime_};
 };
 
 }  // namespace uiwire

@@ -20,6 +20,7 @@ Lane::Lane(Device& device, size_t max_queued_actions, size_t max_refs)
     : device_(device),
       refs_(std::make_shared<RefTable>(max_refs)),
       runner_({.name = "runner", .queue_limit = max_queued_actions}),
+      guest_runner_({.name = "guest", .queue_limit = max_queued_actions}),
       camera_({.name = "camera", .queue_limit = max_queued_actions}) {}
 
 ScenePtr Lane::SceneOf(const Capture& capture) {

@@ -9,6 +9,7 @@
 #include "service/devices/registry.h"
 #include "service/query/condition.h"
 #include "service/query/refs.h"
+#include "service/tasks/typed_text.h"
 
 namespace uiwire {
 
@@ -44,9 +45,13 @@ class Lane {
   const std::string& serial() const { return device_.serial; }
 
   // Runs actions and batches, one at a time, in arrival order.
-  ThreadPool& runner() { return runner_; }
+  ThreadPool& runner(bool for_guest) {
+    return for_guest ? guest_runner_ : runner_;
+  }
   // Takes screenshots, so that a stuck device holds up only its own.
   ThreadPool& camera() { return camera_; }
+
+  const std::shared_ptr<TypedText>& typed() const { return typed_; }
 
   // `capture` must have a screen.
   ScenePtr SceneOf(const Capture& capture);
@@ -61,12 +66,14 @@ class Lane {
  private:
   Device& device_;
   const std::shared_ptr<RefTable> refs_;
+  const std::shared_ptr<TypedText> typed_ = std::make_shared<TypedText>();
   std::mutex mutex_;
   ScenePtr scene_;
   absl::flat_hash_map<std::string, std::weak_ptr<SharedExpectation>> shared_;
   size_t sweep_at_size_ = 0;
   Picture picture_;
   ThreadPool runner_;
+  ThreadPool guest_runner_;
   ThreadPool camera_;
 };
 

@@ -41,6 +41,7 @@ class Read final : public Poll<T> {
   void Look(const CapturePtr& capture) override {
     constexpr int kTries = 3;
     constexpr Duration kPause = 100ms;
+    this->call().NoteSeen("", *capture);
     const absl::Status& failure = capture->screen.status();
     if (IsRetryable(failure) && ++failures_ < kTries) {
       SetExcuse(failure);

@@ -6,8 +6,10 @@
 
 namespace uiwire {
 
-Task::Task(ProgressListener on_progress)
-    : id_(RandomHex(8)), on_progress_(std::move(on_progress)) {}
+Task::Task(ProgressListener on_progress, Instant arrived)
+    : arrived_(arrived),
+      id_(RandomHex(8)),
+      on_progress_(std::move(on_progress)) {}
 
 void Task::Stop(absl::Status why) {
   std::unique_lock lock(mutex_);

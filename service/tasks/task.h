@@ -21,7 +21,8 @@ class Task {
  public:
   using ProgressListener = std::function<void(const v1::WaitProgress&)>;
 
-  explicit Task(ProgressListener on_progress = nullptr);
+  explicit Task(ProgressListener on_progress = nullptr,
+                Instant arrived = Now());
 
   const std::string& id() const { return id_; }
   Instant arrived() const { return arrived_; }
@@ -41,7 +42,7 @@ class Task {
   void Report(const v1::WaitProgress& progress) const;
 
  private:
-  const Instant arrived_ = Now();
+  const Instant arrived_;
   const std::string id_;
   const ProgressListener on_progress_;
   mutable std::mutex mutex_;

@@ -78,6 +78,24 @@ absl::StatusOr<int> CheckNumber(const std::string& field, bool is_set,
                       ", and is ", value);
 }
 
+absl::StatusOr<size_t> CheckReplyLimit(int max_reply_bytes) {
+  if (max_reply_bytes < 0)
+    return InvalidField("max_reply_bytes", "is negative");
+  return max_reply_bytes == 0 ? 4 << 20 : max_reply_bytes;
+}
+
+absl::Status CheckLabels(
+    const google::protobuf::Map<std::string, std::string>& labels) {
+  if (labels.size() > 32) return InvalidField("labels", "has over 32 entries");
+  for (const auto& [key, value] : labels) {
+    if (key.empty() || key.size() > 256 || value.size() > 256) {
+      return InvalidField("labels",
+                          "a key is 1 to 256 bytes, and a value at most 256");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status RefuseUnknown(const Message& request) {
   return RefuseUnknownIn(request, "");
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "google/protobuf/map.h"
 #include "google/protobuf/message.h"
 #include "service/base/clock.h"
 #include "service/base/error.h"
@@ -27,12 +28,18 @@ absl::StatusOr<int> CheckNumber(const std::string& field, bool is_set,
                                 int value, int unset, int least, int most);
 
 // `path` is empty or ends with a dot.
-#define CHECKED_DURATION(path, message, name, ...)                        \
-  CheckDuration((path) + #name, (message).has_##name(), (message).name(), \
-                __VA_ARGS__)
-#define CHECKED_NUMBER(path, message, name, ...)                        \
-  CheckNumber((path) + #name, (message).has_##name(), (message).name(), \
-              __VA_ARGS__)
+#define CHECKED_DURATION(path, message, name, ...)                 \
+  CheckDuration(absl::StrCat(path, #name), (message).has_##name(), \
+                (message).name(), __VA_ARGS__)
+#define CHECKED_NUMBER(path, message, name, ...)                 \
+  CheckNumber(absl::StrCat(path, #name), (message).has_##name(), \
+              (message).name(), __VA_ARGS__)
+
+// Unset is what gRPC clients accept by default.
+absl::StatusOr<size_t> CheckReplyLimit(int max_reply_bytes);
+
+absl::Status CheckLabels(
+    const google::protobuf::Map<std::string, std::string>& labels);
 
 // Refuses fields and enum values that this version does not know, at any depth:
 // ignoring a criterion could tap the wrong thing.

@@ -122,6 +122,7 @@ class Wait final : public Poll<v1::WaitResult> {
   void Record(const Capture& capture, const std::string& observed,
               int match_count) {
     const Duration elapsed = Now() - call().started;
+    call().NoteSeen(observed, capture);
     std::unique_lock lock(mutex_);
     const bool is_new = log_.Add(elapsed, observed);
     lock.unlock();
@@ -134,6 +135,7 @@ class Wait final : public Poll<v1::WaitResult> {
     *progress.mutable_elapsed() = ToProto(elapsed);
     progress.set_match_count(match_count);
     progress.set_observed(observed);
+    call().lane->typed()->Scrub(*progress.mutable_observed());
     if (!capture.screen.ok()) {
       progress.set_capture_error(
           absl::StrCat(BareName(ReasonOf(capture.screen.status())), ": ",
@@ -183,16 +185,14 @@ class Wait final : public Poll<v1::WaitResult> {
     const bool readable = failure_.ok() && scene_->screen().size() > 0;
     std::vector<std::string> wanted;
     std::string shown;
+    std::string field_value;
     for (size_t i = 0; i < until_.size(); ++i) {
       if (readable && !seen_[i]->obstacle.ok()) return seen_[i]->obstacle;
       const Expectation& expectation = until_[i]->expectation();
       wanted.push_back(expectation.Describe());
-      if (!seen_[i]->field_value.empty()) {
-        absl::StrAppend(&shown, "the field holds ",
-                        Quoted(seen_[i]->field_value), "; ");
-      } else if (i < 3 && seen_[i]->match_count == 0 &&
-                 expectation.selector() &&
-                 expectation.condition() != v1::CONDITION_APP_IN_FRONT) {
+      if (!seen_[i]->field_value.empty()) field_value = seen_[i]->field_value;
+      if (i < 3 && seen_[i]->match_count == 0 && expectation.selector() &&
+          expectation.condition() != v1::CONDITION_APP_IN_FRONT) {
         absl::StrAppend(&shown, DescribeMiss(*scene_, *expectation.selector()),
                         "; ");
       }
@@ -201,10 +201,13 @@ class Wait final : public Poll<v1::WaitResult> {
     Error error(v1::REASON_TIMEOUT, "waited ",
                 FormatSeconds(deadline_ - call().started), " on ",
                 call().lane->serial(), " for ",
-                CutToBytes(absl::StrJoin(wanted, ", or "), 300), log_.Format(),
+                CutToBytes(absl::StrJoin(wanted, ", or "), 300), "\n  ",
+                absl::StrJoin(log_.Lines(), "\n  "),
                 "\n  at the last read: ", shown);
     error.Detail("observed", shown)
         .Detail("last_match_count", seen_[0]->match_count);
+    // Not in the message, which tasks keep.
+    if (!field_value.empty()) error.Detail("field_value", field_value);
     if (!readable || IsLockScreen(scene_->screen())) {
       return error.Detail("unreadable", "true")
           .Remedy(failure_.ok() ? "Wake and unlock the phone."

@@ -25,18 +25,16 @@ bool WaitLog::Add(Duration elapsed, const std::string& observed) {
   return true;
 }
 
-std::string WaitLog::Format() const {
-  std::string lines;
+std::vector<std::string> WaitLog::Lines() const {
+  std::vector<std::string> lines;
   for (size_t i = 0; i < entries_.size(); ++i) {
-    if (i == kFirstKept && omitted_ > 0) {
-      absl::StrAppendFormat(&lines, "\n  (%s)",
-                            Plural(omitted_, "more change"));
-    }
+    if (i == kFirstKept && omitted_ > 0)
+      lines.push_back("(" + Plural(omitted_, "more change") + ")");
     const Entry& entry = entries_[i];
-    absl::StrAppendFormat(
-        &lines, "\n  %.1fs-%.1fs  %s (%s)", ToMillis(entry.first) / 1e3,
+    lines.push_back(absl::StrFormat(
+        "%.1fs-%.1fs  %s (%s)", ToMillis(entry.first) / 1e3,
         ToMillis(entry.last) / 1e3, CutToBytes(entry.observed, 140),
-        Plural(entry.reads, "read"));
+        Plural(entry.reads, "read")));
   }
   return lines;
 }

@@ -14,8 +14,7 @@ class WaitLog {
   // Returns whether `observed` differs from the entry before it.
   bool Add(Duration elapsed, const std::string& observed);
 
-  // One indented line an entry, each starting with a line break.
-  std::string Format() const;
+  std::vector<std::string> Lines() const;
 
  private:
   struct Entry {

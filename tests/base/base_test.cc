@@ -1,6 +1,7 @@
 #include <atomic>
 #include <future>
 
+#include "service/base/feed.h"
 #include "service/base/text.h"
 #include "service/base/thread_pool.h"
 #include "service/base/timer.h"
@@ -52,6 +53,22 @@ TEST(ThreadPoolTest, RunsInOrderAndRefusesPastItsLimit) {
     release.set_value();
   }
   EXPECT_THAT(order, ElementsAre(1, 2));
+}
+
+TEST(FeedTest, MergesProgressAndOverflowsRatherThanDrop) {
+  Feed<int> feed(3);
+  const auto next = [&] {
+    absl::StatusOr<int> got;
+    feed.Next([&](absl::StatusOr<int> event) { got = event; });
+    return got;
+  };
+  feed.Push(1, "progress");
+  feed.Push(2);
+  feed.Push(3, "progress");
+  EXPECT_EQ(Must(next()), 3);
+  EXPECT_EQ(Must(next()), 2);
+  for (int i = 0; i < 4; ++i) feed.Push(i);
+  EXPECT_THAT(next(), FailsWith(v1::REASON_OVERLOADED, "--max_watch_backlog"));
 }
 
 TEST(TimerTest, FiresOnTimeAndNotWhenCancelled) {

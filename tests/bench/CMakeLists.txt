@@ -4,6 +4,10 @@ add_executable(uiwire-microbench EXCLUDE_FROM_ALL micro.cc report.cc)
 target_link_libraries(uiwire-microbench PRIVATE uiwire_query uiwire_sim pugixml::pugixml
                       benchmark::benchmark)
 
-add_executable(uiwire-bench EXCLUDE_FROM_ALL latency.cc main.cc report.cc scale.cc)
+add_executable(uiwire-bench EXCLUDE_FROM_ALL latency.cc main.cc report.cc scale.cc syncs.cc)
 target_link_libraries(uiwire-bench PRIVATE uiwire_rig)
 target_compile_definitions(uiwire-bench PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_library(count_syncs MODULE EXCLUDE_FROM_ALL count_syncs.cc)
+set_target_properties(count_syncs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(uiwire-bench count_syncs)

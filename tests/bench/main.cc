@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
       {"shell", bench::ShellFinds},   {"server", bench::ServerFinds},
       {"peers", bench::PeerFinds},    {"notice", bench::NoticingAChange},
       {"idle", bench::AfterIdleness}, {"shared", bench::SharedWaits},
-      {"farm", bench::Farm}};
+      {"syncs", bench::DiskSyncs},    {"farm", bench::Farm}};
   rlimit descriptors;
   getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur = descriptors.rlim_max;
@@ -23,8 +23,13 @@ int main(int argc, char** argv) {
   size_t ran = 0;
   for (const auto& [name, run] : scenarios) {
     if (!wanted.empty() && std::ranges::count(wanted, name) == 0) continue;
-    run();
     ++ran;
+    try {
+      run();
+    } catch (const std::exception& error) {  // Unwinding stops its programs.
+      bench::Report("failures of the scenario " + name, 1,
+                    bench::Bound::kAtMost, 0, error.what());
+    }
   }
   if (ran >= wanted.size()) return bench::MissedTargets() > 0;
   std::cerr << "The scenarios are:";

@@ -107,9 +107,10 @@ void Farm() {
   constexpr int kPhones = 500;
   constexpr int kWaitsEach = 20;
   Bench bench("uiautomator2");
-  for (int i = 0; i < kPhones; ++i)
-    bench.Find(bench.AddFeedPhone(40ms), "warm-up");
+  // All first: adb 29 dies if it has to dial with about 1024 descriptors open.
+  for (int i = 0; i < kPhones; ++i) bench.AddFeedPhone(40ms);
   const auto& phones = bench.rack().phones();
+  for (const auto& phone : phones) bench.Find(*phone, "warm-up");
 
   v1::UiService::Stub ui(bench.channel());
   std::deque<Waiter> waiters;

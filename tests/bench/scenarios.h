@@ -18,6 +18,9 @@ void AfterIdleness();
 void SharedWaits();
 void Farm();
 
+// syncs.cc
+void DiskSyncs();
+
 // A service whose phones show the 150-node feed. The shells run outside the
 // sandbox, whose start-up cost would count against the `adb shell` baseline.
 struct Bench : test::Rig {

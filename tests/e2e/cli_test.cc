@@ -67,6 +67,38 @@ TEST_F(CliTest, TheDoctorNamesEachFix) {
   EXPECT_THAT(Cli({"doctor"}).out, HasSubstr("fix: Start one with `uiwired`"));
 }
 
+TEST_F(CliTest, LeaseRunRenewsWhileItsCommandRunsAndThenReleases) {
+  // The pause is over two lifetimes of the lease.
+  const Output run = Cli(
+      {"lease", "run", "--ttl", "2s", "--owner", "ci", "--", "bash", "-c",
+       R"($0 batch <<<'[{"sleep": "4.5s"}, {"act": {"action": {"press": {"key": "tab"}}}}]';)"
+       "UIWIRE_LEASE_ID= $0 press back; exit 42",
+       sim::SiblingProgram("uiwire")});
+  EXPECT_EQ(run.exit_code, 42);
+  EXPECT_THAT(run.err, HasSubstr("is leased to \"ci\""));
+  EXPECT_THAT(Inputs(), ElementsAre("keyevent 61"));
+  EXPECT_EQ(Cli({"press", "back"}).exit_code, 0);
+}
+
+TEST_F(CliTest, InterruptingABatchCancelsItAndTheMonitorShowsThat) {
+  const std::string log = rig_.rack().folder() / "monitor";
+  const std::string cli =
+      absl::StrCat("exec ", sim::SiblingProgram("uiwire").string(),
+                   " --address ", rig_.address());
+  const sim::Process batch(
+      {.argv = {"bash", "-c", cli + R"( batch <<<'[{"sleep": "100s"}]')"}});
+  const sim::Process monitor(
+      {.argv = {"bash", "-c", absl::StrCat(cli, " monitor >", log)}});
+  PollUntil([&] {
+    return absl::StrContains(sim::ReadWholeFile(log), "batch  running");
+  });
+  batch.Signal(SIGINT);
+  PollUntil([&] {
+    return absl::StrContains(sim::ReadWholeFile(log), "batch  cancelled");
+  });
+  EXPECT_THAT(Cli({"tasks"}).out, HasSubstr("the task was cancelled"));
+}
+
 TEST_F(CliTest, JsonCoversRepliesAndErrors) {
   EXPECT_THAT(Cli({"find", "--json", "--clickable", "--enabled=false"}).out,
               HasSubstr(R"("match_count":1)"));

@@ -11,6 +11,8 @@
 namespace uiwire::test {
 
 using Ui = v1::UiService::Stub;
+using Tasks = v1::TaskService::Stub;
+using Devices = v1::DeviceService::Stub;
 using sim::PhoneState;
 
 // One phone on the real service. Requests are in Protobuf's text format.
@@ -53,6 +55,25 @@ class ServiceTest : public testing::Test {
             const std::function<void(const v1::WaitProgress&)>& on_progress =
                 nullptr) {
     return rig_.Wait(Proto<v1::WaitForRequest>(text), on_progress);
+  }
+
+  auto GetTask(const std::string& id) {
+    return rig_.Call(&Tasks::GetTask,
+                     Proto<v1::GetTaskRequest>("task_id: '" + id + "'"));
+  }
+  v1::TaskInfo AwaitTask(const std::string& id) {
+    return Must(rig_.Call(&Tasks::WaitTask,
+                          Proto<v1::WaitTaskRequest>(
+                              "wait { seconds: 30 } task_id: '" + id + "'")))
+        .task();
+  }
+  auto Acquire(const std::string& text) {
+    return rig_.Call(&Devices::AcquireLease,
+                     Proto<v1::AcquireLeaseRequest>(text));
+  }
+  void Restart(int signal, const std::vector<std::string>& flags = {}) {
+    rig_.StopService(signal);
+    rig_.StartService(flags);
   }
 
   // The one element that `locator` finds.

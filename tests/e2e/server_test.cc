@@ -51,6 +51,7 @@ TEST_F(ServiceTest, TheReasonIsAlsoAPlainTrailer) {
 TEST_F(ServiceTest, ASecondServiceCannotTakeTheAddress) {
   const Output second =
       RunProgram({sim::SiblingProgram("uiwired"), "--listen=" + rig_.address(),
+                  "--state_dir=" + (rig_.rack().folder() / "other").string(),
                   "--adb_server=" + rig_.rack().endpoint().ToString()});
   EXPECT_EQ(second.exit_code, 1);
   EXPECT_THAT(second.err, HasSubstr("cannot listen"));
@@ -67,8 +68,9 @@ TEST_F(ServiceTest, StoppingEndsOpenWaits) {
 TEST(ServiceStartTest, BadFlagsAreNamed) {
   for (const std::string flag :
        {"--adb_server=nowhere", "--driver=appium", "--max_refs=0"}) {
-    const Output run = RunProgram(
-        {sim::SiblingProgram("uiwired"), "--adb_server=127.0.0.1:1", flag});
+    const Output run =
+        RunProgram({sim::SiblingProgram("uiwired"),
+                    "--adb_server=localfilesystem:/nonexistent", flag});
     EXPECT_EQ(run.exit_code, 2);
     EXPECT_THAT(run.err, HasSubstr(flag.substr(0, flag.find('='))));
   }

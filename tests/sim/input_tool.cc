@@ -101,6 +101,7 @@ void Inject(Phone& phone, const std::string& description,
             const std::function<void(Android&)>& apply) {
   const bool drops_link = phone.With([&](PhoneState& state) {
     state.inputs.push_back(description);
+    state.input_times.push_back(Now());
     if (!state.Strikes("input-ignored")) apply(state.android);
     return state.Strikes("input-drops-link");
   });

@@ -53,6 +53,7 @@ struct PhoneState {
   int captures_killed = 0;  // For finding the client taken.
   int streams_opened = 0;
   std::vector<std::string> inputs;  // Such as "tap 540 1170", in order.
+  std::vector<Instant> input_times;
 };
 
 // One simulated phone, which an adb server attaches to over loopback.

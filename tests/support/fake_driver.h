@@ -63,6 +63,9 @@ class FakeDriver final : public Driver {
   absl::StatusOr<std::string> Screenshot(Instant) const override {
     return Error(v1::REASON_UNSUPPORTED, "the fake has no pixels");
   }
+  absl::StatusOr<v1::GetDeviceResponse> Describe(Instant) const override {
+    return Proto<v1::GetDeviceResponse>("os_version: '8.1.0'");
+  }
   void Interrupt() override {
     With([](State& state) { state.stalled = false; });
   }

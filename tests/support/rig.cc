@@ -1,13 +1,12 @@
 #include "tests/support/rig.h"
 
 #include <fcntl.h>
-#include <signal.h>
+
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "absl/strings/cord.h"
 #include "absl/strings/match.h"
 #include "service/base/error.h"
 
@@ -39,13 +38,11 @@ Output RunProgram(const std::vector<std::string>& argv,
 }
 
 absl::Status FromGrpc(const grpc::Status& status) {
-  absl::Status converted(static_cast<absl::StatusCode>(status.error_code()),
-                         status.error_message());
-  if (const std::optional<v1::ErrorDetail> detail = GetErrorDetail(status)) {
-    converted.SetPayload("type.googleapis.com/uiwire.v1.ErrorDetail",
-                         absl::Cord(detail->SerializeAsString()));
-  }
-  return converted;
+  v1::StatusDetails details;
+  details.ParseFromString(status.error_details());
+  details.set_code(status.error_code());
+  details.set_message(status.error_message());
+  return FromStatusDetails(details);
 }
 
 void PollUntil(const std::function<bool()>& holds) {
@@ -80,6 +77,7 @@ void Rig::StartService(const std::vector<std::string>& flags) {
   sim::Process::Options options = {
       .argv = {sim::SiblingProgram("uiwired"), "--listen=" + address(),
                "--adb_server=" + rack_.endpoint().ToString(),
+               "--state_dir=" + state_dir().string(),
                "--uiautomator2_apks=" + rack_.folder().string()},
       .stdio = {-1, log.get(), log.get()}};
   options.argv.insert(options.argv.end(), flags.begin(), flags.end());
@@ -92,9 +90,9 @@ void Rig::StartService(const std::vector<std::string>& flags) {
   channel_ = Connect(address());
 }
 
-int Rig::StopService() {
+int Rig::StopService(int signal) {
   const std::unique_ptr<sim::Process> service = std::move(service_);
-  service->Signal(SIGTERM);
+  service->Signal(signal);
   const int exit_code = service->Wait();
   channel_ = nullptr;
   return exit_code;

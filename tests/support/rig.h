@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <memory>
 #include <string>
 #include <vector>
@@ -38,7 +39,8 @@ class Rig {
 
   void StartService(const std::vector<std::string>& flags = {});
   // Returns its exit code.
-  int StopService();
+  int StopService(int signal = SIGTERM);
+  std::filesystem::path state_dir() const { return rack_.folder() / "state"; }
   std::string ServiceLog() const;
   pid_t service_pid() const { return service_->pid(); }
   bool service_running() const { return service_ != nullptr; }

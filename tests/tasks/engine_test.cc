@@ -1,88 +1,11 @@
 // The five promises, and the threads that keep them, on a fake device.
 
-#include "service/tasks/engine.h"
-
-#include <future>
 #include <random>
 
-#include "tests/support/fake_driver.h"
+#include "tests/tasks/engine_fixture.h"
 
 namespace uiwire::test {
 namespace {
-
-using State = FakeDriver::State;
-
-std::string Showing(const std::string& text, int left = 0) {
-  return Xml(N("Button", {left, 0, left + 100, 100},
-               "clickable='true' text='" + text + "'"));
-}
-
-class EngineTest : public testing::Test {
- protected:
-  EngineTest() {
-    registry_.Update(0, std::vector<adb::ListedDevice>{{"phone", "device"}});
-  }
-  ~EngineTest() override {
-    Stall(false);
-    engine_.Shutdown();
-  }
-
-  template <typename Request, typename Response>
-  std::future<absl::StatusOr<Response>> Start(const std::string& text,
-                                              TaskPtr task) {
-    const auto outcome =
-        std::make_shared<std::promise<absl::StatusOr<Response>>>();
-    auto future = outcome->get_future();
-    engine_.Run(Proto<Request>(text), task ? task : std::make_shared<Task>(),
-                [outcome](absl::StatusOr<Response> result) {
-                  outcome->set_value(std::move(result));
-                });
-    return future;
-  }
-  auto Find(const std::string& text) {
-    return Start<v1::FindRequest, v1::FindResponse>(text, nullptr);
-  }
-  auto Wait(const std::string& text, TaskPtr task = nullptr) {
-    return Start<v1::WaitForRequest, v1::WaitResult>(text, task);
-  }
-  auto Act(const std::string& text, TaskPtr task = nullptr) {
-    return Start<v1::ActRequest, v1::ActResponse>(text, task);
-  }
-  auto Batch(const std::string& text, TaskPtr task = nullptr) {
-    return Start<v1::BatchRequest, v1::BatchResponse>(text, task);
-  }
-
-  void Show(const std::string& xml) {
-    phone_->With([&](State& s) { s.xml = xml; });
-  }
-  void Stall(bool stalled) {
-    phone_->With([&](State& s) { s.stalled = stalled; });
-  }
-  int Captures() {
-    return phone_->With([](State& s) { return s.captures; });
-  }
-  size_t Inputs() {
-    return phone_->With([](State& s) { return s.inputs.size(); });
-  }
-
-  // Leaves the worker inside a capture of the current screen.
-  auto StallInCapture() {
-    Stall(true);
-    const int before = Captures();
-    auto find = Find("selector { text: 'old' }");
-    phone_->WaitUntil([&](State& s) { return s.captures > before; });
-    return find;
-  }
-
-  static constexpr char kPressBack[] = "action { press { key: 'back' } } ";
-  static constexpr char kBriefly[] = " timeout { nanos: 300000000 }";
-
-  const std::shared_ptr<FakeDriver> phone_ = std::make_shared<FakeDriver>();
-  Registry registry_{
-      {.servers = {{"fake", 1}},
-       .make_driver = [this](const adb::Transport&) { return phone_; }}};
-  Engine engine_{registry_, {.queued_actions = 8}};
-};
 
 TEST_F(EngineTest, CallersDuringACaptureShareTheNextOne) {
   Show(Showing("old"));
@@ -227,6 +150,22 @@ TEST_F(EngineTest, ABatchKeepsItsTurnAndAFullQueueRefusesAtOnce) {
             4);
 }
 
+TEST_F(EngineTest, AKeyedTaskOutlivesItsCallAndARetryJoinsIt) {
+  const std::string keyed = absl::StrCat(kPressBack, "idempotency_key: 'k'");
+  Stall(true);
+  const auto caller = std::make_shared<Task>();
+  auto first = Act(keyed, caller);
+  phone_->WaitUntil([](State& s) { return !s.inputs.empty(); });
+  caller->Stop(Error(v1::REASON_CANCELLED, "the network went"));
+  EXPECT_THAT(first.get(), FailsWith(v1::REASON_CANCELLED, "network"));
+  auto retry = Act(keyed);
+  EXPECT_THAT(Act(keyed + " timeout { seconds: 9 }").get(),
+              FailsWith(v1::REASON_IDEMPOTENCY_CONFLICT, ""));
+  Stall(false);
+  EXPECT_TRUE(Must(retry.get()).replayed());
+  EXPECT_EQ(Inputs(), 1);
+}
+
 TEST_F(EngineTest, ShutdownEndsOpenCallsAndRefusesNewOnes) {
   auto wait =
       Wait("until { selector { text: 'never' } } timeout { seconds: 100 }");
@@ -254,9 +193,14 @@ TEST_F(EngineTest, EveryCallEndsOnceUnderTimeoutsCancelsAndDisconnects) {
       auto find =
           Find("selector { xpath: '//node' } include_locators: true" + timeout);
       auto wait = Wait("until { selector { locator: 'text=go' } }" + timeout);
-      auto act =
-          Act("action { tap { target { text: 'Go' } } }" + timeout, task);
-      if (random() % 4 == 0) task->Stop(Error(v1::REASON_CANCELLED, "enough"));
+      const std::string key =
+          i % 2 == 0 ? ""
+                     : absl::StrCat(" idempotency_key: '", seed, "/", i, "'");
+      auto act = Act(absl::StrCat("action { tap { target { text: 'Go' } } }",
+                                  timeout, key),
+                     task);
+      if (random() % 4 == 0 && key.empty())
+        task->Stop(Error(v1::REASON_CANCELLED, "enough"));
       if (random() % 16 == 0) Must(registry_.Resolve(""))->worker.Disconnect();
       const absl::Status acted = act.get().status();
       surely_sent += acted.ok();

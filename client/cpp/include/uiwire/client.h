@@ -13,6 +13,7 @@
 
 #include "uiwire/v1/device.grpc.pb.h"
 #include "uiwire/v1/error.pb.h"
+#include "uiwire/v1/task.grpc.pb.h"
 #include "uiwire/v1/ui.grpc.pb.h"
 
 namespace uiwire {

@@ -1,0 +1,205 @@
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <iostream>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+#include "client/cli/signals.h"
+
+namespace uiwire::cli {
+namespace {
+
+using Devices = v1::DeviceService::Stub;
+using Leases = google::protobuf::RepeatedPtrField<v1::Lease>;
+
+void PrintLeases(const Leases& leases) {
+  const bool with_ids = !leases.empty() && !leases[0].lease_id().empty();
+  std::vector<std::vector<std::string>> rows = {
+      {"SERIAL", with_ids ? "LEASE" : "OWNER", "EXPIRES"}};
+  for (const v1::Lease& lease : leases) {
+    rows.push_back({lease.serial(), with_ids ? lease.lease_id() : lease.owner(),
+                    FormatTime(lease.expires_at())});
+  }
+  PrintTable(rows);
+}
+
+void AddWishOptions(Command<v1::AcquireLeaseRequest>& command) {
+  AddField(command.app, command.request, "count",
+           "How many devices, all or none (1)");
+  AddField(command.app, command.request, "ttl",
+           "How long it lasts unless renewed (60s)");
+  AddField(command.app, command.request, "wait",
+           "How long to wait for free devices (0s)");
+  AddField(command.app, command.request, "owner",
+           "Shown to others as the holder (USER)")
+      ->envname("USER");
+  v1::DeviceFilter& filter = *command.request.mutable_filter();
+  AddField(command.app, filter, "model", "Only this model");
+  AddField(command.app, filter, "os_version", "Only this release, such as 14");
+  AddField(command.app, filter, "platform", "Only this platform");
+}
+
+v1::AcquireLeaseResponse Acquire(Session& session,
+                                 v1::AcquireLeaseRequest request) {
+  if (!session.serial.empty())
+    request.mutable_filter()->add_serials(session.serial);
+  return session.Call(&Devices::AcquireLease, request);
+}
+
+void ExportLeases(const Session& session, const Leases& leases) {
+  const auto join = [&](const std::string& (v1::Lease::*field)() const) {
+    return absl::StrJoin(leases, " ",
+                         [&](std::string* out, const v1::Lease& lease) {
+                           *out += (lease.*field)();
+                         });
+  };
+  setenv("UIWIRE_ADDRESS", session.address.c_str(), 1);
+  setenv("UIWIRE_SERIALS", join(&v1::Lease::serial).c_str(), 1);
+  setenv("UIWIRE_LEASE_IDS", join(&v1::Lease::lease_id).c_str(), 1);
+  if (leases.size() > 1) return;
+  setenv("ANDROID_SERIAL", leases[0].serial().c_str(), 1);
+  setenv("UIWIRE_LEASE_ID", leases[0].lease_id().c_str(), 1);
+}
+
+pid_t Spawn(const std::vector<std::string>& command) {
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (const std::string& word : command)
+    argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr,
+                                     argv.data(), environ)) {
+    throw Failure(kBadInput,
+                  "cannot run " + command[0] + ": " + std::strerror(error));
+  }
+  return child;
+}
+
+// Returns false if a lease is gone. A service that is restarting still has it.
+bool RenewAll(Session& session, const Leases& leases) {
+  for (const v1::Lease& lease : leases) {
+    v1::RenewLeaseRequest request;
+    request.set_lease_id(lease.lease_id());
+    v1::RenewLeaseResponse renewed;
+    const auto refusal =
+        GetErrorDetail(session.Try(&Devices::RenewLease, request, renewed));
+    if (refusal && refusal->reason() == v1::REASON_LEASE_EXPIRED) return false;
+  }
+  return true;
+}
+
+void ReleaseAll(Session& session, const Leases& leases) {
+  for (const v1::Lease& lease : leases) {
+    v1::ReleaseLeaseRequest request;
+    request.set_lease_id(lease.lease_id());
+    v1::ReleaseLeaseResponse released;
+    if (!session.Try(&Devices::ReleaseLease, request, released).ok()) {
+      std::cerr << "could not release " << Printable(lease.serial())
+                << "; its lease will lapse\n";
+    }
+  }
+}
+
+void RunUnderLease(Session& session, const v1::AcquireLeaseRequest& wish,
+                   const std::vector<std::string>& command) {
+  const Leases leases = Acquire(session, wish).leases();
+  const auto pause = std::chrono::milliseconds(static_cast<int>(
+      1000 * (wish.has_ttl() ? ToSeconds(wish.ttl()) : 60) / 4));
+  session.patience =
+      std::max<std::chrono::milliseconds>(pause, std::chrono::seconds(2));
+  const absl::Cleanup release = [&] { ReleaseAll(session, leases); };
+  ExportLeases(session, leases);
+
+  CatchSignals({SIGCHLD, SIGINT, SIGTERM, SIGHUP});
+  const pid_t child = Spawn(command);
+  int status = 0;
+  bool lost = false;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const int caught = NextSignal(pause);
+    if (caught != 0 && caught != SIGCHLD) kill(child, caught);
+    if (!lost && !RenewAll(session, leases)) {
+      lost = true;
+      kill(child, SIGTERM);
+    }
+  }
+  if (lost)
+    throw Failure(kRefused, "the lease was lost, so the command was stopped");
+  const int code =
+      WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  if (code != 0) throw Failure(static_cast<ExitCode>(code), "");
+}
+
+}  // namespace
+
+void AddLeaseCommand(CLI::App& app, Session& session) {
+  CLI::App& lease = *app.add_subcommand("lease", "Take devices for yourself")
+                         ->require_subcommand(1);
+
+  Command<v1::AcquireLeaseRequest> run(
+      lease, "run", "Hold devices while a command runs, and exit as it does",
+      "  uiwire lease run --wait 10m -- pytest\n\n"
+      "The command gets UIWIRE_SERIALS and UIWIRE_LEASE_IDS and, for one "
+      "device,\n"
+      "ANDROID_SERIAL and UIWIRE_LEASE_ID.");
+  AddWishOptions(run);
+  const auto command = std::make_shared<std::vector<std::string>>();
+  run.app
+      .add_option("COMMAND", *command,
+                  "The command and its arguments, after --")
+      ->required();
+  run.Run([&session, command](const v1::AcquireLeaseRequest& wish) {
+    RunUnderLease(session, wish, *command);
+  });
+
+  Command<v1::AcquireLeaseRequest> acquire(
+      lease, "acquire", "Take devices, and print their lease ids",
+      "  uiwire lease acquire --count 2 --ttl 10m");
+  AddWishOptions(acquire);
+  acquire.Run([&session](const v1::AcquireLeaseRequest& wish) {
+    const v1::AcquireLeaseResponse reply = Acquire(session, wish);
+    session.Show(reply, [&] { PrintLeases(reply.leases()); });
+  });
+
+  Command<v1::RenewLeaseRequest> renew(lease, "renew", "Keep a device longer",
+                                       "  uiwire lease renew ID");
+  AddField(renew.app, renew.request, "lease_id", "The lease (else --lease)",
+           "ID");
+  AddField(renew.app, renew.request, "ttl", "From now (as before)");
+  renew.Run([&session](const v1::RenewLeaseRequest& request) {
+    const v1::RenewLeaseResponse reply =
+        session.Call(&Devices::RenewLease, request);
+    session.Show(reply, [&] {
+      std::cout << "held until " << FormatTime(reply.lease().expires_at())
+                << "\n";
+    });
+  });
+
+  Command<v1::ReleaseLeaseRequest> release(
+      lease, "release", "Give a device back", "  uiwire lease release ID");
+  AddField(release.app, release.request, "lease_id", "The lease (else --lease)",
+           "ID");
+  release.Run([&session](const v1::ReleaseLeaseRequest& request) {
+    const v1::ReleaseLeaseResponse reply =
+        session.Call(&Devices::ReleaseLease, request);
+    session.Show(reply, [&] {
+      std::cout << (reply.released() ? "released\n" : "it had already ended\n");
+    });
+  });
+
+  Command<v1::ListLeasesRequest> list(lease, "list", "List who holds what",
+                                      "  uiwire lease list");
+  list.Run([&session](const v1::ListLeasesRequest& request) {
+    const v1::ListLeasesResponse reply =
+        session.Call(&Devices::ListLeases, request);
+    session.Show(reply, [&] { PrintLeases(reply.leases()); });
+  });
+}
+
+}  // namespace uiwire::cli

@@ -1,0 +1,215 @@
+// tasks and monitor.
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <deque>
+#include <iostream>
+#include <thread>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+#include "client/cli/print.h"
+
+namespace uiwire::cli {
+namespace {
+
+using Tasks = v1::TaskService::Stub;
+using Row = std::vector<std::string>;
+
+Row TaskHeader() {
+  return {"TASK", "DEVICE", "KIND", "STATE", "ELAPSED", "DOING", "LAST SAW"};
+}
+
+// `since` is how long ago the task was like this.
+Row TaskRow(const v1::TaskInfo& task, double since = 0) {
+  const std::string& news =
+      task.has_ended_at() ? task.summary() : task.observed();
+  return {task.task_id(),
+          task.serial(),
+          ShortName(*v1::TaskKind_descriptor(), task.kind()),
+          ShortName(*v1::TaskState_descriptor(), task.state()),
+          absl::StrFormat("%.1fs", ToSeconds(task.elapsed()) + since),
+          task.step_count() > 0
+              ? absl::StrFormat("step %d of %d", task.step(), task.step_count())
+              : task.description(),
+          news.substr(0, news.find('\n'))};
+}
+
+void PrintTask(const v1::TaskInfo& task) {
+  std::vector<Row> rows = {
+      {"task", task.task_id()},
+      {"device", task.serial()},
+      {"state", ShortName(*v1::TaskState_descriptor(), task.state())},
+      {"asked", task.description()},
+      {"began", FormatTime(task.created_at())},
+      {"took", absl::StrFormat("%.1fs", ToSeconds(task.elapsed()))}};
+  for (const auto& [key, value] :
+       std::map(task.labels().begin(), task.labels().end())) {
+    rows.push_back({"label", absl::StrCat(key, "=", value)});
+  }
+  for (const std::string& line : task.progress()) rows.push_back({"saw", line});
+  PrintTable(rows);
+  for (const v1::StepResult& step : task.results())
+    PrintStepLine(step.number(), step.summary());
+  if (!task.has_error()) return;
+  std::cout << absl::StripPrefix(v1::Reason_Name(task.error().reason()),
+                                 "REASON_")
+            << ": " << Printable(task.summary(), /*keep_lines=*/true) << "\n";
+}
+
+void AddList(CLI::App& tasks, Session& session) {
+  Command<v1::ListTasksRequest> list(
+      tasks, "list", "List tasks, the newest first",
+      "  uiwire tasks list --state failed --label job=nightly");
+  AddField(list.app, list.request, "state",
+           "queued, running, succeeded, failed or cancelled");
+  AddField(list.app, list.request, "page_size",
+           "The most to list, up to 1000 (100)", "--limit");
+  AddField(list.app, list.request, "page_token",
+           "Go on from an earlier listing");
+  const auto run = [&session](v1::ListTasksRequest& request) {
+    const v1::ListTasksResponse page = session.Call(&Tasks::ListTasks, request);
+    session.Show(page, [&] {
+      std::vector<Row> rows = {TaskHeader()};
+      for (const v1::TaskInfo& task : page.tasks())
+        rows.push_back(TaskRow(task));
+      PrintTable(rows);
+      if (!page.next_page_token().empty())
+        std::cerr << "more: --page-token " << page.next_page_token() << "\n";
+    });
+  };
+  list.Run(run);
+  tasks.callback([&tasks, run, request = list.owner] {
+    if (tasks.get_subcommands().empty()) run(*request);
+  });
+}
+
+void AddTaskCommands(CLI::App& tasks, Session& session) {
+  Command<v1::GetTaskRequest> show(
+      tasks, "show", "Show one task in full",
+      "  uiwire tasks show ID --xml | uiwire find --file - role=button");
+  AddField(show.app, show.request, "task_id", "The task", "ID")->required();
+  const CLI::Option* xml = show.app.add_flag("--xml")->description(
+      "Print only the last screen of a failed task");
+  show.Run([&session, xml](const v1::GetTaskRequest& request) {
+    const v1::TaskInfo task = session.Call(&Tasks::GetTask, request).task();
+    if (xml->count() == 0) return session.Show(task, [&] { PrintTask(task); });
+    if (task.last_xml().empty())
+      throw Failure(kOtherFailure, "this task kept no screen");
+    WriteFile("-", task.last_xml() + "\n");
+  });
+
+  Command<v1::WaitTaskRequest> wait(
+      tasks, "wait", "Wait for a task to end, and exit as it did",
+      "  uiwire tasks wait \"$(uiwire batch --background flow.json)\"");
+  AddField(wait.app, wait.request, "task_id", "The task", "ID")->required();
+  wait.Run([&session](const v1::WaitTaskRequest& request) {
+    v1::TaskInfo task;
+    while (!task.has_ended_at())
+      task = session.Call(&Tasks::WaitTask, request).task();
+    session.Show(task, [&] { PrintTask(task); });
+    if (task.has_error())
+      throw Failure(ExitCodeFor(task.error()), task.error().remedy());
+  });
+
+  Command<v1::CancelTaskRequest> cancel(tasks, "cancel", "Stop a task",
+                                        "  uiwire tasks cancel ID");
+  AddField(cancel.app, cancel.request, "task_id", "The task", "ID")->required();
+  cancel.Run([&session](const v1::CancelTaskRequest& request) {
+    const v1::TaskInfo task = session.Call(&Tasks::CancelTask, request).task();
+    session.Show(task, [&] { PrintTable({TaskRow(task)}); });
+  });
+}
+
+// The live tasks and the last few to end, redrawn in place on a terminal.
+class Dashboard {
+ public:
+  Dashboard()
+      : painter_([this](const std::stop_token& stop) {
+          std::unique_lock lock(mutex_);
+          while (!never_.wait_for(lock, stop, std::chrono::milliseconds(200),
+                                  [&] { return stop.stop_requested(); })) {
+            Paint();
+          }
+        }) {}
+
+  void Update(const v1::TaskInfo& task) {
+    constexpr size_t kEndsShown = 5;
+    const std::lock_guard lock(mutex_);
+    const auto key = std::pair(FormatTime(task.created_at()), task.task_id());
+    if (!task.has_ended_at()) {
+      live_[key] = {task, Clock::now()};
+      return;
+    }
+    live_.erase(key);
+    ended_.push_front(task);
+    if (ended_.size() > kEndsShown) ended_.pop_back();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void Paint() const {
+    winsize window = {.ws_row = 24};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+    std::vector<Row> rows = {TaskHeader()};
+    for (const auto& [key, seen] : live_) {
+      if (rows.size() + ended_.size() + 3 >=
+          std::max<size_t>(window.ws_row, 10))
+        break;
+      rows.push_back(TaskRow(
+          seen.first,
+          std::chrono::duration<double>(Clock::now() - seen.second).count()));
+    }
+    for (const v1::TaskInfo& task : ended_) rows.push_back(TaskRow(task));
+    // Home, erase, and no wrapping while the table is drawn.
+    std::cout << "\x1b[H\x1b[J\x1b[?7l" << live_.size() << " live\n";
+    PrintTable(rows);
+    std::cout << "\x1b[?7h" << std::flush;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any never_;
+  std::map<std::pair<std::string, std::string>,
+           std::pair<v1::TaskInfo, Clock::time_point>>
+      live_;
+  std::deque<v1::TaskInfo> ended_;
+  std::jthread painter_;
+};
+
+void Monitor(Session& session, const v1::WatchTasksRequest& request) {
+  std::optional<Dashboard> dashboard;
+  if (!session.json && isatty(STDOUT_FILENO) != 0) dashboard.emplace();
+  session.Follow(
+      &Tasks::WatchTasks, request, [&](const v1::WatchTasksResponse& event) {
+        session.Show(event, [&] {
+          if (event.has_synced()) return;
+          const v1::TaskInfo& task = event.has_started() ? event.started()
+                                     : event.has_ended() ? event.ended()
+                                                         : event.progress();
+          dashboard ? dashboard->Update(task) : PrintTable({TaskRow(task)});
+        });
+      });
+}
+
+}  // namespace
+
+void AddTasksCommand(CLI::App& app, Session& session) {
+  CLI::App& tasks = *app.add_subcommand(
+      "tasks", "List, show, wait for or cancel waits, actions and batches");
+  AddList(tasks, session);
+  AddTaskCommands(tasks, session);
+
+  Command<v1::WatchTasksRequest> monitor(
+      app, "monitor", "Show waits and batches live, until interrupted",
+      "  uiwire monitor --label job=nightly");
+  monitor.Run([&session](const v1::WatchTasksRequest& request) {
+    Monitor(session, request);
+  });
+}
+
+}  // namespace uiwire::cli

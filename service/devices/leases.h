@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/base/timer.h"
+#include "service/devices/registry.h"
+
+namespace uiwire {
+
+// A lease with what is needed to renew it.
+struct HeldLease {
+  v1::Lease lease;
+  Duration ttl{};
+};
+
+// Who holds which device, and who is waiting. It keeps nothing on disk.
+// Ownership: borrows the registry. Threads: any. Callbacks run with no lock
+// held.
+class LeaseTable {
+ public:
+  struct Wish {
+    v1::DeviceFilter filter;
+    size_t count = 1;
+    Duration ttl{};
+    std::string owner;
+    Instant give_up_at;
+    std::function<void(absl::StatusOr<std::vector<HeldLease>>)> done;
+  };
+
+  // `on_change` runs after a device gains, keeps or loses a holder.
+  LeaseTable(Registry& registry, std::function<void()> on_change)
+      : registry_(registry), on_change_(std::move(on_change)) {}
+
+  // Puts back a lease from before a restart.
+  void Restore(const HeldLease& held);
+
+  // Grants all or none, now or in its turn. Returns a number for Withdraw().
+  uint64_t Acquire(Wish wish);
+  // Ends a wish that is still waiting, with `why`.
+  void Withdraw(uint64_t number, const absl::Status& why);
+
+  // With no `ttl`, uses the lease's last.
+  absl::StatusOr<HeldLease> Renew(const std::string& id,
+                                  std::optional<Duration> ttl);
+  // Returns whether it was in force.
+  bool Release(const std::string& id);
+
+  // The qualified name of the lease's device, or LEASE_EXPIRED.
+  absl::StatusOr<std::string> DeviceOf(const std::string& id) const;
+  // Whether a caller with this lease, or with none, may send input now.
+  absl::Status CheckInput(const Device& device, const std::string& id) const;
+
+  // Without their ids, by qualified name.
+  std::map<std::string, v1::Lease> Holders() const;
+
+  // Looks again at expiries and waiting wishes. Call when devices change.
+  void Reconsider();
+
+ private:
+  struct Entry : HeldLease {
+    Instant expires;
+  };
+  struct Waiter : Wish {
+    uint64_t number;
+  };
+
+  // These need `mutex_`.
+  const Entry* Find(const std::string& id) const;
+  void Extend(Entry& entry, Duration ttl);
+  std::vector<HeldLease> Grant(
+      const Wish& wish, const std::vector<const Registry::Online*>& devices);
+  void SetAlarm();
+
+  Registry& registry_;
+  const std::function<void()> on_change_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry> by_device_;
+  absl::flat_hash_map<std::string, std::string> device_by_id_;
+  std::list<Waiter> waiters_;
+  uint64_t last_number_ = 0;
+  Timer::Handle alarm_;
+  Timer timer_;
+};
+
+}  // namespace uiwire

@@ -1,0 +1,13 @@
+// What a request asks for, as a task shows it. Typed text is never part of it.
+#pragma once
+
+#include "uiwire/v1/task.pb.h"
+
+namespace uiwire {
+
+// Each request must be valid.
+v1::TaskInfo DescribeTask(const v1::WaitForRequest& request);
+v1::TaskInfo DescribeTask(const v1::ActRequest& request);
+v1::TaskInfo DescribeTask(const v1::BatchRequest& request);
+
+}  // namespace uiwire

@@ -1,0 +1,371 @@
+#include "service/tasks/task_store.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
+#include "service/base/text.h"
+#include "service/tasks/key_table.h"
+#include "service/tasks/validation.h"
+
+namespace uiwire {
+namespace {
+
+WallTime WallNow() { return std::chrono::system_clock::now(); }
+
+absl::Status TaskNotFound(const std::string& id) {
+  if (id.empty()) return InvalidField("task_id", "is required");
+  return Error(v1::REASON_TASK_NOT_FOUND, "there is no task ", Quoted(id));
+}
+
+template <typename Filter>
+bool Fits(const Filter& filter, const v1::TaskInfo& task) {
+  return (filter.serial().empty() || filter.serial() == task.serial()) &&
+         std::all_of(filter.labels().begin(), filter.labels().end(),
+                     [&](const auto& wanted) {
+                       const auto label = task.labels().find(wanted.first);
+                       return label != task.labels().end() &&
+                              label->second == wanted.second;
+                     });
+}
+
+v1::TaskInfo Brief(const TaskRecord& record) {
+  v1::TaskInfo info = record.brief;
+  if (record.live)
+    *info.mutable_elapsed() = ToProto(Now() - record.live->task->arrived());
+  return info;
+}
+
+// `record` is a copy, so no lock is needed.
+v1::TaskInfo InFull(const TaskRecord& record) {
+  v1::TaskInfo info = record.brief;
+  for (const std::string& line : record.progress) info.add_progress(line);
+  for (const auto& result : record.results) *info.add_results() = *result;
+  if (record.last_screen) info.set_last_xml(record.last_screen->xml());
+  return info;
+}
+
+Journal::Change Save(TaskRecord copy) {
+  copy.live = nullptr;
+  return [copy = std::move(copy)](Database& database) {
+    return database.Run(
+        "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)",
+        {copy.sequence, int64_t{copy.keyed}, InFull(copy).SerializeAsString()});
+  };
+}
+
+void SetOutcome(v1::TaskInfo& brief, const absl::Status& outcome) {
+  *brief.mutable_ended_at() = ToProto(WallNow());
+  brief.set_state(outcome.ok() ? v1::TASK_STATE_SUCCEEDED
+                  : ReasonOf(outcome) == v1::REASON_CANCELLED
+                      ? v1::TASK_STATE_CANCELLED
+                      : v1::TASK_STATE_FAILED);
+  if (outcome.ok()) {
+    brief.set_summary(brief.kind() == v1::TASK_KIND_BATCH
+                          ? "ran " + Plural(brief.step_count(), "step")
+                          : brief.observed());
+    return;
+  }
+  brief.set_summary(std::string(outcome.message()));
+  *brief.mutable_error() = Error(outcome).detail();
+  brief.mutable_error()->set_task_id(brief.task_id());
+  brief.mutable_error()->clear_completed();  // The results have them whole.
+}
+
+TaskRecordPtr FromRow(const Database::Row& row) {
+  auto record = std::make_shared<TaskRecord>(
+      TaskRecord{row.Number(0), row.Number(1) != 0});
+  v1::TaskInfo info;
+  info.ParseFromString(row.Bytes(2));
+  record->progress.assign(info.progress().begin(), info.progress().end());
+  for (const auto& result : info.results())
+    record->results.push_back(std::make_shared<v1::StepResult>(result));
+  if (!info.last_xml().empty())
+    record->last_screen = std::make_shared<KeptScreen>(info.last_xml());
+  info.clear_progress();
+  info.clear_results();
+  info.clear_last_xml();
+  record->brief = info;  // A copy, since clearing keeps the memory.
+  return record;
+}
+
+}  // namespace
+
+absl::Status ScrubError(const absl::Status& failure, const TypedText& typed) {
+  if (failure.ok()) return failure;
+  v1::ErrorDetail detail = Error(failure).detail();
+  detail.mutable_details()->erase("field_value");
+  typed.Scrub(detail);
+  v1::StatusDetails scrubbed = ToStatusDetails(failure);
+  typed.Scrub(*scrubbed.mutable_message());
+  scrubbed.mutable_details(0)->PackFrom(detail);
+  return FromStatusDetails(scrubbed);
+}
+
+absl::Status TaskStore::Load() {
+  std::vector<TaskRecordPtr> records;
+  absl::flat_hash_set<std::string> committed;
+  RETURN_IF_ERROR(journal_.Read([&](Database& database) {
+    RETURN_IF_ERROR(database.Run(
+        "SELECT task_id FROM keys WHERE state = 0", {},
+        [&](const Database::Row& row) { committed.insert(row.Bytes(0)); }));
+    return database.Run(
+        "SELECT sequence, keyed, info FROM tasks ORDER BY sequence", {},
+        [&](const Database::Row& row) { records.push_back(FromRow(row)); });
+  }));
+  const std::lock_guard lock(mutex_);
+  for (const TaskRecordPtr& record : records) {
+    if (!record->brief.has_ended_at()) {
+      const absl::Status interrupted =
+          Error(
+              v1::REASON_INTERRUPTED,
+              "the service restarted while this task was under way; ",
+              record->keyed ? "it had sent no input" : "it may have sent input")
+              .Retryable(record->keyed);
+      SetOutcome(record->brief, committed.contains(record->brief.task_id())
+                                    ? DiedAfterCommit()
+                                    : interrupted);
+      journal_.Write({Save(*record)}, Journal::Safety::kSurvivesCrash);
+    }
+    last_sequence_ = record->sequence;
+    by_sequence_[record->sequence] = by_id_[record->brief.task_id()] = record;
+    Retain(record);
+  }
+  PruneLocked();
+  return absl::OkStatus();
+}
+
+TaskRecordPtr TaskStore::Begin(TaskPtr task, v1::TaskInfo brief,
+                               std::shared_ptr<const TypedText> typed,
+                               bool keyed, bool outlives_call) {
+  const WallTime created = WallNow() - (Now() - task->arrived());
+  typed->Scrub(*brief.mutable_description());
+  brief.set_task_id(task->id());
+  *brief.mutable_created_at() = ToProto(created);
+  auto record = std::make_shared<TaskRecord>(
+      TaskRecord{.keyed = keyed, .brief = std::move(brief)});
+  record->live = std::make_shared<TaskRecord::Live>(
+      TaskRecord::Live{std::move(task), std::move(typed)});
+  const std::lock_guard lock(mutex_);
+  record->sequence = last_sequence_ =
+      std::max(last_sequence_ + 1, ToMicros(created));
+  by_sequence_[record->sequence] = by_id_[record->brief.task_id()] = record;
+  if (outlives_call)
+    journal_.Write({Save(*record)}, Journal::Safety::kSurvivesCrash);
+  Publish(*record, &v1::WatchTasksResponse::mutable_started);
+  return record;
+}
+
+void TaskStore::NoteRunning(TaskRecord& record, int step) {
+  const std::lock_guard lock(mutex_);
+  if (!record.live) return;
+  record.brief.set_state(v1::TASK_STATE_RUNNING);
+  record.brief.set_step(step);
+  Publish(record, &v1::WatchTasksResponse::mutable_progress);
+}
+
+void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
+                         ScreenPtr screen) {
+  const std::lock_guard lock(mutex_);
+  if (!record.live) return;
+  TaskRecord::Live& live = *record.live;
+  if (screen) live.screen.swap(screen);
+  if (observed.empty()) return;
+  std::string line = observed;
+  live.typed->Scrub(line);
+  const int step = record.brief.step();
+  if (live.log.Add(
+          Now() - live.task->arrived(),
+          step == 0 ? line : absl::StrCat("step ", step, ": ", line))) {
+    record.brief.set_observed(line);
+    Publish(record, &v1::WatchTasksResponse::mutable_progress);
+  }
+}
+
+void TaskStore::NoteResult(TaskRecord& record, v1::StepResult result) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<TaskRecord::Live> live = record.live;
+  lock.unlock();
+  if (!live) return;
+  live->typed->Scrub(result);
+  lock.lock();
+  record.brief.set_observed(result.summary());
+  record.results.push_back(
+      std::make_shared<const v1::StepResult>(std::move(result)));
+}
+
+Journal::Change TaskStore::End(const TaskRecordPtr& record,
+                               const absl::Status& outcome) {
+  std::unique_lock lock(mutex_);
+  record->brief = Brief(*record);
+  const std::shared_ptr<TaskRecord::Live> live =
+      std::exchange(record->live, nullptr);
+  SetOutcome(record->brief, ScrubError(outcome, *live->typed));
+  if (!outcome.ok()) record->progress = live->log.Lines();
+  if (record->brief.state() == v1::TASK_STATE_FAILED && live->screen) {
+    record->last_screen =
+        std::make_shared<KeptScreen>(live->screen, live->typed);
+  }
+  Publish(*record, &v1::WatchTasksResponse::mutable_ended);
+  PruneLocked();  // First, so that the task that has just ended can be fetched.
+  Retain(record);
+  Journal::Change save = Save(*record);
+  lock.unlock();
+  for (const auto& callback : live->on_end) callback();
+  return save;
+}
+
+void TaskStore::Retain(const TaskRecordPtr& record) {
+  // The record, its strings and its places in the indexes.
+  constexpr size_t kOverhead = 1500;
+  record->bytes = kOverhead + record->brief.ByteSizeLong() +
+                  (record->last_screen ? record->last_screen->size() : 0);
+  for (const auto& result : record->results)
+    record->bytes += result->SpaceUsedLong();
+  bytes_ += record->bytes;
+  if (record->brief.state() == v1::TASK_STATE_FAILED)
+    return failed_.push_back(record);
+  unremarkable_.push_back(record);
+  unremarkable_bytes_ += record->bytes;
+}
+
+void TaskStore::Prune() {
+  const std::lock_guard lock(mutex_);
+  PruneLocked();
+}
+
+void TaskStore::PruneLocked() {
+  std::vector<Journal::Change> deletions;
+  for (std::deque<TaskRecordPtr>* ended : {&unremarkable_, &failed_}) {
+    // Failures may not crowd out the successes that callers are about to fetch.
+    const size_t share = ended == &unremarkable_ ? retention_.bytes / 4 : 0;
+    while (!ended->empty()) {
+      const TaskRecordPtr oldest = ended->front();
+      const bool crowded = bytes_ > retention_.bytes &&
+                           (share == 0 || unremarkable_bytes_ > share);
+      if (!crowded &&
+          WallNow() - FromProto(oldest->brief.ended_at()) <= retention_.age)
+        break;
+      if (ended == &unremarkable_) unremarkable_bytes_ -= oldest->bytes;
+      bytes_ -= oldest->bytes;
+      by_sequence_.erase(oldest->sequence);
+      by_id_.erase(oldest->brief.task_id());
+      ended->pop_front();
+      deletions.emplace_back([sequence = oldest->sequence](Database& database) {
+        return database.Run("DELETE FROM tasks WHERE sequence = ?", {sequence});
+      });
+    }
+  }
+  if (!deletions.empty())
+    journal_.Write(std::move(deletions), Journal::Safety::kSurvivesCrash);
+}
+
+absl::StatusOr<v1::TaskInfo> TaskStore::Get(const std::string& id,
+                                            size_t max_bytes) const {
+  std::unique_lock lock(mutex_);
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end()) return TaskNotFound(id);
+  TaskRecord copy = *found->second;
+  copy.brief = Brief(copy);
+  if (copy.live) copy.progress = copy.live->log.Lines();
+  lock.unlock();
+  if (max_bytes == 0) return copy.brief;
+
+  v1::TaskInfo info = InFull(copy);
+  constexpr size_t kEnvelope = 16;
+  const auto overflows = [&] {
+    return info.ByteSizeLong() + kEnvelope > max_bytes;
+  };
+  info.set_truncated(overflows());
+  for (int i = info.results_size() - 1; i >= 0 && overflows(); --i) {
+    info.mutable_results(i)->clear_data();
+    info.mutable_results(i)->set_truncated(true);
+  }
+  if (overflows()) info.clear_last_xml();
+  return info;
+}
+
+absl::StatusOr<TaskPtr> TaskStore::OnEnd(const std::string& id,
+                                         std::function<void()> callback) {
+  std::unique_lock lock(mutex_);
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end()) return TaskNotFound(id);
+  if (const std::shared_ptr<TaskRecord::Live>& live = found->second->live) {
+    live->on_end.push_back(std::move(callback));
+    return live->task;
+  }
+  lock.unlock();
+  callback();
+  return TaskPtr();
+}
+
+absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
+    const v1::ListTasksRequest& request) const {
+  ASSIGN_OR_RETURN(const int page_size,
+                   CHECKED_NUMBER("", request, page_size, 100, 1, 1000));
+  int64_t before = INT64_MAX;
+  if (!request.page_token().empty() &&
+      !absl::SimpleAtoi(request.page_token(), &before)) {
+    return InvalidField("page_token", "is not from a ListTasks reply");
+  }
+  constexpr size_t kLargestPage = 3 << 20;
+  v1::ListTasksResponse page;
+  size_t bytes = 0;
+  const std::lock_guard lock(mutex_);
+  for (auto at = std::make_reverse_iterator(by_sequence_.lower_bound(before));
+       at != by_sequence_.rend(); ++at) {
+    const v1::TaskInfo& task = at->second->brief;
+    const WallTime created = FromProto(task.created_at());
+    if (!Fits(request, task) ||
+        (request.state() != v1::TASK_STATE_UNSPECIFIED &&
+         request.state() != task.state()) ||
+        (request.has_created_after() &&
+         created < FromProto(request.created_after())) ||
+        (request.has_created_before() &&
+         created >= FromProto(request.created_before()))) {
+      continue;
+    }
+    if (page.tasks_size() == page_size || bytes > kLargestPage) {
+      page.set_next_page_token(absl::StrCat(at->first + 1));
+      break;
+    }
+    bytes += (*page.add_tasks() = Brief(*at->second)).ByteSizeLong();
+  }
+  return page;
+}
+
+void TaskStore::Watch(const v1::WatchTasksRequest& filter,
+                      std::shared_ptr<TaskFeed> feed) {
+  const std::lock_guard lock(mutex_);
+  v1::WatchTasksResponse message;
+  for (const auto& [sequence, record] : by_sequence_) {
+    if (!record->live || !Fits(filter, record->brief)) continue;
+    *message.mutable_started() = Brief(*record);
+    feed->Widen(1);
+    feed->Push(message);
+  }
+  message.set_synced(true);
+  feed->Push(message);
+  std::erase_if(watches_,
+                [](const auto& watch) { return watch.second->closed(); });
+  watches_.emplace_back(filter, std::move(feed));
+}
+
+void TaskStore::CloseWatches(const absl::Status& why) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [filter, feed] : watches_) feed->Close(why);
+}
+
+void TaskStore::Publish(const TaskRecord& record, Event event) {
+  std::erase_if(watches_,
+                [](const auto& watch) { return watch.second->closed(); });
+  if (watches_.empty()) return;
+  v1::WatchTasksResponse message;
+  *(message.*event)() = Brief(record);
+  for (const auto& [filter, feed] : watches_) {
+    if (Fits(filter, record.brief))
+      feed->Push(message, message.has_progress() ? record.brief.task_id() : "");
+  }
+}
+
+}  // namespace uiwire

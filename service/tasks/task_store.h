@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "service/base/feed.h"
+#include "service/tasks/journal.h"
+#include "service/tasks/task_record.h"
+
+namespace uiwire {
+
+using TaskFeed = Feed<v1::WatchTasksResponse>;
+
+// Every live task, and the finished ones that are kept. Queries are answered
+// from memory; the journal has a copy for the next start. Whatever comes in is
+// scrubbed of typed text. Ownership: borrows the journal. Threads: any.
+class TaskStore {
+ public:
+  struct Retention {
+    Duration age = 72 * 60min;
+    size_t bytes = 64 << 20;  // Past it, successes go before failures.
+  };
+
+  TaskStore(Journal& journal, Retention retention)
+      : journal_(journal), retention_(retention) {}
+
+  // Reads the journal. A task that was live in it has been interrupted.
+  absl::Status Load();
+
+  // A task that `outlives_call` is written at once, so that a restart knows it.
+  TaskRecordPtr Begin(TaskPtr task, v1::TaskInfo brief,
+                      std::shared_ptr<const TypedText> typed, bool keyed,
+                      bool outlives_call);
+  void NoteRunning(TaskRecord& record, int step);
+  // `screen` is null if this look could not read one.
+  void NoteSeen(TaskRecord& record, const std::string& observed,
+                ScreenPtr screen);
+  void NoteResult(TaskRecord& record, v1::StepResult result);
+  // Returns the change that saves it, for the caller to write.
+  Journal::Change End(const TaskRecordPtr& record, const absl::Status& outcome);
+
+  // In full within `max_bytes`, which may redact a screen; in brief for 0.
+  absl::StatusOr<v1::TaskInfo> Get(const std::string& id,
+                                   size_t max_bytes) const;
+  // Calls `callback` once the task has ended, which may be now. Returns the
+  // task if it is still live, and otherwise null.
+  absl::StatusOr<TaskPtr> OnEnd(const std::string& id,
+                                std::function<void()> callback);
+  absl::StatusOr<v1::ListTasksResponse> List(
+      const v1::ListTasksRequest& request) const;
+  void Watch(const v1::WatchTasksRequest& filter,
+             std::shared_ptr<TaskFeed> feed);
+  void CloseWatches(const absl::Status& why);
+
+  // Drops what is past its age or the size limit.
+  void Prune();
+
+ private:
+  using Event = v1::TaskInfo* (v1::WatchTasksResponse::*)();
+
+  // These need `mutex_`.
+  void Publish(const TaskRecord& record, Event event);
+  void Retain(const TaskRecordPtr& record);
+  void PruneLocked();
+
+  Journal& journal_;
+  const Retention retention_;
+  mutable std::mutex mutex_;
+  std::map<int64_t, TaskRecordPtr> by_sequence_;
+  absl::flat_hash_map<std::string, TaskRecordPtr> by_id_;
+  std::deque<TaskRecordPtr>
+      unremarkable_;  // Succeeded or cancelled, oldest first.
+  std::deque<TaskRecordPtr> failed_;
+  size_t bytes_ = 0;
+  size_t unremarkable_bytes_ = 0;
+  int64_t last_sequence_ = 0;
+  std::vector<std::pair<v1::WatchTasksRequest, std::shared_ptr<TaskFeed>>>
+      watches_;
+};
+
+// The error as a task keeps it.
+absl::Status ScrubError(const absl::Status& failure, const TypedText& typed);
+
+}  // namespace uiwire
