@@ -8,6 +8,8 @@ package uiwirev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -81,6 +83,137 @@ func (DeviceState) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{0}
 }
 
+// A device's operating system.
+type Platform int32
+
+const (
+	// In a filter, any.
+	Platform_PLATFORM_UNSPECIFIED Platform = 0
+	// Android, through adb.
+	Platform_PLATFORM_ANDROID Platform = 1
+)
+
+// Enum value maps for Platform.
+var (
+	Platform_name = map[int32]string{
+		0: "PLATFORM_UNSPECIFIED",
+		1: "PLATFORM_ANDROID",
+	}
+	Platform_value = map[string]int32{
+		"PLATFORM_UNSPECIFIED": 0,
+		"PLATFORM_ANDROID":     1,
+	}
+)
+
+func (x Platform) Enum() *Platform {
+	p := new(Platform)
+	*p = x
+	return p
+}
+
+func (x Platform) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Platform) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_device_proto_enumTypes[1].Descriptor()
+}
+
+func (Platform) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_device_proto_enumTypes[1]
+}
+
+func (x Platform) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Platform.Descriptor instead.
+func (Platform) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{1}
+}
+
+// The right to send input to one device, until a time.
+type Lease struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret that proves it. Set only in replies to its holder.
+	LeaseId string `protobuf:"bytes,1,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// The device's serial.
+	Serial string `protobuf:"bytes,2,opt,name=serial,proto3" json:"serial,omitempty"`
+	// When it lapses unless renewed.
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// Who holds it, in the holder's own words.
+	Owner string `protobuf:"bytes,4,opt,name=owner,proto3" json:"owner,omitempty"`
+	// The device's qualified name.
+	QualifiedName string `protobuf:"bytes,5,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lease) Reset() {
+	*x = Lease{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lease) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lease) ProtoMessage() {}
+
+func (x *Lease) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lease.ProtoReflect.Descriptor instead.
+func (*Lease) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Lease) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *Lease) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *Lease) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+func (x *Lease) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *Lease) GetQualifiedName() string {
+	if x != nil {
+		return x.QualifiedName
+	}
+	return ""
+}
+
 // One attached device.
 type DeviceInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -95,14 +228,18 @@ type DeviceInfo struct {
 	// The model, such as `Pixel_8`. Empty until the device has been online.
 	Model string `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
 	// The adb server that it is attached to.
-	AdbServer     string `protobuf:"bytes,6,opt,name=adb_server,json=adbServer,proto3" json:"adb_server,omitempty"`
+	AdbServer string `protobuf:"bytes,6,opt,name=adb_server,json=adbServer,proto3" json:"adb_server,omitempty"`
+	// Its operating system.
+	Platform Platform `protobuf:"varint,7,opt,name=platform,proto3,enum=uiwire.v1.Platform" json:"platform,omitempty"`
+	// Its lease, without the id. Unset if it is free.
+	Holder        *Lease `protobuf:"bytes,8,opt,name=holder,proto3" json:"holder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DeviceInfo) Reset() {
 	*x = DeviceInfo{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[0]
+	mi := &file_uiwire_v1_device_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -114,7 +251,7 @@ func (x *DeviceInfo) String() string {
 func (*DeviceInfo) ProtoMessage() {}
 
 func (x *DeviceInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[0]
+	mi := &file_uiwire_v1_device_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -127,7 +264,7 @@ func (x *DeviceInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeviceInfo.ProtoReflect.Descriptor instead.
 func (*DeviceInfo) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{0}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *DeviceInfo) GetSerial() string {
@@ -172,6 +309,20 @@ func (x *DeviceInfo) GetAdbServer() string {
 	return ""
 }
 
+func (x *DeviceInfo) GetPlatform() Platform {
+	if x != nil {
+		return x.Platform
+	}
+	return Platform_PLATFORM_UNSPECIFIED
+}
+
+func (x *DeviceInfo) GetHolder() *Lease {
+	if x != nil {
+		return x.Holder
+	}
+	return nil
+}
+
 // Asks for every device.
 type ListDevicesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -181,7 +332,7 @@ type ListDevicesRequest struct {
 
 func (x *ListDevicesRequest) Reset() {
 	*x = ListDevicesRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[1]
+	mi := &file_uiwire_v1_device_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -193,7 +344,7 @@ func (x *ListDevicesRequest) String() string {
 func (*ListDevicesRequest) ProtoMessage() {}
 
 func (x *ListDevicesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[1]
+	mi := &file_uiwire_v1_device_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -206,7 +357,7 @@ func (x *ListDevicesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDevicesRequest.ProtoReflect.Descriptor instead.
 func (*ListDevicesRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{1}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{2}
 }
 
 // The attached devices.
@@ -222,7 +373,7 @@ type ListDevicesResponse struct {
 
 func (x *ListDevicesResponse) Reset() {
 	*x = ListDevicesResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[2]
+	mi := &file_uiwire_v1_device_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -234,7 +385,7 @@ func (x *ListDevicesResponse) String() string {
 func (*ListDevicesResponse) ProtoMessage() {}
 
 func (x *ListDevicesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[2]
+	mi := &file_uiwire_v1_device_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -247,7 +398,7 @@ func (x *ListDevicesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDevicesResponse.ProtoReflect.Descriptor instead.
 func (*ListDevicesResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{2}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ListDevicesResponse) GetDevices() []*DeviceInfo {
@@ -273,7 +424,7 @@ type GetServiceInfoRequest struct {
 
 func (x *GetServiceInfoRequest) Reset() {
 	*x = GetServiceInfoRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[3]
+	mi := &file_uiwire_v1_device_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -285,7 +436,7 @@ func (x *GetServiceInfoRequest) String() string {
 func (*GetServiceInfoRequest) ProtoMessage() {}
 
 func (x *GetServiceInfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[3]
+	mi := &file_uiwire_v1_device_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -298,7 +449,7 @@ func (x *GetServiceInfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetServiceInfoRequest.ProtoReflect.Descriptor instead.
 func (*GetServiceInfoRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{4}
 }
 
 // How the service is set up.
@@ -318,7 +469,7 @@ type GetServiceInfoResponse struct {
 
 func (x *GetServiceInfoResponse) Reset() {
 	*x = GetServiceInfoResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[4]
+	mi := &file_uiwire_v1_device_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -330,7 +481,7 @@ func (x *GetServiceInfoResponse) String() string {
 func (*GetServiceInfoResponse) ProtoMessage() {}
 
 func (x *GetServiceInfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[4]
+	mi := &file_uiwire_v1_device_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -343,7 +494,7 @@ func (x *GetServiceInfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetServiceInfoResponse.ProtoReflect.Descriptor instead.
 func (*GetServiceInfoResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetServiceInfoResponse) GetVersion() string {
@@ -374,11 +525,775 @@ func (x *GetServiceInfoResponse) GetApkProblem() string {
 	return ""
 }
 
+// Asks about one device.
+type GetDeviceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device, as ListDevices names it. Empty means the only device.
+	Serial        string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDeviceRequest) Reset() {
+	*x = GetDeviceRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDeviceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDeviceRequest) ProtoMessage() {}
+
+func (x *GetDeviceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDeviceRequest.ProtoReflect.Descriptor instead.
+func (*GetDeviceRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetDeviceRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+// One device, in full.
+type GetDeviceResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its state, model and holder.
+	Device *DeviceInfo `protobuf:"bytes,1,opt,name=device,proto3" json:"device,omitempty"`
+	// Its release, such as `14`. Empty if the device is not online.
+	OsVersion string `protobuf:"bytes,2,opt,name=os_version,json=osVersion,proto3" json:"os_version,omitempty"`
+	// The drivers that it can use, the fastest first.
+	Drivers []Driver `protobuf:"varint,3,rep,packed,name=drivers,proto3,enum=uiwire.v1.Driver" json:"drivers,omitempty"`
+	// What one of those drivers can do beyond reading, tapping and swiping:
+	// `back`, `drag`, `pinch`, `unicode_text`, `toasts`, `moving_screens`.
+	Capabilities  []string `protobuf:"bytes,4,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDeviceResponse) Reset() {
+	*x = GetDeviceResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDeviceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDeviceResponse) ProtoMessage() {}
+
+func (x *GetDeviceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDeviceResponse.ProtoReflect.Descriptor instead.
+func (*GetDeviceResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *GetDeviceResponse) GetDevice() *DeviceInfo {
+	if x != nil {
+		return x.Device
+	}
+	return nil
+}
+
+func (x *GetDeviceResponse) GetOsVersion() string {
+	if x != nil {
+		return x.OsVersion
+	}
+	return ""
+}
+
+func (x *GetDeviceResponse) GetDrivers() []Driver {
+	if x != nil {
+		return x.Drivers
+	}
+	return nil
+}
+
+func (x *GetDeviceResponse) GetCapabilities() []string {
+	if x != nil {
+		return x.Capabilities
+	}
+	return nil
+}
+
+// Asks to follow every device.
+type WatchDevicesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchDevicesRequest) Reset() {
+	*x = WatchDevicesRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchDevicesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchDevicesRequest) ProtoMessage() {}
+
+func (x *WatchDevicesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchDevicesRequest.ProtoReflect.Descriptor instead.
+func (*WatchDevicesRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{8}
+}
+
+// One message of a device watch.
+type WatchDevicesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What happened.
+	//
+	// Types that are valid to be assigned to Event:
+	//
+	//	*WatchDevicesResponse_Device
+	//	*WatchDevicesResponse_Removed
+	//	*WatchDevicesResponse_Synced
+	Event         isWatchDevicesResponse_Event `protobuf_oneof:"event"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchDevicesResponse) Reset() {
+	*x = WatchDevicesResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchDevicesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchDevicesResponse) ProtoMessage() {}
+
+func (x *WatchDevicesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchDevicesResponse.ProtoReflect.Descriptor instead.
+func (*WatchDevicesResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *WatchDevicesResponse) GetEvent() isWatchDevicesResponse_Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+func (x *WatchDevicesResponse) GetDevice() *DeviceInfo {
+	if x != nil {
+		if x, ok := x.Event.(*WatchDevicesResponse_Device); ok {
+			return x.Device
+		}
+	}
+	return nil
+}
+
+func (x *WatchDevicesResponse) GetRemoved() *DeviceInfo {
+	if x != nil {
+		if x, ok := x.Event.(*WatchDevicesResponse_Removed); ok {
+			return x.Removed
+		}
+	}
+	return nil
+}
+
+func (x *WatchDevicesResponse) GetSynced() bool {
+	if x != nil {
+		if x, ok := x.Event.(*WatchDevicesResponse_Synced); ok {
+			return x.Synced
+		}
+	}
+	return false
+}
+
+type isWatchDevicesResponse_Event interface {
+	isWatchDevicesResponse_Event()
+}
+
+type WatchDevicesResponse_Device struct {
+	// A device that is attached, as it is now.
+	Device *DeviceInfo `protobuf:"bytes,1,opt,name=device,proto3,oneof"`
+}
+
+type WatchDevicesResponse_Removed struct {
+	// A device that is no longer attached, as it last was.
+	Removed *DeviceInfo `protobuf:"bytes,2,opt,name=removed,proto3,oneof"`
+}
+
+type WatchDevicesResponse_Synced struct {
+	// Every device attached at the start has now been sent.
+	Synced bool `protobuf:"varint,3,opt,name=synced,proto3,oneof"`
+}
+
+func (*WatchDevicesResponse_Device) isWatchDevicesResponse_Event() {}
+
+func (*WatchDevicesResponse_Removed) isWatchDevicesResponse_Event() {}
+
+func (*WatchDevicesResponse_Synced) isWatchDevicesResponse_Event() {}
+
+// Which devices will do. All that is given must hold.
+type DeviceFilter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Any of these serials or qualified names.
+	Serials []string `protobuf:"bytes,1,rep,name=serials,proto3" json:"serials,omitempty"`
+	// This operating system.
+	Platform Platform `protobuf:"varint,2,opt,name=platform,proto3,enum=uiwire.v1.Platform" json:"platform,omitempty"`
+	// This release or one within it: `8` takes `8.1.0`.
+	OsVersion string `protobuf:"bytes,3,opt,name=os_version,json=osVersion,proto3" json:"os_version,omitempty"`
+	// This model. Case is ignored, and a space equals an underscore.
+	Model         string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceFilter) Reset() {
+	*x = DeviceFilter{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceFilter) ProtoMessage() {}
+
+func (x *DeviceFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceFilter.ProtoReflect.Descriptor instead.
+func (*DeviceFilter) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *DeviceFilter) GetSerials() []string {
+	if x != nil {
+		return x.Serials
+	}
+	return nil
+}
+
+func (x *DeviceFilter) GetPlatform() Platform {
+	if x != nil {
+		return x.Platform
+	}
+	return Platform_PLATFORM_UNSPECIFIED
+}
+
+func (x *DeviceFilter) GetOsVersion() string {
+	if x != nil {
+		return x.OsVersion
+	}
+	return ""
+}
+
+func (x *DeviceFilter) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+// Asks for devices.
+type AcquireLeaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset takes any device.
+	Filter *DeviceFilter `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	// How many, 1 to 1000. Unset means 1.
+	Count *int32 `protobuf:"varint,2,opt,name=count,proto3,oneof" json:"count,omitempty"`
+	// How long each lease lasts unless renewed, 1 s to 24 h. Unset means 60 s.
+	Ttl *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// How long to wait for them, 0 to 1 h. Unset means not at all.
+	Wait *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	// Shown to others as the holder. At most 256 bytes.
+	Owner string `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
+	// The same key and request give the same leases again for 24 hours, even if
+	// they have since lapsed. That is how a holder that crashed finds its ids.
+	IdempotencyKey string `protobuf:"bytes,6,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *AcquireLeaseRequest) Reset() {
+	*x = AcquireLeaseRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcquireLeaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcquireLeaseRequest) ProtoMessage() {}
+
+func (x *AcquireLeaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcquireLeaseRequest.ProtoReflect.Descriptor instead.
+func (*AcquireLeaseRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AcquireLeaseRequest) GetFilter() *DeviceFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *AcquireLeaseRequest) GetCount() int32 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
+}
+
+func (x *AcquireLeaseRequest) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+func (x *AcquireLeaseRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+func (x *AcquireLeaseRequest) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *AcquireLeaseRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+// The devices taken.
+type AcquireLeaseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each device.
+	Leases []*Lease `protobuf:"bytes,1,rep,name=leases,proto3" json:"leases,omitempty"`
+	// This is the outcome of an earlier call with the same key.
+	Replayed      bool `protobuf:"varint,2,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcquireLeaseResponse) Reset() {
+	*x = AcquireLeaseResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcquireLeaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcquireLeaseResponse) ProtoMessage() {}
+
+func (x *AcquireLeaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcquireLeaseResponse.ProtoReflect.Descriptor instead.
+func (*AcquireLeaseResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AcquireLeaseResponse) GetLeases() []*Lease {
+	if x != nil {
+		return x.Leases
+	}
+	return nil
+}
+
+func (x *AcquireLeaseResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
+// Asks to keep a device longer.
+type RenewLeaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	LeaseId string `protobuf:"bytes,1,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// From now, 1 s to 24 h. Unset means the lease's last `ttl`.
+	Ttl           *durationpb.Duration `protobuf:"bytes,2,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenewLeaseRequest) Reset() {
+	*x = RenewLeaseRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenewLeaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenewLeaseRequest) ProtoMessage() {}
+
+func (x *RenewLeaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenewLeaseRequest.ProtoReflect.Descriptor instead.
+func (*RenewLeaseRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RenewLeaseRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *RenewLeaseRequest) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+// A lease that was renewed.
+type RenewLeaseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With its new expiry.
+	Lease         *Lease `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenewLeaseResponse) Reset() {
+	*x = RenewLeaseResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenewLeaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenewLeaseResponse) ProtoMessage() {}
+
+func (x *RenewLeaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenewLeaseResponse.ProtoReflect.Descriptor instead.
+func (*RenewLeaseResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *RenewLeaseResponse) GetLease() *Lease {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+// Asks to give a device back.
+type ReleaseLeaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	LeaseId       string `protobuf:"bytes,1,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseLeaseRequest) Reset() {
+	*x = ReleaseLeaseRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseLeaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseLeaseRequest) ProtoMessage() {}
+
+func (x *ReleaseLeaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseLeaseRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseLeaseRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ReleaseLeaseRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+// The lease is not in force.
+type ReleaseLeaseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// False if it had already ended.
+	Released      bool `protobuf:"varint,1,opt,name=released,proto3" json:"released,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseLeaseResponse) Reset() {
+	*x = ReleaseLeaseResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseLeaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseLeaseResponse) ProtoMessage() {}
+
+func (x *ReleaseLeaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseLeaseResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseLeaseResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ReleaseLeaseResponse) GetReleased() bool {
+	if x != nil {
+		return x.Released
+	}
+	return false
+}
+
+// Asks for every lease.
+type ListLeasesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLeasesRequest) Reset() {
+	*x = ListLeasesRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLeasesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLeasesRequest) ProtoMessage() {}
+
+func (x *ListLeasesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLeasesRequest.ProtoReflect.Descriptor instead.
+func (*ListLeasesRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{17}
+}
+
+// The leases in force.
+type ListLeasesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In order of device, attached or not.
+	Leases        []*Lease `protobuf:"bytes,1,rep,name=leases,proto3" json:"leases,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLeasesResponse) Reset() {
+	*x = ListLeasesResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLeasesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLeasesResponse) ProtoMessage() {}
+
+func (x *ListLeasesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLeasesResponse.ProtoReflect.Descriptor instead.
+func (*ListLeasesResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ListLeasesResponse) GetLeases() []*Lease {
+	if x != nil {
+		return x.Leases
+	}
+	return nil
+}
+
 var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x12uiwire/v1/ui.proto\"\xd1\x01\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12uiwire/v1/ui.proto\"\xb2\x01\n" +
+	"\x05Lease\x12\x19\n" +
+	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
+	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
+	"\n" +
+	"expires_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x14\n" +
+	"\x05owner\x18\x04 \x01(\tR\x05owner\x12%\n" +
+	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\"\xac\x02\n" +
 	"\n" +
 	"DeviceInfo\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12%\n" +
@@ -387,7 +1302,9 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\fstate_detail\x18\x04 \x01(\tR\vstateDetail\x12\x14\n" +
 	"\x05model\x18\x05 \x01(\tR\x05model\x12\x1d\n" +
 	"\n" +
-	"adb_server\x18\x06 \x01(\tR\tadbServer\"\x14\n" +
+	"adb_server\x18\x06 \x01(\tR\tadbServer\x12/\n" +
+	"\bplatform\x18\a \x01(\x0e2\x13.uiwire.v1.PlatformR\bplatform\x12(\n" +
+	"\x06holder\x18\b \x01(\v2\x10.uiwire.v1.LeaseR\x06holder\"\x14\n" +
 	"\x12ListDevicesRequest\"~\n" +
 	"\x13ListDevicesResponse\x12/\n" +
 	"\adevices\x18\x01 \x03(\v2\x15.uiwire.v1.DeviceInfoR\adevices\x126\n" +
@@ -399,16 +1316,70 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
 	"apk_folder\x18\x03 \x01(\tR\tapkFolder\x12\x1f\n" +
 	"\vapk_problem\x18\x04 \x01(\tR\n" +
-	"apkProblem*\x9d\x01\n" +
+	"apkProblem\"*\n" +
+	"\x10GetDeviceRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\"\xb2\x01\n" +
+	"\x11GetDeviceResponse\x12-\n" +
+	"\x06device\x18\x01 \x01(\v2\x15.uiwire.v1.DeviceInfoR\x06device\x12\x1d\n" +
+	"\n" +
+	"os_version\x18\x02 \x01(\tR\tosVersion\x12+\n" +
+	"\adrivers\x18\x03 \x03(\x0e2\x11.uiwire.v1.DriverR\adrivers\x12\"\n" +
+	"\fcapabilities\x18\x04 \x03(\tR\fcapabilities\"\x15\n" +
+	"\x13WatchDevicesRequest\"\x9d\x01\n" +
+	"\x14WatchDevicesResponse\x12/\n" +
+	"\x06device\x18\x01 \x01(\v2\x15.uiwire.v1.DeviceInfoH\x00R\x06device\x121\n" +
+	"\aremoved\x18\x02 \x01(\v2\x15.uiwire.v1.DeviceInfoH\x00R\aremoved\x12\x18\n" +
+	"\x06synced\x18\x03 \x01(\bH\x00R\x06syncedB\a\n" +
+	"\x05event\"\x8e\x01\n" +
+	"\fDeviceFilter\x12\x18\n" +
+	"\aserials\x18\x01 \x03(\tR\aserials\x12/\n" +
+	"\bplatform\x18\x02 \x01(\x0e2\x13.uiwire.v1.PlatformR\bplatform\x12\x1d\n" +
+	"\n" +
+	"os_version\x18\x03 \x01(\tR\tosVersion\x12\x14\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\"\x86\x02\n" +
+	"\x13AcquireLeaseRequest\x12/\n" +
+	"\x06filter\x18\x01 \x01(\v2\x17.uiwire.v1.DeviceFilterR\x06filter\x12\x19\n" +
+	"\x05count\x18\x02 \x01(\x05H\x00R\x05count\x88\x01\x01\x12+\n" +
+	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12-\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12\x14\n" +
+	"\x05owner\x18\x05 \x01(\tR\x05owner\x12'\n" +
+	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKeyB\b\n" +
+	"\x06_count\"\\\n" +
+	"\x14AcquireLeaseResponse\x12(\n" +
+	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12\x1a\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\"[\n" +
+	"\x11RenewLeaseRequest\x12\x19\n" +
+	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12+\n" +
+	"\x03ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"<\n" +
+	"\x12RenewLeaseResponse\x12&\n" +
+	"\x05lease\x18\x01 \x01(\v2\x10.uiwire.v1.LeaseR\x05lease\"0\n" +
+	"\x13ReleaseLeaseRequest\x12\x19\n" +
+	"\blease_id\x18\x01 \x01(\tR\aleaseId\"2\n" +
+	"\x14ReleaseLeaseResponse\x12\x1a\n" +
+	"\breleased\x18\x01 \x01(\bR\breleased\"\x13\n" +
+	"\x11ListLeasesRequest\">\n" +
+	"\x12ListLeasesResponse\x12(\n" +
+	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases*\x9d\x01\n" +
 	"\vDeviceState\x12\x1c\n" +
 	"\x18DEVICE_STATE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13DEVICE_STATE_ONLINE\x10\x01\x12\x18\n" +
 	"\x14DEVICE_STATE_OFFLINE\x10\x02\x12\x1d\n" +
 	"\x19DEVICE_STATE_UNAUTHORIZED\x10\x03\x12\x1e\n" +
-	"\x1aDEVICE_STATE_NO_PERMISSION\x10\x042\xb4\x01\n" +
+	"\x1aDEVICE_STATE_NO_PERMISSION\x10\x04*:\n" +
+	"\bPlatform\x12\x18\n" +
+	"\x14PLATFORM_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10PLATFORM_ANDROID\x10\x012\x87\x05\n" +
 	"\rDeviceService\x12L\n" +
 	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\x12U\n" +
-	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponseB7\n" +
+	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\x12F\n" +
+	"\tGetDevice\x12\x1b.uiwire.v1.GetDeviceRequest\x1a\x1c.uiwire.v1.GetDeviceResponse\x12Q\n" +
+	"\fWatchDevices\x12\x1e.uiwire.v1.WatchDevicesRequest\x1a\x1f.uiwire.v1.WatchDevicesResponse0\x01\x12O\n" +
+	"\fAcquireLease\x12\x1e.uiwire.v1.AcquireLeaseRequest\x1a\x1f.uiwire.v1.AcquireLeaseResponse\x12I\n" +
+	"\n" +
+	"RenewLease\x12\x1c.uiwire.v1.RenewLeaseRequest\x1a\x1d.uiwire.v1.RenewLeaseResponse\x12O\n" +
+	"\fReleaseLease\x12\x1e.uiwire.v1.ReleaseLeaseRequest\x1a\x1f.uiwire.v1.ReleaseLeaseResponse\x12I\n" +
+	"\n" +
+	"ListLeases\x12\x1c.uiwire.v1.ListLeasesRequest\x1a\x1d.uiwire.v1.ListLeasesResponseB7\n" +
 	"\tuiwire.v1B\vDeviceProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -423,30 +1394,74 @@ func file_uiwire_v1_device_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_device_proto_rawDescData
 }
 
-var file_uiwire_v1_device_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_uiwire_v1_device_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_uiwire_v1_device_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_uiwire_v1_device_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_uiwire_v1_device_proto_goTypes = []any{
 	(DeviceState)(0),               // 0: uiwire.v1.DeviceState
-	(*DeviceInfo)(nil),             // 1: uiwire.v1.DeviceInfo
-	(*ListDevicesRequest)(nil),     // 2: uiwire.v1.ListDevicesRequest
-	(*ListDevicesResponse)(nil),    // 3: uiwire.v1.ListDevicesResponse
-	(*GetServiceInfoRequest)(nil),  // 4: uiwire.v1.GetServiceInfoRequest
-	(*GetServiceInfoResponse)(nil), // 5: uiwire.v1.GetServiceInfoResponse
-	(Driver)(0),                    // 6: uiwire.v1.Driver
+	(Platform)(0),                  // 1: uiwire.v1.Platform
+	(*Lease)(nil),                  // 2: uiwire.v1.Lease
+	(*DeviceInfo)(nil),             // 3: uiwire.v1.DeviceInfo
+	(*ListDevicesRequest)(nil),     // 4: uiwire.v1.ListDevicesRequest
+	(*ListDevicesResponse)(nil),    // 5: uiwire.v1.ListDevicesResponse
+	(*GetServiceInfoRequest)(nil),  // 6: uiwire.v1.GetServiceInfoRequest
+	(*GetServiceInfoResponse)(nil), // 7: uiwire.v1.GetServiceInfoResponse
+	(*GetDeviceRequest)(nil),       // 8: uiwire.v1.GetDeviceRequest
+	(*GetDeviceResponse)(nil),      // 9: uiwire.v1.GetDeviceResponse
+	(*WatchDevicesRequest)(nil),    // 10: uiwire.v1.WatchDevicesRequest
+	(*WatchDevicesResponse)(nil),   // 11: uiwire.v1.WatchDevicesResponse
+	(*DeviceFilter)(nil),           // 12: uiwire.v1.DeviceFilter
+	(*AcquireLeaseRequest)(nil),    // 13: uiwire.v1.AcquireLeaseRequest
+	(*AcquireLeaseResponse)(nil),   // 14: uiwire.v1.AcquireLeaseResponse
+	(*RenewLeaseRequest)(nil),      // 15: uiwire.v1.RenewLeaseRequest
+	(*RenewLeaseResponse)(nil),     // 16: uiwire.v1.RenewLeaseResponse
+	(*ReleaseLeaseRequest)(nil),    // 17: uiwire.v1.ReleaseLeaseRequest
+	(*ReleaseLeaseResponse)(nil),   // 18: uiwire.v1.ReleaseLeaseResponse
+	(*ListLeasesRequest)(nil),      // 19: uiwire.v1.ListLeasesRequest
+	(*ListLeasesResponse)(nil),     // 20: uiwire.v1.ListLeasesResponse
+	(*timestamppb.Timestamp)(nil),  // 21: google.protobuf.Timestamp
+	(Driver)(0),                    // 22: uiwire.v1.Driver
+	(*durationpb.Duration)(nil),    // 23: google.protobuf.Duration
 }
 var file_uiwire_v1_device_proto_depIdxs = []int32{
-	0, // 0: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
-	1, // 1: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
-	6, // 2: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
-	2, // 3: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
-	4, // 4: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
-	3, // 5: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
-	5, // 6: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
-	5, // [5:7] is the sub-list for method output_type
-	3, // [3:5] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	21, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 1: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
+	1,  // 2: uiwire.v1.DeviceInfo.platform:type_name -> uiwire.v1.Platform
+	2,  // 3: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
+	3,  // 4: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
+	22, // 5: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
+	3,  // 6: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
+	22, // 7: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
+	3,  // 8: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
+	3,  // 9: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
+	1,  // 10: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
+	12, // 11: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
+	23, // 12: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	23, // 13: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
+	2,  // 14: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
+	23, // 15: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	2,  // 16: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
+	2,  // 17: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
+	4,  // 18: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
+	6,  // 19: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
+	8,  // 20: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
+	10, // 21: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
+	13, // 22: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
+	15, // 23: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
+	17, // 24: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
+	19, // 25: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
+	5,  // 26: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
+	7,  // 27: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
+	9,  // 28: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
+	11, // 29: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
+	14, // 30: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
+	16, // 31: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
+	18, // 32: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
+	20, // 33: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
+	26, // [26:34] is the sub-list for method output_type
+	18, // [18:26] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_device_proto_init() }
@@ -455,13 +1470,19 @@ func file_uiwire_v1_device_proto_init() {
 		return
 	}
 	file_uiwire_v1_ui_proto_init()
+	file_uiwire_v1_device_proto_msgTypes[9].OneofWrappers = []any{
+		(*WatchDevicesResponse_Device)(nil),
+		(*WatchDevicesResponse_Removed)(nil),
+		(*WatchDevicesResponse_Synced)(nil),
+	}
+	file_uiwire_v1_device_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_device_proto_rawDesc), len(file_uiwire_v1_device_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   5,
+			NumEnums:      2,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

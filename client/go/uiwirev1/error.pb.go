@@ -78,6 +78,19 @@ const (
 	Reason_REASON_BACKEND_ERROR Reason = 24
 	// NOT_FOUND. No installed app has that package name, or handles that URL.
 	Reason_REASON_APP_NOT_FOUND Reason = 25
+	// NOT_FOUND. No task has that id, or it is no longer kept.
+	Reason_REASON_TASK_NOT_FOUND Reason = 26
+	// FAILED_PRECONDITION. Someone else holds the device, or too few are free.
+	Reason_REASON_DEVICE_LEASED Reason = 27
+	// FAILED_PRECONDITION. The lease has lapsed, was released, or never existed.
+	Reason_REASON_LEASE_EXPIRED Reason = 28
+	// FAILED_PRECONDITION. The key was already used for another request.
+	Reason_REASON_IDEMPOTENCY_CONFLICT Reason = 29
+	// ABORTED. The service restarted while the task was under way.
+	Reason_REASON_INTERRUPTED Reason = 30
+	// RESOURCE_EXHAUSTED. The service cannot write its state, as when its disk is
+	// full.
+	Reason_REASON_STORAGE_FAILED Reason = 31
 )
 
 // Enum value maps for Reason.
@@ -109,6 +122,12 @@ var (
 		23: "REASON_OVERLOADED",
 		24: "REASON_BACKEND_ERROR",
 		25: "REASON_APP_NOT_FOUND",
+		26: "REASON_TASK_NOT_FOUND",
+		27: "REASON_DEVICE_LEASED",
+		28: "REASON_LEASE_EXPIRED",
+		29: "REASON_IDEMPOTENCY_CONFLICT",
+		30: "REASON_INTERRUPTED",
+		31: "REASON_STORAGE_FAILED",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":              0,
@@ -137,6 +156,12 @@ var (
 		"REASON_OVERLOADED":               23,
 		"REASON_BACKEND_ERROR":            24,
 		"REASON_APP_NOT_FOUND":            25,
+		"REASON_TASK_NOT_FOUND":           26,
+		"REASON_DEVICE_LEASED":            27,
+		"REASON_LEASE_EXPIRED":            28,
+		"REASON_IDEMPOTENCY_CONFLICT":     29,
+		"REASON_INTERRUPTED":              30,
+		"REASON_STORAGE_FAILED":           31,
 	}
 )
 
@@ -181,12 +206,14 @@ type ErrorDetail struct {
 	Step int32 `protobuf:"varint,4,opt,name=step,proto3" json:"step,omitempty"`
 	// The wait, action or batch that failed. Empty for other calls.
 	TaskId string `protobuf:"bytes,5,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
-	// The summaries of the batch steps that ran. When they do not fit in the
-	// trailers the earliest are left out, and `details["completed_omitted"]`
-	// counts them.
+	// The summaries of the batch steps that ran. To fit in the trailers they
+	// are shortened, and then the earliest are left out, which
+	// `details["completed_omitted"]` counts. GetTask has them whole.
 	Completed []string `protobuf:"bytes,6,rep,name=completed,proto3" json:"completed,omitempty"`
 	// Facts about this failure, such as `last_match_count` and `observed`.
-	Details       map[string]string `protobuf:"bytes,7,rep,name=details,proto3" json:"details,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Details map[string]string `protobuf:"bytes,7,rep,name=details,proto3" json:"details,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// This is the outcome of an earlier call with the same idempotency key.
+	Replayed      bool `protobuf:"varint,8,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +297,13 @@ func (x *ErrorDetail) GetDetails() map[string]string {
 	return nil
 }
 
+func (x *ErrorDetail) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
 // What the trailer `grpc-status-details-bin` holds. It has the wire format of
 // `google.rpc.Status`, so either type can read it.
 type StatusDetails struct {
@@ -339,7 +373,7 @@ var File_uiwire_v1_error_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\n" +
-	"\x15uiwire/v1/error.proto\x12\tuiwire.v1\x1a\x19google/protobuf/any.proto\"\xb4\x02\n" +
+	"\x15uiwire/v1/error.proto\x12\tuiwire.v1\x1a\x19google/protobuf/any.proto\"\xd0\x02\n" +
 	"\vErrorDetail\x12)\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x11.uiwire.v1.ReasonR\x06reason\x12\x1c\n" +
 	"\tretryable\x18\x02 \x01(\bR\tretryable\x12\x16\n" +
@@ -347,14 +381,15 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\x04step\x18\x04 \x01(\x05R\x04step\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x1c\n" +
 	"\tcompleted\x18\x06 \x03(\tR\tcompleted\x12=\n" +
-	"\adetails\x18\a \x03(\v2#.uiwire.v1.ErrorDetail.DetailsEntryR\adetails\x1a:\n" +
+	"\adetails\x18\a \x03(\v2#.uiwire.v1.ErrorDetail.DetailsEntryR\adetails\x12\x1a\n" +
+	"\breplayed\x18\b \x01(\bR\breplayed\x1a:\n" +
 	"\fDetailsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"m\n" +
 	"\rStatusDetails\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
-	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xce\x05\n" +
+	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xf1\x06\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REASON_INVALID_ARGUMENT\x10\x01\x12\x1b\n" +
@@ -382,7 +417,13 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\x10REASON_TOO_LARGE\x10\x16\x12\x15\n" +
 	"\x11REASON_OVERLOADED\x10\x17\x12\x18\n" +
 	"\x14REASON_BACKEND_ERROR\x10\x18\x12\x18\n" +
-	"\x14REASON_APP_NOT_FOUND\x10\x19B6\n" +
+	"\x14REASON_APP_NOT_FOUND\x10\x19\x12\x19\n" +
+	"\x15REASON_TASK_NOT_FOUND\x10\x1a\x12\x18\n" +
+	"\x14REASON_DEVICE_LEASED\x10\x1b\x12\x18\n" +
+	"\x14REASON_LEASE_EXPIRED\x10\x1c\x12\x1f\n" +
+	"\x1bREASON_IDEMPOTENCY_CONFLICT\x10\x1d\x12\x16\n" +
+	"\x12REASON_INTERRUPTED\x10\x1e\x12\x19\n" +
+	"\x15REASON_STORAGE_FAILED\x10\x1fB6\n" +
 	"\tuiwire.v1B\n" +
 	"ErrorProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 

@@ -1127,7 +1127,10 @@ type DumpRequest struct {
 	// Leaves nodes deeper than this out of `nodes`; 0 keeps only the top.
 	MaxDepth *int32 `protobuf:"varint,7,opt,name=max_depth,json=maxDepth,proto3,oneof" json:"max_depth,omitempty"`
 	// The most entries in `nodes`, from 1.
-	MaxNodes      *int32 `protobuf:"varint,8,opt,name=max_nodes,json=maxNodes,proto3,oneof" json:"max_nodes,omitempty"`
+	MaxNodes *int32 `protobuf:"varint,8,opt,name=max_nodes,json=maxNodes,proto3,oneof" json:"max_nodes,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId       string `protobuf:"bytes,9,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1216,6 +1219,13 @@ func (x *DumpRequest) GetMaxNodes() int32 {
 		return *x.MaxNodes
 	}
 	return 0
+}
+
+func (x *DumpRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
 }
 
 // The screen's hierarchy.
@@ -1351,8 +1361,11 @@ type FindRequest struct {
 	SavedDump []byte `protobuf:"bytes,8,opt,name=saved_dump,json=savedDump,proto3,oneof" json:"saved_dump,omitempty"`
 	// Whether to fill each element's `locator`.
 	IncludeLocators bool `protobuf:"varint,9,opt,name=include_locators,json=includeLocators,proto3" json:"include_locators,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId       string `protobuf:"bytes,10,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FindRequest) Reset() {
@@ -1446,6 +1459,13 @@ func (x *FindRequest) GetIncludeLocators() bool {
 		return x.IncludeLocators
 	}
 	return false
+}
+
+func (x *FindRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
 }
 
 // The elements that matched.
@@ -1668,8 +1688,13 @@ type WaitForRequest struct {
 	// The least time between progress messages that show nothing new, 0 to
 	// 120 s. Unset means 1 s; 0 means every poll.
 	ProgressInterval *durationpb.Duration `protobuf:"bytes,7,opt,name=progress_interval,json=progressInterval,proto3" json:"progress_interval,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId string `protobuf:"bytes,8,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// Up to 32 labels for finding the task, each key and value at most 256 bytes.
+	Labels        map[string]string `protobuf:"bytes,9,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WaitForRequest) Reset() {
@@ -1747,6 +1772,20 @@ func (x *WaitForRequest) GetPollInterval() *durationpb.Duration {
 func (x *WaitForRequest) GetProgressInterval() *durationpb.Duration {
 	if x != nil {
 		return x.ProgressInterval
+	}
+	return nil
+}
+
+func (x *WaitForRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *WaitForRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
 	}
 	return nil
 }
@@ -3123,9 +3162,18 @@ type ActRequest struct {
 	Action *UiAction `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
 	// Ends the whole action, over 0 to 120 s. Unset allows 10 s for the target
 	// to be ready, and 120 s in all once input has begun.
-	Timeout       *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Timeout *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId string `protobuf:"bytes,6,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// Up to 32 labels for finding the task, each key and value at most 256 bytes.
+	Labels map[string]string `protobuf:"bytes,7,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Makes a retry safe, for 24 hours: the same key and request give the first
+	// outcome again, or join the run in progress. The task then outlives its
+	// call. At most 256 bytes.
+	IdempotencyKey string `protobuf:"bytes,8,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ActRequest) Reset() {
@@ -3193,6 +3241,27 @@ func (x *ActRequest) GetTimeout() *durationpb.Duration {
 	return nil
 }
 
+func (x *ActRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *ActRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *ActRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
 // An action that succeeded.
 type ActResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3209,7 +3278,10 @@ type ActResponse struct {
 	// The last capture that the action read. Unset if it read none.
 	Snapshot *Snapshot `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	// The task that this action is, or is a step of.
-	TaskId        string `protobuf:"bytes,7,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	TaskId string `protobuf:"bytes,7,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// This is the outcome of an earlier call with the same key. One read from
+	// disk has no field contents or typed text.
+	Replayed      bool `protobuf:"varint,8,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3293,6 +3365,13 @@ func (x *ActResponse) GetTaskId() string {
 	return ""
 }
 
+func (x *ActResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
 // Asks what can be acted on.
 type MapRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3305,7 +3384,10 @@ type MapRequest struct {
 	// Accepts a capture this old, if no input followed it. Unset means none.
 	MaxAge *durationpb.Duration `protobuf:"bytes,4,opt,name=max_age,json=maxAge,proto3" json:"max_age,omitempty"`
 	// Over 0 to 120 s. Unset means 30 s.
-	Timeout       *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Timeout *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId       string `protobuf:"bytes,6,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3373,6 +3455,13 @@ func (x *MapRequest) GetTimeout() *durationpb.Duration {
 		return x.Timeout
 	}
 	return nil
+}
+
+func (x *MapRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
 }
 
 // One control.
@@ -3546,7 +3635,10 @@ type ScreenshotRequest struct {
 	// Crops to the one visible element that matches.
 	Selector *Selector `protobuf:"bytes,6,opt,name=selector,proto3" json:"selector,omitempty"`
 	// Over 0 to 120 s. Unset means 30 s.
-	Timeout       *durationpb.Duration `protobuf:"bytes,7,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Timeout *durationpb.Duration `protobuf:"bytes,7,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId       string `protobuf:"bytes,8,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3628,6 +3720,13 @@ func (x *ScreenshotRequest) GetTimeout() *durationpb.Duration {
 		return x.Timeout
 	}
 	return nil
+}
+
+func (x *ScreenshotRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
 }
 
 // A picture of the screen.
@@ -3731,8 +3830,8 @@ func (x *ScreenshotResponse) GetSnapshot() *Snapshot {
 	return nil
 }
 
-// One step of a batch. Its request leaves `serial`, `driver` and
-// `max_reply_bytes` unset, since the batch gives them.
+// One step of a batch. Its request leaves the device, driver, lease, labels,
+// key and reply limit unset, since the batch gives them.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -3926,7 +4025,18 @@ type BatchRequest struct {
 	// 1 to 100 steps.
 	Steps []*Step `protobuf:"bytes,4,rep,name=steps,proto3" json:"steps,omitempty"`
 	// For the whole batch, queueing included: over 0 to 10 min. Unset means 120 s.
-	Timeout       *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Timeout *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to send input to a leased device.
+	LeaseId string `protobuf:"bytes,6,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// Up to 32 labels for finding the task, each key and value at most 256 bytes.
+	Labels map[string]string `protobuf:"bytes,7,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Makes a retry safe, for 24 hours: the same key and request give the first
+	// outcome again, or join the run in progress. The task then outlives its
+	// call. At most 256 bytes.
+	IdempotencyKey string `protobuf:"bytes,8,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	// Replies at once with only `task_id`. Follow the batch with TaskService.
+	Background    bool `protobuf:"varint,9,opt,name=background,proto3" json:"background,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3994,6 +4104,34 @@ func (x *BatchRequest) GetTimeout() *durationpb.Duration {
 		return x.Timeout
 	}
 	return nil
+}
+
+func (x *BatchRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *BatchRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *BatchRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *BatchRequest) GetBackground() bool {
+	if x != nil {
+		return x.Background
+	}
+	return false
 }
 
 // What one step did.
@@ -4195,7 +4333,10 @@ type BatchResponse struct {
 	// The task that this batch is.
 	TaskId string `protobuf:"bytes,2,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// One for each step, in order.
-	Results       []*StepResult `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
+	Results []*StepResult `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
+	// This is the outcome of an earlier call with the same key. One read from
+	// disk has no field contents or typed text.
+	Replayed      bool `protobuf:"varint,4,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4249,6 +4390,13 @@ func (x *BatchResponse) GetResults() []*StepResult {
 		return x.Results
 	}
 	return nil
+}
+
+func (x *BatchResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
 }
 
 var File_uiwire_v1_ui_proto protoreflect.FileDescriptor
@@ -4373,7 +4521,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x05_roleB\x06\n" +
 	"\x04_nthB\n" +
 	"\n" +
-	"\b_locator\"\xe6\x02\n" +
+	"\b_locator\"\x81\x03\n" +
 	"\vDumpRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -4382,7 +4530,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12#\n" +
 	"\rinclude_nodes\x18\x06 \x01(\bR\fincludeNodes\x12 \n" +
 	"\tmax_depth\x18\a \x01(\x05H\x00R\bmaxDepth\x88\x01\x01\x12 \n" +
-	"\tmax_nodes\x18\b \x01(\x05H\x01R\bmaxNodes\x88\x01\x01B\f\n" +
+	"\tmax_nodes\x18\b \x01(\x05H\x01R\bmaxNodes\x88\x01\x01\x12\x19\n" +
+	"\blease_id\x18\t \x01(\tR\aleaseIdB\f\n" +
 	"\n" +
 	"_max_depthB\f\n" +
 	"\n" +
@@ -4396,7 +4545,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\tmalformed\x18\x05 \x01(\bR\tmalformed\x12%\n" +
 	"\x05nodes\x18\x06 \x03(\v2\x0f.uiwire.v1.NodeR\x05nodes\x12\x1c\n" +
 	"\ttruncated\x18\a \x01(\bR\ttruncated\x12/\n" +
-	"\bsnapshot\x18\b \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\"\x95\x03\n" +
+	"\bsnapshot\x18\b \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\"\xb0\x03\n" +
 	"\vFindRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -4407,7 +4556,9 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\"\n" +
 	"\n" +
 	"saved_dump\x18\b \x01(\fH\x01R\tsavedDump\x88\x01\x01\x12)\n" +
-	"\x10include_locators\x18\t \x01(\bR\x0fincludeLocatorsB\b\n" +
+	"\x10include_locators\x18\t \x01(\bR\x0fincludeLocators\x12\x19\n" +
+	"\blease_id\x18\n" +
+	" \x01(\tR\aleaseIdB\b\n" +
 	"\x06_limitB\r\n" +
 	"\v_saved_dump\"\x8b\x02\n" +
 	"\fFindResponse\x12\x16\n" +
@@ -4428,7 +4579,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\tidle_time\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\bidleTime\x12\x16\n" +
 	"\x06negate\x18\a \x01(\bR\x06negateB\a\n" +
 	"\x05_textB\b\n" +
-	"\x06_count\"\xe6\x02\n" +
+	"\x06_count\"\xfb\x03\n" +
 	"\x0eWaitForRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -4436,7 +4587,12 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x05until\x18\x04 \x03(\v2\x16.uiwire.v1.ExpectationR\x05until\x123\n" +
 	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12>\n" +
 	"\rpoll_interval\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\fpollInterval\x12F\n" +
-	"\x11progress_interval\x18\a \x01(\v2\x19.google.protobuf.DurationR\x10progressInterval\"\x83\x01\n" +
+	"\x11progress_interval\x18\a \x01(\v2\x19.google.protobuf.DurationR\x10progressInterval\x12\x19\n" +
+	"\blease_id\x18\b \x01(\tR\aleaseId\x12=\n" +
+	"\x06labels\x18\t \x03(\v2%.uiwire.v1.WaitForRequest.LabelsEntryR\x06labels\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +
 	"\x0fWaitForResponse\x125\n" +
 	"\bprogress\x18\x01 \x01(\v2\x17.uiwire.v1.WaitProgressH\x00R\bprogress\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.uiwire.v1.WaitResultH\x00R\x06resultB\b\n" +
@@ -4538,14 +4694,20 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\bopen_app\x18\v \x01(\v2\x18.uiwire.v1.OpenAppActionH\x00R\aopenApp\x125\n" +
 	"\bopen_url\x18\f \x01(\v2\x18.uiwire.v1.OpenUrlActionH\x00R\aopenUrl\x125\n" +
 	"\bstop_app\x18\r \x01(\v2\x18.uiwire.v1.StopAppActionH\x00R\astopAppB\x06\n" +
-	"\x04kind\"\xd9\x01\n" +
+	"\x04kind\"\x93\x03\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
 	"\x0fmax_reply_bytes\x18\x03 \x01(\x05R\rmaxReplyBytes\x12+\n" +
 	"\x06action\x18\x04 \x01(\v2\x13.uiwire.v1.UiActionR\x06action\x123\n" +
-	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xff\x01\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x19\n" +
+	"\blease_id\x18\x06 \x01(\tR\aleaseId\x129\n" +
+	"\x06labels\x18\a \x03(\v2!.uiwire.v1.ActRequest.LabelsEntryR\x06labels\x12'\n" +
+	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9b\x02\n" +
 	"\vActResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12,\n" +
@@ -4555,14 +4717,16 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"unverified\x18\x05 \x03(\tR\n" +
 	"unverified\x12/\n" +
 	"\bsnapshot\x18\x06 \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\x12\x17\n" +
-	"\atask_id\x18\a \x01(\tR\x06taskId\"\xe0\x01\n" +
+	"\atask_id\x18\a \x01(\tR\x06taskId\x12\x1a\n" +
+	"\breplayed\x18\b \x01(\bR\breplayed\"\xfb\x01\n" +
 	"\n" +
 	"MapRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
 	"\x0fmax_reply_bytes\x18\x03 \x01(\x05R\rmaxReplyBytes\x122\n" +
 	"\amax_age\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06maxAge\x123\n" +
-	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xa6\x01\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x19\n" +
+	"\blease_id\x18\x06 \x01(\tR\aleaseId\"\xa6\x01\n" +
 	"\bMapEntry\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x12\n" +
@@ -4573,7 +4737,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\vMapResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12-\n" +
 	"\aentries\x18\x02 \x03(\v2\x13.uiwire.v1.MapEntryR\aentries\x12/\n" +
-	"\bsnapshot\x18\x03 \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\"\xc4\x02\n" +
+	"\bsnapshot\x18\x03 \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\"\xdf\x02\n" +
 	"\x11ScreenshotRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -4581,7 +4745,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x06format\x18\x04 \x01(\x0e2\x16.uiwire.v1.ImageFormatR\x06format\x12 \n" +
 	"\tmax_width\x18\x05 \x01(\x05H\x00R\bmaxWidth\x88\x01\x01\x12/\n" +
 	"\bselector\x18\x06 \x01(\v2\x13.uiwire.v1.SelectorR\bselector\x123\n" +
-	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeoutB\f\n" +
+	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x19\n" +
+	"\blease_id\x18\b \x01(\tR\aleaseIdB\f\n" +
 	"\n" +
 	"_max_width\"\xe7\x01\n" +
 	"\x12ScreenshotResponse\x12\x16\n" +
@@ -4603,13 +4768,22 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"screenshot\x18\a \x01(\v2\x1c.uiwire.v1.ScreenshotRequestH\x00R\n" +
 	"screenshot\x12\x1a\n" +
 	"\boptional\x18\b \x01(\bR\boptionalB\x06\n" +
-	"\x04kind\"\xd5\x01\n" +
+	"\x04kind\"\xb1\x03\n" +
 	"\fBatchRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
 	"\x0fmax_reply_bytes\x18\x03 \x01(\x05R\rmaxReplyBytes\x12%\n" +
 	"\x05steps\x18\x04 \x03(\v2\x0f.uiwire.v1.StepR\x05steps\x123\n" +
-	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\xa9\x03\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x19\n" +
+	"\blease_id\x18\x06 \x01(\tR\aleaseId\x12;\n" +
+	"\x06labels\x18\a \x03(\v2#.uiwire.v1.BatchRequest.LabelsEntryR\x06labels\x12'\n" +
+	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x12\x1e\n" +
+	"\n" +
+	"background\x18\t \x01(\bR\n" +
+	"background\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x03\n" +
 	"\n" +
 	"StepResult\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x18\n" +
@@ -4625,11 +4799,12 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"screenshot\x18\n" +
 	" \x01(\v2\x1d.uiwire.v1.ScreenshotResponseH\x00R\n" +
 	"screenshotB\x06\n" +
-	"\x04data\"q\n" +
+	"\x04data\"\x8d\x01\n" +
 	"\rBatchResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12/\n" +
-	"\aresults\x18\x03 \x03(\v2\x15.uiwire.v1.StepResultR\aresults*Q\n" +
+	"\aresults\x18\x03 \x03(\v2\x15.uiwire.v1.StepResultR\aresults\x12\x1a\n" +
+	"\breplayed\x18\x04 \x01(\bR\breplayed*Q\n" +
 	"\x06Driver\x12\x16\n" +
 	"\x12DRIVER_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12DRIVER_UIAUTOMATOR\x10\x01\x12\x17\n" +
@@ -4685,7 +4860,7 @@ func file_uiwire_v1_ui_proto_rawDescGZIP() []byte {
 }
 
 var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_uiwire_v1_ui_proto_goTypes = []any{
 	(Driver)(0),                   // 0: uiwire.v1.Driver
 	(Condition)(0),                // 1: uiwire.v1.Condition
@@ -4731,12 +4906,15 @@ var file_uiwire_v1_ui_proto_goTypes = []any{
 	(*BatchRequest)(nil),          // 41: uiwire.v1.BatchRequest
 	(*StepResult)(nil),            // 42: uiwire.v1.StepResult
 	(*BatchResponse)(nil),         // 43: uiwire.v1.BatchResponse
-	(*timestamppb.Timestamp)(nil), // 44: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 45: google.protobuf.Duration
+	nil,                           // 44: uiwire.v1.WaitForRequest.LabelsEntry
+	nil,                           // 45: uiwire.v1.ActRequest.LabelsEntry
+	nil,                           // 46: uiwire.v1.BatchRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 47: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 48: google.protobuf.Duration
 }
 var file_uiwire_v1_ui_proto_depIdxs = []int32{
-	44,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
-	45,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
+	47,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
+	48,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
 	0,   // 2: uiwire.v1.Snapshot.driver:type_name -> uiwire.v1.Driver
 	5,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
 	7,   // 4: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
@@ -4747,120 +4925,123 @@ var file_uiwire_v1_ui_proto_depIdxs = []int32{
 	9,   // 9: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
 	9,   // 10: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
 	0,   // 11: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
-	45,  // 12: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
-	45,  // 13: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
+	48,  // 12: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
+	48,  // 13: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
 	8,   // 14: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
 	4,   // 15: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
 	0,   // 16: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
 	9,   // 17: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
-	45,  // 18: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
-	45,  // 19: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
+	48,  // 18: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
+	48,  // 19: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
 	7,   // 20: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
 	4,   // 21: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
 	9,   // 22: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
 	1,   // 23: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
-	45,  // 24: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
+	48,  // 24: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
 	0,   // 25: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
 	14,  // 26: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
-	45,  // 27: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
-	45,  // 28: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
-	45,  // 29: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
-	17,  // 30: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
-	18,  // 31: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
-	45,  // 32: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
-	1,   // 33: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
-	7,   // 34: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
-	45,  // 35: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
-	4,   // 36: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
-	9,   // 37: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
-	6,   // 38: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
-	45,  // 39: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
-	9,   // 40: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
-	9,   // 41: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
-	9,   // 42: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
-	9,   // 43: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
-	9,   // 44: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
-	6,   // 45: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
-	2,   // 46: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
-	6,   // 47: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
-	45,  // 48: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
-	9,   // 49: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
-	9,   // 50: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
-	2,   // 51: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
-	9,   // 52: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
-	6,   // 53: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
-	9,   // 54: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
-	6,   // 55: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
-	45,  // 56: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
-	9,   // 57: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
-	6,   // 58: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
-	19,  // 59: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
-	20,  // 60: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
-	21,  // 61: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
-	22,  // 62: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
-	23,  // 63: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
-	24,  // 64: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
-	25,  // 65: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
-	26,  // 66: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
-	27,  // 67: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
-	28,  // 68: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
-	29,  // 69: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
-	30,  // 70: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
-	31,  // 71: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
-	0,   // 72: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
-	32,  // 73: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
-	45,  // 74: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
-	7,   // 75: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
-	6,   // 76: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
-	4,   // 77: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 78: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
-	45,  // 79: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
-	45,  // 80: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
-	7,   // 81: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
-	36,  // 82: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
-	4,   // 83: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 84: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
-	3,   // 85: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
-	9,   // 86: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
-	45,  // 87: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 88: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
-	4,   // 89: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	10,  // 90: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
-	12,  // 91: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
-	15,  // 92: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
-	33,  // 93: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
-	45,  // 94: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
-	35,  // 95: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
-	38,  // 96: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
-	0,   // 97: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
-	40,  // 98: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
-	45,  // 99: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
-	11,  // 100: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
-	13,  // 101: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
-	18,  // 102: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
-	34,  // 103: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
-	37,  // 104: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
-	39,  // 105: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
-	42,  // 106: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
-	10,  // 107: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
-	12,  // 108: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
-	15,  // 109: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
-	41,  // 110: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
-	33,  // 111: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
-	35,  // 112: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
-	38,  // 113: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
-	11,  // 114: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
-	13,  // 115: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
-	16,  // 116: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
-	43,  // 117: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
-	34,  // 118: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
-	37,  // 119: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
-	39,  // 120: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
-	114, // [114:121] is the sub-list for method output_type
-	107, // [107:114] is the sub-list for method input_type
-	107, // [107:107] is the sub-list for extension type_name
-	107, // [107:107] is the sub-list for extension extendee
-	0,   // [0:107] is the sub-list for field type_name
+	48,  // 27: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
+	48,  // 28: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
+	48,  // 29: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
+	44,  // 30: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
+	17,  // 31: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
+	18,  // 32: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
+	48,  // 33: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
+	1,   // 34: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
+	7,   // 35: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
+	48,  // 36: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
+	4,   // 37: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
+	9,   // 38: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
+	6,   // 39: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
+	48,  // 40: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
+	9,   // 41: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
+	9,   // 42: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
+	9,   // 43: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
+	9,   // 44: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
+	9,   // 45: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
+	6,   // 46: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
+	2,   // 47: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
+	6,   // 48: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
+	48,  // 49: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
+	9,   // 50: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
+	9,   // 51: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
+	2,   // 52: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
+	9,   // 53: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
+	6,   // 54: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
+	9,   // 55: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
+	6,   // 56: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
+	48,  // 57: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
+	9,   // 58: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
+	6,   // 59: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
+	19,  // 60: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
+	20,  // 61: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
+	21,  // 62: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
+	22,  // 63: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
+	23,  // 64: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
+	24,  // 65: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
+	25,  // 66: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
+	26,  // 67: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
+	27,  // 68: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
+	28,  // 69: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
+	29,  // 70: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
+	30,  // 71: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
+	31,  // 72: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
+	0,   // 73: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
+	32,  // 74: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
+	48,  // 75: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
+	45,  // 76: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
+	7,   // 77: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
+	6,   // 78: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
+	4,   // 79: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 80: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
+	48,  // 81: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
+	48,  // 82: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
+	7,   // 83: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
+	36,  // 84: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
+	4,   // 85: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 86: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
+	3,   // 87: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
+	9,   // 88: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
+	48,  // 89: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 90: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
+	4,   // 91: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	10,  // 92: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
+	12,  // 93: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
+	15,  // 94: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
+	33,  // 95: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
+	48,  // 96: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
+	35,  // 97: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
+	38,  // 98: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
+	0,   // 99: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
+	40,  // 100: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
+	48,  // 101: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
+	46,  // 102: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
+	11,  // 103: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
+	13,  // 104: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
+	18,  // 105: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
+	34,  // 106: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
+	37,  // 107: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
+	39,  // 108: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
+	42,  // 109: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
+	10,  // 110: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
+	12,  // 111: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
+	15,  // 112: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
+	41,  // 113: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
+	33,  // 114: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
+	35,  // 115: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
+	38,  // 116: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
+	11,  // 117: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
+	13,  // 118: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
+	16,  // 119: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
+	43,  // 120: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
+	34,  // 121: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
+	37,  // 122: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
+	39,  // 123: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
+	117, // [117:124] is the sub-list for method output_type
+	110, // [110:117] is the sub-list for method input_type
+	110, // [110:110] is the sub-list for extension type_name
+	110, // [110:110] is the sub-list for extension extendee
+	0,   // [0:110] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_ui_proto_init() }
@@ -4919,7 +5100,7 @@ func file_uiwire_v1_ui_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_ui_proto_rawDesc), len(file_uiwire_v1_ui_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   40,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
