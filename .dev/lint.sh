@@ -36,7 +36,7 @@ client/cli grpc
 RULES
 
 say clang-tidy
-build uiwire_stubs
+build uiwire_rpc  # For the generated headers.
 # One unity file a folder: each of our files is checked, and gRPC is parsed once.
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v /build/proto/ |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \

@@ -15,6 +15,7 @@ case ${1:-} in
     folder=build-tsan
     target=core_tests
     configure $folder -DCMAKE_BUILD_TYPE=Debug -DUIWIRE_SANITIZE=thread
+    export TSAN_OPTIONS=suppressions=$PWD/tests/support/tsan.supp
     set -- -L core_tests "$@"
     ;;
   *) configure $folder ;;

@@ -34,6 +34,11 @@ if(UIWIRE_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${UIWIRE_SANITIZE})
 endif()
+if(UIWIRE_SANITIZE STREQUAL "thread")
+  # Protobuf's headers add fields to its maps when they see this macro, and then
+  # no longer fit the system's library. libstdc++ still has to know.
+  add_compile_options(-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+endif()
 
 # uiwire_library(NAME SOURCES a.cc ... [PUBLIC deps...] [PRIVATE deps...])
 function(uiwire_library name)

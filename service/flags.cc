@@ -1,5 +1,8 @@
 #include "service/flags.h"
 
+#include <arpa/inet.h>
+#include <pwd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
@@ -12,6 +15,9 @@
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
           "HOST:PORT or unix:PATH to serve on.");
+ABSL_FLAG(bool, insecure, false,
+          "Allow --listen beyond this host. Anyone who reaches it controls the "
+          "phones.");
 ABSL_FLAG(
     std::vector<std::string>, adb_server, {},
     "The adb servers, as HOST:PORT[,...]. Unset: as the adb client finds its "
@@ -74,6 +80,15 @@ absl::StatusOr<Duration> ReadDuration(const absl::Flag<absl::Duration>& flag) {
   return absl::ToChronoNanoseconds(value);
 }
 
+bool IsOnThisHostOnly(const std::string& listen) {
+  const std::string host = listen.substr(0, listen.rfind(':'));
+  in_addr address;
+  return absl::StartsWith(listen, "unix:") || host == "localhost" ||
+         host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
+          ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
 absl::Status ReadAdbServers(Config& config) {
   for (const std::string& text : absl::GetFlag(FLAGS_adb_server)) {
     const absl::StatusOr<adb::Endpoint> server = adb::ParseEndpoint(text);
@@ -130,8 +145,12 @@ absl::Status ReadStateFlags(Config& config) {
       config.state_dir = std::filesystem::path(base) / below;
     }
   }
-  if (config.state_dir.empty())
+  if (!config.state_dir.empty()) return absl::OkStatus();
+  const passwd* user = getpwuid(getuid());
+  if (user == nullptr)
     return BadFlag("state_dir", "is needed, since HOME is not set");
+  config.state_dir =
+      std::filesystem::path(user->pw_dir) / ".local/state/uiwire";
   return absl::OkStatus();
 }
 
@@ -156,6 +175,13 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   }
   Config config;
   config.listen = absl::GetFlag(FLAGS_listen);
+  if (!IsOnThisHostOnly(config.listen) && !absl::GetFlag(FLAGS_insecure)) {
+    return BadFlag(
+        "listen",
+        config.listen +
+            " is not loopback or unix:PATH, and the service has no TLS or "
+            "authentication. Pass --insecure to listen there anyway.");
+  }
   RETURN_IF_ERROR(ReadAdbServers(config));
   RETURN_IF_ERROR(ReadDriverFlags(config));
   RETURN_IF_ERROR(ReadStateFlags(config));

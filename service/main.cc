@@ -45,7 +45,10 @@ absl::Status Serve(const Config& config) {
       {.servers = config.adb_servers,
        .make_driver =
            [&](const adb::Transport& device) { return drivers.Make(device); },
-       .rest_after = config.rest_after});
+       .rest_after = config.rest_after,
+       .usual_driver = config.android.default_driver == v1::DRIVER_UIAUTOMATOR
+                           ? v1::DRIVER_UIAUTOMATOR
+                           : v1::DRIVER_UIAUTOMATOR2});
   Engine engine(registry, *journal, config.engine);
   RETURN_IF_ERROR(engine.Load());
   registry.Start();

@@ -123,14 +123,22 @@ absl::StatusOr<std::string> LeaseTable::DeviceOf(const std::string& id) const {
   return entry->lease.qualified_name();
 }
 
-absl::Status LeaseTable::CheckInput(const Device& device,
-                                    const std::string& id) const {
+uint64_t LeaseTable::Grants(const Device& device) const {
   const std::lock_guard lock(mutex_);
-  if (!id.empty() && Find(id) == nullptr) return LeaseExpired();
+  return grants_.contains(&device) ? grants_.at(&device) : 0;
+}
+
+absl::Status LeaseTable::CheckInput(const Device& device, const std::string& id,
+                                    uint64_t grants) const {
+  const std::lock_guard lock(mutex_);
+  if (!id.empty())
+    return Find(id) == nullptr ? LeaseExpired() : absl::OkStatus();
   const auto held = by_device_.find(device.qualified_name);
-  if (held == by_device_.end() || held->second.expires <= Now() ||
-      held->second.lease.lease_id() == id) {
-    return absl::OkStatus();
+  if (held == by_device_.end() || held->second.expires <= Now()) {
+    if (!grants_.contains(&device) || grants_.at(&device) == grants)
+      return absl::OkStatus();
+    return Error(v1::REASON_DEVICE_LEASED, device.serial,
+                 " was leased to someone while this task waited");
   }
   const std::string& owner = held->second.lease.owner();
   return Error(v1::REASON_DEVICE_LEASED, device.serial, " is leased",
@@ -159,6 +167,7 @@ std::vector<HeldLease> LeaseTable::Grant(
     entry.lease.set_qualified_name(device.qualified_name);
     entry.lease.set_owner(wish.owner);
     Extend(entry, wish.ttl);
+    ++grants_[&device];
     device_by_id_[entry.lease.lease_id()] = device.qualified_name;
     granted.push_back({entry.lease, entry.ttl});
   }
@@ -172,6 +181,8 @@ void LeaseTable::SetAlarm() {
   for (const Waiter& waiter : waiters_) {
     // One that is past its time is waiting for a device's version.
     if (waiter.give_up_at > Now()) next = std::min(next, waiter.give_up_at);
+    if (!waiter.filter.os_version().empty())
+      next = std::min(next, Now() + Registry::kAskAgainAfter);
   }
   timer_.Cancel(alarm_);
   alarm_ = timer_.At(next, [this] { Reconsider(); });

@@ -53,8 +53,12 @@ class LeaseTable {
 
   // The qualified name of the lease's device, or LEASE_EXPIRED.
   absl::StatusOr<std::string> DeviceOf(const std::string& id) const;
-  // Whether a caller with this lease, or with none, may send input now.
-  absl::Status CheckInput(const Device& device, const std::string& id) const;
+  // How many leases the device has been given.
+  uint64_t Grants(const Device& device) const;
+  // Whether a caller with this lease, or with none, may send input now. One
+  // with none has lost its turn if Grants() has moved on from `grants`.
+  absl::Status CheckInput(const Device& device, const std::string& id,
+                          uint64_t grants) const;
 
   // Without their ids, by qualified name.
   std::map<std::string, v1::Lease> Holders() const;
@@ -83,6 +87,7 @@ class LeaseTable {
   std::map<std::string, Entry> by_device_;
   absl::flat_hash_map<std::string, std::string> device_by_id_;
   std::list<Waiter> waiters_;
+  absl::flat_hash_map<const Device*, uint64_t> grants_;
   uint64_t last_number_ = 0;
   Timer::Handle alarm_;
   Timer timer_;

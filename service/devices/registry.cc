@@ -70,7 +70,7 @@ Registry::Known& Registry::Remember(size_t server,
     known.device.reset(new Device{
         serial, name,
         Worker([this, transport] { return options_.make_driver(transport); },
-               options_.rest_after)});
+               options_.usual_driver, options_.rest_after)});
   }
   return known;
 }
@@ -207,6 +207,8 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
     if (known.listed && StateOf(known.listing) == v1::DEVICE_STATE_ONLINE) {
       online.push_back(
           {known.device.get(), known.listing.model, known.os_version});
+      if (!known.os_version && Now() < known.ask_again_at)
+        online.back().os_version = "";
     }
   }
   return online;
@@ -216,20 +218,23 @@ void Registry::Describe(Device& device,
                         std::function<void(v1::GetDeviceResponse)> done) {
   const std::lock_guard lock(mutex_);
   Known& known = known_.at(device.qualified_name);
-  if (known.questions > 0 && !done) return;
-  ++known.questions;
-  questions_.Post(
-      [this, &known, done = std::move(done), deadline = Now() + 10s] {
-        const v1::GetDeviceResponse facts =
-            known.device->worker.driver()->Describe(deadline).value_or(
-                v1::GetDeviceResponse());
-        std::unique_lock answering(mutex_);
-        --known.questions;
-        known.os_version = facts.os_version();
-        answering.unlock();
-        if (done) done(facts);
-        on_change_();
-      });
+  // Callers share one question, so a stuck device holds only one thread.
+  if (done) known.askers.push_back(std::move(done));
+  if (std::exchange(known.is_being_asked, true)) return;
+  questions_.Post([this, &known, listing = known.listing] {
+    const absl::StatusOr<v1::GetDeviceResponse> facts =
+        known.device->worker.driver()->Describe(Now() + 10s);
+    std::unique_lock answering(mutex_);
+    if (facts.ok() && known.listing == listing)
+      known.os_version = facts->os_version();
+    if (!facts.ok()) known.ask_again_at = Now() + kAskAgainAfter;
+    known.is_being_asked = false;
+    const auto askers = std::exchange(known.askers, {});
+    answering.unlock();
+    on_change_();
+    for (const auto& asker : askers)
+      asker(facts.value_or(v1::GetDeviceResponse()));
+  });
 }
 
 void Registry::Close(Instant deadline) {

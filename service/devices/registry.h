@@ -30,6 +30,7 @@ class Registry {
     std::vector<adb::Endpoint> servers;
     std::function<std::shared_ptr<Driver>(const adb::Transport&)> make_driver;
     Duration rest_after = 5min;
+    v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
   };
 
   explicit Registry(Options options);
@@ -46,10 +47,12 @@ class Registry {
 
   absl::StatusOr<v1::ListDevicesResponse> List() const;
 
+  static constexpr Duration kAskAgainAfter = 5s;
+
   struct Online {
     Device* device;
     std::string model;
-    std::optional<std::string> os_version;  // Unset until Describe() has asked.
+    std::optional<std::string> os_version;  // Unset if Describe() should ask.
   };
   std::vector<Online> OnlineDevices() const;
 
@@ -73,7 +76,9 @@ class Registry {
     bool listed = false;
     adb::ListedDevice listing;
     std::optional<std::string> os_version;
-    int questions = 0;  // Describe() calls under way.
+    Instant ask_again_at;  // After Describe() got no answer.
+    std::vector<std::function<void(v1::GetDeviceResponse)>> askers;
+    bool is_being_asked = false;
   };
 
   bool Apply(size_t server, const adb::DeviceList& list);

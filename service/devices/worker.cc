@@ -12,29 +12,30 @@ constexpr Duration kHoldForInput = 100ms;
 
 }  // namespace
 
-Worker::Worker(DriverFactory make_driver, Duration rest_after)
-    : make_driver_(std::move(make_driver)), rest_after_(rest_after) {}
+Worker::Worker(DriverFactory make_driver, v1::Driver usual_driver,
+               Duration rest_after)
+    : make_driver_(std::move(make_driver)),
+      rest_after_(rest_after),
+      usual_(usual_driver) {}
 
 Worker::~Worker() {
   BeginClose();
   Disconnect();
 }
 
-absl::Status Worker::OpenCall(v1::Driver requested) {
+absl::Status Worker::OpenCall(v1::Driver requested, bool may_switch) {
   const Lock lock(mutex_);
   const bool named = requested != v1::DRIVER_UNSPECIFIED;
+  const bool is_free = open_calls_ == 0 && may_switch;
   const v1::Driver in_use =
-      wanted_ != v1::DRIVER_UNSPECIFIED ? wanted_ : active_;
-  if (named && open_calls_ > 0 && in_use != v1::DRIVER_UNSPECIFIED &&
-      in_use != requested) {
-    return Error(v1::REASON_DRIVER_CONFLICT, "other calls are using ",
-                 v1::Driver_Name(in_use), " on this device");
+      wanted_ != v1::DRIVER_UNSPECIFIED ? wanted_ : usual_;
+  if (named && requested != in_use && !is_free) {
+    return Error(v1::REASON_DRIVER_CONFLICT,
+                 may_switch ? "other calls are" : "its lease holder is",
+                 " using ", v1::Driver_Name(in_use), " on this device");
   }
-  if (named && requested != in_use) valid_from_ = Now();
-  if ((named || open_calls_ == 0) && requested != wanted_) {
-    if (requested != active_) active_ = v1::DRIVER_UNSPECIFIED;
-    wanted_ = requested;
-  }
+  if (named && previous_ && previous_->driver != requested) valid_from_ = Now();
+  if (named || is_free) wanted_ = requested;
   ++open_calls_;
   return absl::OkStatus();
 }
@@ -103,7 +104,7 @@ void Worker::Disconnect() {
   if (dropped) dropped->Interrupt();
   previous_ = nullptr;
   valid_from_ = Now();
-  active_ = v1::DRIVER_UNSPECIFIED;
+
   changed_.notify_one();
 }
 
@@ -171,6 +172,7 @@ void Worker::Use(Lock& lock, const std::function<void(Driver&)>& job) {
 
 void Worker::CaptureAndPublish(Lock& lock) {
   const auto capture = std::make_shared<Capture>();
+  const bool by_our_choice = wanted_ == v1::DRIVER_UNSPECIFIED;
   capture->id = ++last_id_;
   capture->changed = capture->started = Now();
   capture->wall_time = std::chrono::system_clock::now();
@@ -183,7 +185,8 @@ void Worker::CaptureAndPublish(Lock& lock) {
                        previous_->screen.value_or(nullptr)) {
     capture->changed = previous_->changed;
   }
-  if (capture->started >= valid_from_) active_ = capture->driver;
+  if (by_our_choice && capture->driver != v1::DRIVER_UNSPECIFIED)
+    usual_ = capture->driver;
   const CapturePtr replaced = std::exchange(previous_, capture);
 
   std::vector<std::shared_ptr<CaptureObserver>> served;

@@ -29,14 +29,16 @@ class Worker {
     bool may_act = false;
   };
 
-  // The driver is told to Rest() after `rest_after` without use.
-  Worker(DriverFactory make_driver, Duration rest_after);
+  // `usual_driver` is what the service is expected to choose. The driver is
+  // told to Rest() after `rest_after` without use.
+  Worker(DriverFactory make_driver, v1::Driver usual_driver,
+         Duration rest_after);
   // Interrupts device work, and waits for the thread.
   ~Worker();
 
   // Counts a call as open. A driver other than the active one is
-  // DRIVER_CONFLICT unless no other call is open.
-  absl::Status OpenCall(v1::Driver requested);
+  // DRIVER_CONFLICT unless no other call is open and `may_switch`.
+  absl::Status OpenCall(v1::Driver requested, bool may_switch);
   void CloseCall();
 
   // The observer is due as soon as a capture would be fresh for it. After each
@@ -97,7 +99,7 @@ class Worker {
   uint64_t last_id_ = 0;
   int open_calls_ = 0;
   v1::Driver wanted_ = v1::DRIVER_UNSPECIFIED;
-  v1::Driver active_ = v1::DRIVER_UNSPECIFIED;
+  v1::Driver usual_;  // What the service chose last time.
   bool serving_ = false;
   bool closing_ = false;
 

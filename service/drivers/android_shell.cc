@@ -82,7 +82,7 @@ absl::Status AndroidShell::Send(const Input& input, const Gate& gate) {
 
 std::optional<Rect> AndroidShell::Display(int rotation) {
   const absl::StatusOr<adb::CommandResult> result =
-      RunAlone("dumpsys window displays; wm size");
+      Run("dumpsys window displays; wm size", kCommandLimit);
   if (!result.ok()) return std::nullopt;
   if (const auto rotated = FindSize(result->out, " cur=")) return rotated;
   std::optional<Rect> upright = FindSize(result->out, "Override size: ");

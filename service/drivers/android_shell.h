@@ -15,7 +15,7 @@ class AndroidShell {
   explicit AndroidShell(adb::Transport transport)
       : shell_(std::move(transport)) {}
 
-  // For the dump command, on the long-lived shell.
+  // For our own frequent commands, on the long-lived shell.
   absl::StatusOr<adb::CommandResult> Run(absl::string_view command,
                                          Duration limit);
 

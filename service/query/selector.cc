@@ -166,6 +166,8 @@ class SelectorCompiler {
     if (!regex->ok()) {
       return InvalidField(Path("text_regex"), "bad regex: ", regex->error());
     }
+    // RE2 is linear in the text, but times the size of the pattern.
+    traits_.slow |= regex->ProgramSize() > 100;
     filters_.push_back(NodeFilter([regex](const Node& node) {
       const re2::StringPiece text(node.text.data(), node.text.size());
       if (!RE2::PartialMatch(text, *regex)) return kNoFit;

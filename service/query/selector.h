@@ -36,7 +36,7 @@ class Selector {
   const std::string& description() const;
   // The words or id that it looks for, if any, for suggesting near misses.
   const std::string& sought() const;
-  // Whether matching may take unbounded time, as XPath can.
+  // Whether matching may take unbounded time, as XPath or a large regex can.
   bool slow() const;
 
  private:

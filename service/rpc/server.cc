@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "adb/socket.h"
+#include "health.pb.h"
 #include "service/rpc/keep_warm.h"
 #include "service/rpc/services.h"
 
@@ -41,6 +42,8 @@ class GrpcServer final : public RpcServer {
 
   absl::Status Listen(const std::string& listen) {
     grpc::EnableDefaultHealthCheckService(true);
+    grpc::health::v1::HealthCheckRequest::descriptor();  // So that it is
+                                                         // linked.
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     int port = 0;

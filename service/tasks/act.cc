@@ -64,15 +64,19 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
   return act;
 }
 
-absl::Status PlannedAct::CheckSupported(const Call& call) const {
+absl::Status PlannedAct::CheckSupported(const Call& call,
+                                        std::optional<Duration> timeout) const {
   if (!action_.demands) return absl::OkStatus();
-  return Actor(call, timeout_).Require(*action_.demands);
+  return Actor(call, timeout).Require(*action_.demands);
 }
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
-  Actor actor(call, timeout_);
-  ASSIGN_OR_RETURN(std::string summary, action_.run(actor));
-  return actor.TakeResponse(std::move(summary));
+  while (true) {
+    Actor actor(call, timeout_);
+    absl::StatusOr<std::string> summary = action_.run(actor);
+    if (summary.ok()) return actor.TakeResponse(*std::move(summary));
+    if (!actor.look_went_stale()) return summary.status();
+  }
 }
 
 Plan<v1::ActResponse> PlannedAct::InTurn() const {
@@ -81,7 +85,7 @@ Plan<v1::ActResponse> PlannedAct::InTurn() const {
         call, Actor::ReadyDeadline(call, act.timeout_),
         [act, call]() -> absl::StatusOr<v1::ActResponse> {
           call.NoteRunning(0);
-          RETURN_IF_ERROR(act.CheckSupported(call));
+          RETURN_IF_ERROR(act.CheckSupported(call, act.timeout_));
           return act.Run(call);
         },
         std::move(done));

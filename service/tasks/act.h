@@ -16,7 +16,8 @@ class PlannedAct {
 
   // These two block, and are for the device's runner.
   // UNSUPPORTED if the device's driver cannot do this action.
-  absl::Status CheckSupported(const Call& call) const;
+  absl::Status CheckSupported(const Call& call,
+                              std::optional<Duration> timeout) const;
   absl::StatusOr<v1::ActResponse> Run(const Call& call) const;
 
   // Both of the above, once it is this call's turn.

@@ -19,6 +19,7 @@ constexpr char kHopelessPayload[] = "uiwire/hopeless";
 constexpr Duration kDefaultReadyTimeout = 10s;
 constexpr Duration kDefaultWholeTimeout = 120s;
 constexpr Duration kRetryInterval = 100ms;
+constexpr Duration kLookLasts = 1s;
 // Two frames, so that a moving element shows other bounds.
 constexpr Duration kStillnessInterval = 35ms;
 
@@ -44,7 +45,8 @@ class InputPermit {
  public:
   absl::Status Use(const Call& call, Instant deadline) {
     const std::lock_guard lock(mutex_);
-    if (revoked_ || Now() >= deadline) return NothingSent();
+    was_late_ = Now() >= deadline;
+    if (revoked_ || was_late_) return NothingSent();
     RETURN_IF_ERROR(call.check_lease());
     RETURN_IF_ERROR(call.task->BeginInput());
     used_ = true;
@@ -58,6 +60,11 @@ class InputPermit {
     return used_;
   }
 
+  bool was_late() {
+    const std::lock_guard lock(mutex_);
+    return was_late_;
+  }
+
   static absl::Status NothingSent() {
     return Error(v1::REASON_TIMEOUT,
                  "the timeout passed while the device was busy; this input was "
@@ -68,6 +75,7 @@ class InputPermit {
   std::mutex mutex_;
   bool revoked_ = false;
   bool used_ = false;
+  bool was_late_ = false;
 };
 
 absl::StatusOr<Point> CheckTouchable(const Scene& scene, NodeId id,
@@ -137,6 +145,7 @@ absl::StatusOr<View> Actor::LookUntil(
     if (problem.ok()) {
       const View view = {capture, call_.lane->SceneOf(*capture)};
       capture->FillSnapshot(*response_.mutable_snapshot());
+      looked_at_ = capture->ended;
       problem = check(view);
       call_.NoteSeen(FirstLine(problem), *capture);
       if (problem.ok()) return view;
@@ -173,7 +182,7 @@ absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
     return selector.Match(*scene);
   };
   const Plan<Matches> offloaded = [&](const Call& call, Done<Matches> done) {
-    Offload<Matches>(call, call.runtime->xpath, deadline_, "XPath queries",
+    Offload<Matches>(call, call.runtime->xpath, deadline_, "slow queries",
                      match, std::move(done));
   };
   const absl::StatusOr<Matches> matches =
@@ -223,21 +232,25 @@ absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
 absl::Status Actor::OnWorker(
     std::function<absl::Status(Driver&, const Gate&)> job) {
   const auto permit = std::make_shared<InputPermit>();
+  const Instant send_by = looked_at_ && !sent_
+                              ? std::min(deadline_, *looked_at_ + kLookLasts)
+                              : deadline_;
   const absl::StatusOr<Acknowledged> outcome = Await<Acknowledged>(
       [&](const Call& call, auto done) {
         const auto operation = std::make_shared<Operation<Acknowledged>>(
             call, std::move(done), InputPermit::NothingSent);
         operation->Arm(deadline_);
         call.lane->worker().Post([operation, permit, job = std::move(job), call,
-                                  deadline = deadline_](Driver& driver) {
+                                  send_by](Driver& driver) {
           if (operation->ended()) return;
           operation->Finish(Acknowledged{
-              job(driver, [&] { return permit->Use(call, deadline); })});
+              job(driver, [&] { return permit->Use(call, send_by); })});
         });
       },
       call_);
   const bool left = permit->Revoke();
   sent_ |= left;
+  look_went_stale_ = !sent_ && permit->was_late() && Now() < deadline_;
   if (outcome.ok()) return outcome->status;
   if (!left) return outcome.status();
   return Error(

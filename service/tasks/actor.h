@@ -76,6 +76,10 @@ class Actor {
   // Sends `input` once, unless the deadline passes or the task stops first.
   absl::Status Send(const Input& input);
 
+  // The first input was held up so long after the checks that it was not sent.
+  // The action should start over.
+  bool look_went_stale() const { return look_went_stale_; }
+
   void NoteElement(const View& view, NodeId id);
   void NotePoint(Point point);
   void NoteUnverified(const std::string& check) {
@@ -96,6 +100,8 @@ class Actor {
   Instant deadline_;
   const Instant deadline_after_input_;
   bool sent_ = false;
+  std::optional<Instant> looked_at_;
+  bool look_went_stale_ = false;
   v1::ActResponse response_;
 };
 

@@ -173,7 +173,8 @@ class BatchRun {
   absl::StatusOr<v1::BatchResponse> Run(const std::vector<Step>& steps) {
     for (size_t i = 0; i < steps.size(); ++i) {
       if (!steps[i].act) continue;
-      const absl::Status supported = steps[i].act->CheckSupported(NextCall());
+      const absl::Status supported =
+          steps[i].act->CheckSupported(NextCall(), timeout_);
       if (!supported.ok()) return AtStep(supported, i + 1);
     }
     // Summaries always fit: the data gives way first.

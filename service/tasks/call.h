@@ -40,12 +40,11 @@ struct Call {
   // Null for a plain read, which is no task.
   TaskStore* store = nullptr;
   TaskRecordPtr record;
+  std::string lease_id;
   // Asked before each input.
   std::function<absl::Status()> check_lease;
   // Null without a key. Must succeed before the first input.
   std::function<void(std::function<void(const absl::Status&)>)> commit_key;
-  // It only reads a device that another holds, so it must not take their turn.
-  bool is_guest = false;
 
   void NoteRunning(int step) const {
     if (record) store->NoteRunning(*record, step);

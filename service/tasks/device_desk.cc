@@ -97,10 +97,12 @@ void DeviceDesk::Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
     return done(s);
   if (request.idempotency_key().empty())
     return Acquire(*wish, caller, nullptr, std::move(done));
+  v1::AcquireLeaseRequest plain = request;
+  plain.mutable_filter();  // An empty filter and none are the same request.
   // Unlike a task it stops with its callers, or it would take phones for
   // nobody.
   keys_.Admit({.key = request.idempotency_key(),
-               .hash = keys_.Hash(request),
+               .hash = keys_.Hash(plain),
                .caller = std::move(caller),
                .needs_a_caller = true,
                .on_first =

@@ -262,14 +262,17 @@ absl::Status Engine::Open(const Order& order, Call& call) {
   if (order.serial) {
     ASSIGN_OR_RETURN(device, FindDevice(order));
   }
-  if (device != nullptr && order.task &&
-      order.task->kind() != v1::TASK_KIND_WAIT) {
-    call.check_lease = [this, device, id = order.lease_id] {
-      return device_desk_.leases().CheckInput(*device, id);
+  bool is_stranger = false;  // Someone else holds the device.
+  if (device != nullptr) {
+    const LeaseTable& leases = device_desk_.leases();
+    call.lease_id = order.lease_id;
+    call.check_lease = [&leases, device, id = order.lease_id,
+                        grants = leases.Grants(*device)] {
+      return leases.CheckInput(*device, id, grants);
     };
     const absl::Status allowed = call.check_lease();
     if (order.sends_input) RETURN_IF_ERROR(allowed);
-    call.is_guest = !allowed.ok();
+    is_stranger = !allowed.ok();
   }
   const std::lock_guard lock(mutex_);
   if (shutting_down_) return ShuttingDown();
@@ -278,7 +281,8 @@ absl::Status Engine::Open(const Order& order, Call& call) {
                  " calls are open, the limit set by --max_open_calls");
   }
   if (device != nullptr) {
-    RETURN_IF_ERROR(device->worker.OpenCall(order.driver));
+    RETURN_IF_ERROR(
+        device->worker.OpenCall(order.driver, /*may_switch=*/!is_stranger));
     std::unique_ptr<Lane>& lane = lanes_[device];
     if (!lane)
       lane = std::make_unique<Lane>(*device, options_.max_queued_actions,
@@ -311,7 +315,8 @@ bool Engine::Shutdown() {
   registry_.Close(Now() + 5s);
   keys_.Drain();
   journal_.Flush();
-  return runtime_.xpath.Drain(Now() + 100ms);
+  return runtime_.xpath.Drain(Now() + 100ms) &&
+         runtime_.queries.Drain(Now() + 1s);
 }
 
 void Engine::Run(const v1::DumpRequest& request, TaskPtr caller,

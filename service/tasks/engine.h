@@ -55,7 +55,7 @@ class Engine {
   const EngineOptions& options() const { return options_; }
 
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
-  // devices. Call it before destruction. Returns false if an XPath query is
+  // devices. Call it before destruction. Returns false if a slow query is
   // still running, in which case the destructor would block on it.
   bool Shutdown();
 

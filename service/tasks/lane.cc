@@ -19,9 +19,22 @@ std::shared_ptr<const Observation> SharedExpectation::Observe(
 Lane::Lane(Device& device, size_t max_queued_actions, size_t max_refs)
     : device_(device),
       refs_(std::make_shared<RefTable>(max_refs)),
-      runner_({.name = "runner", .queue_limit = max_queued_actions}),
-      guest_runner_({.name = "guest", .queue_limit = max_queued_actions}),
+      max_queued_actions_(max_queued_actions),
       camera_({.name = "camera", .queue_limit = max_queued_actions}) {}
+
+bool Lane::PostInTurn(const std::string& lease_id, std::function<void()> job) {
+  const std::lock_guard lock(mutex_);
+  for (auto other = runners_.begin(); other != runners_.end();) {
+    const bool is_spent =
+        other->first != lease_id && other->second.Drain(Instant());
+    other = is_spent ? runners_.erase(other) : std::next(other);
+  }
+  return runners_
+      .try_emplace(lease_id,
+                   ThreadPool::Options{.name = "runner",
+                                       .queue_limit = max_queued_actions_})
+      .first->second.Post(std::move(job));
+}
 
 ScenePtr Lane::SceneOf(const Capture& capture) {
   ScenePtr replaced;  // Destroyed outside the lock.
@@ -48,13 +61,21 @@ std::shared_ptr<SharedExpectation> Lane::Share(const std::string& key,
   return shared;
 }
 
-const Picture& Lane::PictureSince(Instant not_before) {
+std::shared_ptr<Picture> Lane::NextPicture() {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Picture> picture = next_picture_.lock();
+  if (picture == nullptr) next_picture_ = picture = std::make_shared<Picture>();
+  return picture;
+}
+
+const absl::StatusOr<std::string>& Lane::Develop(Picture& picture) {
   constexpr Duration kScreenshotLimit = 30s;
-  if (picture_.started < not_before) {
-    picture_.started = Now();
-    picture_.png = worker().driver()->Screenshot(Now() + kScreenshotLimit);
-  }
-  return picture_;
+  if (picture) return *picture;
+  std::unique_lock lock(mutex_);
+  next_picture_.reset();
+  lock.unlock();
+  return picture.emplace(
+      worker().driver()->Screenshot(Now() + kScreenshotLimit));
 }
 
 }  // namespace uiwire

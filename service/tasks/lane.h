@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -30,11 +31,8 @@ class SharedExpectation {
   std::shared_ptr<const Observation> observation_;
 };
 
-// A picture that all who asked before it started share.
-struct Picture {
-  Instant started;
-  absl::StatusOr<std::string> png;
-};
+// A PNG file that all who asked before it was started share.
+using Picture = std::optional<absl::StatusOr<std::string>>;
 
 // What the calls on one device have in common. Threads: any.
 class Lane {
@@ -44,10 +42,11 @@ class Lane {
   Worker& worker() { return device_.worker; }
   const std::string& serial() const { return device_.serial; }
 
-  // Runs actions and batches, one at a time, in arrival order.
-  ThreadPool& runner(bool for_guest) {
-    return for_guest ? guest_runner_ : runner_;
-  }
+  // Runs actions and batches, one at a time, in arrival order. Each lease has a
+  // turn of its own, since nothing queued under another can send input while it
+  // is in force. Returns false if the queue is full.
+  bool PostInTurn(const std::string& lease_id, std::function<void()> job);
+
   // Takes screenshots, so that a stuck device holds up only its own.
   ThreadPool& camera() { return camera_; }
 
@@ -60,8 +59,10 @@ class Lane {
   std::shared_ptr<SharedExpectation> Share(const std::string& key,
                                            const Expectation& expectation);
 
-  // A picture taken from `not_before` on. Only from a job of camera().
-  const Picture& PictureSince(Instant not_before);
+  // The picture that will be taken next.
+  std::shared_ptr<Picture> NextPicture();
+  // Takes it, unless an earlier job has. Only from a job of camera().
+  const absl::StatusOr<std::string>& Develop(Picture& picture);
 
  private:
   Device& device_;
@@ -71,9 +72,9 @@ class Lane {
   ScenePtr scene_;
   absl::flat_hash_map<std::string, std::weak_ptr<SharedExpectation>> shared_;
   size_t sweep_at_size_ = 0;
-  Picture picture_;
-  ThreadPool runner_;
-  ThreadPool guest_runner_;
+  std::weak_ptr<Picture> next_picture_;
+  const size_t max_queued_actions_;
+  std::map<std::string, ThreadPool> runners_;
   ThreadPool camera_;
 };
 

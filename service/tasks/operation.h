@@ -105,7 +105,7 @@ void RunInTurn(const Call& call, Instant deadline,
   });
   queued->Arm(deadline);
   const bool accepted =
-      call.lane->runner(call.is_guest).Post([queued, work = std::move(work)] {
+      call.lane->PostInTurn(call.lease_id, [queued, work = std::move(work)] {
         if (const Done<T> done = queued->Claim()) done(work());
       });
   if (!accepted) {

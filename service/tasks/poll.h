@@ -56,7 +56,7 @@ class Poll : public Operation<T>, public CaptureObserver {
     }
     if (pool_ == nullptr) return LookAtInbox();
     if (!pool_->Post([self = Self()] { self->LookAtInbox(); })) {
-      this->Finish(QueueFull("XPath queries"));
+      this->Finish(QueueFull("slow queries"));
     }
   }
 

@@ -11,7 +11,7 @@ namespace uiwire {
 struct ReadOptions {
   Duration timeout{};
   Duration max_age{};
-  bool slow = false;  // The answer evaluates XPath.
+  bool slow = false;  // See Selector::slow().
 };
 
 // Answers from the first fresh capture, trying a passing failure three times.
@@ -50,7 +50,7 @@ class Read final : public Poll<T> {
       static const absl::Status& slow_query = *new absl::Status(
           Error(v1::REASON_TIMEOUT,
                 "the screen was read, but the query did not finish")
-              .Remedy("Simplify the XPath, or use other criteria."));
+              .Remedy("Simplify the XPath or regex, or use other criteria."));
       SetExcuse(slow_query);
       this->Finish(answer_(*this->call().lane, *capture));
     } else {

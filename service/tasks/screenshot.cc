@@ -62,14 +62,14 @@ void Photograph(const Call& call, Instant deadline, const Framing& framing,
   static constexpr size_t kRoomForOtherFields = 256;
   Offload<v1::ScreenshotResponse>(
       call, call.lane->camera(), deadline, "screenshots",
-      [call, framing,
-       asked = Now()]() -> absl::StatusOr<v1::ScreenshotResponse> {
-        const Picture& picture = call.lane->PictureSince(asked);
-        RETURN_IF_ERROR(picture.png.status());
+      [call, framing, picture = call.lane->NextPicture()]()
+          -> absl::StatusOr<v1::ScreenshotResponse> {
+        const absl::StatusOr<std::string>& png = call.lane->Develop(*picture);
+        RETURN_IF_ERROR(png.status());
         const size_t room = call.max_reply_bytes -
                             std::min(call.max_reply_bytes, kRoomForOtherFields);
         ASSIGN_OR_RETURN(v1::ScreenshotResponse shot,
-                         Frame(*picture.png, framing, room));
+                         Frame(*png, framing, room));
         shot.set_serial(call.lane->serial());
         if (framing.snapshot) *shot.mutable_snapshot() = *framing.snapshot;
         return shot;

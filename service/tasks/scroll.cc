@@ -111,7 +111,7 @@ class Scroller {
          !HasMoved(previous.screen(), view.screen(), list_))) {
       return absl::OkStatus();
     }
-    return FailedCheck("still", "the list keeps moving",
+    return FailedCheck("still", "the list was not seen still",
                        "Wait for it to settle.");
   }
 

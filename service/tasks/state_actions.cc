@@ -1,5 +1,8 @@
 // Actions that set a control's state and read it back: text, and checked.
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "service/query/controls.h"
 #include "service/query/refs.h"
@@ -145,7 +148,10 @@ absl::StatusOr<Action> PlanText(const v1::Selector& target,
                   ASSIGN_OR_RETURN(
                       const Target found,
                       actor.AwaitTarget(selector, {.refine = FieldOf}));
-                  if (found.node().password) {
+                  // Only for text that may be refused: asking lets others'
+                  // captures in.
+                  if (found.node().password &&
+                      !std::ranges::all_of(text, absl::ascii_isprint)) {
                     RETURN_IF_ERROR(actor.Require(Into(found.node(), typed)));
                   }
                   ASSIGN_OR_RETURN(const Target focused, Focus(actor, found));

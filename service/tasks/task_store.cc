@@ -173,6 +173,8 @@ void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
   if (observed.empty()) return;
   std::string line = observed;
   live.typed->Scrub(line);
+  // A wait may name a text before someone types it.
+  live.typed->Scrub(*record.brief.mutable_description());
   const int step = record.brief.step();
   if (live.log.Add(
           Now() - live.task->arrived(),
@@ -200,6 +202,7 @@ Journal::Change TaskStore::End(const TaskRecordPtr& record,
   record->brief = Brief(*record);
   const std::shared_ptr<TaskRecord::Live> live =
       std::exchange(record->live, nullptr);
+  live->typed->Scrub(*record->brief.mutable_description());
   SetOutcome(record->brief, ScrubError(outcome, *live->typed));
   if (!outcome.ok()) record->progress = live->log.Lines();
   if (record->brief.state() == v1::TASK_STATE_FAILED && live->screen) {

@@ -118,6 +118,7 @@ TEST_F(ServiceTest, AfterWarmUpNoStreamIsOpenedAndNoFileIsLeft) {
     Sim(absl::StrCat("fault ", fault, " 1"));
     Must(Act("tap { target { resource_id: 'remember' } }"));
   }
+  Must(Act("tap { point { x: 5 y: 5 } }"));
   EXPECT_EQ(Streams(), warm);
   EXPECT_TRUE(std::filesystem::is_empty(stale.parent_path()));
 }

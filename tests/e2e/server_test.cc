@@ -37,6 +37,14 @@ TEST_F(ServiceTest, HealthAndReflectionAreOn) {
             HasSubstr("uiwire.v1.DeviceService")));
 }
 
+TEST_F(ServiceTest, ReflectionDescribesHealthToo) {
+  EXPECT_THAT(
+      RawCall(rig_.channel(),
+              "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+              "\x22\x15grpc.health.v1.Health"),  // file_containing_symbol
+      HasSubstr("HealthCheckRequest"));
+}
+
 TEST_F(ServiceTest, TheReasonIsAlsoAPlainTrailer) {
   grpc::ClientContext context;
   v1::DumpResponse response;
@@ -66,8 +74,8 @@ TEST_F(ServiceTest, StoppingEndsOpenWaits) {
 }
 
 TEST(ServiceStartTest, BadFlagsAreNamed) {
-  for (const std::string flag :
-       {"--adb_server=nowhere", "--driver=appium", "--max_refs=0"}) {
+  for (const std::string flag : {"--adb_server=nowhere", "--driver=appium",
+                                 "--max_refs=0", "--listen=0.0.0.0:0"}) {
     const Output run =
         RunProgram({sim::SiblingProgram("uiwired"),
                     "--adb_server=localfilesystem:/nonexistent", flag});

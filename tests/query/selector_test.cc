@@ -73,6 +73,12 @@ TEST(SelectorTest, LocatorsAreLooserThanFields) {
   }
 }
 
+TEST(SelectorTest, OnlyUnboundedWorkIsSlow) {
+  EXPECT_FALSE(Compiled("text_regex: '^Sign (in|up)$'").slow());
+  EXPECT_TRUE(Compiled("text_regex: 'a[ab]{1000}c'").slow());
+  EXPECT_TRUE(Compiled("inside { locator: 'xpath=//node' }").slow());
+}
+
 TEST(SelectorTest, RefusesMistakesAndNamesTheField) {
   std::string deep = "text: 'a'";
   for (int i = 0; i < 16; ++i) deep = absl::StrCat("inside { ", deep, " }");

@@ -18,6 +18,8 @@ class FakeDriver final : public Driver {
     bool proves_still = true;
     bool stalled = false;  // Captures and input block once started.
     int captures = 0;
+    bool stalled_before_input = false;
+    int inputs_offered = 0;
     std::vector<Input> inputs;
     std::function<void(State&)> after_capture;
     std::function<void(State&)> after_input;
@@ -48,8 +50,11 @@ class FakeDriver final : public Driver {
   }
 
   absl::Status Send(const Input& input, const Gate& gate) override {
-    RETURN_IF_ERROR(gate());
     std::unique_lock lock(mutex_);
+    ++state_.inputs_offered;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return !state_.stalled_before_input; });
+    RETURN_IF_ERROR(gate());
     state_.inputs.push_back(input);
     if (state_.after_input) state_.after_input(state_);
     Stall(lock);

@@ -104,6 +104,37 @@ TEST_F(EngineTest, AMovingTargetIsTappedWhereItStops) {
   EXPECT_EQ(Inputs(), 1);
 }
 
+TEST_F(EngineTest, ATapThatIsHeldUpLooksAgainFirst) {
+  Show(Showing("Go"));
+  phone_->With([](State& s) { s.stalled_before_input = true; });
+  auto tap =
+      Act("action { tap { target { text: 'Go' } } } timeout { seconds: 100 }");
+  phone_->WaitUntil([](State& s) { return s.inputs_offered == 1; });
+  // Timing out is how the look gets old.
+  Find("selector { text: 'Go' } timeout { seconds: 1 nanos: 100000000 }")
+      .wait();
+  Show(Showing("Go", 500));
+  phone_->With([](State& s) { s.stalled_before_input = false; });
+  EXPECT_EQ(Must(tap.get()).point().x(), 550);
+  EXPECT_EQ(Inputs(), 1);
+}
+
+TEST_F(EngineTest, AStepsTimeoutDoesNotRunBeforeTheStep) {
+  auto stuck = StallInCapture();
+  auto batch = Batch(
+      "steps { optional: true act { timeout { seconds: 1 }"
+      " action { fill { target { text: 'none' } text: 'a' } } } }");
+  Find("selector { text: 'a' } timeout { seconds: 1 nanos: 100000000 }").wait();
+  Stall(false);
+  EXPECT_TRUE(Must(batch.get()).results(0).skipped());
+}
+
+TEST_F(EngineTest, TheDriverDoesNotChangeUnderACallThatHasNotYetRead) {
+  auto idle = Batch("steps { sleep { seconds: 100 } }");
+  EXPECT_THAT(Find("driver: DRIVER_UIAUTOMATOR selector { text: 'x' }").get(),
+              FailsWith(v1::REASON_DRIVER_CONFLICT, "other calls"));
+}
+
 TEST_F(EngineTest, ScrollingEndsAlthoughAClockTicks) {
   const auto list = [](int time) {
     return Xml(N("ListView", {0, 0, 1000, 2000}, "scrollable='true'",

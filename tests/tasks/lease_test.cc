@@ -89,6 +89,28 @@ TEST_F(LeaseTest, OthersMayReadButNotAct) {
   EXPECT_EQ(Inputs(), 1);
 }
 
+TEST_F(LeaseTest, AnEarlierBatchNeitherHoldsUpANewHolderNorGoesOnAfterIt) {
+  auto earlier = Batch(absl::StrCat(
+      "serial: 'a' steps { wait_for { until { selector { text: 'Go' } }"
+      " timeout { seconds: 100 } } } steps { act { ",
+      kPressBack, "} }"));
+  const std::string id = Take("a");
+  EXPECT_THAT(Act(absl::StrCat(kPressBack, "lease_id: '", id, "'")).get(),
+              IsOk());
+  Release(id);
+  Show(Showing("Go"));
+  EXPECT_THAT(earlier.get(), FailsWith(v1::REASON_DEVICE_LEASED, "step 2"));
+  EXPECT_EQ(Inputs(), 1);
+}
+
+TEST_F(LeaseTest, AStrangerCannotChangeTheDriver) {
+  Take("a");
+  EXPECT_THAT(
+      Find("serial: 'a' driver: DRIVER_UIAUTOMATOR selector { text: 'x' }")
+          .get(),
+      FailsWith(v1::REASON_DRIVER_CONFLICT, "lease holder"));
+}
+
 TEST_F(LeaseTest, ALapsedLeaseStopsABatchBeforeItsNextInput) {
   const std::string mine = " lease_id: '" + Take("a") + "'";
   Stall(true);

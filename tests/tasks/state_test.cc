@@ -89,6 +89,19 @@ TEST_F(StateTest, AFloodOfSuccessesDoesNotPushOutAFailure) {
   EXPECT_THAT(store.Get(failure, 0), FailsWith(v1::REASON_TASK_NOT_FOUND, ""));
 }
 
+TEST_F(StateTest, ATaskThatNamedATextBeforeItWasTypedForgetsIt) {
+  const auto journal = Must(Journal::Open(folder_.path()));
+  TaskStore store(*journal, {});
+  const auto task = std::make_shared<Task>();
+  const auto typed = std::make_shared<TypedText>();
+  const TaskRecordPtr record =
+      store.Begin(task, Proto<v1::TaskInfo>("description: 'for hunter2'"),
+                  typed, false, false);
+  typed->Remember("hunter2");
+  store.End(record, absl::OkStatus());
+  EXPECT_EQ(Must(store.Get(task->id(), 0)).description(), "for •••");
+}
+
 TEST(TypedTextTest, HidesFieldsAndEchoesOfWhatWasTyped) {
   TypedText typed;
   typed.Remember("a<b & \"c\"");
