@@ -8,6 +8,7 @@
 for language in "$@"; do
   say "The $language client"
   (
+    # shellcheck disable=SC2034 # Read by start_simulated_farm.
     service_flags=(--max_open_calls=1)
     start_simulated_farm --capture_time 5ms --sdk 35
     "client/$language/check"

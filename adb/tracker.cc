@@ -56,7 +56,7 @@ absl::Status Tracker::Follow() {
     // Some servers push nothing when `offline` turns into `unauthorized`, so
     // for a while after a device shows as offline the list is also asked for.
     const bool recheck = AnyOffline(devices) && After({}) < recheck_until;
-    const absl::Status pushed =
+    absl::Status pushed =
         socket->Peek(recheck ? After(kRecheckPause) : Deadline::max()).status();
     if (!pushed.ok() && FailureOf(pushed) != Failure::kTimedOut) return pushed;
     if (pushed.ok()) recheck_until = After(kRecheckFor);

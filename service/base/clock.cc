@@ -42,8 +42,8 @@ WallTime FromProto(const google::protobuf::Timestamp& time) {
 std::string FormatSeconds(Duration duration) {
   const int64_t millis =
       std::chrono::round<std::chrono::milliseconds>(duration).count();
-  return absl::StrCat(millis < 1000 ? millis / 1e3 : (millis + 5) / 10 / 1e2,
-                      "s");
+  const int64_t shown = millis < 1000 ? millis : (millis + 5) / 10 * 10;
+  return absl::StrCat(shown / 1e3, "s");
 }
 
 }  // namespace uiwire

@@ -110,7 +110,7 @@ absl::Status Uia2Server::AwaitReady() {
   const Instant limit = Now() + 45s;
   for (Duration pause = 10ms; Now() < limit;
        pause = std::min<Duration>(2 * pause, 200ms)) {
-    const absl::Status status = Exchange({"GET", "/status"}, 5s).status();
+    absl::Status status = Exchange({"GET", "/status"}, 5s).status();
     if (status.ok()) return status;
     const adb::Failure failure = adb::FailureOf(status);
     if (failure != adb::Failure::kRefused &&

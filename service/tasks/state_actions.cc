@@ -25,7 +25,7 @@ absl::Status ReadBack(Actor& actor, const Target& target,
                       const std::string& check,
                       const std::function<absl::Status(const Node&)>& agrees) {
   bool gone = false;
-  const absl::Status outcome =
+  absl::Status outcome =
       actor
           .Confirm([&](const View& view) {
             const NodeId id =

@@ -146,10 +146,10 @@ void PeerFinds() {
   const double changing =
       Race(50, {[&] { return Stir(ours), bench.Find(ours, kStory) == 1; }})[0];
   for (const std::string package : {"uiautomator2", "adbutils"}) {
-    const test::Output run =
-        test::RunProgram({python, UIWIRE_SOURCE_DIR "/tests/bench/peers.py",
-                          package, std::to_string(bench.rack().endpoint().port),
-                          theirs.serial(), kStory});
+    const test::Output run = test::RunProgram(
+        {python, std::string(UIWIRE_SOURCE_DIR) + "/tests/bench/peers.py",
+         package, std::to_string(bench.rack().endpoint().port), theirs.serial(),
+         kStory});
     if (run.exit_code != 0) throw std::runtime_error(run.err);
     const double peer = std::stod(run.out);
     Report("PyPI " + package + " / Find, still screen", peer / still,

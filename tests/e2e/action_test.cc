@@ -69,7 +69,8 @@ TEST_P(ConformanceTest, TextReachesTheFieldAsItIs) {
   for (const std::string& text :
        {std::string("it's \"quoted\" \\ and\\n"), std::string("100%s %%s %"),
         std::string("-n  # * ~ !"),
-        "$HOME `touch " + canary + "`; $(touch " + canary + ") & | > x"}) {
+        absl::StrCat("$HOME `touch ", canary, "`; $(touch ", canary,
+                     ") & | > x")}) {
     const std::string typed = phone_->home().ToPhone(text);
     EXPECT_THAT(Act("fill { " + On("testid=email") + Text(typed) + "}"), IsOk())
         << typed;

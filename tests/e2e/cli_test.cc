@@ -69,11 +69,13 @@ TEST_F(CliTest, TheDoctorNamesEachFix) {
 
 TEST_F(CliTest, LeaseRunRenewsWhileItsCommandRunsAndThenReleases) {
   // The pause is over two lifetimes of the lease.
-  const Output run = Cli(
-      {"lease", "run", "--ttl", "2s", "--owner", "ci", "--", "bash", "-c",
-       R"($0 batch <<<'[{"sleep": "4.5s"}, {"act": {"action": {"press": {"key": "tab"}}}}]';)"
-       "UIWIRE_LEASE_ID= $0 press back; exit 42",
-       sim::SiblingProgram("uiwire")});
+  constexpr char kScript[] = R"(
+    $0 batch <<<'[{"sleep": "4.5s"}, {"act": {"action": {"press": {"key": "tab"}}}}]'
+    UIWIRE_LEASE_ID= $0 press back
+    exit 42)";
+  const Output run =
+      Cli({"lease", "run", "--ttl", "2s", "--owner", "ci", "--", "bash", "-c",
+           kScript, sim::SiblingProgram("uiwire")});
   EXPECT_EQ(run.exit_code, 42);
   EXPECT_THAT(run.err, HasSubstr("is leased to \"ci\""));
   EXPECT_THAT(Inputs(), ElementsAre("keyevent 61"));

@@ -56,7 +56,7 @@ int RunGetprop(const ToolCall& call) {
     return 0;
   }
   for (const auto& [key, value] : properties)
-    call.Out("[" + key + "]: [" + value + "]\n");
+    call.Out(absl::StrCat("[", key, "]: [", value, "]\n"));
   return 0;
 }
 
