@@ -112,6 +112,21 @@ TEST_F(Uia2Test, BadRepliesAreClearErrors) {
   EXPECT_TRUE(Must(Dump()).malformed());
 }
 
+TEST_F(Uia2Test, ATreeThatReachesTheDepthLimitIsNotTakenAsWhole) {
+  const auto show_levels = [&](int levels) {
+    std::string xml = "<hierarchy>";
+    for (int i = 0; i < levels; ++i) xml += "<node>";
+    for (int i = 0; i < levels; ++i) xml += "</node>";
+    phone_->With([&](PhoneState& state) {
+      state.android.documents = {xml + "</hierarchy>"};
+    });
+  };
+  show_levels(499);
+  EXPECT_EQ(Must(Dump()).node_count(), 499);
+  show_levels(500);
+  EXPECT_THAT(Dump(), FailsWith(v1::REASON_TOO_LARGE, "500 levels"));
+}
+
 TEST_F(Uia2Test, InputWhoseReplyIsLostIsNotSentAgain) {
   size_t sent = 0;
   for (const char* fault : {"server-crash-after-input", "not-json"}) {

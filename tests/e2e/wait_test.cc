@@ -57,6 +57,15 @@ TEST_P(ConformanceTest, ALockedPhoneProvesNoAbsence) {
       FailsWith(v1::REASON_TIMEOUT, "the phone is locked"));
 }
 
+TEST_F(ServiceTest, ADarkDisplayProvesNoAbsence) {
+  Must(Act("press { key: 'sleep' }"));
+  EXPECT_THAT(
+      Wait(absl::StrCat(
+          "until { selector { text: 'Sign in' } condition: CONDITION_ABSENT }",
+          kSoon)),
+      FailsWith(v1::REASON_UI_HIERARCHY_UNAVAILABLE, "no window"));
+}
+
 TEST_F(ServiceTest, IdleHoldsOnlyOnceTheScreenStopsChanging) {
   Sim("screen feed");
   int changes = 0;

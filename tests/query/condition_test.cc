@@ -69,6 +69,20 @@ TEST(ConditionTest, EachConditionAndItsNegation) {
   }
 }
 
+TEST(ConditionTest, ALabelDoesNotStandForTheListAroundIt) {
+  const ScenePtr scene = SceneOf(
+      N("ListView", {0, 0, 1000, 400}, "clickable='true' enabled='false'",
+        N("TextView", {0, 0, 500, 100}, "text='Header'") +
+            N("CheckBox", {500, 0, 1000, 100}, "checkable='true'")));
+  EXPECT_TRUE(
+      Observe(scene, "selector { text: 'Header' } condition: CONDITION_ENABLED")
+          .holds);
+  EXPECT_FALSE(
+      Observe(scene,
+              "selector { text: 'Header' } condition: CONDITION_UNCHECKED")
+          .holds);
+}
+
 TEST(ConditionTest, ALockScreenProvesNoAbsence) {
   const auto locked = std::make_shared<Scene>(Must(Screen::Parse(
       Xml(N("View", {0, 0, 9, 9},
