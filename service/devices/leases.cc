@@ -179,10 +179,12 @@ void LeaseTable::SetAlarm() {
   for (const auto& [name, entry] : by_device_)
     next = std::min(next, entry.expires);
   for (const Waiter& waiter : waiters_) {
-    // One that is past its time is waiting for a device's version.
-    if (waiter.give_up_at > Now()) next = std::min(next, waiter.give_up_at);
-    if (!waiter.filter.os_version().empty())
-      next = std::min(next, Now() + Registry::kAskAgainAfter);
+    // Only one that is waiting for a device's version may outstay its time.
+    const bool needs_version = !waiter.filter.os_version().empty();
+    if (!needs_version || waiter.give_up_at > Now()) {
+      next = std::min(next, waiter.give_up_at);
+    }
+    if (needs_version) next = std::min(next, Now() + Registry::kAskAgainAfter);
   }
   timer_.Cancel(alarm_);
   alarm_ = timer_.At(next, [this] { Reconsider(); });
