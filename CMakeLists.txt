@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(uiwire VERSION 0.1.0 LANGUAGES C CXX)
 
 option(UIWIRE_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(UIWIRE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 set(UIWIRE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(GNUInstallDirs)

@@ -34,6 +34,9 @@ if(UIWIRE_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${UIWIRE_SANITIZE})
 endif()
+if(UIWIRE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 if(UIWIRE_SANITIZE STREQUAL "thread")
   # Protobuf's headers add fields to its maps when they see this macro, and then
   # no longer fit the system's library. libstdc++ still has to know.

@@ -1,5 +1,5 @@
 # Two targets, so that the core can use the messages without linking gRPC.
-set(topics device error task ui)
+set(topics device error risk task ui)
 set(topics_with_services device task ui)
 
 set(out ${CMAKE_CURRENT_BINARY_DIR})

@@ -9,6 +9,6 @@ add_subdirectory(rpc)
 add_executable(uiwired main.cc flags.cc)
 
 target_link_libraries(uiwired PRIVATE uiwire_rpc absl::flags absl::flags_parse
-                      absl::time spdlog::spdlog)
+                      absl::time)
 install(TARGETS uiwired)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/uiwire TYPE DATA OPTIONAL)

@@ -12,12 +12,31 @@
 #include "absl/flags/reflection.h"
 #include "absl/strings/match.h"
 #include "absl/time/time.h"
+#include "service/base/host_file.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
           "HOST:PORT or unix:PATH to serve on.");
+ABSL_FLAG(std::string, tls_cert, "",
+          "The PEM certificate chain to serve TLS with.");
+ABSL_FLAG(std::string, tls_key, "", "The PEM private key of --tls_cert.");
+ABSL_FLAG(std::string, tls_client_ca, "",
+          "Require a client certificate signed by one of these PEM CAs.");
+ABSL_FLAG(std::string, tokens, "",
+          "The file of callers and their grants, as `uiwire token` writes it. "
+          "It is read again when it changes.");
 ABSL_FLAG(bool, insecure, false,
-          "Allow --listen beyond this host. Anyone who reaches it controls the "
-          "phones.");
+          "Allow --listen beyond this host without TLS and authentication. "
+          "Anyone who reaches it controls the phones.");
+ABSL_FLAG(std::string, http_listen, "",
+          "HOST:PORT to serve /metrics, /healthz and /readyz on. Unset: off.");
+ABSL_FLAG(std::string, log_format, "text",
+          "The format of the log: text or json.");
+ABSL_FLAG(
+    absl::Duration, keepalive,
+    absl::FromChrono(uiwire::ServerOptions().keepalive),
+    "Ping a quiet client after this long, and drop it after as long again.");
+ABSL_FLAG(absl::Duration, drain_timeout, absl::Seconds(20),
+          "How long an action that has begun may delay a shutdown.");
 ABSL_FLAG(
     std::vector<std::string>, adb_server, {},
     "The adb servers, as HOST:PORT[,...]. Unset: as the adb client finds its "
@@ -30,15 +49,20 @@ ABSL_FLAG(std::string, uiautomator2_apks, "",
           "from this program.");
 ABSL_FLAG(absl::Duration, uiautomator2_idle_stop, absl::Minutes(5),
           "Stop a phone's UiAutomator2 server after this long without use.");
-ABSL_FLAG(uint32_t, max_open_calls, uiwire::EngineOptions().max_open_calls,
-          "The most calls in progress at once.");
+ABSL_FLAG(uint32_t, max_open_calls, uiwire::ServerOptions().max_open_calls,
+          "The most calls in progress at once. One caller gets up to half.");
+ABSL_FLAG(uint32_t, max_request_bytes,
+          uiwire::ServerOptions().max_request_bytes,
+          "The most that the requests of open calls may hold. One caller gets "
+          "about half.");
 ABSL_FLAG(uint32_t, max_queued_actions,
           uiwire::EngineOptions().max_queued_actions,
-          "The most actions and batches waiting for one device.");
+          "The most actions and batches waiting for one device. One caller "
+          "gets up to half.");
 ABSL_FLAG(uint32_t, max_refs, uiwire::EngineOptions().max_refs,
           "The most refs remembered for one device.");
 ABSL_FLAG(uint32_t, max_watch_backlog,
-          uiwire::EngineOptions().max_watch_backlog,
+          uiwire::ServerOptions().max_watch_backlog,
           "The most events that a watcher may fall behind.");
 ABSL_FLAG(std::string, state_dir, "",
           "The folder for keys, leases and tasks. Unset: uiwire under "
@@ -87,6 +111,55 @@ bool IsOnThisHostOnly(const std::string& listen) {
          host == "[::1]" ||
          (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
           ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
+// Empty if the flag is.
+absl::StatusOr<std::string> ReadNamedFile(const absl::Flag<std::string>& flag) {
+  const std::string path = absl::GetFlag(flag);
+  if (path.empty()) return path;
+  absl::StatusOr<std::string> contents = ReadHostFile(path);
+  if (contents.ok() && !contents->empty()) return contents;
+  return BadFlag(
+      absl::GetFlagReflectionHandle(flag).Name(),
+      contents.ok() ? path + " is empty" : contents.status().message());
+}
+
+absl::Status ReadSecurityFlags(ServerOptions& server) {
+  TlsFiles& tls = server.tls;
+  ASSIGN_OR_RETURN(tls.certificate, ReadNamedFile(FLAGS_tls_cert));
+  ASSIGN_OR_RETURN(tls.key, ReadNamedFile(FLAGS_tls_key));
+  ASSIGN_OR_RETURN(tls.authority, ReadNamedFile(FLAGS_tls_client_ca));
+  if (tls.certificate.empty() != tls.key.empty())
+    return BadFlag("tls_cert", "and --tls_key go together");
+  if (tls.certificate.empty() && !tls.authority.empty())
+    return BadFlag("tls_client_ca", "needs --tls_cert and --tls_key");
+  if (const absl::Status valid = tls.Check(); !valid.ok())
+    return BadFlag("tls_cert, --tls_key or --tls_client_ca", valid.message());
+  server.token_file = absl::GetFlag(FLAGS_tokens);
+  const bool is_protected =
+      !tls.certificate.empty() &&
+      (!tls.authority.empty() || !server.token_file.empty());
+  if (is_protected || IsOnThisHostOnly(server.listen) ||
+      absl::GetFlag(FLAGS_insecure))
+    return absl::OkStatus();
+  return BadFlag(
+      "listen",
+      server.listen +
+          " is not loopback or unix:PATH, so it needs TLS (--tls_cert and "
+          "--tls_key) and authentication (--tokens or --tls_client_ca). Pass "
+          "--insecure to listen there without them.");
+}
+
+absl::Status ReadServerFlags(Config& config) {
+  config.server.listen = absl::GetFlag(FLAGS_listen);
+  config.server.http_listen = absl::GetFlag(FLAGS_http_listen);
+  ASSIGN_OR_RETURN(config.server.keepalive, ReadDuration(FLAGS_keepalive));
+  ASSIGN_OR_RETURN(config.drain_timeout, ReadDuration(FLAGS_drain_timeout));
+  const std::string format = absl::GetFlag(FLAGS_log_format);
+  if (format != "text" && format != "json")
+    return BadFlag("log_format", "must be text or json");
+  if (format == "json") config.log_format = LogFormat::kJson;
+  return ReadSecurityFlags(config.server);
 }
 
 absl::Status ReadAdbServers(Config& config) {
@@ -174,22 +247,16 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
         "unexpected argument `", rest[1], "`; see uiwired --help"));
   }
   Config config;
-  config.listen = absl::GetFlag(FLAGS_listen);
-  if (!IsOnThisHostOnly(config.listen) && !absl::GetFlag(FLAGS_insecure)) {
-    return BadFlag(
-        "listen",
-        config.listen +
-            " is not loopback or unix:PATH, and the service has no TLS or "
-            "authentication. Pass --insecure to listen there anyway.");
-  }
+  RETURN_IF_ERROR(ReadServerFlags(config));
   RETURN_IF_ERROR(ReadAdbServers(config));
   RETURN_IF_ERROR(ReadDriverFlags(config));
   RETURN_IF_ERROR(ReadStateFlags(config));
   for (const auto& [flag, limit] :
-       {std::pair(&FLAGS_max_open_calls, &config.engine.max_open_calls),
+       {std::pair(&FLAGS_max_open_calls, &config.server.max_open_calls),
+        {&FLAGS_max_request_bytes, &config.server.max_request_bytes},
         {&FLAGS_max_queued_actions, &config.engine.max_queued_actions},
         {&FLAGS_max_refs, &config.engine.max_refs},
-        {&FLAGS_max_watch_backlog, &config.engine.max_watch_backlog},
+        {&FLAGS_max_watch_backlog, &config.server.max_watch_backlog},
         {&FLAGS_task_retention_bytes, &config.engine.retention.bytes}}) {
     *limit = absl::GetFlag(*flag);
     if (*limit == 0) {

@@ -5,14 +5,18 @@
 
 #include "absl/status/statusor.h"
 #include "adb/endpoint.h"
+#include "service/base/log.h"
 #include "service/drivers/android_driver.h"
+#include "service/rpc/server.h"
 #include "service/tasks/engine.h"
 
 namespace uiwire {
 
 // The service's command line, checked.
 struct Config {
-  std::string listen;
+  ServerOptions server;
+  LogFormat log_format = LogFormat::kText;
+  Duration drain_timeout{};
   std::vector<adb::Endpoint> adb_servers;
   bool adb_server_is_default = false;
   AndroidDrivers::Options android;

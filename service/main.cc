@@ -1,13 +1,12 @@
 // uiwired: the service.
 
 #include <signal.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
 #include <cstdlib>
 #include <iostream>
 
+#include "service/base/log.h"
 #include "service/base/memory.h"
 #include "service/devices/local_adb.h"
 #include "service/drivers/android_driver.h"
@@ -25,13 +24,29 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+sigset_t HandledSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    sigaddset(&signals, number);
+  return signals;
+}
+
+void RunUntilStopped(RpcServer& server) {
+  const sigset_t signals = HandledSignals();
+  const timespec interval = {.tv_nsec = 500'000'000};
+  while (true) {
+    const int received = sigtimedwait(&signals, nullptr, &interval);
+    if (received == SIGINT || received == SIGTERM) return;
+    server.Refresh();
+  }
+}
+
 absl::Status Serve(const Config& config) {
-  // Blocked before any thread starts, so that only sigwait() sees them.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  // Blocked before any thread starts, so that only RunUntilStopped() sees them.
+  const sigset_t signals = HandledSignals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  SetLogFormat(config.log_format);
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a full disk.
   KeepScreenSizedBuffers();
@@ -40,6 +55,7 @@ absl::Status Serve(const Config& config) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Journal> journal,
                    Journal::Open(config.state_dir));
   if (config.adb_server_is_default) StartLocalAdbServer(config.adb_servers[0]);
+  Metrics metrics;
   AndroidDrivers drivers(config.android);
   Registry registry(
       {.servers = config.adb_servers,
@@ -48,19 +64,23 @@ absl::Status Serve(const Config& config) {
        .rest_after = config.rest_after,
        .usual_driver = config.android.default_driver == v1::DRIVER_UIAUTOMATOR
                            ? v1::DRIVER_UIAUTOMATOR
-                           : v1::DRIVER_UIAUTOMATOR2});
+                           : v1::DRIVER_UIAUTOMATOR2,
+       .on_capture =
+           [&](const Capture& capture, size_t served) {
+             metrics.Captured(capture, served);
+           }});
   Engine engine(registry, *journal, config.engine);
   RETURN_IF_ERROR(engine.Load());
   registry.Start();
   absl::StatusOr<std::unique_ptr<RpcServer>> server =
-      RpcServer::Start(config.listen, {engine, drivers});
+      RpcServer::Start(config.server, {engine, registry, drivers, metrics});
   if (server.ok()) {
-    spdlog::info("listening on {}", (*server)->address());
-    int received = 0;
-    sigwait(&stop_signals, &received);
-    spdlog::info("shutting down");
+    LogInfo("listening on " + (*server)->address());
+    RunUntilStopped(**server);
+    LogInfo("shutting down");
+    (*server)->BeginDrain();
   }
-  const bool can_unwind = engine.Shutdown();
+  const bool can_unwind = engine.Shutdown(config.drain_timeout);
   RETURN_IF_ERROR(server.status());
   server->reset();
   journal->Flush();
@@ -72,8 +92,6 @@ absl::Status Serve(const Config& config) {
 }  // namespace uiwire
 
 int main(int argc, char** argv) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("uiwired"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%e %l %v");
   const absl::StatusOr<uiwire::Config> config = uiwire::ParseFlags(argc, argv);
   const absl::Status status =
       config.ok() ? uiwire::Serve(*config) : config.status();

@@ -28,10 +28,12 @@ uiwire_test(e2e_tests
   SOURCES e2e/action_test.cc e2e/batch_test.cc e2e/cli_test.cc e2e/docs_test.cc
           e2e/failure_test.cc e2e/promise_test.cc e2e/read_test.cc e2e/server_test.cc
           e2e/simulator_test.cc e2e/uiautomator2_test.cc e2e/wait_test.cc
-          e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc
-  LIBRARIES uiwire_rig)
+          e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc e2e/access_test.cc
+          e2e/operation_test.cc support/any_rpc.cc
+  LIBRARIES uiwire_rig nlohmann_json::nlohmann_json)
 target_compile_definitions(e2e_tests PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
 
 add_custom_target(tests DEPENDS core_tests e2e_tests)

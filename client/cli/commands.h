@@ -15,5 +15,6 @@ void AddActCommands(CLI::App& app, Session& session);
 void AddBatchCommand(CLI::App& app, Session& session);
 void AddTasksCommand(CLI::App& app, Session& session);
 void AddLeaseCommand(CLI::App& app, Session& session);
+void AddTokenCommand(CLI::App& app);
 
 }  // namespace uiwire::cli

@@ -62,6 +62,10 @@ class Doctor {
       return false;
     }
     Report(kGood, subject, "version " + info_.version());
+    if (!info_.caller().empty())
+      Report(kGood, "caller",
+             info_.caller() + ", with the class " +
+                 ShortName(*v1::Risk_descriptor(), info_.granted_risk()));
     if (info_.apk_problem().empty()) {
       Report(kGood, "APKs",
              "both are in " + info_.apk_folder() + " and match their hashes");

@@ -23,9 +23,29 @@ Exit codes:
   2  bad usage or input
   3  no service answers
   4  the device or adb has a problem
-  5  refused: ambiguous, stale, not actionable, unsupported or leased
+  5  refused: ambiguous, stale, not actionable, unsupported, leased or forbidden
   6  input was sent, and its outcome is unknown or wrong
   7  anything else)";
+
+// The token itself is not an option, since anyone can read a command line.
+void AddCredentialOptions(CLI::App& app, Credentials& credentials) {
+  app.add_option_function<std::string>(
+      "--token-file",
+      [&](const std::string& path) {
+        credentials.token.clear();
+        credentials.token_file = path;
+      },
+      "A file with your token (UIWIRE_TOKEN_FILE, or UIWIRE_TOKEN itself)");
+  app.add_flag_callback(
+      "--tls", [&] { credentials.tls = true; },
+      "Use TLS, trusting the system's roots (UIWIRE_TLS=1)");
+  app.add_option("--tls-ca", credentials.ca_file,
+                 "Use TLS, trusting this PEM file (UIWIRE_TLS_CA)");
+  app.add_option("--tls-cert", credentials.cert_file,
+                 "Your PEM certificate, for mutual TLS (UIWIRE_TLS_CERT)");
+  app.add_option("--tls-key", credentials.key_file,
+                 "Its private key (UIWIRE_TLS_KEY)");
+}
 
 int Run(int argc, char** argv) {
   Session session;
@@ -36,6 +56,7 @@ int Run(int argc, char** argv) {
   app.add_option("--address", session.address,
                  "The service, as HOST:PORT or unix:PATH (UIWIRE_ADDRESS, else "
                  "127.0.0.1:50051)");
+  AddCredentialOptions(app, session.credentials);
   app.add_option("-s,--serial", session.serial,
                  "The device; not needed if there is only one")
       ->envname("ANDROID_SERIAL");
@@ -75,6 +96,7 @@ int Run(int argc, char** argv) {
   AddBatchCommand(app, session);
   AddTasksCommand(app, session);
   AddLeaseCommand(app, session);
+  AddTokenCommand(app);
   app.footer(kFooter);
 
   try {

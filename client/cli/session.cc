@@ -60,6 +60,8 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
     case v1::REASON_DEVICE_LEASED:
     case v1::REASON_LEASE_EXPIRED:
     case v1::REASON_IDEMPOTENCY_CONFLICT:
+    case v1::REASON_FORBIDDEN:
+    case v1::REASON_UNAUTHENTICATED:
       return kRefused;
     case v1::REASON_NOT_CONFIRMED:
     case v1::REASON_OUTCOME_UNKNOWN:
@@ -82,11 +84,12 @@ void Session::CancelOnInterrupt(
   v1::ListTasksRequest mine;
   (*mine.mutable_labels())["uiwire.cli"] = task_labels["uiwire.cli"] = NewKey();
   CatchSignals({SIGINT, SIGTERM});
-  std::thread([mine, where = address] {
+  channel();
+  std::thread([mine, connection = channel_] {
     int caught = 0;
     while (caught == 0) caught = NextSignal(std::chrono::hours(1));
     Session other;
-    other.address = where;
+    other.channel_ = connection;
     other.patience = std::chrono::seconds(2);
     v1::ListTasksResponse found;
     other.Try(&v1::TaskService::Stub::ListTasks, mine, found);
@@ -101,8 +104,11 @@ void Session::CancelOnInterrupt(
 }
 
 const std::shared_ptr<grpc::Channel>& Session::channel() {
-  if (channel_ == nullptr) channel_ = Connect(address);
-  return channel_;
+  if (channel_ != nullptr) return channel_;
+  const auto connected = Connect(address, credentials);
+  if (!connected.ok())
+    throw Failure(kBadInput, std::string(connected.status().message()));
+  return channel_ = *connected;
 }
 
 void Session::Check(const grpc::Status& status) const {

@@ -26,7 +26,7 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail);
 
 inline constexpr char kHowToStartService[] =
     "Start one with `uiwired`, or say where it is with --address or "
-    "UIWIRE_ADDRESS.";
+    "UIWIRE_ADDRESS. If it uses TLS, check --tls-ca, --tls-cert and --tls-key.";
 
 // Ends the command. CLI11 runs commands as callbacks and reports its own errors
 // by exception, so this program does too.
@@ -40,6 +40,7 @@ struct Failure : std::runtime_error {
 class Session {
  public:
   std::string address = DefaultAddress();
+  Credentials credentials = Credentials::FromEnvironment();
   std::string serial;
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
   bool json = false;

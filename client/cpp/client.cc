@@ -1,26 +1,9 @@
-#include "uiwire/client.h"
-
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
-#include <cstdlib>
+#include "uiwire/client.h"
 
 namespace uiwire {
-
-std::string DefaultAddress() {
-  const char* address = std::getenv("UIWIRE_ADDRESS");
-  return address != nullptr && *address != '\0' ? address : "127.0.0.1:50051";
-}
-
-std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
-  grpc::ChannelArguments arguments;
-  // Each request's `max_reply_bytes` is the limit.
-  arguments.SetMaxReceiveMessageSize(-1);
-  // gRPC would wait up to two minutes to notice a service that has restarted.
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                   arguments);
-}
 
 std::optional<v1::ErrorDetail> GetErrorDetail(const grpc::Status& status) {
   v1::StatusDetails envelope;

@@ -8,5 +8,6 @@ if(NOT Protobuf_FOUND)
   find_dependency(Protobuf MODULE)
 endif()
 find_dependency(gRPC CONFIG)
+find_dependency(absl CONFIG)
 
 include(${CMAKE_CURRENT_LIST_DIR}/uiwire-targets.cmake)

@@ -84,6 +84,10 @@ constexpr ReasonDefaults kReasons[] = {
      "Read the screen, and start the task again if it is still wanted."},
     {v1::REASON_STORAGE_FAILED, Code::kResourceExhausted, true,
      "Free some space on the disk that holds the service's --state_dir."},
+    {v1::REASON_FORBIDDEN, Code::kPermissionDenied, false,
+     "Ask the service's operator for a grant that covers it."},
+    {v1::REASON_UNAUTHENTICATED, Code::kUnauthenticated, false,
+     "Set UIWIRE_TOKEN to a token from the service's operator."},
     {v1::REASON_TOO_LARGE, Code::kResourceExhausted, false,
      "Ask for less, or raise the limit named."},
     {v1::REASON_OVERLOADED, Code::kResourceExhausted, true,
@@ -170,6 +174,10 @@ absl::Status FromStatusDetails(const v1::StatusDetails& details) {
   for (const auto& packed : details.details())
     status.SetPayload(packed.type_url(), absl::Cord(packed.value()));
   return status;
+}
+
+std::string OutcomeName(const absl::Status& status) {
+  return status.ok() ? "OK" : BareName(ReasonOf(status));
 }
 
 std::string BareName(v1::Reason reason) {

@@ -60,6 +60,9 @@ absl::Status FromStatusDetails(const v1::StatusDetails& details);
 // "TIMEOUT" for REASON_TIMEOUT.
 std::string BareName(v1::Reason reason);
 
+// "OK", or the bare name of its reason.
+std::string OutcomeName(const absl::Status& status);
+
 }  // namespace uiwire
 
 #define RETURN_IF_ERROR(expression)                                         \

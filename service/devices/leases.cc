@@ -116,6 +116,15 @@ bool LeaseTable::Release(const std::string& id) {
   return true;
 }
 
+absl::Status LeaseTable::CheckAccess(const std::string& id,
+                                     const Identity& identity) const {
+  const std::lock_guard lock(mutex_);
+  const Entry* entry = Find(id);
+  if (entry == nullptr || identity.MayUse(entry->lease))
+    return absl::OkStatus();
+  return identity.RefuseDevice(entry->lease.serial());
+}
+
 absl::StatusOr<std::string> LeaseTable::DeviceOf(const std::string& id) const {
   const std::lock_guard lock(mutex_);
   const Entry* entry = Find(id);
@@ -208,7 +217,10 @@ void LeaseTable::Reconsider() {
     bool learning = false;
     std::vector<const Registry::Online*> free;
     for (const Registry::Online& candidate : online) {
-      if (!FitsApartFromVersion(waiter->filter, candidate)) continue;
+      if (!FitsApartFromVersion(waiter->filter, candidate) ||
+          !waiter->identity->MayUse(candidate.device->serial,
+                                    candidate.device->qualified_name))
+        continue;
       if (!version.empty() && !candidate.os_version) {
         learning = true;
         afterwards.emplace_back([this, device = candidate.device] {

@@ -25,6 +25,7 @@ struct HeldLease {
 class LeaseTable {
  public:
   struct Wish {
+    IdentityPtr identity = Anyone();
     v1::DeviceFilter filter;
     size_t count = 1;
     Duration ttl{};
@@ -50,6 +51,10 @@ class LeaseTable {
                                   std::optional<Duration> ttl);
   // Returns whether it was in force.
   bool Release(const std::string& id);
+
+  // FORBIDDEN if the lease is of a device that `identity` may not use.
+  absl::Status CheckAccess(const std::string& id,
+                           const Identity& identity) const;
 
   // The qualified name of the lease's device, or LEASE_EXPIRED.
   absl::StatusOr<std::string> DeviceOf(const std::string& id) const;

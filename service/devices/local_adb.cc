@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <spdlog/spdlog.h>
 #include <sys/wait.h>
 
 #include <string>
 
 #include "adb/failure.h"
 #include "adb/server.h"
+#include "service/base/log.h"
 
 namespace uiwire {
 
@@ -44,9 +44,9 @@ void StartLocalAdbServer(const adb::Endpoint& server) {
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   if (status == 0 && waitpid(child, &status, 0) == child && status == 0) {
-    spdlog::info("started the adb server on port {}", port);
+    LogInfo("started the adb server", {{"port", port}});
   } else {
-    spdlog::warn("could not run `adb start-server`; is adb installed?");
+    LogWarning("could not run `adb start-server`; is adb installed?");
   }
 }
 

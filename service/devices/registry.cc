@@ -1,12 +1,11 @@
 #include "service/devices/registry.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "service/base/log.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
@@ -70,13 +69,18 @@ Registry::Known& Registry::Remember(size_t server,
     known.device.reset(new Device{
         serial, name,
         Worker([this, transport] { return options_.make_driver(transport); },
-               options_.usual_driver, options_.rest_after)});
+               options_.usual_driver, options_.rest_after,
+               options_.on_capture)});
   }
   return known;
 }
 
 void Registry::Update(size_t server, const adb::DeviceList& list) {
-  if (Apply(server, list)) on_change_();
+  if (Apply(server, list)) AnnounceChange();
+}
+
+void Registry::AnnounceChange() const {
+  for (const auto& callback : on_change_) callback();
 }
 
 // Returns false if the server is just still down.
@@ -86,9 +90,10 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
       std::exchange(server_states_[server], list.status());
   updated_.notify_all();
   if (!before || before->ok() != list.ok()) {
-    spdlog::log(list.ok() ? spdlog::level::info : spdlog::level::warn,
-                "adb server {} is {}", options_.servers[server].ToString(),
-                list.ok() ? "up" : "down");
+    const LogFields server_field = {
+        {"adb_server", options_.servers[server].ToString()}};
+    list.ok() ? LogInfo("the adb server is up", server_field)
+              : LogWarning("the adb server is down", server_field);
   } else if (!list.ok()) {
     return false;
   }
@@ -102,8 +107,8 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
     Known& known = Remember(server, listing, twins[listing.serial] > 1);
     present.insert(&known);
     if (known.listed && known.listing == listing) continue;
-    spdlog::info("device {} is listed as {}", Quoted(listing.serial),
-                 Quoted(listing.state));
+    LogInfo("a device is listed",
+            {{"device", listing.serial}, {"state", listing.state}});
     // A phone that came back may be another phone under the same serial.
     if (known.listed && known.listing.state == "device") {
       known.device->worker.Disconnect();
@@ -116,7 +121,7 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
   listed_.clear();
   for (auto& [name, known] : known_) {
     if (known.listed && known.server == server && !present.contains(&known)) {
-      spdlog::info("device {} is gone", Quoted(known.device->serial));
+      LogInfo("a device is gone", {{"device", known.device->serial}});
       known.listed = false;
       known.device->worker.Disconnect();
     }
@@ -137,25 +142,40 @@ absl::Status Registry::FirstServerFailure() const {
   return absl::OkStatus();
 }
 
-absl::Status Registry::NotFound(absl::string_view serial) const {
+std::vector<const Registry::Known*> Registry::Listed(
+    absl::string_view name, const Identity& identity) const {
+  const auto found = listed_.find(name);
+  if (found == listed_.end()) return {};
+  std::vector<const Known*> granted = found->second;
+  std::erase_if(granted, [&](const Known* known) {
+    return !identity.MayUse(known->device->serial,
+                            known->device->qualified_name);
+  });
+  return granted;
+}
+
+absl::Status Registry::NotFound(absl::string_view serial,
+                                const Identity& identity) const {
+  // Attached or not, so that a caller learns nothing of others' devices.
+  if (!serial.empty() && !identity.MayUse(serial, serial))
+    return identity.RefuseDevice(serial);
   // The device may well be on a server that is down.
   RETURN_IF_ERROR(FirstServerFailure());
-  const auto all = listed_.find("");
+  const std::vector<const Known*> all = Listed("", identity);
   return Error(
       v1::REASON_DEVICE_NOT_FOUND,
       serial.empty() ? "" : "there is no device " + Quoted(serial) + "; ",
-      all == listed_.end()
-          ? "no device is attached"
-          : "attached: " + NameSome(all->second, [](const Device& device) {
-              return device.serial;
-            }));
+      all.empty() ? "no device is attached"
+                  : "attached: " + NameSome(all, [](const Device& device) {
+                      return device.serial;
+                    }));
 }
 
-absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial) const {
+absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
+                                          const Identity& identity) const {
   const std::lock_guard lock(mutex_);
-  const auto found = listed_.find(serial);
-  if (found == listed_.end()) return NotFound(serial);
-  const std::vector<const Known*>& candidates = found->second;
+  const std::vector<const Known*> candidates = Listed(serial, identity);
+  if (candidates.empty()) return NotFound(serial, identity);
   if (candidates.size() > 1) {
     return Error(
         v1::REASON_AMBIGUOUS_DEVICE, "serial: ", candidates.size(),
@@ -176,15 +196,28 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial) const {
   return known.device.get();
 }
 
+absl::Status Registry::Usable() const {
+  const std::lock_guard lock(mutex_);
+  const bool any_up = std::ranges::any_of(
+      server_states_, [](const auto& state) { return state && state->ok(); });
+  return any_up ? absl::OkStatus() : FirstServerFailure();
+}
+
+std::vector<std::string> Registry::AdbServers() const {
+  std::vector<std::string> names;
+  names.reserve(options_.servers.size());
+  for (const adb::Endpoint& server : options_.servers)
+    names.push_back(server.ToString());
+  return names;
+}
+
 absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
+  RETURN_IF_ERROR(Usable());
   const std::lock_guard lock(mutex_);
   v1::ListDevicesResponse list;
   for (size_t server = 0; server < server_states_.size(); ++server) {
     if (server_states_[server] && server_states_[server]->ok()) continue;
     list.add_unreachable_adb_servers(options_.servers[server].ToString());
-  }
-  if (list.unreachable_adb_servers_size() == std::ssize(server_states_)) {
-    RETURN_IF_ERROR(FirstServerFailure());
   }
   for (const auto& [name, known] : known_) {
     if (!known.listed) continue;
@@ -231,7 +264,7 @@ void Registry::Describe(Device& device,
     known.is_being_asked = false;
     const auto askers = std::exchange(known.askers, {});
     answering.unlock();
-    on_change_();
+    AnnounceChange();
     for (const auto& asker : askers)
       asker(facts.value_or(v1::GetDeviceResponse()));
   });

@@ -10,6 +10,7 @@
 
 #include "adb/tracker.h"
 #include "adb/transport.h"
+#include "service/base/identity.h"
 #include "service/devices/worker.h"
 #include "uiwire/v1/device.pb.h"
 
@@ -31,6 +32,7 @@ class Registry {
     std::function<std::shared_ptr<Driver>(const adb::Transport&)> make_driver;
     Duration rest_after = 5min;
     v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
+    Worker::CaptureListener on_capture;
   };
 
   explicit Registry(Options options);
@@ -41,11 +43,17 @@ class Registry {
   // Takes a server's whole list. Start() arranges for this to be called.
   void Update(size_t server, const adb::DeviceList& list);
 
-  // An empty serial means the only device. A device that is offline or
+  // An empty serial means the caller's only device. A device that is offline or
   // unauthorised is still returned: trying it gives the exact error.
-  absl::StatusOr<Device*> Resolve(absl::string_view serial) const;
+  absl::StatusOr<Device*> Resolve(absl::string_view serial,
+                                  const Identity& identity = *Anyone()) const;
 
   absl::StatusOr<v1::ListDevicesResponse> List() const;
+
+  // Fails if no source of devices answers.
+  absl::Status Usable() const;
+
+  std::vector<std::string> AdbServers() const;
 
   static constexpr Duration kAskAgainAfter = 5s;
 
@@ -61,9 +69,9 @@ class Registry {
   void Describe(Device& device,
                 std::function<void(v1::GetDeviceResponse)> done);
 
-  // Sets the one callback for any change in the above. Call before Start().
+  // Adds a callback for any change in the above. Call before Start().
   void OnChange(std::function<void()> callback) {
-    on_change_ = std::move(callback);
+    on_change_.push_back(std::move(callback));
   }
 
   // Lets each driver stop what it runs on its device, until `deadline`.
@@ -84,7 +92,11 @@ class Registry {
   bool Apply(size_t server, const adb::DeviceList& list);
   Known& Remember(size_t server, const adb::ListedDevice& listing,
                   bool has_twin);
-  absl::Status NotFound(absl::string_view serial) const;
+  void AnnounceChange() const;
+  std::vector<const Known*> Listed(absl::string_view name,
+                                   const Identity& identity) const;
+  absl::Status NotFound(absl::string_view serial,
+                        const Identity& identity) const;
   absl::Status FirstServerFailure() const;
 
   const Options options_;
@@ -94,7 +106,7 @@ class Registry {
   std::map<std::string, Known, std::less<>> known_;  // By qualified name.
   // Listed devices, by serial and by qualified name; all are also under "".
   absl::flat_hash_map<std::string, std::vector<const Known*>> listed_;
-  std::function<void()> on_change_ = [] {};
+  std::vector<std::function<void()>> on_change_;
   ThreadPool questions_{{.name = "describe", .threads = 32}};
   std::vector<std::unique_ptr<adb::Tracker>> trackers_;
 };

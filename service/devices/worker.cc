@@ -13,9 +13,10 @@ constexpr Duration kHoldForInput = 100ms;
 }  // namespace
 
 Worker::Worker(DriverFactory make_driver, v1::Driver usual_driver,
-               Duration rest_after)
+               Duration rest_after, CaptureListener on_capture)
     : make_driver_(std::move(make_driver)),
       rest_after_(rest_after),
+      on_capture_(std::move(on_capture)),
       usual_(usual_driver) {}
 
 Worker::~Worker() {
@@ -198,6 +199,7 @@ void Worker::CaptureAndPublish(Lock& lock) {
     served.push_back(entry.observer);
   }
   lock.unlock();
+  if (on_capture_) on_capture_(*capture, served.size());
   for (const auto& observer : served) observer->OnCapture(capture);
   served.clear();
   lock.lock();

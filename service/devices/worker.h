@@ -20,6 +20,9 @@ class Worker {
  public:
   using DriverFactory = std::function<std::shared_ptr<Driver>()>;
 
+  // Told of each capture, and of how many observers it served.
+  using CaptureListener = std::function<void(const Capture&, size_t served)>;
+
   struct Interest {
     // Only captures that start from then on, and after all earlier input.
     Instant not_before;
@@ -32,7 +35,7 @@ class Worker {
   // `usual_driver` is what the service is expected to choose. The driver is
   // told to Rest() after `rest_after` without use.
   Worker(DriverFactory make_driver, v1::Driver usual_driver,
-         Duration rest_after);
+         Duration rest_after, CaptureListener on_capture);
   // Interrupts device work, and waits for the thread.
   ~Worker();
 
@@ -85,6 +88,7 @@ class Worker {
 
   const DriverFactory make_driver_;
   const Duration rest_after_;
+  const CaptureListener on_capture_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

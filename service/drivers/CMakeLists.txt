@@ -3,7 +3,6 @@ uiwire_library(uiwire_drivers
           shell_input.cc uiautomator.cc uiautomator2.cc uiautomator2_install.cc
           uiautomator2_server.cc w3c_actions.cc webdriver.cc
   PUBLIC uiwire_screen uiwire_adb
-  PRIVATE PkgConfig::RE2 spdlog::spdlog Boost::headers nlohmann_json::nlohmann_json
-          OpenSSL::Crypto)
+  PRIVATE PkgConfig::RE2 Boost::headers nlohmann_json::nlohmann_json)
 # Beast is slow to compile, so it stays out of the unit that changes most.
 set_source_files_properties(http.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

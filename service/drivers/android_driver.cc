@@ -1,7 +1,6 @@
 #include "service/drivers/android_driver.h"
 
-#include <spdlog/spdlog.h>
-
+#include "service/base/log.h"
 #include "service/base/text.h"
 #include "service/drivers/shell_input.h"
 #include "service/drivers/uiautomator.h"
@@ -109,9 +108,9 @@ class AndroidDriver final : public Driver {
       }
       fallback_reason_ = std::string(ready.message());
       fell_back_at_ = Now();
-      spdlog::warn("{} falls back to uiautomator: {}",
-                   Quoted(shell_.transport().serial),
-                   OneLine(fallback_reason_, 500));
+      LogWarning(
+          "falling back to uiautomator",
+          {{"device", shell_.transport().serial}, {"cause", fallback_reason_}});
     }
     server_.Stop();  // It would kill every dump.
     return false;

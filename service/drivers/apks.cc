@@ -1,10 +1,8 @@
 #include "service/drivers/apks.h"
 
-#include <openssl/sha.h>
-
 #include <fstream>
 
-#include "absl/strings/escaping.h"
+#include "service/base/digest.h"
 #include "service/base/error.h"
 
 namespace uiwire {
@@ -35,10 +33,7 @@ absl::StatusOr<std::string> ReadPinned(const std::filesystem::path& folder,
   if (!file) return problem(" is missing");
   std::string bytes(pinned.size + 1, '\0');
   bytes.resize(file.read(bytes.data(), bytes.size()).gcount());
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  if (absl::BytesToHexString(digest) != pinned.sha256) {
+  if (Sha256Hex(bytes) != pinned.sha256) {
     return problem(" does not have the pinned SHA-256, so it is not installed");
   }
   return bytes;

@@ -1,13 +1,12 @@
 #include "service/drivers/uiautomator2_install.h"
 
-#include <spdlog/spdlog.h>
+#include <re2/re2.h>
 
 #include <semaphore>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
-
-#include "re2/re2.h"
+#include "service/base/log.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
@@ -113,8 +112,8 @@ absl::StatusOr<int> EnsureUia2Installed(AndroidShell& shell, ApkStore& store) {
   const absl::Cleanup leave = [&] {
     if (has_place) places.release();
   };
-  spdlog::info("installing UiAutomator2 server {} on {}", kUia2Version,
-               Quoted(shell.transport().serial));
+  LogInfo("installing the UiAutomator2 server",
+          {{"device", shell.transport().serial}, {"version", kUia2Version}});
   const bool half_there = phone.server_version.empty() == phone.has_runner;
   absl::Status installed = InstallBoth(shell, **apks, half_there);
   if (absl::StrContains(installed.message(), "_VERSION_DOWNGRADE") ||

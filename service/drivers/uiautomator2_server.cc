@@ -1,10 +1,9 @@
 #include "service/drivers/uiautomator2_server.h"
 
-#include <spdlog/spdlog.h>
-
 #include "absl/strings/match.h"
 #include "adb/failure.h"
 #include "adb/shell_protocol.h"
+#include "service/base/log.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 #include "service/drivers/uiautomator2_install.h"
@@ -101,8 +100,8 @@ absl::Status Uia2Server::Start() {
   instrumentation_ = *std::move(stream);
   RETURN_IF_ERROR(AwaitReady());
   ready_ = true;
-  spdlog::info("started the UiAutomator2 server on {}",
-               Quoted(shell_.transport().serial));
+  LogInfo("started the UiAutomator2 server",
+          {{"device", shell_.transport().serial}});
   return absl::OkStatus();
 }
 

@@ -12,58 +12,53 @@
 #include "service/base/error.h"
 #include "service/base/feed.h"
 #include "service/base/thread_pool.h"
-#include "service/rpc/status.h"
+#include "service/rpc/reception.h"
 #include "service/tasks/task.h"
-#include "service/tasks/validation.h"
 
 namespace uiwire {
-
-inline void CancelTask(Task& task) {
-  task.Stop(Error(v1::REASON_CANCELLED,
-                  "the caller cancelled, or its deadline passed"));
-}
 
 template <typename Response>
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  UnaryReactor(grpc::CallbackServerContext& context, Response& response)
-      : context_(context), response_(response) {}
+  UnaryReactor(Reception& reception, grpc::CallbackServerContext& context,
+               const google::protobuf::Message& request, Response& response)
+      : visit_(reception, context, *request.GetDescriptor()),
+        response_(response) {}
 
-  const TaskPtr& task() const { return task_; }
+  Visit& visit() { return visit_; }
 
   Done<Response> done() {
     return [this](absl::StatusOr<Response> outcome) {
-      const grpc::Status status = ToGrpcStatus(outcome.status(), context_);
+      const grpc::Status status = visit_.End(outcome.status());
       if (outcome.ok()) response_ = *std::move(outcome);
       Finish(status);
     };
   }
 
  private:
-  void OnCancel() override { CancelTask(*task_); }
+  void OnCancel() override { visit_.Cancel(); }
   void OnDone() override { delete this; }
 
-  grpc::CallbackServerContext& context_;
+  Visit visit_;
   Response& response_;
-  const TaskPtr task_ = std::make_shared<Task>();
 };
 
 // Streams a wait, with one write in flight. Newer progress replaces progress
 // that has not been written, so a slow reader costs nothing.
 class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
  public:
-  explicit WaitReactor(grpc::CallbackServerContext& context)
-      : context_(context),
-        task_(std::make_shared<Task>(
-            [outbox = outbox_, this](const v1::WaitProgress& news) {
-              std::unique_lock lock(outbox->mutex);
-              // A poll may report after the outcome, when `this` may be gone.
-              if (outbox->outcome) return;
-              outbox->progress = news;
-              Pump(lock);
-            })) {}
+  WaitReactor(Reception& reception, grpc::CallbackServerContext& context)
+      : visit_(reception, context, *v1::WaitForRequest::descriptor(),
+               [outbox = outbox_, this](const v1::WaitProgress& news) {
+                 std::unique_lock lock(outbox->mutex);
+                 // A poll may report after the outcome, when `this` may be
+                 // gone.
+                 if (outbox->outcome) return;
+                 outbox->progress = news;
+                 Pump(lock);
+               }) {}
 
-  const TaskPtr& task() const { return task_; }
+  Visit& visit() { return visit_; }
 
   Done<v1::WaitResult> done() {
     return [this, outbox = outbox_](absl::StatusOr<v1::WaitResult> outcome) {
@@ -95,26 +90,25 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
     }
     lock.unlock();
     if (!outbox.outcome->ok() || outbox.broken) {
-      return Finish(ToGrpcStatus(outbox.outcome->status(), context_));
+      return Finish(visit_.End(outbox.outcome->status()));
     }
     *message_.mutable_result() = **std::move(outbox.outcome);
-    StartWriteAndFinish(&message_, {}, grpc::Status::OK);
+    StartWriteAndFinish(&message_, {}, visit_.End(absl::OkStatus()));
   }
 
   void OnWriteDone(bool ok) override {
-    if (!ok) CancelTask(*task_);
+    if (!ok) visit_.Cancel();
     std::unique_lock lock(outbox_->mutex);
     outbox_->busy = false;
     outbox_->broken |= !ok;
     Pump(lock);
   }
 
-  void OnCancel() override { CancelTask(*task_); }
+  void OnCancel() override { visit_.Cancel(); }
   void OnDone() override { delete this; }
 
-  grpc::CallbackServerContext& context_;
   const std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
-  const TaskPtr task_;
+  Visit visit_;
   v1::WaitForResponse message_;
 };
 
@@ -124,15 +118,18 @@ template <typename Event>
 class FeedReactor final : public grpc::ServerWriteReactor<Event> {
  public:
   template <typename Desk, typename Request>
-  FeedReactor(grpc::CallbackServerContext& context, Desk& desk,
-              const Request& request, size_t backlog, ThreadPool& pool)
-      : context_(context),
+  FeedReactor(Reception& reception, grpc::CallbackServerContext& context,
+              Desk& desk, const Request& request, size_t backlog,
+              ThreadPool& pool)
+      : visit_(reception, context, *Request::descriptor()),
         pool_(pool),
         feed_(std::make_shared<Feed<Event>>(backlog)) {
-    if (const absl::Status known = RefuseUnknown(request); known.ok()) {
-      desk.Watch(request, feed_);
+    if (const absl::Status admitted = visit_.Admit(request); admitted.ok()) {
+      visit_.task()->OnStop(
+          [feed = feed_](const absl::Status& why) { feed->Close(why); });
+      desk.Watch(request, visit_.task(), feed_);
     } else {
-      feed_->Close(known);
+      feed_->Close(admitted);
     }
     WriteNext();
   }
@@ -143,45 +140,58 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
       next_ = std::move(next);
       pool_.Post([this] {
         if (next_.ok()) return this->StartWrite(&*next_);
-        this->Finish(ToGrpcStatus(next_.status(), context_));
+        this->Finish(visit_.End(next_.status()));
       });
     });
   }
 
   void OnWriteDone(bool ok) override {
-    ok ? WriteNext() : this->Finish(grpc::Status::CANCELLED);
+    if (ok) return WriteNext();
+    visit_.Cancel();
+    this->Finish(visit_.End(visit_.task()->stopped()));
   }
-  void OnCancel() override {
-    feed_->Close(Error(v1::REASON_CANCELLED, "the caller cancelled"));
-  }
+  void OnCancel() override { visit_.Cancel(); }
   void OnDone() override {
     OnCancel();
     delete this;
   }
 
-  grpc::CallbackServerContext& context_;
+  Visit visit_;
   ThreadPool& pool_;
   const std::shared_ptr<Feed<Event>> feed_;
   absl::StatusOr<Event> next_;
 };
 
-// Hands a call to `desk`, unless its request has something that we do not know.
+// Hands a call to `desk`, if it is admitted.
 template <typename Desk, typename Reactor, typename Request>
 Reactor* Serve(Desk& desk, Reactor* reactor, const Request& request) {
-  if (const absl::Status known = RefuseUnknown(request); known.ok()) {
-    desk.Run(request, reactor->task(), reactor->done());
+  if (const absl::Status admitted = reactor->visit().Admit(request);
+      admitted.ok()) {
+    desk.Run(request, reactor->visit().task(), reactor->done());
   } else {
-    reactor->done()(known);
+    reactor->done()(admitted);
   }
   return reactor;
 }
 
-// Defines the handler of a unary RPC.
-#define UNARY_METHOD(Name, desk)                                          \
-  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,    \
-                                 const v1::Name##Request* request,        \
-                                 v1::Name##Response* response) override { \
-    return Serve(desk, new UnaryReactor(*context, *response), *request);  \
+// These define handlers, in a class that has a Front called `front_`.
+#define UNARY_METHOD(Name, desk)                                           \
+  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,     \
+                                 const v1::Name##Request* request,         \
+                                 v1::Name##Response* response) override {  \
+    return Serve(                                                          \
+        desk,                                                              \
+        new UnaryReactor(front_.reception, *context, *request, *response), \
+        *request);                                                         \
+  }
+
+#define FEED_METHOD(Name, desk)                                               \
+  grpc::ServerWriteReactor<v1::Name##Response>* Name(                         \
+      grpc::CallbackServerContext* context, const v1::Name##Request* request) \
+      override {                                                              \
+    return new FeedReactor<v1::Name##Response>(                               \
+        front_.reception, *context, desk, *request, front_.max_watch_backlog, \
+        front_.writes);                                                       \
   }
 
 }  // namespace uiwire

@@ -4,12 +4,16 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 
+#include <atomic>
+
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "adb/socket.h"
 #include "health.pb.h"
 #include "service/rpc/keep_warm.h"
+#include "service/rpc/methods.h"
 #include "service/rpc/services.h"
+#include "service/rpc/status_pages.h"
 
 namespace uiwire {
 namespace {
@@ -17,6 +21,7 @@ namespace {
 // Room for the largest saved dump in UTF-16, so that one over the limit gets
 // our own error and not gRPC's.
 constexpr int kLargestRequest = 48 << 20;
+constexpr size_t kRoomForConnections = size_t{768} << 20;
 
 // gRPC would remove a live server's socket file and take its place.
 bool IsUnixSocketInUse(absl::string_view listen) {
@@ -27,30 +32,107 @@ bool IsUnixSocketInUse(absl::string_view listen) {
       .ok();
 }
 
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsFiles& tls) {
+  if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      tls.authority.empty()
+          ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+          : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls.authority;
+  options.pem_key_cert_pairs = {{tls.key, tls.certificate}};
+  return grpc::SslServerCredentials(options);
+}
+
+// A client that vanishes without closing is noticed within twice `interval`.
+void SetKeepalive(grpc::ServerBuilder& builder, Duration interval) {
+  const int millis = std::min<int64_t>(ToMillis(interval), INT_MAX);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, millis);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, millis);
+  builder.AddChannelArgument("grpc.http2.ping_timeout_ms",
+                             millis);  // The same, in newer gRPC.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Clients may ping too, as often as this.
+  builder.AddChannelArgument(
+      GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
+}
+
 class GrpcServer final : public RpcServer {
  public:
-  explicit GrpcServer(const Backend& backend) {
-    services_.push_back(MakeUiService(backend));
-    services_.push_back(MakeDeviceService(backend));
-    services_.push_back(MakeTaskService(backend));
+  GrpcServer(const ServerOptions& options, const Backend& backend)
+      : options_(options),
+        backend_(backend),
+        authenticator_(options.token_file, !options.tls.authority.empty()),
+        reception_(authenticator_, backend.metrics, options.max_open_calls,
+                   options.max_request_bytes) {
+    const Front front = {backend, reception_, options.max_watch_backlog,
+                         writes_};
+    for (const auto make : {MakeUiService, MakeDeviceService, MakeTaskService})
+      services_.push_back(make(front));
   }
 
   ~GrpcServer() override {
+    pages_ = nullptr;
     warmer_ = {};
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + 1s);
   }
 
+  absl::Status Start() {
+    if (const absl::Status loaded = authenticator_.Reload().status();
+        !loaded.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--tokens: ", loaded.message()));
+    }
+    if (!options_.http_listen.empty()) {
+      ASSIGN_OR_RETURN(
+          pages_,
+          StatusPages::Start(options_.http_listen,
+                             {.metrics = [this] { return RenderMetrics(); },
+                              .readiness = [this] { return Readiness(); }}));
+      LogInfo("metrics are served", {{"address", pages_->address()}});
+    }
+    RETURN_IF_ERROR(Listen(options_.listen));
+    standing_ = Standing::kServing;
+    Refresh();
+    return absl::OkStatus();
+  }
+
+  const std::string& address() const override { return address_; }
+
+  void Refresh() override {
+    if (!options_.token_file.empty()) ReloadTokens();
+    const bool ready = Readiness().ok();
+    if (std::exchange(reported_ready_, ready) == ready) return;
+    grpc::HealthCheckServiceInterface& health =
+        *server_->GetHealthCheckService();
+    health.SetServingStatus("", ready);
+    for (const auto* service : AllServices())
+      health.SetServingStatus(std::string(service->full_name()), ready);
+  }
+
+  void BeginDrain() override {
+    standing_ = Standing::kDraining;
+    Refresh();
+  }
+
+ private:
+  enum class Standing { kStarting, kServing, kDraining };
+
   absl::Status Listen(const std::string& listen) {
     grpc::EnableDefaultHealthCheckService(true);
-    grpc::health::v1::HealthCheckRequest::descriptor();  // So that it is
-                                                         // linked.
+    // So that it is linked, for reflection to describe.
+    grpc::health::v1::HealthCheckRequest::descriptor();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     int port = 0;
-    builder.AddListeningPort(listen, grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(listen, CredentialsFor(options_.tls), &port);
     // Otherwise a second service silently shares the port, and the phones.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(kLargestRequest);
+    // gRPC reads a request whole before Reception can refuse it.
+    builder.SetResourceQuota(grpc::ResourceQuota().Resize(
+        options_.max_request_bytes + kRoomForConnections));
+    SetKeepalive(builder, options_.keepalive);
     for (const auto& service : services_)
       builder.RegisterService(service.get());
     if (!IsUnixSocketInUse(listen)) server_ = builder.BuildAndStart();
@@ -60,10 +142,6 @@ class GrpcServer final : public RpcServer {
                        ": it is in use, or is not HOST:PORT or unix:PATH. "
                        "Choose another with --listen."));
     }
-    for (const char* name : {"uiwire.v1.UiService", "uiwire.v1.DeviceService",
-                             "uiwire.v1.TaskService"}) {
-      server_->GetHealthCheckService()->SetServingStatus(name, true);
-    }
     address_ = absl::EndsWith(listen, ":0")
                    ? absl::StrCat(absl::StripSuffix(listen, "0"), port)
                    : listen;
@@ -71,11 +149,45 @@ class GrpcServer final : public RpcServer {
     return absl::OkStatus();
   }
 
-  const std::string& address() const override { return address_; }
+  absl::Status Readiness() const {
+    if (standing_ == Standing::kServing) return backend_.registry.Usable();
+    return absl::UnavailableError(
+        standing_ == Standing::kStarting ? "starting" : "shutting down");
+  }
 
- private:
+  std::string RenderMetrics() const {
+    const std::vector<std::string> servers = backend_.registry.AdbServers();
+    v1::ListDevicesResponse all_down;
+    all_down.mutable_unreachable_adb_servers()->Add(servers.begin(),
+                                                    servers.end());
+    return backend_.metrics.Render(
+        backend_.engine.devices().List().value_or(all_down), servers);
+  }
+
+  void ReloadTokens() {
+    const absl::StatusOr<bool> changed = authenticator_.Reload();
+    backend_.metrics.TokensLoaded(changed.ok());
+    if (std::exchange(token_problem_, changed.status()) != changed.status() &&
+        !changed.ok()) {
+      LogWarning("the token file is ignored, and the last good one stays",
+                 {{"cause", std::string(token_problem_.message())}});
+    }
+    if (!changed.value_or(false)) return;
+    reception_.Recheck();
+    LogInfo("the token file was reloaded");
+  }
+
+  const ServerOptions options_;
+  const Backend backend_;
+  Authenticator authenticator_;
+  Reception reception_;
+  absl::Status token_problem_;
+  std::atomic<Standing> standing_ = Standing::kStarting;
+  std::optional<bool> reported_ready_;
+  ThreadPool writes_{{.name = "watch", .threads = 2}};
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<StatusPages> pages_;
   std::jthread warmer_;
   std::string address_;
 };
@@ -83,9 +195,9 @@ class GrpcServer final : public RpcServer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(
-    const std::string& listen, const Backend& backend) {
-  auto server = std::make_unique<GrpcServer>(backend);
-  RETURN_IF_ERROR(server->Listen(listen));
+    const ServerOptions& options, const Backend& backend) {
+  auto server = std::make_unique<GrpcServer>(options, backend);
+  RETURN_IF_ERROR(server->Start());
   return server;
 }
 

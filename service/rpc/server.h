@@ -1,11 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
-#include "absl/status/statusor.h"
-
+#include "service/base/tls.h"
 #include "service/drivers/android_driver.h"
+#include "service/rpc/metrics.h"
 #include "service/tasks/engine.h"
 
 namespace uiwire {
@@ -13,22 +14,40 @@ namespace uiwire {
 // What the handlers call. All of it must outlive the server.
 struct Backend {
   Engine& engine;
-
+  Registry& registry;
   AndroidDrivers& drivers;
+  Metrics& metrics;
 };
 
-// The gRPC server, with health and reflection. Destroying it stops it, which
-// is quick once the engine has been shut down.
+struct ServerOptions {
+  std::string listen;       // HOST:PORT or unix:PATH.
+  std::string http_listen;  // HOST:PORT, or empty.
+  TlsFiles tls;
+  std::filesystem::path token_file;
+  Duration keepalive = 20s;
+  size_t max_open_calls = 100'000;
+  size_t max_request_bytes = 256 << 20;
+  size_t max_watch_backlog = 30'000;
+};
 
+// The gRPC server, with health and reflection, and the status pages. Destroying
+// it stops it, which is quick once the engine has been shut down.
 class RpcServer {
  public:
-  // `listen` is HOST:PORT or unix:PATH.
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(
-      const std::string& listen, const Backend& backend);
+      const ServerOptions& options, const Backend& backend);
+
   virtual ~RpcServer() = default;
 
   // Where it listens, with port 0 replaced by the one chosen.
   virtual const std::string& address() const = 0;
+
+  // Takes in changes to the token file, and brings health up to date. Call it
+  // often, from one thread.
+  virtual void Refresh() = 0;
+
+  // From now on, health says not to send calls here.
+  virtual void BeginDrain() = 0;
 };
 
 }  // namespace uiwire

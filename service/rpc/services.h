@@ -1,16 +1,25 @@
-// The gRPC services.
 #pragma once
 
 #include <grpcpp/impl/service_type.h>
 
 #include <memory>
 
+#include "service/base/thread_pool.h"
+#include "service/rpc/reception.h"
 #include "service/rpc/server.h"
 
 namespace uiwire {
 
-std::unique_ptr<grpc::Service> MakeUiService(const Backend& backend);
-std::unique_ptr<grpc::Service> MakeDeviceService(const Backend& backend);
-std::unique_ptr<grpc::Service> MakeTaskService(const Backend& backend);
+// What the handlers share.
+struct Front : Backend {
+  Reception& reception;
+  size_t max_watch_backlog;
+  ThreadPool& writes;  // Where watches start their writes.
+};
+
+// The gRPC services.
+std::unique_ptr<grpc::Service> MakeUiService(const Front& front);
+std::unique_ptr<grpc::Service> MakeDeviceService(const Front& front);
+std::unique_ptr<grpc::Service> MakeTaskService(const Front& front);
 
 }  // namespace uiwire

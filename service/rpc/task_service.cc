@@ -7,30 +7,22 @@ namespace {
 
 class TaskService final : public v1::TaskService::CallbackService {
  public:
-  explicit TaskService(Engine& engine) : engine_(engine) {}
+  explicit TaskService(const Front& front) : front_(front) {}
 
-  UNARY_METHOD(GetTask, engine_.tasks())
-  UNARY_METHOD(WaitTask, engine_.tasks())
-  UNARY_METHOD(CancelTask, engine_.tasks())
-  UNARY_METHOD(ListTasks, engine_.tasks())
-
-  grpc::ServerWriteReactor<v1::WatchTasksResponse>* WatchTasks(
-      grpc::CallbackServerContext* context,
-      const v1::WatchTasksRequest* request) override {
-    return new FeedReactor<v1::WatchTasksResponse>(
-        *context, engine_.tasks(), *request,
-        engine_.options().max_watch_backlog, writes_);
-  }
+  UNARY_METHOD(GetTask, front_.engine.tasks())
+  UNARY_METHOD(WaitTask, front_.engine.tasks())
+  UNARY_METHOD(CancelTask, front_.engine.tasks())
+  UNARY_METHOD(ListTasks, front_.engine.tasks())
+  FEED_METHOD(WatchTasks, front_.engine.tasks())
 
  private:
-  Engine& engine_;
-  ThreadPool writes_{{.name = "task-watch"}};
+  const Front front_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTaskService(const Backend& backend) {
-  return std::make_unique<TaskService>(backend.engine);
+std::unique_ptr<grpc::Service> MakeTaskService(const Front& front) {
+  return std::make_unique<TaskService>(front);
 }
 
 }  // namespace uiwire

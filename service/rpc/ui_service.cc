@@ -7,29 +7,30 @@ namespace {
 
 class UiService final : public v1::UiService::CallbackService {
  public:
-  explicit UiService(Engine& engine) : engine_(engine) {}
+  explicit UiService(const Front& front) : front_(front) {}
 
-  UNARY_METHOD(Dump, engine_)
-  UNARY_METHOD(Find, engine_)
-  UNARY_METHOD(Batch, engine_)
-  UNARY_METHOD(Act, engine_)
-  UNARY_METHOD(Map, engine_)
-  UNARY_METHOD(Screenshot, engine_)
+  UNARY_METHOD(Dump, front_.engine)
+  UNARY_METHOD(Find, front_.engine)
+  UNARY_METHOD(Batch, front_.engine)
+  UNARY_METHOD(Act, front_.engine)
+  UNARY_METHOD(Map, front_.engine)
+  UNARY_METHOD(Screenshot, front_.engine)
 
   grpc::ServerWriteReactor<v1::WaitForResponse>* WaitFor(
       grpc::CallbackServerContext* context,
       const v1::WaitForRequest* request) override {
-    return Serve(engine_, new WaitReactor(*context), *request);
+    return Serve(front_.engine, new WaitReactor(front_.reception, *context),
+                 *request);
   }
 
  private:
-  Engine& engine_;
+  const Front front_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeUiService(const Backend& backend) {
-  return std::make_unique<UiService>(backend.engine);
+std::unique_ptr<grpc::Service> MakeUiService(const Front& front) {
+  return std::make_unique<UiService>(front);
 }
 
 }  // namespace uiwire

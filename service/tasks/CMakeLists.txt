@@ -5,4 +5,4 @@ uiwire_library(uiwire_tasks
           database.cc describe.cc device_desk.cc journal.cc key_table.cc task_desk.cc
           task_store.cc typed_text.cc
   PUBLIC uiwire_devices uiwire_query
-  PRIVATE PkgConfig::RE2 spdlog::spdlog SQLite::SQLite3 OpenSSL::Crypto)
+  PRIVATE PkgConfig::RE2 SQLite::SQLite3 OpenSSL::Crypto)

@@ -1,5 +1,7 @@
 #include "service/tasks/act.h"
 
+#include "service/base/log.h"
+#include "service/tasks/describe.h"
 #include "service/tasks/operation.h"
 #include "service/tasks/validation.h"
 
@@ -57,6 +59,7 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
                                                const std::string& path) {
   PlannedAct act;
   ASSIGN_OR_RETURN(act.action_, PlanAction(request.action(), path + "action"));
+  act.description_ = DescribeAction(request.action());
   if (request.has_timeout()) {
     ASSIGN_OR_RETURN(act.timeout_, CHECKED_DURATION(path, request, timeout,
                                                     {{}, kOverZero, 120s}));
@@ -71,6 +74,19 @@ absl::Status PlannedAct::CheckSupported(const Call& call,
 }
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
+  absl::StatusOr<v1::ActResponse> outcome = Attempt(call);
+  call.task->EndAction();
+  std::string action = description_;
+  call.lane->typed()->Scrub(action);
+  LogAudit("action", {{"caller", call.task->identity()->name},
+                      {"device", call.lane->serial()},
+                      {"task", call.task->id()},
+                      {"action", action},
+                      {"outcome", OutcomeName(outcome.status())}});
+  return outcome;
+}
+
+absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
   while (true) {
     Actor actor(call, timeout_);
     absl::StatusOr<std::string> summary = action_.run(actor);

@@ -24,7 +24,10 @@ class PlannedAct {
   Plan<v1::ActResponse> InTurn() const;
 
  private:
+  absl::StatusOr<v1::ActResponse> Attempt(const Call& call) const;
+
   Action action_;
+  std::string description_;
   std::optional<Duration> timeout_;
 };
 

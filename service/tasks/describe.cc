@@ -12,6 +12,20 @@ const google::protobuf::FieldDescriptor& KindOf(const Message& message) {
   return *Message::descriptor()->FindFieldByNumber(message.kind_case());
 }
 
+template <typename Request>
+v1::TaskInfo NewTask(const Request& request, v1::TaskKind kind,
+                     const std::string& description) {
+  v1::TaskInfo task;
+  task.set_kind(kind);
+  task.set_state(kind == v1::TASK_KIND_WAIT ? v1::TASK_STATE_RUNNING
+                                            : v1::TASK_STATE_QUEUED);
+  *task.mutable_labels() = request.labels();
+  task.set_description(OneLine(description));
+  return task;
+}
+
+}  // namespace
+
 std::string DescribeAction(const v1::UiAction& action) {
   const google::protobuf::Message& details =
       action.GetReflection()->GetMessage(action, &KindOf(action));
@@ -30,20 +44,6 @@ std::string DescribeAction(const v1::UiAction& action) {
   }
   return words;
 }
-
-template <typename Request>
-v1::TaskInfo NewTask(const Request& request, v1::TaskKind kind,
-                     const std::string& description) {
-  v1::TaskInfo task;
-  task.set_kind(kind);
-  task.set_state(kind == v1::TASK_KIND_WAIT ? v1::TASK_STATE_RUNNING
-                                            : v1::TASK_STATE_QUEUED);
-  *task.mutable_labels() = request.labels();
-  task.set_description(OneLine(description));
-  return task;
-}
-
-}  // namespace
 
 v1::TaskInfo DescribeTask(const v1::WaitForRequest& request) {
   std::vector<std::string> wanted;

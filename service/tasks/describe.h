@@ -10,4 +10,7 @@ v1::TaskInfo DescribeTask(const v1::WaitForRequest& request);
 v1::TaskInfo DescribeTask(const v1::ActRequest& request);
 v1::TaskInfo DescribeTask(const v1::BatchRequest& request);
 
+// Its kind and target, and never the text that it types. It must be valid.
+std::string DescribeAction(const v1::UiAction& action);
+
 }  // namespace uiwire

@@ -16,16 +16,17 @@ Journal::Change SaveLease(const HeldLease& held) {
 }
 
 absl::StatusOr<LeaseTable::Wish> CheckWish(
-    const v1::AcquireLeaseRequest& request, Instant arrived) {
+    const v1::AcquireLeaseRequest& request, const Task& caller) {
   const std::string path;
-  LeaseTable::Wish wish = {.filter = request.filter(),
+  LeaseTable::Wish wish = {.identity = caller.identity(),
+                           .filter = request.filter(),
                            .owner = request.owner()};
   ASSIGN_OR_RETURN(wish.count,
                    CHECKED_NUMBER(path, request, count, 1, 1, 1000));
   ASSIGN_OR_RETURN(wish.ttl, CHECKED_DURATION(path, request, ttl, kLeaseTtl));
   ASSIGN_OR_RETURN(const Duration wait,
                    CHECKED_DURATION(path, request, wait, {0s, 0s, 60min}));
-  wish.give_up_at = arrived + wait;
+  wish.give_up_at = caller.arrived() + wait;
   if (request.owner().size() > 256)
     return InvalidField("owner", "is over 256 bytes");
   if (request.filter().serials_size() > 1000)
@@ -54,24 +55,32 @@ absl::Status DeviceDesk::Load() {
   });
 }
 
-absl::StatusOr<v1::ListDevicesResponse> DeviceDesk::List() const {
+absl::StatusOr<v1::ListDevicesResponse> DeviceDesk::List(
+    const Identity& viewer) const {
   ASSIGN_OR_RETURN(v1::ListDevicesResponse list, registry_.List());
+  auto& devices = *list.mutable_devices();
+  devices.erase(std::remove_if(devices.begin(), devices.end(),
+                               [&](const v1::DeviceInfo& device) {
+                                 return !viewer.MayUse(device);
+                               }),
+                devices.end());
   const std::map<std::string, v1::Lease> holders = leases_.Holders();
-  for (v1::DeviceInfo& device : *list.mutable_devices()) {
+  for (v1::DeviceInfo& device : devices) {
     const auto holder = holders.find(device.qualified_name());
     if (holder != holders.end()) *device.mutable_holder() = holder->second;
   }
   return list;
 }
 
-void DeviceDesk::Run(const v1::ListDevicesRequest&, TaskPtr,
+void DeviceDesk::Run(const v1::ListDevicesRequest&, TaskPtr caller,
                      Done<v1::ListDevicesResponse> done) {
-  done(List());
+  done(List(*caller->identity()));
 }
 
-void DeviceDesk::Run(const v1::GetDeviceRequest& request, TaskPtr,
+void DeviceDesk::Run(const v1::GetDeviceRequest& request, TaskPtr caller,
                      Done<v1::GetDeviceResponse> done) {
-  const absl::StatusOr<Device*> device = registry_.Resolve(request.serial());
+  const absl::StatusOr<Device*> device =
+      registry_.Resolve(request.serial(), *caller->identity());
   if (!device.ok()) return done(device.status());
   registry_.Describe(**device, [this, done, name = (*device)->qualified_name](
                                    v1::GetDeviceResponse facts) {
@@ -89,9 +98,13 @@ void DeviceDesk::Run(const v1::GetDeviceRequest& request, TaskPtr,
 
 void DeviceDesk::Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
                      Done<v1::AcquireLeaseResponse> done) {
-  const absl::StatusOr<LeaseTable::Wish> wish =
-      CheckWish(request, caller->arrived());
+  const absl::StatusOr<LeaseTable::Wish> wish = CheckWish(request, *caller);
   if (!wish.ok()) return done(wish.status());
+  for (const std::string& serial : request.filter().serials()) {
+    const absl::Status named =
+        registry_.Resolve(serial, *caller->identity()).status();
+    if (ReasonOf(named) == v1::REASON_FORBIDDEN) return done(named);
+  }
   if (absl::Status s = CheckKey(request.idempotency_key(), require_key_);
       !s.ok())
     return done(s);
@@ -161,10 +174,16 @@ void DeviceDesk::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
                  });
 }
 
-void DeviceDesk::Run(const v1::RenewLeaseRequest& request, TaskPtr,
+absl::Status DeviceDesk::CheckLeaseId(const std::string& id,
+                                      const Task& caller) const {
+  if (id.empty()) return InvalidField("lease_id", "is required");
+  return leases_.CheckAccess(id, *caller.identity());
+}
+
+void DeviceDesk::Run(const v1::RenewLeaseRequest& request, TaskPtr caller,
                      Done<v1::RenewLeaseResponse> done) {
-  if (request.lease_id().empty())
-    return done(InvalidField("lease_id", "is required"));
+  if (absl::Status s = CheckLeaseId(request.lease_id(), *caller); !s.ok())
+    return done(s);
   const absl::StatusOr<Duration> ttl =
       CHECKED_DURATION("", request, ttl, kLeaseTtl);
   if (!ttl.ok()) return done(ttl.status());
@@ -188,10 +207,10 @@ void DeviceDesk::Run(const v1::RenewLeaseRequest& request, TaskPtr,
                  });
 }
 
-void DeviceDesk::Run(const v1::ReleaseLeaseRequest& request, TaskPtr,
+void DeviceDesk::Run(const v1::ReleaseLeaseRequest& request, TaskPtr caller,
                      Done<v1::ReleaseLeaseResponse> done) {
-  if (request.lease_id().empty())
-    return done(InvalidField("lease_id", "is required"));
+  if (absl::Status s = CheckLeaseId(request.lease_id(), *caller); !s.ok())
+    return done(s);
   v1::ReleaseLeaseResponse response;
   response.set_released(leases_.Release(request.lease_id()));
   journal_.Write({[id = request.lease_id()](Database& database) {
@@ -201,15 +220,16 @@ void DeviceDesk::Run(const v1::ReleaseLeaseRequest& request, TaskPtr,
                  [response, done](const absl::Status&) { done(response); });
 }
 
-void DeviceDesk::Run(const v1::ListLeasesRequest&, TaskPtr,
+void DeviceDesk::Run(const v1::ListLeasesRequest&, TaskPtr caller,
                      Done<v1::ListLeasesResponse> done) {
   v1::ListLeasesResponse list;
-  for (const auto& [name, lease] : leases_.Holders())
-    *list.add_leases() = lease;
+  for (const auto& [name, lease] : leases_.Holders()) {
+    if (caller->identity()->MayUse(lease)) *list.add_leases() = lease;
+  }
   done(std::move(list));
 }
 
-void DeviceDesk::Watch(const v1::WatchDevicesRequest&,
+void DeviceDesk::Watch(const v1::WatchDevicesRequest&, const TaskPtr& caller,
                        std::shared_ptr<DeviceFeed> feed) {
   const std::lock_guard lock(mutex_);
   if (!closed_.ok()) return feed->Close(closed_);
@@ -218,11 +238,11 @@ void DeviceDesk::Watch(const v1::WatchDevicesRequest&,
   v1::WatchDevicesResponse message;
   for (const auto& [name, device] : published_) {
     *message.mutable_device() = device;
-    feed->Push(message);
+    if (caller->identity()->MayUse(device)) feed->Push(message);
   }
   message.set_synced(true);
   feed->Push(message);
-  watches_.push_back(std::move(feed));
+  watches_.emplace_back(caller->identity(), std::move(feed));
 }
 
 void DeviceDesk::PublishChanges() {
@@ -231,9 +251,15 @@ void DeviceDesk::PublishChanges() {
 }
 
 void DeviceDesk::PublishChangesLocked() {
-  std::erase_if(watches_, [](const auto& feed) { return feed->closed(); });
+  std::erase_if(watches_,
+                [](const auto& watch) { return watch.second->closed(); });
   std::map<std::string, v1::DeviceInfo> gone = std::exchange(published_, {});
   v1::WatchDevicesResponse message;
+  const auto tell = [&](const v1::DeviceInfo& about) {
+    for (const auto& [viewer, feed] : watches_) {
+      if (viewer->MayUse(about)) feed->Push(message);
+    }
+  };
   const v1::ListDevicesResponse list =
       List().value_or(v1::ListDevicesResponse());
   for (const v1::DeviceInfo& device : list.devices()) {
@@ -243,18 +269,18 @@ void DeviceDesk::PublishChangesLocked() {
         before.mapped().SerializeAsString() == device.SerializeAsString())
       continue;
     *message.mutable_device() = device;
-    for (const auto& feed : watches_) feed->Push(message);
+    tell(device);
   }
   for (const auto& [name, device] : gone) {
     *message.mutable_removed() = device;
-    for (const auto& feed : watches_) feed->Push(message);
+    tell(device);
   }
 }
 
 void DeviceDesk::Close(const absl::Status& why) {
   std::unique_lock lock(mutex_);
   closed_ = why;
-  for (const auto& feed : watches_) feed->Close(why);
+  for (const auto& [viewer, feed] : watches_) feed->Close(why);
   const absl::flat_hash_set<TaskPtr> waiting = acquiring_;
   lock.unlock();
   for (const TaskPtr& task : waiting) task->Stop(why);

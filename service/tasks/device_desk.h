@@ -36,16 +36,19 @@ class DeviceDesk {
            Done<v1::ReleaseLeaseResponse> done);
   void Run(const v1::ListLeasesRequest& request, TaskPtr caller,
            Done<v1::ListLeasesResponse> done);
-  void Watch(const v1::WatchDevicesRequest& request,
+  void Watch(const v1::WatchDevicesRequest& request, const TaskPtr& caller,
              std::shared_ptr<DeviceFeed> feed);
 
   // Ends the watches and the waiting acquisitions, and refuses new ones.
   void Close(const absl::Status& why);
 
+  absl::StatusOr<v1::ListDevicesResponse> List(
+      const Identity& viewer = *Anyone()) const;
   const LeaseTable& leases() const { return leases_; }
 
  private:
-  absl::StatusOr<v1::ListDevicesResponse> List() const;
+  absl::Status CheckLeaseId(const std::string& id, const Task& caller) const;
+
   // `run` is null without a key.
   void Acquire(LeaseTable::Wish wish, const TaskPtr& task,
                const KeyTable::RunPtr& run,
@@ -62,7 +65,7 @@ class DeviceDesk {
   KeyTable& keys_;
   const bool require_key_;
   std::mutex mutex_;
-  std::vector<std::shared_ptr<DeviceFeed>> watches_;
+  std::vector<std::pair<IdentityPtr, std::shared_ptr<DeviceFeed>>> watches_;
   std::map<std::string, v1::DeviceInfo> published_;
   absl::flat_hash_set<TaskPtr> acquiring_;
   absl::Status closed_;

@@ -175,8 +175,7 @@ void Engine::Start(const Request& request, Planner<Request, Response> planner,
       return keys_.Admit(std::move(claim));
     }
   }
-  if (order->background)
-    caller = std::make_shared<Task>(nullptr, caller->arrived());
+  if (order->background) caller = caller->Detached();
   Launch(*order, *plan, std::move(caller), nullptr, std::move(done));
 }
 
@@ -195,6 +194,8 @@ void Engine::Launch(const Order& order, const Plan<Response>& plan,
   if (order.task) {
     v1::TaskInfo brief = *order.task;
     brief.set_serial(call.lane->serial());
+    brief.set_qualified_name(call.lane->qualified_name());
+    brief.set_caller(task->identity()->name);
     call.store = &store_;
     call.record = store_.Begin(task, std::move(brief), call.lane->typed(),
                                run != nullptr, run || order.background);
@@ -245,11 +246,12 @@ void Engine::Conclude(const Call& call, const KeyTable::RunPtr& run,
                  });
 }
 
-absl::StatusOr<Device*> Engine::FindDevice(const Order& order) const {
-  if (order.lease_id.empty()) return registry_.Resolve(*order.serial);
+absl::StatusOr<Device*> Engine::FindDevice(const Order& order,
+                                           const Identity& identity) const {
+  if (order.lease_id.empty()) return registry_.Resolve(*order.serial, identity);
   ASSIGN_OR_RETURN(const std::string leased,
                    device_desk_.leases().DeviceOf(order.lease_id));
-  ASSIGN_OR_RETURN(Device * device, registry_.Resolve(leased));
+  ASSIGN_OR_RETURN(Device * device, registry_.Resolve(leased, identity));
   if (order.serial->empty() || order.serial == device->serial ||
       order.serial == leased)
     return device;
@@ -260,7 +262,7 @@ absl::StatusOr<Device*> Engine::FindDevice(const Order& order) const {
 absl::Status Engine::Open(const Order& order, Call& call) {
   Device* device = nullptr;
   if (order.serial) {
-    ASSIGN_OR_RETURN(device, FindDevice(order));
+    ASSIGN_OR_RETURN(device, FindDevice(order, *call.task->identity()));
   }
   bool is_stranger = false;  // Someone else holds the device.
   if (device != nullptr) {
@@ -276,10 +278,6 @@ absl::Status Engine::Open(const Order& order, Call& call) {
   }
   const std::lock_guard lock(mutex_);
   if (shutting_down_) return ShuttingDown();
-  if (open_.size() >= options_.max_open_calls) {
-    return Error(v1::REASON_OVERLOADED, open_.size(),
-                 " calls are open, the limit set by --max_open_calls");
-  }
   if (device != nullptr) {
     RETURN_IF_ERROR(
         device->worker.OpenCall(order.driver, /*may_switch=*/!is_stranger));
@@ -300,13 +298,17 @@ void Engine::Close(const Call& call) {
   if (open_.empty()) all_closed_.notify_all();
 }
 
-bool Engine::Shutdown() {
+bool Engine::Shutdown(Duration grace) {
   std::unique_lock lock(mutex_);
   shutting_down_ = true;
   const std::vector<TaskPtr> open(open_.begin(), open_.end());
   lock.unlock();
-  for (const TaskPtr& task : open) task->Stop(ShuttingDown());
+  for (const TaskPtr& task : open) task->StopBetweenActions(ShuttingDown());
   device_desk_.Close(ShuttingDown());
+  lock.lock();
+  all_closed_.wait_for(lock, grace, [&] { return open_.empty(); });
+  lock.unlock();
+  for (const TaskPtr& task : open) task->Stop(ShuttingDown());
   lock.lock();
   all_closed_.wait(lock, [&] { return open_.empty(); });
   lock.unlock();

@@ -14,10 +14,9 @@
 namespace uiwire {
 
 struct EngineOptions {
-  size_t max_open_calls = 50'000;
-  size_t max_queued_actions = 100;  // For each device.
+  size_t max_queued_actions = 200;  // For each device.
   size_t max_refs = 20'000;         // For each device.
-  size_t max_watch_backlog = 30'000;
+
   TaskStore::Retention retention;
   bool require_idempotency_key = false;
 };
@@ -55,9 +54,10 @@ class Engine {
   const EngineOptions& options() const { return options_; }
 
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
-  // devices. Call it before destruction. Returns false if a slow query is
-  // still running, in which case the destructor would block on it.
-  bool Shutdown();
+  // devices. An action that has begun has `grace` to finish. Call it before
+  // destruction. Returns false if a slow query is still running, in which case
+  // the destructor would block on it.
+  bool Shutdown(Duration grace = {});
 
  private:
   template <typename Request, typename Response>
@@ -88,7 +88,8 @@ class Engine {
   void Conclude(const Call& call, const KeyTable::RunPtr& run,
                 absl::StatusOr<Response> outcome, const Done<Response>& done);
 
-  absl::StatusOr<Device*> FindDevice(const Order& order) const;
+  absl::StatusOr<Device*> FindDevice(const Order& order,
+                                     const Identity& identity) const;
   // Counts the call as open, on its device if it has one.
   absl::Status Open(const Order& order, Call& call);
   void Close(const Call& call);

@@ -1,13 +1,13 @@
 #include "service/tasks/journal.h"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
 #include <sys/file.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "service/base/error.h"
+#include "service/base/log.h"
 #include "service/base/random.h"
 
 namespace uiwire {
@@ -162,8 +162,9 @@ void Journal::WriteAllPending() {
     outcome = Error(outcome).Prefix("the service cannot write its state: ");
   }
   if (std::exchange(failing_, !outcome.ok()) != !outcome.ok()) {
-    spdlog::warn("{}", outcome.ok() ? "the state can be written again"
-                                    : std::string(outcome.message()));
+    outcome.ok() ? LogInfo("the state can be written again")
+                 : LogWarning("the state cannot be written",
+                              {{"cause", std::string(outcome.message())}});
   }
   for (const Pending& pending : batch) {
     if (pending.done) pending.done(outcome);

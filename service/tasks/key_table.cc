@@ -11,8 +11,9 @@ namespace {
 
 enum KeyState : int64_t { kUnfinished, kSucceeded, kFailed };
 
-// Every caller is the same one until callers are authenticated.
-constexpr absl::string_view kAnyCaller = "";
+const std::string& OwnerOf(const TaskPtr& task) {
+  return task->identity()->name;
+}
 
 int64_t OldestLiveKey() {
   return ToMicros(std::chrono::system_clock::now() - KeyTable::kLife);
@@ -22,7 +23,7 @@ absl::Status Store(Database& database, const KeyTable::Run& run, KeyState state,
                    absl::string_view outcome) {
   return database.Run(
       "INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?)",
-      {kAnyCaller, run.key, run.hash, run.task->id(),
+      {OwnerOf(run.task), run.key, run.hash, run.task->id(),
        ToMicros(std::chrono::system_clock::now()), state, outcome});
 }
 
@@ -81,7 +82,8 @@ void KeyTable::Admit(Claim claim) {
 
 void KeyTable::Decide(const Claim& claim) {
   std::unique_lock lock(mutex_);
-  if (const auto live = live_.find(claim.key); live != live_.end()) {
+  if (const auto live = live_.find(std::pair(OwnerOf(claim.caller), claim.key));
+      live != live_.end()) {
     const RunPtr run = live->second;
     const auto unsaved = run->unsaved_outcome;
     const bool joins = run->hash == claim.hash && !claim.on_known && !unsaved;
@@ -99,9 +101,9 @@ void KeyTable::Decide(const Claim& claim) {
   const auto run = std::make_shared<Run>();
   run->key = claim.key;
   run->hash = claim.hash;
-  run->task = std::make_shared<Task>(nullptr, claim.caller->arrived());
+  run->task = claim.caller->Detached();
   lock.lock();
-  live_[claim.key] = run;
+  live_[std::pair(OwnerOf(claim.caller), claim.key)] = run;
   lock.unlock();
   CountCaller(claim, run);
   claim.on_first(run);
@@ -132,7 +134,7 @@ bool KeyTable::ReplayFromDisk(const Claim& claim) {
     return database.Run(
         "SELECT hash, task_id, outcome, state FROM keys WHERE caller = ? AND "
         "key = ? AND created > ?",
-        {kAnyCaller, claim.key, OldestLiveKey()},
+        {OwnerOf(claim.caller), claim.key, OldestLiveKey()},
         [&](const Database::Row& row) {
           stored = {row.Bytes(0), row.Bytes(1), row.Bytes(2), row.Number(3)};
         });
@@ -173,7 +175,7 @@ Journal::Change KeyTable::Settle(
   return [run, outcome = std::move(outcome)](Database& database) {
     if (!outcome)
       return database.Run("DELETE FROM keys WHERE caller = ? AND key = ?",
-                          {kAnyCaller, run->key});
+                          {OwnerOf(run->task), run->key});
     if (outcome->ok()) return Store(database, *run, kSucceeded, **outcome);
     return Store(database, *run, kFailed,
                  ToStatusDetails(outcome->status()).SerializeAsString());
@@ -189,7 +191,7 @@ void KeyTable::Finish(const RunPtr& run,
   if (keep_in_memory) {
     run->unsaved_outcome = again;
   } else {
-    live_.erase(run->key);
+    live_.erase(std::pair(OwnerOf(run->task), run->key));
   }
   const std::vector<Done<std::string>> joined = std::exchange(run->joined, {});
   lock.unlock();

@@ -80,7 +80,8 @@ class KeyTable {
 
   Journal& journal_;
   std::mutex mutex_;
-  absl::flat_hash_map<std::string, RunPtr> live_;
+  // By the caller's name and the key.
+  absl::flat_hash_map<std::pair<std::string, std::string>, RunPtr> live_;
   ThreadPool admissions_{{.name = "keys", .queue_limit = 10'000}};
 };
 

@@ -19,20 +19,20 @@ std::shared_ptr<const Observation> SharedExpectation::Observe(
 Lane::Lane(Device& device, size_t max_queued_actions, size_t max_refs)
     : device_(device),
       refs_(std::make_shared<RefTable>(max_refs)),
-      max_queued_actions_(max_queued_actions),
-      camera_({.name = "camera", .queue_limit = max_queued_actions}) {}
+      turns_(max_queued_actions,
+             "actions queued for this device (--max_queued_actions)"),
+      pictures_(max_queued_actions,
+                "screenshots queued for this device (--max_queued_actions)"),
+      camera_({.name = "camera"}) {}
 
-bool Lane::PostInTurn(const std::string& lease_id, std::function<void()> job) {
+void Lane::PostInTurn(const std::string& lease_id, std::function<void()> job) {
   const std::lock_guard lock(mutex_);
   for (auto other = runners_.begin(); other != runners_.end();) {
     const bool is_spent =
         other->first != lease_id && other->second.Drain(Instant());
     other = is_spent ? runners_.erase(other) : std::next(other);
   }
-  return runners_
-      .try_emplace(lease_id,
-                   ThreadPool::Options{.name = "runner",
-                                       .queue_limit = max_queued_actions_})
+  runners_.try_emplace(lease_id, ThreadPool::Options{.name = "runner"})
       .first->second.Post(std::move(job));
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "service/base/quota.h"
 #include "service/base/thread_pool.h"
 #include "service/devices/registry.h"
 #include "service/query/condition.h"
@@ -41,11 +42,16 @@ class Lane {
 
   Worker& worker() { return device_.worker; }
   const std::string& serial() const { return device_.serial; }
+  const std::string& qualified_name() const { return device_.qualified_name; }
 
   // Runs actions and batches, one at a time, in arrival order. Each lease has a
   // turn of its own, since nothing queued under another can send input while it
-  // is in force. Returns false if the queue is full.
-  bool PostInTurn(const std::string& lease_id, std::function<void()> job);
+  // is in force.
+  void PostInTurn(const std::string& lease_id, std::function<void()> job);
+
+  // Places in the queues of PostInTurn() and camera().
+  Quota& turns() { return turns_; }
+  Quota& pictures() { return pictures_; }
 
   // Takes screenshots, so that a stuck device holds up only its own.
   ThreadPool& camera() { return camera_; }
@@ -73,7 +79,8 @@ class Lane {
   absl::flat_hash_map<std::string, std::weak_ptr<SharedExpectation>> shared_;
   size_t sweep_at_size_ = 0;
   std::weak_ptr<Picture> next_picture_;
-  const size_t max_queued_actions_;
+  Quota turns_;
+  Quota pictures_;
   std::map<std::string, ThreadPool> runners_;
   ThreadPool camera_;
 };

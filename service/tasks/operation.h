@@ -98,19 +98,20 @@ void Offload(const Call& call, ThreadPool& pool, Instant deadline,
 template <typename T>
 void RunInTurn(const Call& call, Instant deadline,
                std::function<absl::StatusOr<T>()> work, Done<T> done) {
+  absl::StatusOr<Quota::Permit> place =
+      call.lane->turns().Take(call.task->identity()->account());
+  if (!place.ok()) return done(place.status());
   const auto queued = std::make_shared<Operation<T>>(call, std::move(done), [] {
     return Error(v1::REASON_TIMEOUT,
                  "the timeout passed while earlier actions had the device; "
                  "nothing was sent");
   });
   queued->Arm(deadline);
-  const bool accepted =
-      call.lane->PostInTurn(call.lease_id, [queued, work = std::move(work)] {
-        if (const Done<T> done = queued->Claim()) done(work());
-      });
-  if (!accepted) {
-    queued->Finish(QueueFull("actions for this device (--max_queued_actions)"));
-  }
+  call.lane->PostInTurn(call.lease_id, [queued, place = *std::move(place),
+                                        work = std::move(work)]() mutable {
+    place = nullptr;
+    if (const Done<T> done = queued->Claim()) done(work());
+  });
 }
 
 }  // namespace uiwire

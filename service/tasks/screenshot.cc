@@ -60,9 +60,13 @@ absl::StatusOr<v1::ScreenshotResponse> Frame(const std::string& png,
 void Photograph(const Call& call, Instant deadline, const Framing& framing,
                 Done<v1::ScreenshotResponse> done) {
   static constexpr size_t kRoomForOtherFields = 256;
+  absl::StatusOr<Quota::Permit> place =
+      call.lane->pictures().Take(call.task->identity()->account());
+  if (!place.ok()) return done(place.status());
   Offload<v1::ScreenshotResponse>(
       call, call.lane->camera(), deadline, "screenshots",
-      [call, framing, picture = call.lane->NextPicture()]()
+      [call, framing, place = *std::move(place),
+       picture = call.lane->NextPicture()]()
           -> absl::StatusOr<v1::ScreenshotResponse> {
         const absl::StatusOr<std::string>& png = call.lane->Develop(*picture);
         RETURN_IF_ERROR(png.status());

@@ -6,9 +6,10 @@
 
 namespace uiwire {
 
-Task::Task(ProgressListener on_progress, Instant arrived)
+Task::Task(ProgressListener on_progress, IdentityPtr identity, Instant arrived)
     : arrived_(arrived),
       id_(RandomHex(8)),
+      identity_(std::move(identity)),
       on_progress_(std::move(on_progress)) {}
 
 void Task::Stop(absl::Status why) {
@@ -18,6 +19,22 @@ void Task::Stop(absl::Status why) {
   const auto callback = std::exchange(on_stop_, nullptr);
   lock.unlock();
   if (callback) callback(why);
+}
+
+void Task::StopBetweenActions(absl::Status why) {
+  std::unique_lock lock(mutex_);
+  stop_after_action_ = why;
+  if (mid_action_) return;
+  lock.unlock();
+  Stop(std::move(why));
+}
+
+void Task::EndAction() {
+  std::unique_lock lock(mutex_);
+  mid_action_ = false;
+  absl::Status why = stop_after_action_;
+  lock.unlock();
+  if (!why.ok()) Stop(std::move(why));
 }
 
 absl::Status Task::stopped() const {
@@ -37,8 +54,10 @@ void Task::OnStop(std::function<void(const absl::Status&)> callback) {
 
 absl::Status Task::BeginInput() {
   const std::lock_guard lock(mutex_);
-  input_sent_ |= stopped_.ok();
-  return stopped_;
+  if (!stopped_.ok()) return stopped_;
+  if (!mid_action_ && !stop_after_action_.ok()) return stop_after_action_;
+  input_sent_ = mid_action_ = true;
+  return absl::OkStatus();
 }
 
 bool Task::input_sent() const {

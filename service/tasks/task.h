@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "service/base/clock.h"
+#include "service/base/identity.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire {
@@ -22,14 +23,24 @@ class Task {
   using ProgressListener = std::function<void(const v1::WaitProgress&)>;
 
   explicit Task(ProgressListener on_progress = nullptr,
-                Instant arrived = Now());
+                IdentityPtr identity = Anyone(), Instant arrived = Now());
+
+  // A task of the same caller and arrival, which can outlive this one's call.
+  std::shared_ptr<Task> Detached() const {
+    return std::make_shared<Task>(nullptr, identity_, arrived_);
+  }
 
   const std::string& id() const { return id_; }
   Instant arrived() const { return arrived_; }
+  const IdentityPtr& identity() const { return identity_; }
 
   // Asks the task to end with `why`. The first request wins.
   void Stop(absl::Status why);
   absl::Status stopped() const;
+
+  // As Stop(), but an action that has begun to send input gets to EndAction().
+  void StopBetweenActions(absl::Status why);
+  void EndAction();
 
   // Sets the one callback for whatever the task is now waiting on. It runs at
   // once if the task has already been stopped.
@@ -44,11 +55,14 @@ class Task {
  private:
   const Instant arrived_;
   const std::string id_;
+  const IdentityPtr identity_;
   const ProgressListener on_progress_;
   mutable std::mutex mutex_;
   absl::Status stopped_;
   std::function<void(const absl::Status&)> on_stop_;
   bool input_sent_ = false;
+  bool mid_action_ = false;
+  absl::Status stop_after_action_;
 };
 
 using TaskPtr = std::shared_ptr<Task>;

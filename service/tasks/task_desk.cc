@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "service/base/text.h"
 #include "service/tasks/operation.h"
 #include "service/tasks/validation.h"
 
@@ -11,6 +12,14 @@ template <typename Response>
 TaskPtr TaskDesk::ReplyWhenEnded(const std::string& id, Duration wait,
                                  size_t max_bytes, TaskPtr caller,
                                  Done<Response> done) {
+  if (const absl::StatusOr<v1::TaskInfo> brief = store_.Get(id, 0);
+      brief.ok() && !MaySee(*caller->identity(), *brief)) {
+    done(Error(v1::REASON_FORBIDDEN, "task ", id,
+               " is another caller's, which takes the monitor grant, or is on "
+               "a device not granted to ",
+               Quoted(caller->identity()->name)));
+    return nullptr;
+  }
   const auto reply = [this, id, max_bytes,
                       done](const absl::StatusOr<std::monostate>& waited) {
     if (!waited.ok()) return done(waited.status());
@@ -61,16 +70,26 @@ void TaskDesk::Run(const v1::WaitTaskRequest& request, TaskPtr caller,
 
 void TaskDesk::Run(const v1::CancelTaskRequest& request, TaskPtr caller,
                    Done<v1::CancelTaskResponse> done) {
+  const Identity& identity = *caller->identity();
+  if (const absl::StatusOr<v1::TaskInfo> brief =
+          store_.Get(request.task_id(), 0);
+      brief.ok() && brief->caller() != identity.name) {
+    const absl::Status allowed =
+        identity.Require(v1::RISK_EXECUTE, "cancelling another caller's task");
+    if (!allowed.ok()) return done(allowed);
+  }
   if (const TaskPtr live = ReplyWhenEnded(request.task_id(), 5s, 0,
                                           std::move(caller), std::move(done))) {
     live->Stop(Error(v1::REASON_CANCELLED, "the task was cancelled"));
   }
 }
 
-void TaskDesk::Run(const v1::ListTasksRequest& request, TaskPtr,
+void TaskDesk::Run(const v1::ListTasksRequest& request, TaskPtr caller,
                    Done<v1::ListTasksResponse> done) {
   runtime_.queries.Post(
-      [this, request, done = std::move(done)] { done(store_.List(request)); });
+      [this, request, viewer = caller->identity(), done = std::move(done)] {
+        done(store_.List(request, *viewer));
+      });
 }
 
 }  // namespace uiwire

@@ -22,9 +22,9 @@ class TaskDesk {
            Done<v1::CancelTaskResponse> done);
   void Run(const v1::ListTasksRequest& request, TaskPtr caller,
            Done<v1::ListTasksResponse> done);
-  void Watch(const v1::WatchTasksRequest& request,
+  void Watch(const v1::WatchTasksRequest& request, const TaskPtr& caller,
              std::shared_ptr<TaskFeed> feed) {
-    store_.Watch(request, std::move(feed));
+    store_.Watch(request, caller->identity(), std::move(feed));
   }
 
  private:

@@ -19,8 +19,11 @@ absl::Status TaskNotFound(const std::string& id) {
 }
 
 template <typename Filter>
-bool Fits(const Filter& filter, const v1::TaskInfo& task) {
-  return (filter.serial().empty() || filter.serial() == task.serial()) &&
+bool Fits(const Filter& filter, const Identity& viewer,
+          const v1::TaskInfo& task) {
+  return MaySee(viewer, task) &&
+         (filter.serial().empty() || filter.serial() == task.serial() ||
+          filter.serial() == task.qualified_name()) &&
          std::all_of(filter.labels().begin(), filter.labels().end(),
                      [&](const auto& wanted) {
                        const auto label = task.labels().find(wanted.first);
@@ -90,6 +93,11 @@ TaskRecordPtr FromRow(const Database::Row& row) {
 }
 
 }  // namespace
+
+bool MaySee(const Identity& viewer, const v1::TaskInfo& task) {
+  return (viewer.monitor || viewer.name == task.caller()) &&
+         viewer.MayUse(task);
+}
 
 absl::Status ScrubError(const absl::Status& failure, const TypedText& typed) {
   if (failure.ok()) return failure;
@@ -303,7 +311,7 @@ absl::StatusOr<TaskPtr> TaskStore::OnEnd(const std::string& id,
 }
 
 absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
-    const v1::ListTasksRequest& request) const {
+    const v1::ListTasksRequest& request, const Identity& viewer) const {
   ASSIGN_OR_RETURN(const int page_size,
                    CHECKED_NUMBER("", request, page_size, 100, 1, 1000));
   int64_t before = INT64_MAX;
@@ -319,7 +327,7 @@ absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
        at != by_sequence_.rend(); ++at) {
     const v1::TaskInfo& task = at->second->brief;
     const WallTime created = FromProto(task.created_at());
-    if (!Fits(request, task) ||
+    if (!Fits(request, viewer, task) ||
         (request.state() != v1::TASK_STATE_UNSPECIFIED &&
          request.state() != task.state()) ||
         (request.has_created_after() &&
@@ -337,12 +345,12 @@ absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
   return page;
 }
 
-void TaskStore::Watch(const v1::WatchTasksRequest& filter,
+void TaskStore::Watch(const v1::WatchTasksRequest& filter, IdentityPtr viewer,
                       std::shared_ptr<TaskFeed> feed) {
   const std::lock_guard lock(mutex_);
   v1::WatchTasksResponse message;
   for (const auto& [sequence, record] : by_sequence_) {
-    if (!record->live || !Fits(filter, record->brief)) continue;
+    if (!record->live || !Fits(filter, *viewer, record->brief)) continue;
     *message.mutable_started() = Brief(*record);
     feed->Widen(1);
     feed->Push(message);
@@ -350,23 +358,23 @@ void TaskStore::Watch(const v1::WatchTasksRequest& filter,
   message.set_synced(true);
   feed->Push(message);
   std::erase_if(watches_,
-                [](const auto& watch) { return watch.second->closed(); });
-  watches_.emplace_back(filter, std::move(feed));
+                [](const auto& watch) { return watch.feed->closed(); });
+  watches_.push_back({filter, std::move(viewer), std::move(feed)});
 }
 
 void TaskStore::CloseWatches(const absl::Status& why) {
   const std::lock_guard lock(mutex_);
-  for (const auto& [filter, feed] : watches_) feed->Close(why);
+  for (const auto& [filter, viewer, feed] : watches_) feed->Close(why);
 }
 
 void TaskStore::Publish(const TaskRecord& record, Event event) {
   std::erase_if(watches_,
-                [](const auto& watch) { return watch.second->closed(); });
+                [](const auto& watch) { return watch.feed->closed(); });
   if (watches_.empty()) return;
   v1::WatchTasksResponse message;
   *(message.*event)() = Brief(record);
-  for (const auto& [filter, feed] : watches_) {
-    if (Fits(filter, record.brief))
+  for (const auto& [filter, viewer, feed] : watches_) {
+    if (Fits(filter, *viewer, record.brief))
       feed->Push(message, message.has_progress() ? record.brief.task_id() : "");
   }
 }

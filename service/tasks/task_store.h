@@ -53,8 +53,8 @@ class TaskStore {
   absl::StatusOr<TaskPtr> OnEnd(const std::string& id,
                                 std::function<void()> callback);
   absl::StatusOr<v1::ListTasksResponse> List(
-      const v1::ListTasksRequest& request) const;
-  void Watch(const v1::WatchTasksRequest& filter,
+      const v1::ListTasksRequest& request, const Identity& viewer) const;
+  void Watch(const v1::WatchTasksRequest& filter, IdentityPtr viewer,
              std::shared_ptr<TaskFeed> feed);
   void CloseWatches(const absl::Status& why);
 
@@ -62,6 +62,12 @@ class TaskStore {
   void Prune();
 
  private:
+  struct Watcher {
+    v1::WatchTasksRequest filter;
+    IdentityPtr viewer;
+    std::shared_ptr<TaskFeed> feed;
+  };
+
   using Event = v1::TaskInfo* (v1::WatchTasksResponse::*)();
 
   // These need `mutex_`.
@@ -80,9 +86,11 @@ class TaskStore {
   size_t bytes_ = 0;
   size_t unremarkable_bytes_ = 0;
   int64_t last_sequence_ = 0;
-  std::vector<std::pair<v1::WatchTasksRequest, std::shared_ptr<TaskFeed>>>
-      watches_;
+  std::vector<Watcher> watches_;
 };
+
+// Its own, or with the monitor grant anyone's; and only on its devices.
+bool MaySee(const Identity& viewer, const v1::TaskInfo& task);
 
 // The error as a task keeps it.
 absl::Status ScrubError(const absl::Status& failure, const TypedText& typed);

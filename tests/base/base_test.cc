@@ -2,6 +2,7 @@
 #include <future>
 
 #include "service/base/feed.h"
+#include "service/base/quota.h"
 #include "service/base/text.h"
 #include "service/base/thread_pool.h"
 #include "service/base/timer.h"
@@ -82,6 +83,26 @@ TEST(TimerTest, FiresOnTimeAndNotWhenCancelled) {
   timer.Cancel(far);
   EXPECT_GE(fired.get_future().get(), due);
   EXPECT_FALSE(cancelled_ran);
+}
+
+TEST(QuotaTest, EachNewcomerFindsRoomAndPermitsGiveItBack) {
+  Quota quota(16, "things");
+  std::vector<Quota::Permit> held;
+  const auto fill = [&](const std::string& account) {
+    const size_t before = held.size();
+    for (auto permit = quota.Take(account); permit.ok();
+         permit = quota.Take(account))
+      held.push_back(*permit);
+    return held.size() - before;
+  };
+  EXPECT_THAT((std::vector{fill("a"), fill("b"), fill("c"), fill("d"),
+                           fill("e"), fill("f")}),
+              ElementsAre(8, 4, 2, 1, 1, 0));
+  EXPECT_THAT(quota.Take("a"),
+              FailsWith(v1::REASON_OVERLOADED, "limit of 16 things"));
+  held.clear();
+  EXPECT_EQ(fill("f"), 8);
+  EXPECT_THAT(quota.Take("a", 9), Not(IsOk()));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// uiwire-bench: runs the scenarios named, or all.
+// uiwire-bench: runs the scenarios named, or all but the soak.
 
 #include <sys/resource.h>
 
@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
       {"shell", bench::ShellFinds},   {"server", bench::ServerFinds},
       {"peers", bench::PeerFinds},    {"notice", bench::NoticingAChange},
       {"idle", bench::AfterIdleness}, {"shared", bench::SharedWaits},
-      {"syncs", bench::DiskSyncs},    {"farm", bench::Farm}};
+      {"syncs", bench::DiskSyncs},    {"growth", bench::Growth},
+      {"farm", bench::Farm},          {"soak", bench::Soak}};
   rlimit descriptors;
   getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur = descriptors.rlim_max;
@@ -22,7 +23,8 @@ int main(int argc, char** argv) {
   const std::vector<std::string> wanted(argv + 1, argv + argc);
   size_t ran = 0;
   for (const auto& [name, run] : scenarios) {
-    if (!wanted.empty() && std::ranges::count(wanted, name) == 0) continue;
+    if (wanted.empty() ? name == "soak" : std::ranges::count(wanted, name) == 0)
+      continue;
     ++ran;
     try {
       run();

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "tests/bench/scenarios.h"
+#include "tests/support/usage.h"
 
 namespace uiwire::bench {
 namespace {
@@ -44,12 +45,6 @@ void AwaitAll(const std::deque<Waiter>& waiters,
     test::PollUntil([&] { return (waiter.*flag).load(); });
 }
 
-double PeakMegabytes(pid_t pid) {
-  const std::string status =
-      sim::ReadWholeFile(absl::StrFormat("/proc/%d/status", pid));
-  return std::stod(status.substr(status.find("VmHWM:") + 6)) / 1000;
-}
-
 double CpuSeconds(pid_t pid) {
   const std::vector<std::string> fields = absl::StrSplit(
       sim::ReadWholeFile(absl::StrFormat("/proc/%d/stat", pid)), ' ');
@@ -82,7 +77,8 @@ Cost CostOfWaits(const std::string& driver, int count, Duration window) {
   phone.Control({"banner", "Done"});
   AwaitAll(waiters, &Waiter::ended);
   for (const Waiter& waiter : waiters) waiter.satisfied_at.value();
-  return {static_cast<double>(captures), PeakMegabytes(bench.service_pid())};
+  return {static_cast<double>(captures),
+          test::PeakMegabytes(bench.service_pid())};
 }
 
 }  // namespace
@@ -140,8 +136,8 @@ void Farm() {
   }
   Report("waits lost, of 10000 on 500 phones", waiters.size() - wake_ms.size(),
          Bound::kAtMost, 0);
-  Report("peak MB of the farm's service", PeakMegabytes(bench.service_pid()),
-         Bound::kAtMost, 450);
+  Report("peak MB of the farm's service",
+         test::PeakMegabytes(bench.service_pid()), Bound::kAtMost, 450);
   Report("cores it uses while the screens are still", cores, Bound::kAtMost, 1);
   Note("wake-up after 30 s of stillness",
        absl::StrFormat("p50 %.0f ms, p99 %.0f ms", Median(wake_ms),

@@ -21,11 +21,19 @@ void Farm();
 // syncs.cc
 void DiskSyncs();
 
+// growth.cc
+void Growth();
+
+// soak.cc
+void Soak();
+
 // A service whose phones show the 150-node feed. The shells run outside the
 // sandbox, whose start-up cost would count against the `adb shell` baseline.
 struct Bench : test::Rig {
-  explicit Bench(const std::string& driver) : Rig(/*sandbox=*/false) {
-    StartService({"--driver=" + driver});
+  explicit Bench(const std::string& driver, std::vector<std::string> flags = {})
+      : Rig(/*sandbox=*/false) {
+    flags.push_back("--driver=" + driver);
+    StartService(flags);
   }
 
   sim::Phone& AddFeedPhone(Duration capture_time) {

@@ -1,30 +1,12 @@
-#include <grpcpp/generic/generic_stub.h>
 #include <signal.h>
 
 #include <fstream>
 
 #include "tests/e2e/fixture.h"
+#include "tests/support/any_rpc.h"
 
 namespace uiwire::test {
 namespace {
-
-// One exchange with a method for which we have no stub.
-std::string RawCall(const std::shared_ptr<grpc::Channel>& channel,
-                    const std::string& method, const std::string& request) {
-  grpc::ClientContext context;
-  const grpc::Slice slice(request);
-  const grpc::ByteBuffer sent(&slice, 1);
-  grpc::ByteBuffer received;
-  const auto ended = std::make_shared<std::promise<grpc::Status>>();
-  grpc::GenericStub(channel).UnaryCall(
-      &context, method, {}, &sent, &received,
-      [ended](grpc::Status status) { ended->set_value(status); });
-  const grpc::Status status = ended->get_future().get();
-  grpc::Slice bytes;
-  if (!status.ok() || !received.DumpToSingleSlice(&bytes).ok())
-    return status.error_message();
-  return {bytes.begin(), bytes.end()};
-}
 
 TEST_F(ServiceTest, HealthAndReflectionAreOn) {
   EXPECT_EQ(RawCall(rig_.channel(), "/grpc.health.v1.Health/Check", ""),

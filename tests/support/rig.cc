@@ -1,10 +1,10 @@
 #include "tests/support/rig.h"
 
 #include <fcntl.h>
-
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "absl/strings/match.h"
@@ -87,7 +87,7 @@ void Rig::StartService(const std::vector<std::string>& flags) {
       throw std::runtime_error("uiwired exited: " + ServiceLog());
     return absl::StrContains(ServiceLog(), "listening on");
   });
-  channel_ = Connect(address());
+  ConnectAs({});
 }
 
 int Rig::StopService(int signal) {
@@ -100,6 +100,27 @@ int Rig::StopService(int signal) {
 
 std::string Rig::ServiceLog() const {
   return sim::ReadWholeFile(rack_.folder() / "uiwired.log");
+}
+
+std::string Rig::LoggedAfter(const std::string& prefix) const {
+  const std::string log = ServiceLog();
+  const size_t start = log.find(prefix) + prefix.size();
+  return log.substr(start, log.find_first_of(" \"\n", start) - start);
+}
+
+std::string Rig::HttpGet(const std::string& path) const {
+  const Output page =
+      RunProgram({"curl", "-s", "--noproxy", "*", "-w", "%{stderr}%{http_code}",
+                  LoggedAfter("metrics are served address=") + path});
+  return page.err + " " + page.out;
+}
+
+double Rig::Metric(const std::string& series) const {
+  const std::string page = HttpGet("/metrics");
+  const size_t at = page.find("\n" + series + " ");
+  return at == std::string::npos
+             ? NAN
+             : std::stod(page.substr(at + series.size() + 2, 30));
 }
 
 absl::StatusOr<v1::WaitResult> Rig::Wait(

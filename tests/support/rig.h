@@ -42,6 +42,22 @@ class Rig {
   int StopService(int signal = SIGTERM);
   std::filesystem::path state_dir() const { return rack_.folder() / "state"; }
   std::string ServiceLog() const;
+
+  // Calls from now on present these.
+  void ConnectAs(const Credentials& credentials,
+                 const std::string& where = "") {
+    channel_ = Connect(where.empty() ? address() : where, credentials).value();
+  }
+
+  // The rest of the word that follows `prefix` in the log.
+  std::string LoggedAfter(const std::string& prefix) const;
+
+  // A page from --http_listen, after its status code and a space.
+  std::string HttpGet(const std::string& path) const;
+
+  // NaN if `series` is not on the metrics page.
+  double Metric(const std::string& series) const;
+
   pid_t service_pid() const { return service_->pid(); }
   bool service_running() const { return service_ != nullptr; }
 

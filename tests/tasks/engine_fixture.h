@@ -87,7 +87,7 @@ class EngineTest : public testing::Test {
   Registry registry_{
       {.servers = {{"fake", 1}},
        .make_driver = [this](const adb::Transport&) { return phone_; }}};
-  Engine engine_{registry_, *journal_, {.max_queued_actions = 8}};
+  Engine engine_{registry_, *journal_, {.max_queued_actions = 16}};
 };
 
 }  // namespace uiwire::test

@@ -172,6 +172,11 @@ TEST_F(EngineTest, ABatchKeepsItsTurnAndAFullQueueRefusesAtOnce) {
     others.push_back(Act("action { press { key: 'home' } }"));
   EXPECT_THAT(Act(kPressBack).get(),
               FailsWith(v1::REASON_OVERLOADED, "--max_queued_actions"));
+  // One caller has half of the 16 places, and another still gets one.
+  others.push_back(
+      Act(kPressBack,
+          std::make_shared<Task>(
+              nullptr, std::make_shared<Identity>(Identity{.name = "other"}))));
   Stall(false);
   Must(batch.get());
   for (auto& other : others) Must(other.get());

@@ -88,7 +88,7 @@ void WaitInVain(v1::UiService::Stub& ui) {
 }  // namespace
 
 int main() {
-  v1::UiService::Stub ui(uiwire::Connect());
+  v1::UiService::Stub ui(uiwire::Connect().value());
   FindButton(ui);
   WaitForTitle(ui);
   FillForm(ui);

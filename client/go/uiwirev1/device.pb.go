@@ -462,7 +462,12 @@ type GetServiceInfoResponse struct {
 	// The folder that should hold the UiAutomator2 APKs.
 	ApkFolder string `protobuf:"bytes,3,opt,name=apk_folder,json=apkFolder,proto3" json:"apk_folder,omitempty"`
 	// Why those APKs cannot be installed. Empty if both are there and intact.
-	ApkProblem    string `protobuf:"bytes,4,opt,name=apk_problem,json=apkProblem,proto3" json:"apk_problem,omitempty"`
+	ApkProblem string `protobuf:"bytes,4,opt,name=apk_problem,json=apkProblem,proto3" json:"apk_problem,omitempty"`
+	// The name of the caller's token or certificate. Empty if the service has no
+	// authentication.
+	Caller string `protobuf:"bytes,5,opt,name=caller,proto3" json:"caller,omitempty"`
+	// The highest class of call that the caller may make.
+	GrantedRisk   Risk `protobuf:"varint,6,opt,name=granted_risk,json=grantedRisk,proto3,enum=uiwire.v1.Risk" json:"granted_risk,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -523,6 +528,20 @@ func (x *GetServiceInfoResponse) GetApkProblem() string {
 		return x.ApkProblem
 	}
 	return ""
+}
+
+func (x *GetServiceInfoResponse) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *GetServiceInfoResponse) GetGrantedRisk() Risk {
+	if x != nil {
+		return x.GrantedRisk
+	}
+	return Risk_RISK_UNSPECIFIED
 }
 
 // Asks about one device.
@@ -1286,7 +1305,7 @@ var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12uiwire/v1/ui.proto\"\xb2\x01\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\xb2\x01\n" +
 	"\x05Lease\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
@@ -1309,14 +1328,16 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x13ListDevicesResponse\x12/\n" +
 	"\adevices\x18\x01 \x03(\v2\x15.uiwire.v1.DeviceInfoR\adevices\x126\n" +
 	"\x17unreachable_adb_servers\x18\x02 \x03(\tR\x15unreachableAdbServers\"\x17\n" +
-	"\x15GetServiceInfoRequest\"\xac\x01\n" +
+	"\x15GetServiceInfoRequest\"\xf8\x01\n" +
 	"\x16GetServiceInfoResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x128\n" +
 	"\x0edefault_driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\rdefaultDriver\x12\x1d\n" +
 	"\n" +
 	"apk_folder\x18\x03 \x01(\tR\tapkFolder\x12\x1f\n" +
 	"\vapk_problem\x18\x04 \x01(\tR\n" +
-	"apkProblem\"*\n" +
+	"apkProblem\x12\x16\n" +
+	"\x06caller\x18\x05 \x01(\tR\x06caller\x122\n" +
+	"\fgranted_risk\x18\x06 \x01(\x0e2\x0f.uiwire.v1.RiskR\vgrantedRisk\"*\n" +
 	"\x10GetDeviceRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\"\xb2\x01\n" +
 	"\x11GetDeviceResponse\x12-\n" +
@@ -1368,18 +1389,18 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x1aDEVICE_STATE_NO_PERMISSION\x10\x04*:\n" +
 	"\bPlatform\x12\x18\n" +
 	"\x14PLATFORM_UNSPECIFIED\x10\x00\x12\x14\n" +
-	"\x10PLATFORM_ANDROID\x10\x012\x87\x05\n" +
-	"\rDeviceService\x12L\n" +
-	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\x12U\n" +
-	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\x12F\n" +
-	"\tGetDevice\x12\x1b.uiwire.v1.GetDeviceRequest\x1a\x1c.uiwire.v1.GetDeviceResponse\x12Q\n" +
-	"\fWatchDevices\x12\x1e.uiwire.v1.WatchDevicesRequest\x1a\x1f.uiwire.v1.WatchDevicesResponse0\x01\x12O\n" +
-	"\fAcquireLease\x12\x1e.uiwire.v1.AcquireLeaseRequest\x1a\x1f.uiwire.v1.AcquireLeaseResponse\x12I\n" +
+	"\x10PLATFORM_ANDROID\x10\x012\xb7\x05\n" +
+	"\rDeviceService\x12R\n" +
+	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\"\x04\xe8\xe0\x18\x01\x12[\n" +
+	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\"\x04\xe8\xe0\x18\x01\x12L\n" +
+	"\tGetDevice\x12\x1b.uiwire.v1.GetDeviceRequest\x1a\x1c.uiwire.v1.GetDeviceResponse\"\x04\xe8\xe0\x18\x01\x12W\n" +
+	"\fWatchDevices\x12\x1e.uiwire.v1.WatchDevicesRequest\x1a\x1f.uiwire.v1.WatchDevicesResponse\"\x04\xe8\xe0\x18\x010\x01\x12U\n" +
+	"\fAcquireLease\x12\x1e.uiwire.v1.AcquireLeaseRequest\x1a\x1f.uiwire.v1.AcquireLeaseResponse\"\x04\xe8\xe0\x18\x02\x12O\n" +
 	"\n" +
-	"RenewLease\x12\x1c.uiwire.v1.RenewLeaseRequest\x1a\x1d.uiwire.v1.RenewLeaseResponse\x12O\n" +
-	"\fReleaseLease\x12\x1e.uiwire.v1.ReleaseLeaseRequest\x1a\x1f.uiwire.v1.ReleaseLeaseResponse\x12I\n" +
+	"RenewLease\x12\x1c.uiwire.v1.RenewLeaseRequest\x1a\x1d.uiwire.v1.RenewLeaseResponse\"\x04\xe8\xe0\x18\x02\x12U\n" +
+	"\fReleaseLease\x12\x1e.uiwire.v1.ReleaseLeaseRequest\x1a\x1f.uiwire.v1.ReleaseLeaseResponse\"\x04\xe8\xe0\x18\x02\x12O\n" +
 	"\n" +
-	"ListLeases\x12\x1c.uiwire.v1.ListLeasesRequest\x1a\x1d.uiwire.v1.ListLeasesResponseB7\n" +
+	"ListLeases\x12\x1c.uiwire.v1.ListLeasesRequest\x1a\x1d.uiwire.v1.ListLeasesResponse\"\x04\xe8\xe0\x18\x01B7\n" +
 	"\tuiwire.v1B\vDeviceProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -1420,7 +1441,8 @@ var file_uiwire_v1_device_proto_goTypes = []any{
 	(*ListLeasesResponse)(nil),     // 20: uiwire.v1.ListLeasesResponse
 	(*timestamppb.Timestamp)(nil),  // 21: google.protobuf.Timestamp
 	(Driver)(0),                    // 22: uiwire.v1.Driver
-	(*durationpb.Duration)(nil),    // 23: google.protobuf.Duration
+	(Risk)(0),                      // 23: uiwire.v1.Risk
+	(*durationpb.Duration)(nil),    // 24: google.protobuf.Duration
 }
 var file_uiwire_v1_device_proto_depIdxs = []int32{
 	21, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
@@ -1429,39 +1451,40 @@ var file_uiwire_v1_device_proto_depIdxs = []int32{
 	2,  // 3: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
 	3,  // 4: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
 	22, // 5: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
-	3,  // 6: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
-	22, // 7: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
-	3,  // 8: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
-	3,  // 9: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
-	1,  // 10: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
-	12, // 11: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
-	23, // 12: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	23, // 13: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
-	2,  // 14: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
-	23, // 15: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	2,  // 16: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
-	2,  // 17: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
-	4,  // 18: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
-	6,  // 19: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
-	8,  // 20: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
-	10, // 21: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
-	13, // 22: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
-	15, // 23: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
-	17, // 24: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
-	19, // 25: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
-	5,  // 26: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
-	7,  // 27: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
-	9,  // 28: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
-	11, // 29: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
-	14, // 30: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
-	16, // 31: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
-	18, // 32: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
-	20, // 33: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
-	26, // [26:34] is the sub-list for method output_type
-	18, // [18:26] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	23, // 6: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
+	3,  // 7: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
+	22, // 8: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
+	3,  // 9: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
+	3,  // 10: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
+	1,  // 11: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
+	12, // 12: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
+	24, // 13: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	24, // 14: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
+	2,  // 15: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
+	24, // 16: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	2,  // 17: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
+	2,  // 18: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
+	4,  // 19: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
+	6,  // 20: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
+	8,  // 21: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
+	10, // 22: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
+	13, // 23: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
+	15, // 24: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
+	17, // 25: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
+	19, // 26: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
+	5,  // 27: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
+	7,  // 28: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
+	9,  // 29: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
+	11, // 30: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
+	14, // 31: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
+	16, // 32: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
+	18, // 33: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
+	20, // 34: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
+	27, // [27:35] is the sub-list for method output_type
+	19, // [19:27] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_device_proto_init() }
@@ -1469,6 +1492,7 @@ func file_uiwire_v1_device_proto_init() {
 	if File_uiwire_v1_device_proto != nil {
 		return
 	}
+	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_ui_proto_init()
 	file_uiwire_v1_device_proto_msgTypes[9].OneofWrappers = []any{
 		(*WatchDevicesResponse_Device)(nil),

@@ -91,6 +91,10 @@ const (
 	// RESOURCE_EXHAUSTED. The service cannot write its state, as when its disk is
 	// full.
 	Reason_REASON_STORAGE_FAILED Reason = 31
+	// PERMISSION_DENIED. The service does not let this caller, or anyone, do that.
+	Reason_REASON_FORBIDDEN Reason = 32
+	// UNAUTHENTICATED. The call has no token or certificate that the service knows.
+	Reason_REASON_UNAUTHENTICATED Reason = 33
 )
 
 // Enum value maps for Reason.
@@ -128,6 +132,8 @@ var (
 		29: "REASON_IDEMPOTENCY_CONFLICT",
 		30: "REASON_INTERRUPTED",
 		31: "REASON_STORAGE_FAILED",
+		32: "REASON_FORBIDDEN",
+		33: "REASON_UNAUTHENTICATED",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":              0,
@@ -162,6 +168,8 @@ var (
 		"REASON_IDEMPOTENCY_CONFLICT":     29,
 		"REASON_INTERRUPTED":              30,
 		"REASON_STORAGE_FAILED":           31,
+		"REASON_FORBIDDEN":                32,
+		"REASON_UNAUTHENTICATED":          33,
 	}
 )
 
@@ -389,7 +397,7 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\rStatusDetails\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
-	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xf1\x06\n" +
+	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xa3\a\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REASON_INVALID_ARGUMENT\x10\x01\x12\x1b\n" +
@@ -423,7 +431,9 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\x14REASON_LEASE_EXPIRED\x10\x1c\x12\x1f\n" +
 	"\x1bREASON_IDEMPOTENCY_CONFLICT\x10\x1d\x12\x16\n" +
 	"\x12REASON_INTERRUPTED\x10\x1e\x12\x19\n" +
-	"\x15REASON_STORAGE_FAILED\x10\x1fB6\n" +
+	"\x15REASON_STORAGE_FAILED\x10\x1f\x12\x14\n" +
+	"\x10REASON_FORBIDDEN\x10 \x12\x1a\n" +
+	"\x16REASON_UNAUTHENTICATED\x10!B6\n" +
 	"\tuiwire.v1B\n" +
 	"ErrorProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 

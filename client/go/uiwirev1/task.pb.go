@@ -183,7 +183,12 @@ type TaskInfo struct {
 	// The last screen that a failed task read. Find takes it as `saved_dump`.
 	LastXml string `protobuf:"bytes,17,opt,name=last_xml,json=lastXml,proto3" json:"last_xml,omitempty"`
 	// Data was left out to keep the reply under `max_reply_bytes`.
-	Truncated     bool `protobuf:"varint,18,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	Truncated bool `protobuf:"varint,18,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// The name of the token or certificate that started it. Empty if the service
+	// has no authentication.
+	Caller string `protobuf:"bytes,19,opt,name=caller,proto3" json:"caller,omitempty"`
+	// Its device's qualified name.
+	QualifiedName string `protobuf:"bytes,20,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -342,6 +347,20 @@ func (x *TaskInfo) GetTruncated() bool {
 		return x.Truncated
 	}
 	return false
+}
+
+func (x *TaskInfo) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *TaskInfo) GetQualifiedName() string {
+	if x != nil {
+		return x.QualifiedName
+	}
+	return ""
 }
 
 // Asks for one task.
@@ -982,7 +1001,7 @@ var File_uiwire_v1_task_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x14uiwire/v1/task.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x12uiwire/v1/ui.proto\"\xea\x05\n" +
+	"\x14uiwire/v1/task.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\xa9\x06\n" +
 	"\bTaskInfo\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12'\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x13.uiwire.v1.TaskKindR\x04kind\x12*\n" +
@@ -1004,7 +1023,9 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\bprogress\x18\x0f \x03(\tR\bprogress\x12/\n" +
 	"\aresults\x18\x10 \x03(\v2\x15.uiwire.v1.StepResultR\aresults\x12\x19\n" +
 	"\blast_xml\x18\x11 \x01(\tR\alastXml\x12\x1c\n" +
-	"\ttruncated\x18\x12 \x01(\bR\ttruncated\x1a9\n" +
+	"\ttruncated\x18\x12 \x01(\bR\ttruncated\x12\x16\n" +
+	"\x06caller\x18\x13 \x01(\tR\x06caller\x12%\n" +
+	"\x0equalified_name\x18\x14 \x01(\tR\rqualifiedName\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Q\n" +
@@ -1063,15 +1084,15 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\x12TASK_STATE_RUNNING\x10\x02\x12\x18\n" +
 	"\x14TASK_STATE_SUCCEEDED\x10\x03\x12\x15\n" +
 	"\x11TASK_STATE_FAILED\x10\x04\x12\x18\n" +
-	"\x14TASK_STATE_CANCELLED\x10\x052\xf4\x02\n" +
-	"\vTaskService\x12@\n" +
-	"\aGetTask\x12\x19.uiwire.v1.GetTaskRequest\x1a\x1a.uiwire.v1.GetTaskResponse\x12C\n" +
-	"\bWaitTask\x12\x1a.uiwire.v1.WaitTaskRequest\x1a\x1b.uiwire.v1.WaitTaskResponse\x12I\n" +
+	"\x14TASK_STATE_CANCELLED\x10\x052\x96\x03\n" +
+	"\vTaskService\x12F\n" +
+	"\aGetTask\x12\x19.uiwire.v1.GetTaskRequest\x1a\x1a.uiwire.v1.GetTaskResponse\"\x04\xe8\xe0\x18\x01\x12I\n" +
+	"\bWaitTask\x12\x1a.uiwire.v1.WaitTaskRequest\x1a\x1b.uiwire.v1.WaitTaskResponse\"\x04\xe8\xe0\x18\x01\x12S\n" +
 	"\n" +
-	"CancelTask\x12\x1c.uiwire.v1.CancelTaskRequest\x1a\x1d.uiwire.v1.CancelTaskResponse\x12F\n" +
-	"\tListTasks\x12\x1b.uiwire.v1.ListTasksRequest\x1a\x1c.uiwire.v1.ListTasksResponse\x12K\n" +
+	"CancelTask\x12\x1c.uiwire.v1.CancelTaskRequest\x1a\x1d.uiwire.v1.CancelTaskResponse\"\b\xe8\xe0\x18\x03\xf0\xe0\x18\x01\x12L\n" +
+	"\tListTasks\x12\x1b.uiwire.v1.ListTasksRequest\x1a\x1c.uiwire.v1.ListTasksResponse\"\x04\xe8\xe0\x18\x01\x12Q\n" +
 	"\n" +
-	"WatchTasks\x12\x1c.uiwire.v1.WatchTasksRequest\x1a\x1d.uiwire.v1.WatchTasksResponse0\x01B5\n" +
+	"WatchTasks\x12\x1c.uiwire.v1.WatchTasksRequest\x1a\x1d.uiwire.v1.WatchTasksResponse\"\x04\xe8\xe0\x18\x010\x01B5\n" +
 	"\tuiwire.v1B\tTaskProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -1155,6 +1176,7 @@ func file_uiwire_v1_task_proto_init() {
 		return
 	}
 	file_uiwire_v1_error_proto_init()
+	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_ui_proto_init()
 	file_uiwire_v1_task_proto_msgTypes[7].OneofWrappers = []any{}
 	file_uiwire_v1_task_proto_msgTypes[10].OneofWrappers = []any{

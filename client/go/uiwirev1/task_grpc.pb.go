@@ -32,6 +32,7 @@ const (
 // Follows waits, actions and batches, each of which is a task. Finished tasks
 // are kept across restarts, within an age and a size that the operator sets.
 // They keep no field contents or typed text. An unknown id is TASK_NOT_FOUND.
+// A caller sees other callers' tasks only with the monitor grant.
 type TaskServiceClient interface {
 	// Returns a task in full.
 	GetTask(ctx context.Context, in *GetTaskRequest, opts ...grpc.CallOption) (*GetTaskResponse, error)
@@ -39,7 +40,8 @@ type TaskServiceClient interface {
 	// which is no error.
 	WaitTask(ctx context.Context, in *WaitTaskRequest, opts ...grpc.CallOption) (*WaitTaskResponse, error)
 	// Stops a task, and returns once it has ended. No further input starts. A
-	// task that had already ended is left as it was.
+	// task that had already ended is left as it was. Any caller may stop its own;
+	// another's takes the execute class and the monitor grant.
 	CancelTask(ctx context.Context, in *CancelTaskRequest, opts ...grpc.CallOption) (*CancelTaskResponse, error)
 	// Lists tasks in brief, the newest first.
 	ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error)
@@ -123,6 +125,7 @@ type TaskService_WatchTasksClient = grpc.ServerStreamingClient[WatchTasksRespons
 // Follows waits, actions and batches, each of which is a task. Finished tasks
 // are kept across restarts, within an age and a size that the operator sets.
 // They keep no field contents or typed text. An unknown id is TASK_NOT_FOUND.
+// A caller sees other callers' tasks only with the monitor grant.
 type TaskServiceServer interface {
 	// Returns a task in full.
 	GetTask(context.Context, *GetTaskRequest) (*GetTaskResponse, error)
@@ -130,7 +133,8 @@ type TaskServiceServer interface {
 	// which is no error.
 	WaitTask(context.Context, *WaitTaskRequest) (*WaitTaskResponse, error)
 	// Stops a task, and returns once it has ended. No further input starts. A
-	// task that had already ended is left as it was.
+	// task that had already ended is left as it was. Any caller may stop its own;
+	// another's takes the execute class and the monitor grant.
 	CancelTask(context.Context, *CancelTaskRequest) (*CancelTaskResponse, error)
 	// Lists tasks in brief, the newest first.
 	ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error)

@@ -4403,7 +4403,7 @@ var File_uiwire_v1_ui_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\n" +
-	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\x01\n" +
+	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14uiwire/v1/risk.proto\"\xfd\x01\n" +
 	"\bSnapshot\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\vcaptured_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -4676,24 +4676,24 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\rOpenUrlAction\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\")\n" +
 	"\rStopAppAction\x12\x18\n" +
-	"\apackage\x18\x01 \x01(\tR\apackage\"\xaf\x05\n" +
-	"\bUiAction\x12(\n" +
-	"\x03tap\x18\x01 \x01(\v2\x14.uiwire.v1.TapActionH\x00R\x03tap\x12+\n" +
-	"\x04type\x18\x02 \x01(\v2\x15.uiwire.v1.TypeActionH\x00R\x04type\x12+\n" +
-	"\x04fill\x18\x03 \x01(\v2\x15.uiwire.v1.FillActionH\x00R\x04fill\x12;\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\"\xfd\x05\n" +
+	"\bUiAction\x12.\n" +
+	"\x03tap\x18\x01 \x01(\v2\x14.uiwire.v1.TapActionB\x04\xe8\xe0\x18\x03H\x00R\x03tap\x121\n" +
+	"\x04type\x18\x02 \x01(\v2\x15.uiwire.v1.TypeActionB\x04\xe8\xe0\x18\x03H\x00R\x04type\x121\n" +
+	"\x04fill\x18\x03 \x01(\v2\x15.uiwire.v1.FillActionB\x04\xe8\xe0\x18\x03H\x00R\x04fill\x12A\n" +
 	"\n" +
-	"clear_text\x18\x04 \x01(\v2\x1a.uiwire.v1.ClearTextActionH\x00R\tclearText\x12>\n" +
-	"\vset_checked\x18\x05 \x01(\v2\x1b.uiwire.v1.SetCheckedActionH\x00R\n" +
-	"setChecked\x12.\n" +
-	"\x05swipe\x18\x06 \x01(\v2\x16.uiwire.v1.SwipeActionH\x00R\x05swipe\x128\n" +
-	"\tscroll_to\x18\a \x01(\v2\x19.uiwire.v1.ScrollToActionH\x00R\bscrollTo\x12+\n" +
-	"\x04drag\x18\b \x01(\v2\x15.uiwire.v1.DragActionH\x00R\x04drag\x12.\n" +
-	"\x05pinch\x18\t \x01(\v2\x16.uiwire.v1.PinchActionH\x00R\x05pinch\x12.\n" +
+	"clear_text\x18\x04 \x01(\v2\x1a.uiwire.v1.ClearTextActionB\x04\xe8\xe0\x18\x03H\x00R\tclearText\x12D\n" +
+	"\vset_checked\x18\x05 \x01(\v2\x1b.uiwire.v1.SetCheckedActionB\x04\xe8\xe0\x18\x03H\x00R\n" +
+	"setChecked\x124\n" +
+	"\x05swipe\x18\x06 \x01(\v2\x16.uiwire.v1.SwipeActionB\x04\xe8\xe0\x18\x03H\x00R\x05swipe\x12>\n" +
+	"\tscroll_to\x18\a \x01(\v2\x19.uiwire.v1.ScrollToActionB\x04\xe8\xe0\x18\x03H\x00R\bscrollTo\x121\n" +
+	"\x04drag\x18\b \x01(\v2\x15.uiwire.v1.DragActionB\x04\xe8\xe0\x18\x03H\x00R\x04drag\x124\n" +
+	"\x05pinch\x18\t \x01(\v2\x16.uiwire.v1.PinchActionB\x04\xe8\xe0\x18\x03H\x00R\x05pinch\x124\n" +
 	"\x05press\x18\n" +
-	" \x01(\v2\x16.uiwire.v1.PressActionH\x00R\x05press\x125\n" +
-	"\bopen_app\x18\v \x01(\v2\x18.uiwire.v1.OpenAppActionH\x00R\aopenApp\x125\n" +
-	"\bopen_url\x18\f \x01(\v2\x18.uiwire.v1.OpenUrlActionH\x00R\aopenUrl\x125\n" +
-	"\bstop_app\x18\r \x01(\v2\x18.uiwire.v1.StopAppActionH\x00R\astopAppB\x06\n" +
+	" \x01(\v2\x16.uiwire.v1.PressActionB\x04\xe8\xe0\x18\x03H\x00R\x05press\x12;\n" +
+	"\bopen_app\x18\v \x01(\v2\x18.uiwire.v1.OpenAppActionB\x04\xe8\xe0\x18\x03H\x00R\aopenApp\x12;\n" +
+	"\bopen_url\x18\f \x01(\v2\x18.uiwire.v1.OpenUrlActionB\x04\xe8\xe0\x18\x03H\x00R\aopenUrl\x12;\n" +
+	"\bstop_app\x18\r \x01(\v2\x18.uiwire.v1.StopAppActionB\x04\xe8\xe0\x18\x03H\x00R\astopAppB\x06\n" +
 	"\x04kind\"\x93\x03\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
@@ -4835,16 +4835,16 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\vImageFormat\x12\x1c\n" +
 	"\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10IMAGE_FORMAT_PNG\x10\x01\x12\x15\n" +
-	"\x11IMAGE_FORMAT_JPEG\x10\x022\xb4\x03\n" +
-	"\tUiService\x127\n" +
-	"\x04Dump\x12\x16.uiwire.v1.DumpRequest\x1a\x17.uiwire.v1.DumpResponse\x127\n" +
-	"\x04Find\x12\x16.uiwire.v1.FindRequest\x1a\x17.uiwire.v1.FindResponse\x12B\n" +
-	"\aWaitFor\x12\x19.uiwire.v1.WaitForRequest\x1a\x1a.uiwire.v1.WaitForResponse0\x01\x12:\n" +
-	"\x05Batch\x12\x17.uiwire.v1.BatchRequest\x1a\x18.uiwire.v1.BatchResponse\x124\n" +
-	"\x03Act\x12\x15.uiwire.v1.ActRequest\x1a\x16.uiwire.v1.ActResponse\x124\n" +
-	"\x03Map\x12\x15.uiwire.v1.MapRequest\x1a\x16.uiwire.v1.MapResponse\x12I\n" +
+	"\x11IMAGE_FORMAT_JPEG\x10\x022\xe6\x03\n" +
+	"\tUiService\x12=\n" +
+	"\x04Dump\x12\x16.uiwire.v1.DumpRequest\x1a\x17.uiwire.v1.DumpResponse\"\x04\xe8\xe0\x18\x01\x12=\n" +
+	"\x04Find\x12\x16.uiwire.v1.FindRequest\x1a\x17.uiwire.v1.FindResponse\"\x04\xe8\xe0\x18\x01\x12H\n" +
+	"\aWaitFor\x12\x19.uiwire.v1.WaitForRequest\x1a\x1a.uiwire.v1.WaitForResponse\"\x04\xe8\xe0\x18\x010\x01\x12D\n" +
+	"\x05Batch\x12\x17.uiwire.v1.BatchRequest\x1a\x18.uiwire.v1.BatchResponse\"\b\xe8\xe0\x18\x03\xf0\xe0\x18\x01\x12>\n" +
+	"\x03Act\x12\x15.uiwire.v1.ActRequest\x1a\x16.uiwire.v1.ActResponse\"\b\xe8\xe0\x18\x03\xf0\xe0\x18\x02\x12:\n" +
+	"\x03Map\x12\x15.uiwire.v1.MapRequest\x1a\x16.uiwire.v1.MapResponse\"\x04\xe8\xe0\x18\x01\x12O\n" +
 	"\n" +
-	"Screenshot\x12\x1c.uiwire.v1.ScreenshotRequest\x1a\x1d.uiwire.v1.ScreenshotResponseB3\n" +
+	"Screenshot\x12\x1c.uiwire.v1.ScreenshotRequest\x1a\x1d.uiwire.v1.ScreenshotResponse\"\x04\xe8\xe0\x18\x01B3\n" +
 	"\tuiwire.v1B\aUiProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -5049,6 +5049,7 @@ func file_uiwire_v1_ui_proto_init() {
 	if File_uiwire_v1_ui_proto != nil {
 		return
 	}
+	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_ui_proto_msgTypes[5].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[6].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[8].OneofWrappers = []any{}

@@ -48,7 +48,7 @@ type UiServiceClient interface {
 	WaitFor(ctx context.Context, in *WaitForRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WaitForResponse], error)
 	// Runs steps in order, with no other caller's input between them. All steps
 	// are validated first. The first failure ends the call with that step's
-	// code and reason.
+	// code and reason. Its risk class is that of its highest step.
 	Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error)
 	// Waits until the target can be touched, sends the input once, and reads the
 	// result back where there is one.
@@ -167,7 +167,7 @@ type UiServiceServer interface {
 	WaitFor(*WaitForRequest, grpc.ServerStreamingServer[WaitForResponse]) error
 	// Runs steps in order, with no other caller's input between them. All steps
 	// are validated first. The first failure ends the call with that step's
-	// code and reason.
+	// code and reason. Its risk class is that of its highest step.
 	Batch(context.Context, *BatchRequest) (*BatchResponse, error)
 	// Waits until the target can be touched, sends the input once, and reads the
 	// result back where there is one.

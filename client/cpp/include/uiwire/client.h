@@ -1,6 +1,6 @@
 // What the generated stubs lack. Make calls with the stubs themselves:
 //
-//   auto ui = uiwire::v1::UiService::NewStub(uiwire::Connect());
+//   auto ui = uiwire::v1::UiService::NewStub(uiwire::Connect().value());
 #pragma once
 
 #include <grpcpp/channel.h>
@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/status/statusor.h"
 #include "uiwire/v1/device.grpc.pb.h"
 #include "uiwire/v1/error.pb.h"
 #include "uiwire/v1/task.grpc.pb.h"
@@ -21,9 +22,28 @@ namespace uiwire {
 // UIWIRE_ADDRESS, or else 127.0.0.1:50051.
 std::string DefaultAddress();
 
-// A channel to HOST:PORT or unix:PATH. It connects on the first call.
-std::shared_ptr<grpc::Channel> Connect(
-    const std::string& address = DefaultAddress());
+// What to present to the service. All of it is optional.
+struct Credentials {
+  std::string token;  // UIWIRE_TOKEN
+  std::string
+      token_file;  // UIWIRE_TOKEN_FILE: holds the token, if that is empty.
+  std::string
+      ca_file;  // UIWIRE_TLS_CA: trusted in place of the system's roots.
+  std::string cert_file;  // UIWIRE_TLS_CERT: for mutual TLS, with `key_file`.
+  std::string key_file;   // UIWIRE_TLS_KEY
+
+  // UIWIRE_TLS, 1 or 0. Unset means TLS if any of the three files above is
+  // named, or if a token would otherwise leave this host in the clear.
+  std::optional<bool> tls;
+
+  static Credentials FromEnvironment();
+};
+
+// A channel to HOST:PORT or unix:PATH. It connects on the first call, so the
+// only errors are those of the credentials.
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(
+    const std::string& address = DefaultAddress(),
+    const Credentials& credentials = Credentials::FromEnvironment());
 
 // The detail of a failed call. Empty when the failure did not come from the
 // service, as when it cannot be reached.

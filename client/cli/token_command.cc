@@ -1,0 +1,104 @@
+#include <fcntl.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <iostream>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/options.h"
+
+namespace uiwire::cli {
+namespace {
+
+struct TokenOptions {
+  std::string name;
+  std::string risk = "read";
+  std::vector<std::string> devices;
+  bool monitor = false;
+  std::string file;
+};
+
+std::string Hex(const unsigned char* bytes, size_t size) {
+  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes), size});
+}
+
+// In one write, so that the service never reads half a grant.
+void AppendLine(const std::string& path, const std::string& line) {
+  const int file =
+      open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0640);
+  char last = '\n';
+  const bool is_mid_line =
+      file >= 0 && pread(file, &last, 1, lseek(file, 0, SEEK_END) - 1) == 1 &&
+      last != '\n';
+  const std::string bytes = absl::StrCat(is_mid_line ? "\n" : "", line, "\n");
+  if (file < 0 ||
+      write(file, bytes.data(), bytes.size()) != std::ssize(bytes) ||
+      close(file) != 0) {
+    throw Failure(kBadInput, absl::StrCat("cannot write ", path, ": ",
+                                          std::strerror(errno)));
+  }
+}
+
+void MakeToken(const TokenOptions& options) {
+  const auto is_name_character = [](char c) {
+    return absl::ascii_isalnum(c) || std::strchr("_.@:/-", c) != nullptr;
+  };
+  if (options.name.empty() || options.name.size() > 128 ||
+      !std::ranges::all_of(options.name, is_name_character)) {
+    throw Failure(kBadInput,
+                  "a name is up to 128 letters, digits and any of _.@:/-");
+  }
+  for (const std::string& device : options.devices) {
+    if (device.empty() || !std::ranges::all_of(device, absl::ascii_isgraph))
+      throw Failure(kBadInput, "--devices takes serials, with commas between");
+  }
+  unsigned char bytes[SHA256_DIGEST_LENGTH];
+  if (RAND_bytes(bytes, sizeof bytes) != 1)
+    throw Failure(kOtherFailure, "the system gave no random bytes");
+  const std::string token = "uiwire_" + Hex(bytes, sizeof bytes);
+  SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(),
+         bytes);
+  AppendLine(options.file,
+             absl::StrCat(options.name, " ", options.risk,
+                          " sha256:", Hex(bytes, sizeof bytes),
+                          options.devices.empty() ? "" : " devices=",
+                          absl::StrJoin(options.devices, ","),
+                          options.monitor ? " monitor" : ""));
+  std::cout << token << "\n";
+}
+
+}  // namespace
+
+void AddTokenCommand(CLI::App& app) {
+  Command<TokenOptions> token(
+      app, "token", "Make a token, print it, and add its hash to a token file",
+      "  uiwire token ci --class execute --file /etc/uiwire/tokens\n"
+      "  uiwire token dashboard --monitor --file /etc/uiwire/tokens");
+  token.app
+      .add_option("NAME", token.request.name,
+                  "The caller's name in logs and tasks")
+      ->required();
+  token.app
+      .add_option("--file", token.request.file,
+                  "The file that uiwired's --tokens names")
+      ->required();
+  token.app
+      .add_option("--class", token.request.risk,
+                  "Its highest risk class (read)")
+      ->check(CLI::IsMember({"read", "write", "execute"}));
+  token.app
+      .add_option("--devices", token.request.devices,
+                  "Only these serials (all)")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  token.app.add_flag("--monitor", token.request.monitor,
+                     "Let it see other callers' tasks");
+  token.Run(MakeToken);
+}
+
+}  // namespace uiwire::cli

@@ -1,0 +1,126 @@
+#include <arpa/inet.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/support/client_interceptor.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "uiwire/client.h"
+
+namespace uiwire {
+namespace {
+
+namespace hooks = grpc::experimental;
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool StaysOnThisHost(const std::string& address) {
+  const std::string host = address.substr(0, address.rfind(':'));
+  in_addr parsed;
+  return absl::StartsWith(address, "unix:") || host == "localhost" ||
+         host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &parsed) == 1 &&
+          ntohl(parsed.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
+// Leaves `contents` alone if `path` is empty.
+absl::Status ReadCredential(const char* what, const std::string& path,
+                            std::string& contents) {
+  if (path.empty()) return absl::OkStatus();
+  std::ostringstream bytes;
+  bytes << std::ifstream(path).rdbuf();
+  contents = bytes.str();
+  if (!contents.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the ", what, " file ", path, " is missing, unreadable or empty"));
+}
+
+// gRPC's call credentials would not go over a plain connection, even on
+// loopback.
+class BearerToken final : public hooks::Interceptor,
+                          public hooks::ClientInterceptorFactoryInterface {
+ public:
+  explicit BearerToken(std::string token) : token_(std::move(token)) {}
+
+  hooks::Interceptor* CreateClientInterceptor(hooks::ClientRpcInfo*) override {
+    return new BearerToken(token_);
+  }
+
+  void Intercept(hooks::InterceptorBatchMethods* batch) override {
+    if (batch->QueryInterceptionHookPoint(
+            hooks::InterceptionHookPoints::PRE_SEND_INITIAL_METADATA)) {
+      batch->GetSendInitialMetadata()->emplace("authorization",
+                                               "Bearer " + token_);
+    }
+    batch->Proceed();
+  }
+
+ private:
+  const std::string token_;
+};
+
+}  // namespace
+
+std::string DefaultAddress() {
+  const std::string address = Environment("UIWIRE_ADDRESS");
+  return address.empty() ? "127.0.0.1:50051" : address;
+}
+
+Credentials Credentials::FromEnvironment() {
+  const std::string tls = Environment("UIWIRE_TLS");
+  return {Environment("UIWIRE_TOKEN"),
+          Environment("UIWIRE_TOKEN_FILE"),
+          Environment("UIWIRE_TLS_CA"),
+          Environment("UIWIRE_TLS_CERT"),
+          Environment("UIWIRE_TLS_KEY"),
+          tls.empty() ? std::nullopt : std::optional(tls != "0")};
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(
+    const std::string& address, const Credentials& credentials) {
+  if (credentials.cert_file.empty() != credentials.key_file.empty()) {
+    return absl::InvalidArgumentError(
+        "a client certificate and its key go together");
+  }
+  std::string token = credentials.token;
+  grpc::SslCredentialsOptions files;
+  absl::Status read = ReadCredential(
+      "token", token.empty() ? credentials.token_file : "", token);
+  read.Update(ReadCredential("CA", credentials.ca_file, files.pem_root_certs));
+  read.Update(ReadCredential("certificate", credentials.cert_file,
+                             files.pem_cert_chain));
+  read.Update(
+      ReadCredential("key", credentials.key_file, files.pem_private_key));
+  if (!read.ok()) return read;
+  absl::StripAsciiWhitespace(&token);
+  if (!std::all_of(token.begin(), token.end(), absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError("a token is one word of printable ASCII");
+  }
+  const bool tls = credentials.tls.value_or(
+      !credentials.ca_file.empty() || !credentials.cert_file.empty() ||
+      (!token.empty() && !StaysOnThisHost(address)));
+
+  grpc::ChannelArguments arguments;
+  // Each request's `max_reply_bytes` is the limit.
+  arguments.SetMaxReceiveMessageSize(-1);
+  // gRPC would wait up to two minutes to notice a service that has restarted.
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  std::vector<std::unique_ptr<hooks::ClientInterceptorFactoryInterface>>
+      interceptors;
+  if (!token.empty())
+    interceptors.push_back(std::make_unique<BearerToken>(token));
+  return hooks::CreateCustomChannelWithInterceptors(
+      address,
+      tls ? grpc::SslCredentials(files) : grpc::InsecureChannelCredentials(),
+      arguments, std::move(interceptors));
+}
+
+}  // namespace uiwire

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "uiwire/v1/risk.pb.h"
+
+namespace uiwire {
+
+// Who is calling, and what they may do. By default: nobody, who may do all.
+struct Identity {
+  std::string name;  // Empty without authentication.
+  v1::Risk risk = v1::RISK_EXECUTE;
+  std::vector<std::string>
+      devices;             // Serials or qualified names; empty is all.
+  bool monitor = true;     // Sees other callers' tasks.
+  std::string connection;  // Tells nameless callers apart.
+
+  // Whose share of a Quota its calls come from.
+  const std::string& account() const {
+    return name.empty() ? connection : name;
+  }
+
+  bool MayUse(absl::string_view serial, absl::string_view qualified_name) const;
+
+  // For anything that has a `serial` and a `qualified_name`.
+  template <typename Message>
+  bool MayUse(const Message& device) const {
+    return MayUse(device.serial(), device.qualified_name());
+  }
+
+  // FORBIDDEN unless its class covers `needed`. `what` is the thing that needs
+  // it.
+  absl::Status Require(v1::Risk needed, absl::string_view what) const;
+
+  absl::Status RefuseDevice(absl::string_view device) const;
+
+  bool operator==(const Identity&) const = default;
+};
+
+using IdentityPtr = std::shared_ptr<const Identity>;
+
+const IdentityPtr& Anyone();
+
+// "read" for RISK_READ.
+std::string RiskName(v1::Risk risk);
+
+}  // namespace uiwire

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace uiwire {
+
+// A limit that callers share fairly. A caller gets more only while it holds
+// less than is left, so one alone stops at half, and there is room for a
+// newcomer until many are busy. Threads: any.
+class Quota {
+ public:
+  // Gives its amount back when the last copy goes. It may outlive the Quota.
+  using Permit = std::shared_ptr<void>;
+
+  // `what` ends the refusal, as in "open calls (--max_open_calls)".
+  Quota(size_t limit, std::string what);
+
+  // OVERLOADED if `account` has had its share.
+  absl::StatusOr<Permit> Take(const std::string& account, size_t amount = 1);
+
+ private:
+  struct Ledger;
+  const std::shared_ptr<Ledger> ledger_;
+};
+
+}  // namespace uiwire

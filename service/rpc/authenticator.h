@@ -1,0 +1,42 @@
+#pragma once
+
+#include <grpcpp/server_context.h>
+
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "service/rpc/tokens.h"
+
+namespace uiwire {
+
+// Tells who is calling, from a bearer token or else a client certificate.
+// Threads: any.
+class Authenticator {
+ public:
+  // With neither a file nor certificates, anyone may do anything.
+  Authenticator(std::filesystem::path token_file, bool has_certificates)
+      : token_file_(std::move(token_file)),
+        has_certificates_(has_certificates) {}
+
+  // Reads the file, and returns whether it has changed. After an error the last
+  // good one stays in force.
+  absl::StatusOr<bool> Reload();
+
+  absl::StatusOr<IdentityPtr> Identify(
+      const grpc::ServerContextBase& context) const;
+
+ private:
+  const std::filesystem::path token_file_;
+  const bool has_certificates_;
+  mutable std::mutex mutex_;
+  std::optional<std::string> text_;
+  Tokens tokens_;
+};
+
+// The value of a request header, if it was sent.
+std::optional<absl::string_view> FindHeader(
+    const grpc::ServerContextBase& context, const char* name);
+
+}  // namespace uiwire
