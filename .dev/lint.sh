@@ -30,7 +30,8 @@ service/screen service/base/
 service/query service/(base|screen)/
 service/drivers adb/|service/(base|screen)/
 service/devices adb/|service/(base|screen|drivers)/
-service/tasks adb/socket.h|service/(base|screen|query|drivers|devices)/
+service/ops adb/|service/(base|drivers)/
+service/tasks adb/socket.h|service/(base|screen|query|drivers|devices|ops)/
 service/rpc grpc|adb/|service/
 client/cli grpc
 RULES

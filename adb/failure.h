@@ -12,8 +12,9 @@ enum class Failure {
   kDeviceOffline,
   kUnauthorized,
   kNoUsbPermission,
-  kRefused,   // The device does not offer that service or port.
-  kLinkLost,  // The stream ended early.
+  kRefused,      // The device does not offer that service or port.
+  kFileRefused,  // A file cannot be read or written. The message says why.
+  kLinkLost,     // The stream ended early.
   kTimedOut,
   kInterrupted,
   kTooLarge,

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "adb/failure.h"
+#include "adb/little_endian.h"
 
 namespace uiwire::adb {
 namespace {
@@ -28,22 +29,15 @@ std::string Nonce() {
 }
 
 std::string EncodePacket(PacketKind kind, absl::string_view payload) {
-  std::string packet(1, static_cast<char>(kind));
-  for (int shift = 0; shift < 32; shift += 8) {
-    packet.push_back(static_cast<char>(payload.size() >> shift));
-  }
-  absl::StrAppend(&packet, payload);
-  return packet;
+  return absl::StrCat(std::string(1, static_cast<char>(kind)),
+                      ToLittleEndian(payload.size()), payload);
 }
 
 absl::StatusOr<ShellPacket> ReadPacket(Socket& socket, Deadline deadline) {
   const absl::StatusOr<std::string> header =
       socket.Read(kPacketHeaderSize, deadline);
   if (!header.ok()) return header.status();
-  uint32_t size = 0;
-  for (int i = 4; i >= 1; --i) {
-    size = size << 8 | static_cast<uint8_t>((*header)[i]);
-  }
+  const uint32_t size = FromLittleEndian(header->substr(1));
   const auto kind = static_cast<PacketKind>((*header)[0]);
   if (kind > PacketKind::kCloseStdin || size > kLargestPacket) {
     return Fail(Failure::kProtocol, "the device's shell sent a bad packet");

@@ -3,6 +3,7 @@ add_subdirectory(screen)
 add_subdirectory(query)
 add_subdirectory(drivers)
 add_subdirectory(devices)
+add_subdirectory(ops)
 add_subdirectory(tasks)
 add_subdirectory(rpc)
 

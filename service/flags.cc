@@ -64,6 +64,13 @@ ABSL_FLAG(uint32_t, max_refs, uiwire::EngineOptions().max_refs,
 ABSL_FLAG(uint32_t, max_watch_backlog,
           uiwire::ServerOptions().max_watch_backlog,
           "The most events that a watcher may fall behind.");
+ABSL_FLAG(std::vector<std::string>, file_roots, {},
+          "The folders on the phones whose files callers may use, as "
+          "PATH[,...]. Unset: none.");
+ABSL_FLAG(bool, allow_shell, false,
+          "Let callers of the execute class run any command on the phones.");
+ABSL_FLAG(std::string, command_templates, "",
+          "A JSON file of commands that callers may run on the phones by id.");
 ABSL_FLAG(std::string, state_dir, "",
           "The folder for keys, leases and tasks. Unset: uiwire under "
           "XDG_STATE_HOME, or else under ~/.local/state.");
@@ -89,6 +96,7 @@ void PrintHelp() {
     std::cout << "\n  --" << name << "=" << flag->DefaultValue() << "\n      "
               << flag->Help() << "\n";
   }
+  std::cout << "\n  --flagfile=\n      A file with more flags, one a line.\n";
 }
 
 absl::Status BadFlag(absl::string_view flag, absl::string_view problem) {
@@ -160,6 +168,21 @@ absl::Status ReadServerFlags(Config& config) {
     return BadFlag("log_format", "must be text or json");
   if (format == "json") config.log_format = LogFormat::kJson;
   return ReadSecurityFlags(config.server);
+}
+
+absl::Status ReadPolicyFlags(ops::Policy& policy) {
+  ASSIGN_OR_RETURN(policy.roots,
+                   ops::Roots::Parse(absl::GetFlag(FLAGS_file_roots)));
+  policy.allow_shell = absl::GetFlag(FLAGS_allow_shell);
+  ASSIGN_OR_RETURN(const std::string json,
+                   ReadNamedFile(FLAGS_command_templates));
+  if (json.empty()) return absl::OkStatus();
+  const absl::StatusOr<v1::ListTemplatesResponse> templates =
+      ops::ParseTemplates(json);
+  if (!templates.ok())
+    return BadFlag("command_templates", templates.status().message());
+  policy.templates = *templates;
+  return absl::OkStatus();
 }
 
 absl::Status ReadAdbServers(Config& config) {
@@ -251,6 +274,7 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   RETURN_IF_ERROR(ReadAdbServers(config));
   RETURN_IF_ERROR(ReadDriverFlags(config));
   RETURN_IF_ERROR(ReadStateFlags(config));
+  RETURN_IF_ERROR(ReadPolicyFlags(config.engine.policy));
   for (const auto& [flag, limit] :
        {std::pair(&FLAGS_max_open_calls, &config.server.max_open_calls),
         {&FLAGS_max_request_bytes, &config.server.max_request_bytes},

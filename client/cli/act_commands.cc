@@ -178,12 +178,55 @@ void AddSystemCommands(CLI::App& app, Session& session) {
       ->required();
 }
 
+void AddControlCommands(CLI::App& app, Session& session) {
+  ActCommand(app, session, "wake", "Turn the display on", "  uiwire wake")
+      .action.mutable_set_display()
+      ->set_awake(true);
+  ActCommand(app, session, "sleep", "Turn the display off", "  uiwire sleep")
+      .action.mutable_set_display()
+      ->set_awake(false);
+
+  ActCommand volume(app, session, "volume", "Set a volume",
+                    "  uiwire volume 7\n  uiwire volume 0 --stream ring");
+  AddField(volume.app, *volume.action.mutable_set_volume(), "level",
+           "`uiwire state audio` gives the range", "LEVEL")
+      ->required();
+  AddField(
+      volume.app, *volume.action.mutable_set_volume(), "audio_stream",
+      "call, system, ring, music, alarm, notification or accessibility (music)",
+      "--stream");
+
+  ActCommand vibrate(app, session, "vibrate", "Vibrate once",
+                     "  uiwire vibrate 1s");
+  AddField(vibrate.app, *vibrate.action.mutable_vibrate(), "duration",
+           "How long (0.3s)", "DURATION");
+
+  ActCommand notify(app, session, "notify", "Show a notification",
+                    "  uiwire notify 'Run 42 is done' --title CI");
+  v1::ShowNotificationAction& note = *notify.action.mutable_show_notification();
+  AddField(notify.app, note, "text", "Its text", "TEXT")->required();
+  AddField(notify.app, note, "title", "Its title");
+  AddField(notify.app, note, "tag", "It replaces an earlier one with this tag");
+
+  ActCommand flashlight(app, session, "flashlight",
+                        "Turn the flashlight on or off",
+                        "  uiwire flashlight on");
+  v1::SetFlashlightAction& torch = *flashlight.action.mutable_set_flashlight();
+  flashlight.app
+      .add_option_function<bool>(
+          "STATE", [&torch](bool on) { torch.set_on(on); }, "on or off")
+      ->required();
+  AddField(flashlight.app, torch, "tile",
+           "The name of its tile in quick settings");
+}
+
 }  // namespace
 
 void AddActCommands(CLI::App& app, Session& session) {
   AddGestures(app, session);
   AddFormCommands(app, session);
   AddSystemCommands(app, session);
+  AddControlCommands(app, session);
 }
 
 }  // namespace uiwire::cli

@@ -94,6 +94,9 @@ int Run(int argc, char** argv) {
   AddWaitCommand(app, session);
   AddActCommands(app, session);
   AddBatchCommand(app, session);
+  AddStateCommands(app, session);
+  AddFileCommands(app, session);
+  AddShellCommands(app, session);
   AddTasksCommand(app, session);
   AddLeaseCommand(app, session);
   AddTokenCommand(app);

@@ -109,6 +109,10 @@ void SetField(Message& message, const std::string& name,
       if (double x; absl::SimpleAtod(text, &x))
         return set.SetDouble(&message, field, x);
       Refuse(text, "a number");
+    case FieldDescriptor::CPPTYPE_INT64:
+      if (int64_t n; absl::SimpleAtoi(text, &n))
+        return set.SetInt64(&message, field, n);
+      Refuse(text, "a whole number");
     default:
       if (int n; absl::SimpleAtoi(text, &n))
         return set.SetInt32(&message, field, n);

@@ -1,6 +1,7 @@
 #include "client/cli/print.h"
 
 #include <google/protobuf/util/json_util.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
@@ -91,6 +92,23 @@ std::string FormatTime(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%Y-%m-%d %H:%M:%S",
                           absl::FromUnixSeconds(time.seconds()),
                           absl::LocalTimeZone());
+}
+
+std::string FormatSize(int64_t bytes) {
+  if (bytes < 1000) return absl::StrFormat("%d B", bytes);
+  const char* unit = "kMGTPE";
+  double size = bytes / 1000.0;
+  for (; size >= 1000; size /= 1000) ++unit;
+  return absl::StrFormat("%.1f %cB", size, *unit);
+}
+
+void PrintCommandOutput(const v1::CommandResult& result) {
+  std::cout << (isatty(STDOUT_FILENO) != 0 ? Printable(result.output(), true)
+                                           : result.output())
+            << std::flush;
+  std::cerr << (isatty(STDERR_FILENO) != 0
+                    ? Printable(result.error_output(), true)
+                    : result.error_output());
 }
 
 void PrintStepLine(int number, absl::string_view summary) {

@@ -23,6 +23,12 @@ std::string ToJson(const google::protobuf::Message& message);
 std::string DescribeElement(const v1::Element& element);
 
 double ToSeconds(const google::protobuf::Duration& duration);
+
+// "512 B", "1.5 MB".
+std::string FormatSize(int64_t bytes);
+
+// To the same streams. It is escaped only where that is a terminal.
+void PrintCommandOutput(const v1::CommandResult& result);
 // In local time, to the second.
 std::string FormatTime(const google::protobuf::Timestamp& time);
 

@@ -18,14 +18,6 @@
 #include "client/cli/signals.h"
 
 namespace uiwire::cli {
-namespace {
-
-Failure FileFailure(const char* verb, const std::string& path) {
-  return {kBadInput,
-          absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno))};
-}
-
-}  // namespace
 
 ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
   switch (detail.reason()) {
@@ -62,6 +54,7 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
     case v1::REASON_IDEMPOTENCY_CONFLICT:
     case v1::REASON_FORBIDDEN:
     case v1::REASON_UNAUTHENTICATED:
+    case v1::REASON_CONFLICT:
       return kRefused;
     case v1::REASON_NOT_CONFIRMED:
     case v1::REASON_OUTCOME_UNKNOWN:
@@ -160,6 +153,11 @@ void Session::Show(const google::protobuf::Message& message,
                    const std::function<void()>& for_people) const {
   if (!json) return for_people();
   std::cout << ToJson(message) << std::endl;
+}
+
+Failure FileFailure(const char* verb, const std::string& path) {
+  return {kBadInput,
+          absl::StrCat("cannot ", verb, " ", path, ": ", std::strerror(errno))};
 }
 
 std::string ReadFile(const std::string& path) {

@@ -137,6 +137,9 @@ class Session {
   std::shared_ptr<grpc::Channel> channel_;
 };
 
+// "cannot VERB PATH", with the cause from errno.
+Failure FileFailure(const char* verb, const std::string& path);
+
 // The whole of a file, or of standard input for "-".
 std::string ReadFile(const std::string& path);
 // Standard output for "-".

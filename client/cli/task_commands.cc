@@ -53,8 +53,10 @@ void PrintTask(const v1::TaskInfo& task) {
   }
   for (const std::string& line : task.progress()) rows.push_back({"saw", line});
   PrintTable(rows);
-  for (const v1::StepResult& step : task.results())
+  for (const v1::StepResult& step : task.results()) {
     PrintStepLine(step.number(), step.summary());
+    PrintCommandOutput(step.command());
+  }
   if (!task.has_error()) return;
   std::cout << absl::StripPrefix(v1::Reason_Name(task.error().reason()),
                                  "REASON_")

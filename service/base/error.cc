@@ -34,7 +34,8 @@ constexpr ReasonDefaults kReasons[] = {
     {v1::REASON_ELEMENT_NOT_FOUND, Code::kNotFound, true,
      "Run `uiwire map` to see what is on screen, or scroll to the element."},
     {v1::REASON_REMOTE_FILE_NOT_FOUND, Code::kNotFound, false,
-     "Check that /data/local/tmp on the phone is writable and not full."},
+     "Check the path. For a dump, check that /data/local/tmp on the phone is "
+     "writable and not full."},
     {v1::REASON_APP_NOT_FOUND, Code::kNotFound, false,
      "Install the app, or check its name with `adb shell pm list packages`."},
     {v1::REASON_ADB_UNAVAILABLE, Code::kUnavailable, true,
@@ -88,6 +89,8 @@ constexpr ReasonDefaults kReasons[] = {
      "Ask the service's operator for a grant that covers it."},
     {v1::REASON_UNAUTHENTICATED, Code::kUnauthenticated, false,
      "Set UIWIRE_TOKEN to a token from the service's operator."},
+    {v1::REASON_CONFLICT, Code::kAborted, false,
+     "Read the file again, and make the change to what it now holds."},
     {v1::REASON_TOO_LARGE, Code::kResourceExhausted, false,
      "Ask for less, or raise the limit named."},
     {v1::REASON_OVERLOADED, Code::kResourceExhausted, true,

@@ -12,7 +12,15 @@
 
 namespace uiwire {
 
-// The events on their way to one watcher. A producer never waits for it.
+// What a feed is closed with when all went well.
+inline absl::Status EndOfFeed() {
+  return absl::OutOfRangeError("the stream ended");
+}
+inline absl::Status UnlessEndOfFeed(const absl::Status& ending) {
+  return absl::IsOutOfRange(ending) ? absl::OkStatus() : ending;
+}
+
+// The events on their way to one watcher. A producer need never wait for it.
 // Threads: any.
 template <typename Event>
 class Feed {
@@ -56,6 +64,14 @@ class Feed {
     Deliver(lock);
   }
 
+  // For a producer that can wait: calls `callback` once, when all has been read
+  // or the feed is closed.
+  void WhenEmpty(std::function<void()> callback) {
+    std::unique_lock lock(mutex_);
+    when_empty_ = std::move(callback);
+    Deliver(lock);
+  }
+
   bool closed() const {
     const std::lock_guard lock(mutex_);
     return ending_.has_value();
@@ -73,18 +89,22 @@ class Feed {
   using Queue = std::list<std::pair<Event, std::string>>;
 
   void Deliver(std::unique_lock<std::mutex>& lock) {
-    if (!reader_ || (events_.empty() && !ending_)) return;
+    Reader reader;
     absl::StatusOr<Event> next;
-    if (events_.empty()) {
-      next = *ending_;
-    } else {
+    if (reader_ && !events_.empty()) {
       next = std::move(events_.front().first);
       by_topic_.erase(events_.front().second);
       events_.pop_front();
+      reader.swap(reader_);
+    } else if (reader_ && ending_) {
+      next = *ending_;
+      reader.swap(reader_);
     }
-    const Reader reader = std::exchange(reader_, nullptr);
+    std::function<void()> emptied;
+    if (events_.empty() || ending_) emptied.swap(when_empty_);
     lock.unlock();
-    reader(std::move(next));
+    if (reader) reader(std::move(next));
+    if (emptied) emptied();
   }
 
   mutable std::mutex mutex_;
@@ -93,6 +113,7 @@ class Feed {
   absl::flat_hash_map<std::string, typename Queue::iterator> by_topic_;
   std::optional<absl::Status> ending_;
   Reader reader_;
+  std::function<void()> when_empty_;
 };
 
 }  // namespace uiwire

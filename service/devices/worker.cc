@@ -93,6 +93,11 @@ void Worker::Post(std::function<void(Driver&)> job) {
   Wake();
 }
 
+void Worker::Invalidate() {
+  const Lock lock(mutex_);
+  valid_from_ = Now();
+}
+
 void Worker::EndHold() {
   const Lock lock(mutex_);
   if (std::exchange(hold_until_, Instant()) > Now()) changed_.notify_one();

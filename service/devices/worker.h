@@ -55,6 +55,9 @@ class Worker {
   // is served afterwards.
   void Post(std::function<void(Driver&)> job);
 
+  // The screen may have changed by other means: no earlier capture is served.
+  void Invalidate();
+
   // No input follows the last look after all.
   void EndHold();
 

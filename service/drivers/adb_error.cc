@@ -37,6 +37,7 @@ absl::Status FromAdb(const absl::Status& status) {
       return Error(v1::REASON_BACKEND_ERROR,
                    "the device refused the connection: ", words)
           .Retryable(true);
+    case adb::Failure::kFileRefused:
     case adb::Failure::kProtocol:
       break;
   }

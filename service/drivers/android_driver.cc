@@ -73,7 +73,9 @@ class AndroidDriver final : public Driver {
                      InspectForUia2(shell_.transport(), deadline));
     v1::GetDeviceResponse facts;
     facts.set_os_version(OneLine(phone.release, 40));
-    facts.add_capabilities("back");
+    for (const char* capability :
+         {"back", "state", "controls", "files", "shell"})
+      facts.add_capabilities(capability);
     if (phone.CanRunServer())
       facts.add_capabilities("drag");  // Both came with Android 8.
     if (phone.HasPinnedServer() ||
@@ -86,6 +88,12 @@ class AndroidDriver final : public Driver {
     }
     facts.add_drivers(v1::DRIVER_UIAUTOMATOR);
     return facts;
+  }
+
+  absl::StatusOr<adb::Transport> ShellAccess() const override {
+    adb::Transport transport = shell_.transport();
+    transport.interrupt = nullptr;
+    return transport;
   }
 
   void Interrupt() override { interrupt_.Raise(); }

@@ -84,11 +84,7 @@ std::optional<Rect> AndroidShell::Display(int rotation) {
   const absl::StatusOr<adb::CommandResult> result =
       Run("dumpsys window displays; wm size", kCommandLimit);
   if (!result.ok()) return std::nullopt;
-  if (const auto rotated = FindSize(result->out, " cur=")) return rotated;
-  std::optional<Rect> upright = FindSize(result->out, "Override size: ");
-  if (!upright) upright = FindSize(result->out, "Physical size: ");
-  if (upright && rotation % 2 == 1) std::swap(upright->right, upright->bottom);
-  return upright;
+  return FindDisplay(result->out, rotation);
 }
 
 absl::StatusOr<std::string> TakeAndroidScreenshot(

@@ -27,7 +27,8 @@ absl::StatusOr<std::string> ReadPinned(const std::filesystem::path& folder,
   const auto problem = [&](absl::string_view what) {
     return Error(v1::REASON_UIAUTOMATOR_FAILED, path, what)
         .Remedy(
-            "Run `./dev setup`, or point --uiautomator2_apks at the two APKs.");
+            "Point --uiautomator2_apks at the two APKs. In a checkout, `./dev "
+            "setup` fetches them.");
   };
   std::ifstream file(path, std::ios::binary);
   if (!file) return problem(" is missing");

@@ -6,6 +6,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/status/statusor.h"
+#include "adb/transport.h"
 #include "service/base/error.h"
 #include "service/drivers/input.h"
 #include "service/screen/screen.h"
@@ -66,6 +67,10 @@ class Driver {
   // The OS version, drivers and capabilities. Threads: any.
   virtual absl::StatusOr<v1::GetDeviceResponse> Describe(
       Instant deadline) const = 0;
+
+  // The way to the device's shell and files, for work beside the worker's.
+  // UNSUPPORTED if it has none. Threads: any.
+  virtual absl::StatusOr<adb::Transport> ShellAccess() const = 0;
 
   // Fails every blocked and later call. Threads: any.
   virtual void Interrupt() = 0;

@@ -1,5 +1,7 @@
 #include "service/drivers/shell_input.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -8,7 +10,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
-#include "re2/re2.h"
 #include "service/base/text.h"
 #include "service/drivers/dump_output.h"
 
@@ -159,6 +160,14 @@ std::optional<Rect> FindSize(absl::string_view output, absl::string_view key) {
     return std::nullopt;
   }
   return display;
+}
+
+std::optional<Rect> FindDisplay(absl::string_view output, int rotation) {
+  if (const auto rotated = FindSize(output, " cur=")) return rotated;
+  std::optional<Rect> upright = FindSize(output, "Override size: ");
+  if (!upright) upright = FindSize(output, "Physical size: ");
+  if (upright && rotation % 2 == 1) std::swap(upright->right, upright->bottom);
+  return upright;
 }
 
 }  // namespace uiwire

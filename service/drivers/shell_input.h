@@ -22,4 +22,7 @@ absl::Status InterpretInputResult(const Input& input,
 // The `WxH` that follows `key` in `dumpsys window` or `wm size`.
 std::optional<Rect> FindSize(absl::string_view output, absl::string_view key);
 
+// The display as now rotated, from `dumpsys window displays; wm size`.
+std::optional<Rect> FindDisplay(absl::string_view output, int rotation);
+
 }  // namespace uiwire

@@ -32,6 +32,8 @@ absl::StatusOr<Locator> ParseLocator(absl::string_view text);
 // As ParseRole(), with an error that lists the roles.
 absl::StatusOr<Role> RoleNamed(absl::string_view name);
 
+// A substring or an XPath has no quoted form, so one with `>>` may not parse
+// back.
 std::string PrintLocator(const Locator& locator);
 
 }  // namespace uiwire

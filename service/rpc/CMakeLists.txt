@@ -1,5 +1,6 @@
 uiwire_library(uiwire_rpc
   SOURCES authenticator.cc device_service.cc keep_warm.cc methods.cc metrics.cc reception.cc
+          command_service.cc file_service.cc
           server.cc status.cc status_pages.cc tokens.cc task_service.cc ui_service.cc
   PUBLIC uiwire_tasks
   PRIVATE uiwire_stubs PkgConfig::RE2 PkgConfig::HTTPLIB prometheus-cpp::core

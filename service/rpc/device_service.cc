@@ -36,6 +36,7 @@ class DeviceService final : public v1::DeviceService::CallbackService {
       : front_(front), setup_(front.drivers) {}
 
   UNARY_METHOD(GetServiceInfo, setup_)
+  UNARY_METHOD(ReadState, front_.engine)
   UNARY_METHOD(ListDevices, front_.engine.devices())
   UNARY_METHOD(GetDevice, front_.engine.devices())
   UNARY_METHOD(AcquireLease, front_.engine.devices())

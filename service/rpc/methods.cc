@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "uiwire/v1/command.pb.h"
 #include "uiwire/v1/device.pb.h"
+#include "uiwire/v1/file.pb.h"
 #include "uiwire/v1/task.pb.h"
 #include "uiwire/v1/ui.pb.h"
 
@@ -40,7 +42,9 @@ const std::vector<const pb::ServiceDescriptor*>& AllServices() {
   static const auto& services = *new std::vector<const pb::ServiceDescriptor*>{
       v1::DumpRequest::descriptor()->file()->service(0),
       v1::ListDevicesRequest::descriptor()->file()->service(0),
-      v1::GetTaskRequest::descriptor()->file()->service(0)};
+      v1::GetTaskRequest::descriptor()->file()->service(0),
+      v1::ReadFileRequest::descriptor()->file()->service(0),
+      v1::ExecRequest::descriptor()->file()->service(0)};
   return services;
 }
 

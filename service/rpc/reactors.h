@@ -140,7 +140,7 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
       next_ = std::move(next);
       pool_.Post([this] {
         if (next_.ok()) return this->StartWrite(&*next_);
-        this->Finish(visit_.End(next_.status()));
+        this->Finish(visit_.End(UnlessEndOfFeed(next_.status())));
       });
     });
   }
@@ -160,6 +160,76 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
   ThreadPool& pool_;
   const std::shared_ptr<Feed<Event>> feed_;
   absl::StatusOr<Event> next_;
+};
+
+// Reads a stream into a feed, no faster than its desk takes from it.
+template <typename Request, typename Response>
+class UploadReactor final : public grpc::ServerReadReactor<Request> {
+ public:
+  using Begin =
+      std::function<void(const Request& first, TaskPtr,
+                         std::shared_ptr<Feed<Request>> rest, Done<Response>)>;
+
+  UploadReactor(Reception& reception, grpc::CallbackServerContext& context,
+                Response& response, Begin begin)
+      : visit_(reception, context, *Request::descriptor()),
+        response_(response),
+        begin_(std::move(begin)) {
+    if (visit_.known().ok()) {
+      this->StartRead(&message_);
+    } else {
+      End(visit_.known());
+    }
+  }
+
+ private:
+  // Outlives the reactor, for a desk that takes from the feed after the end.
+  struct Latch {
+    std::recursive_mutex mutex;
+    bool ended = false;
+  };
+
+  void OnReadDone(bool ok) override {
+    if (const Begin begin = std::exchange(begin_, nullptr)) {
+      const absl::Status admitted =
+          ok ? visit_.Admit(message_)
+             : InvalidField("request", "the stream has no message");
+      if (!admitted.ok()) return End(admitted);
+      begin(message_, visit_.task(), feed_,
+            [this](absl::StatusOr<Response> outcome) {
+              End(std::move(outcome));
+            });
+    } else if (ok) {
+      feed_->Push(message_);
+    } else {
+      return feed_->Close(EndOfFeed());
+    }
+    feed_->WhenEmpty([this, latch = latch_] {
+      const std::lock_guard lock(latch->mutex);
+      if (!latch->ended) this->StartRead(&message_);
+    });
+  }
+
+  void End(absl::StatusOr<Response> outcome) {
+    std::unique_lock lock(latch_->mutex);
+    latch_->ended = true;
+    lock.unlock();
+    feed_->Close(Error(v1::REASON_CANCELLED, "the caller has gone"));
+    const grpc::Status status = visit_.End(outcome.status());
+    if (outcome.ok()) response_ = *std::move(outcome);
+    this->Finish(status);
+  }
+
+  void OnCancel() override { visit_.Cancel(); }
+  void OnDone() override { delete this; }
+
+  Visit visit_;
+  Response& response_;
+  Begin begin_;
+  const std::shared_ptr<Latch> latch_ = std::make_shared<Latch>();
+  const std::shared_ptr<Feed<Request>> feed_ =
+      std::make_shared<Feed<Request>>(1);
+  Request message_;
 };
 
 // Hands a call to `desk`, if it is admitted.

@@ -52,6 +52,9 @@ class Visit {
 
   const TaskPtr& task() const { return task_; }
 
+  // Whether the caller is anyone that the service knows.
+  const absl::Status& known() const { return identity_.status(); }
+
   // Whether the call may go on, with this as its first or only message.
   absl::Status Admit(const google::protobuf::Message& request);
 

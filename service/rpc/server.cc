@@ -67,7 +67,8 @@ class GrpcServer final : public RpcServer {
                    options.max_request_bytes) {
     const Front front = {backend, reception_, options.max_watch_backlog,
                          writes_};
-    for (const auto make : {MakeUiService, MakeDeviceService, MakeTaskService})
+    for (const auto make : {MakeUiService, MakeDeviceService, MakeTaskService,
+                            MakeFileService, MakeCommandService})
       services_.push_back(make(front));
   }
 

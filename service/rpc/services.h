@@ -21,5 +21,7 @@ struct Front : Backend {
 std::unique_ptr<grpc::Service> MakeUiService(const Front& front);
 std::unique_ptr<grpc::Service> MakeDeviceService(const Front& front);
 std::unique_ptr<grpc::Service> MakeTaskService(const Front& front);
+std::unique_ptr<grpc::Service> MakeFileService(const Front& front);
+std::unique_ptr<grpc::Service> MakeCommandService(const Front& front);
 
 }  // namespace uiwire

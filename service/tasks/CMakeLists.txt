@@ -4,5 +4,6 @@ uiwire_library(uiwire_tasks
           wait_log.cc
           database.cc describe.cc device_desk.cc journal.cc key_table.cc task_desk.cc
           task_store.cc typed_text.cc
-  PUBLIC uiwire_devices uiwire_query
+          command_plans.cc control_actions.cc errand.cc file_plans.cc state_plan.cc
+  PUBLIC uiwire_devices uiwire_ops uiwire_query
   PRIVATE PkgConfig::RE2 SQLite::SQLite3 OpenSSL::Crypto)

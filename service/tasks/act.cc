@@ -1,6 +1,7 @@
 #include "service/tasks/act.h"
 
 #include "service/base/log.h"
+#include "service/ops/controls.h"
 #include "service/tasks/describe.h"
 #include "service/tasks/operation.h"
 #include "service/tasks/validation.h"
@@ -47,6 +48,16 @@ absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
       return PlanOpenUrl(action.open_url(), field);
     case v1::UiAction::kStopApp:
       return PlanStopApp(action.stop_app(), field);
+    case v1::UiAction::kSetDisplay:
+      return PlanControl(action.set_display(), field);
+    case v1::UiAction::kSetVolume:
+      return PlanControl(action.set_volume(), field);
+    case v1::UiAction::kVibrate:
+      return PlanControl(action.vibrate(), field);
+    case v1::UiAction::kShowNotification:
+      return PlanControl(action.show_notification(), field);
+    case v1::UiAction::kSetFlashlight:
+      return PlanControl(action.set_flashlight(), field);
     case v1::UiAction::KIND_NOT_SET:
       break;
   }
@@ -69,6 +80,11 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
 
 absl::Status PlannedAct::CheckSupported(const Call& call,
                                         std::optional<Duration> timeout) const {
+  if (action_.oldest_sdk) {
+    return Actor(call, timeout).Beside([&](const ops::Link& link) {
+      return ops::RequireSdk(link, *action_.oldest_sdk).status();
+    });
+  }
   if (!action_.demands) return absl::OkStatus();
   return Actor(call, timeout).Require(*action_.demands);
 }

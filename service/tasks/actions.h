@@ -15,6 +15,8 @@ struct Action {
   std::function<absl::StatusOr<std::string>(Actor&)> run;
   // Input that not every driver can send. It is checked before any is sent.
   std::optional<Input> demands;
+  // For a control: the API level that it needs, checked likewise.
+  std::optional<int> oldest_sdk;
 };
 
 // gestures.cc
@@ -50,6 +52,18 @@ absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
 absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
                                    const std::string& field);
 absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
+                                   const std::string& field);
+
+// control_actions.cc
+absl::StatusOr<Action> PlanControl(const v1::SetDisplayAction& control,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanControl(const v1::SetVolumeAction& control,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanControl(const v1::VibrateAction& control,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanControl(const v1::ShowNotificationAction& control,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanControl(const v1::SetFlashlightAction& control,
                                    const std::string& field);
 
 }  // namespace uiwire

@@ -10,6 +10,7 @@
 #include "service/query/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
+#include "service/tasks/errand.h"
 #include "service/tasks/poll.h"
 
 namespace uiwire {
@@ -296,6 +297,18 @@ absl::Status Actor::Send(const Input& input) {
   return OnWorker([input](Driver& driver, const Gate& gate) {
     return driver.Send(input, gate);
   });
+}
+
+absl::Status Actor::Beside(
+    const std::function<absl::Status(const ops::Link&)>& work) {
+  call_.lane->worker().EndHold();
+  return Errand(call_, deadline_after_input_)
+      .Run<std::monostate>(
+          [&](const ops::Link& link) -> absl::StatusOr<std::monostate> {
+            RETURN_IF_ERROR(work(link));
+            return std::monostate();
+          })
+      .status();
 }
 
 void Actor::NoteElement(const View& view, NodeId id) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "service/ops/link.h"
 #include "service/query/selector.h"
 #include "service/tasks/call.h"
 
@@ -75,6 +76,10 @@ class Actor {
 
   // Sends `input` once, unless the deadline passes or the task stops first.
   absl::Status Send(const Input& input);
+
+  // Runs `work` on a socket of its own, while others' captures go on.
+  absl::Status Beside(
+      const std::function<absl::Status(const ops::Link&)>& work);
 
   // The first input was held up so long after the checks that it was not sent.
   // The action should start over.

@@ -36,6 +36,7 @@ struct Call {
   Instant started;
   Instant limit = Instant::max();  // The end of the enclosing batch.
   size_t max_reply_bytes = 0;
+  bool uses_driver = false;
 
   // Null for a plain read, which is no task.
   TaskStore* store = nullptr;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "service/query/condition.h"
+#include "service/tasks/command_plans.h"
 
 namespace uiwire {
 namespace {
@@ -68,6 +69,36 @@ v1::TaskInfo DescribeTask(const v1::BatchRequest& request) {
       NewTask(request, v1::TASK_KIND_BATCH, absl::StrJoin(steps, ", "));
   task.set_step_count(request.steps_size());
   return task;
+}
+
+v1::TaskInfo DescribeTask(const v1::WriteFileRequest& request) {
+  return NewTask(request, v1::TASK_KIND_FILE, "write " + request.path());
+}
+
+v1::TaskInfo DescribeTask(const v1::UploadFileRequest& request) {
+  return NewTask(request, v1::TASK_KIND_FILE, "write " + request.path());
+}
+
+v1::TaskInfo DescribeTask(const v1::EditFileRequest& request) {
+  return NewTask(request, v1::TASK_KIND_FILE, "edit " + request.path());
+}
+
+v1::TaskInfo DescribeTask(const v1::PatchFileRequest& request) {
+  return NewTask(request, v1::TASK_KIND_FILE, "patch " + request.path());
+}
+
+v1::TaskInfo DescribeTask(const v1::ExecRequest& request) {
+  return NewTask(request, v1::TASK_KIND_COMMAND, request.command());
+}
+
+v1::TaskInfo DescribeTask(const v1::RunTemplateRequest& request) {
+  return NewTask(request, v1::TASK_KIND_COMMAND,
+                 "template " + request.template_id());
+}
+
+v1::TaskInfo DescribeTask(const v1::RunTestRequest& request) {
+  return NewTask(request, v1::TASK_KIND_COMMAND,
+                 "template " + TemplateOf(request));
 }
 
 }  // namespace uiwire

@@ -6,9 +6,11 @@
 
 #include "service/tasks/act.h"
 #include "service/tasks/batch.h"
+#include "service/tasks/command_plans.h"
 #include "service/tasks/describe.h"
 #include "service/tasks/reads.h"
 #include "service/tasks/screenshot.h"
+#include "service/tasks/state_plan.h"
 #include "service/tasks/validation.h"
 #include "service/tasks/wait.h"
 
@@ -42,16 +44,17 @@ absl::StatusOr<Response> Finalize(const Call& call,
   return error;
 }
 
-// A batch notes its own results, step by step.
+// Batches and commands note their own results.
 template <typename Response>
 void NoteLoneResult(const Call& call, const Response& response) {
-  if constexpr (requires { response.summary(); }) {
+  if constexpr (
+      requires { response.summary(); } && !requires { response.result(); }) {
     v1::StepResult result;
     result.set_number(1);
     result.set_summary(response.summary());
     if constexpr (std::is_same_v<Response, v1::ActResponse>) {
       *result.mutable_act() = response;
-    } else {
+    } else if constexpr (std::is_same_v<Response, v1::WaitResult>) {
       *result.mutable_wait_for() = response;
     }
     call.NoteResult(std::move(result));
@@ -90,6 +93,39 @@ Done<Response> UntilStopped(Task& caller, Done<Response> done) {
   return once;
 }
 
+auto PlanOf(const v1::DumpRequest& request, const ops::Policy&) {
+  return PlanDump(request, "");
+}
+auto PlanOf(const v1::FindRequest& request, const ops::Policy&) {
+  return PlanFind(request, "");
+}
+auto PlanOf(const v1::MapRequest& request, const ops::Policy&) {
+  return PlanMap(request, "");
+}
+auto PlanOf(const v1::ScreenshotRequest& request, const ops::Policy&) {
+  return PlanScreenshot(request, "");
+}
+auto PlanOf(const v1::WaitForRequest& request, const ops::Policy&) {
+  return PlanWait(request, "");
+}
+auto PlanOf(const v1::ActRequest& request, const ops::Policy&) {
+  return PlanAct(request, "");
+}
+auto PlanOf(const v1::BatchRequest& request, const ops::Policy&) {
+  return PlanBatch(request, "");
+}
+auto PlanOf(const v1::ReadStateRequest& request, const ops::Policy&) {
+  return PlanReadState(request);
+}
+template <typename Request>
+auto PlanOf(const Request& request, const ops::Policy& policy) {
+  if constexpr (requires { request.path(); }) {
+    return PlanFiles(request, policy.roots);
+  } else {
+    return PlanCommand(request, policy);
+  }
+}
+
 }  // namespace
 
 Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
@@ -118,19 +154,24 @@ void Engine::Tidy() {
 template <typename Request>
 absl::StatusOr<Engine::Order> Engine::Check(const Request& request) const {
   Order order = {.serial = request.serial(),
-                 .driver = request.driver(),
+
                  .lease_id = request.lease_id()};
-  ASSIGN_OR_RETURN(order.max_reply_bytes,
-                   CheckReplyLimit(request.max_reply_bytes()));
+  if constexpr (requires { request.driver(); }) order.driver = request.driver();
+  order.max_reply_bytes = *CheckReplyLimit(0);
+  if constexpr (requires { request.max_reply_bytes(); }) {
+    ASSIGN_OR_RETURN(order.max_reply_bytes,
+                     CheckReplyLimit(request.max_reply_bytes()));
+  }
+  if constexpr (requires { request.background(); })
+    order.background = request.background();
+  order.sends_input = requires { request.idempotency_key(); };
   if constexpr (std::is_same_v<Request, v1::FindRequest>) {
     if (request.has_saved_dump()) order.serial.reset();
   }
   if constexpr (std::is_same_v<Request, v1::BatchRequest>) {
     order.sends_input =
         std::ranges::any_of(request.steps(), &v1::Step::has_act);
-    order.background = request.background();
   }
-  order.sends_input |= std::is_same_v<Request, v1::ActRequest>;
   if constexpr (requires { request.idempotency_key(); }) {
     RETURN_IF_ERROR(
         CheckKey(request.idempotency_key(),
@@ -144,9 +185,9 @@ absl::StatusOr<Engine::Order> Engine::Check(const Request& request) const {
 }
 
 template <typename Request, typename Response>
-void Engine::Start(const Request& request, Planner<Request, Response> planner,
-                   TaskPtr caller, Done<Response> done) {
-  const absl::StatusOr<Plan<Response>> plan = planner(request, "");
+void Engine::Start(const Request& request,
+                   const absl::StatusOr<Plan<Response>>& plan, TaskPtr caller,
+                   Done<Response> done) {
   if (!plan.ok()) return done(plan.status());
   const absl::StatusOr<Order> order = Check(request);
   if (!order.ok()) return done(order.status());
@@ -186,7 +227,8 @@ void Engine::Launch(const Order& order, const Plan<Response>& plan,
   Call call = {.task = task,
                .runtime = &runtime_,
                .started = task->arrived(),
-               .max_reply_bytes = order.max_reply_bytes};
+               .max_reply_bytes = order.max_reply_bytes,
+               .uses_driver = order.driver.has_value()};
   if (absl::Status refusal = Open(order, call); !refusal.ok()) {
     if (run) keys_.Finish(run, refusal, /*keep_in_memory=*/false);
     return done(refusal);
@@ -279,8 +321,10 @@ absl::Status Engine::Open(const Order& order, Call& call) {
   const std::lock_guard lock(mutex_);
   if (shutting_down_) return ShuttingDown();
   if (device != nullptr) {
-    RETURN_IF_ERROR(
-        device->worker.OpenCall(order.driver, /*may_switch=*/!is_stranger));
+    if (order.driver) {
+      RETURN_IF_ERROR(
+          device->worker.OpenCall(*order.driver, /*may_switch=*/!is_stranger));
+    }
     std::unique_ptr<Lane>& lane = lanes_[device];
     if (!lane)
       lane = std::make_unique<Lane>(*device, options_.max_queued_actions,
@@ -292,7 +336,7 @@ absl::Status Engine::Open(const Order& order, Call& call) {
 }
 
 void Engine::Close(const Call& call) {
-  if (call.lane != nullptr) call.lane->worker().CloseCall();
+  if (call.lane != nullptr && call.uses_driver) call.lane->worker().CloseCall();
   const std::lock_guard lock(mutex_);
   open_.erase(call.task);
   if (open_.empty()) all_closed_.notify_all();
@@ -321,39 +365,49 @@ bool Engine::Shutdown(Duration grace) {
          runtime_.queries.Drain(Now() + 1s);
 }
 
-void Engine::Run(const v1::DumpRequest& request, TaskPtr caller,
-                 Done<v1::DumpResponse> done) {
-  Start(request, PlanDump, std::move(caller), std::move(done));
+void Engine::Upload(const v1::UploadFileRequest& first, TaskPtr caller,
+                    std::shared_ptr<UploadFeed> rest,
+                    Done<v1::UploadFileResponse> done) {
+  Start(first, PlanUpload(first, options_.policy.roots, std::move(rest)),
+        std::move(caller), std::move(done));
 }
 
-void Engine::Run(const v1::FindRequest& request, TaskPtr caller,
-                 Done<v1::FindResponse> done) {
-  Start(request, PlanFind, std::move(caller), std::move(done));
+void Engine::Watch(const v1::DownloadFileRequest& request, TaskPtr caller,
+                   std::shared_ptr<DownloadFeed> feed) {
+  Start(request, PlanDownload(request, options_.policy.roots, feed),
+        std::move(caller),
+        Done<v1::DownloadFileResponse>([feed](const auto& outcome) {
+          feed->Close(outcome.ok() ? EndOfFeed() : outcome.status());
+        }));
 }
 
-void Engine::Run(const v1::MapRequest& request, TaskPtr caller,
-                 Done<v1::MapResponse> done) {
-  Start(request, PlanMap, std::move(caller), std::move(done));
+template <typename Request, typename Response>
+void Engine::Run(const Request& request, TaskPtr caller, Done<Response> done) {
+  Start(request, PlanOf(request, options_.policy), std::move(caller),
+        std::move(done));
 }
 
-void Engine::Run(const v1::ScreenshotRequest& request, TaskPtr caller,
-                 Done<v1::ScreenshotResponse> done) {
-  Start(request, PlanScreenshot, std::move(caller), std::move(done));
-}
-
-void Engine::Run(const v1::WaitForRequest& request, TaskPtr caller,
-                 Done<v1::WaitResult> done) {
-  Start(request, PlanWait, std::move(caller), std::move(done));
-}
-
-void Engine::Run(const v1::ActRequest& request, TaskPtr caller,
-                 Done<v1::ActResponse> done) {
-  Start(request, PlanAct, std::move(caller), std::move(done));
-}
-
-void Engine::Run(const v1::BatchRequest& request, TaskPtr caller,
-                 Done<v1::BatchResponse> done) {
-  Start(request, PlanBatch, std::move(caller), std::move(done));
-}
+template void Engine::Run(const v1::WaitForRequest&, TaskPtr,
+                          Done<v1::WaitResult>);
+#define ENGINE_RUNS(Name)                                      \
+  template void Engine::Run(const v1::Name##Request&, TaskPtr, \
+                            Done<v1::Name##Response>)
+ENGINE_RUNS(Dump);
+ENGINE_RUNS(Find);
+ENGINE_RUNS(Map);
+ENGINE_RUNS(Screenshot);
+ENGINE_RUNS(Act);
+ENGINE_RUNS(Batch);
+ENGINE_RUNS(ReadState);
+ENGINE_RUNS(ListFiles);
+ENGINE_RUNS(ReadFile);
+ENGINE_RUNS(SearchFiles);
+ENGINE_RUNS(WriteFile);
+ENGINE_RUNS(EditFile);
+ENGINE_RUNS(PatchFile);
+ENGINE_RUNS(Exec);
+ENGINE_RUNS(RunTemplate);
+ENGINE_RUNS(RunTest);
+#undef ENGINE_RUNS
 
 }  // namespace uiwire

@@ -7,8 +7,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "service/devices/registry.h"
+#include "service/ops/commands.h"
 #include "service/tasks/call.h"
 #include "service/tasks/device_desk.h"
+#include "service/tasks/file_plans.h"
 #include "service/tasks/task_desk.h"
 
 namespace uiwire {
@@ -19,13 +21,14 @@ struct EngineOptions {
 
   TaskStore::Retention retention;
   bool require_idempotency_key = false;
+  ops::Policy policy;
 };
 
-// The service without gRPC: UiService itself, and the desks of the others. Each
-// Run() validates, enqueues and returns; `done` then runs exactly once, perhaps
-// before that return, after which the request is not used. Stopping `caller`
-// ends the call. Requests must have passed RefuseUnknown().
-// Ownership: borrows the registry and the journal. Threads: any.
+// The service without gRPC: the calls on one device, and the desks of the rest.
+// Each Run() validates, enqueues and returns; `done` then runs exactly once,
+// perhaps before that return, after which the request is not used. Stopping
+// `caller` ends the call. Requests must have passed RefuseUnknown(). Ownership:
+// borrows the registry and the journal. Threads: any.
 class Engine {
  public:
   Engine(Registry& registry, Journal& journal, EngineOptions options);
@@ -34,20 +37,20 @@ class Engine {
   // Start() included.
   absl::Status Load();
 
-  void Run(const v1::DumpRequest& request, TaskPtr caller,
-           Done<v1::DumpResponse> done);
-  void Run(const v1::FindRequest& request, TaskPtr caller,
-           Done<v1::FindResponse> done);
-  void Run(const v1::MapRequest& request, TaskPtr caller,
-           Done<v1::MapResponse> done);
-  void Run(const v1::ScreenshotRequest& request, TaskPtr caller,
-           Done<v1::ScreenshotResponse> done);
-  void Run(const v1::WaitForRequest& request, TaskPtr caller,
-           Done<v1::WaitResult> done);
-  void Run(const v1::ActRequest& request, TaskPtr caller,
-           Done<v1::ActResponse> done);
-  void Run(const v1::BatchRequest& request, TaskPtr caller,
-           Done<v1::BatchResponse> done);
+  // For each request that is listed at the end of engine.cc.
+  template <typename Request, typename Response>
+  void Run(const Request& request, TaskPtr caller, Done<Response> done);
+
+  void Run(const v1::ListTemplatesRequest&, const TaskPtr&,
+           const Done<v1::ListTemplatesResponse>& done) {
+    done(options_.policy.Templates());
+  }
+
+  void Upload(const v1::UploadFileRequest& first, TaskPtr caller,
+              std::shared_ptr<UploadFeed> rest,
+              Done<v1::UploadFileResponse> done);
+  void Watch(const v1::DownloadFileRequest& request, TaskPtr caller,
+             std::shared_ptr<DownloadFeed> feed);
 
   TaskDesk& tasks() { return task_desk_; }
   DeviceDesk& devices() { return device_desk_; }
@@ -60,14 +63,11 @@ class Engine {
   bool Shutdown(Duration grace = {});
 
  private:
-  template <typename Request, typename Response>
-  using Planner = absl::StatusOr<Plan<Response>> (*)(const Request&,
-                                                     const std::string&);
-
   // A valid request, with nothing left of its text.
   struct Order {
     std::optional<std::string> serial;  // Unset if it needs no device.
-    v1::Driver driver = v1::DRIVER_UNSPECIFIED;
+    std::optional<v1::Driver> driver;   // Unset if it does not use the screen.
+
     std::string lease_id;
     size_t max_reply_bytes = 0;
     bool sends_input = false;
@@ -78,7 +78,7 @@ class Engine {
   template <typename Request>
   absl::StatusOr<Order> Check(const Request& request) const;
   template <typename Request, typename Response>
-  void Start(const Request& request, Planner<Request, Response> planner,
+  void Start(const Request& request, const absl::StatusOr<Plan<Response>>& plan,
              TaskPtr caller, Done<Response> done);
   // `run` is null without a key.
   template <typename Response>

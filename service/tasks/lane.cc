@@ -23,6 +23,9 @@ Lane::Lane(Device& device, size_t max_queued_actions, size_t max_refs)
              "actions queued for this device (--max_queued_actions)"),
       pictures_(max_queued_actions,
                 "screenshots queued for this device (--max_queued_actions)"),
+      errands_(max_queued_actions,
+               "file, state and command calls queued for this device "
+               "(--max_queued_actions)"),
       camera_({.name = "camera"}) {}
 
 void Lane::PostInTurn(const std::string& lease_id, std::function<void()> job) {

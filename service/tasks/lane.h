@@ -56,6 +56,13 @@ class Lane {
   // Takes screenshots, so that a stuck device holds up only its own.
   ThreadPool& camera() { return camera_; }
 
+  // Work on sockets of its own. Each kind has its own threads, so that long
+  // commands and transfers keep no other kind waiting.
+  enum class Chore { kState, kFiles, kCommands };
+  ThreadPool& PoolFor(Chore chore) { return chores_[static_cast<int>(chore)]; }
+  Quota& errands() { return errands_; }
+  std::timed_mutex& renaming() { return renaming_; }
+
   const std::shared_ptr<TypedText>& typed() const { return typed_; }
 
   // `capture` must have a screen.
@@ -81,8 +88,13 @@ class Lane {
   std::weak_ptr<Picture> next_picture_;
   Quota turns_;
   Quota pictures_;
+  Quota errands_;
+  std::timed_mutex renaming_;
   std::map<std::string, ThreadPool> runners_;
   ThreadPool camera_;
+  ThreadPool chores_[3] = {ThreadPool({.name = "state", .threads = 2}),
+                           ThreadPool({.name = "files", .threads = 4}),
+                           ThreadPool({.name = "command", .threads = 8})};
 };
 
 }  // namespace uiwire

@@ -93,13 +93,14 @@ void Offload(const Call& call, ThreadPool& pool, Instant deadline,
   if (!queued) operation->Finish(QueueFull(what));
 }
 
-// Runs `work` on the device's runner, in its turn. Once started, `work` itself
-// must end by the deadline and when the task is stopped.
+// Takes a place in `queue`, and has `post` run `work` in its turn. Once
+// started, `work` itself must end by the deadline and when the task is stopped.
 template <typename T>
-void RunInTurn(const Call& call, Instant deadline,
-               std::function<absl::StatusOr<T>()> work, Done<T> done) {
+void RunWhenFree(const Call& call, Instant deadline, Quota& queue,
+                 const std::function<void(std::function<void()>)>& post,
+                 std::function<absl::StatusOr<T>()> work, Done<T> done) {
   absl::StatusOr<Quota::Permit> place =
-      call.lane->turns().Take(call.task->identity()->account());
+      queue.Take(call.task->identity()->account());
   if (!place.ok()) return done(place.status());
   const auto queued = std::make_shared<Operation<T>>(call, std::move(done), [] {
     return Error(v1::REASON_TIMEOUT,
@@ -107,11 +108,20 @@ void RunInTurn(const Call& call, Instant deadline,
                  "nothing was sent");
   });
   queued->Arm(deadline);
-  call.lane->PostInTurn(call.lease_id, [queued, place = *std::move(place),
-                                        work = std::move(work)]() mutable {
+  post([queued, place = *std::move(place), work = std::move(work)]() mutable {
     place = nullptr;
     if (const Done<T> done = queued->Claim()) done(work());
   });
+}
+
+// As above, on the device's runner.
+template <typename T>
+void RunInTurn(const Call& call, Instant deadline,
+               std::function<absl::StatusOr<T>()> work, Done<T> done) {
+  RunWhenFree<T>(
+      call, deadline, call.lane->turns(),
+      [&](auto job) { call.lane->PostInTurn(call.lease_id, std::move(job)); },
+      std::move(work), std::move(done));
 }
 
 }  // namespace uiwire

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "service/base/log.h"
 #include "service/base/text.h"
 #include "service/tasks/operation.h"
 #include "service/tasks/validation.h"
@@ -70,7 +71,7 @@ void TaskDesk::Run(const v1::WaitTaskRequest& request, TaskPtr caller,
 
 void TaskDesk::Run(const v1::CancelTaskRequest& request, TaskPtr caller,
                    Done<v1::CancelTaskResponse> done) {
-  const Identity& identity = *caller->identity();
+  const Identity identity = *caller->identity();
   if (const absl::StatusOr<v1::TaskInfo> brief =
           store_.Get(request.task_id(), 0);
       brief.ok() && brief->caller() != identity.name) {
@@ -80,6 +81,7 @@ void TaskDesk::Run(const v1::CancelTaskRequest& request, TaskPtr caller,
   }
   if (const TaskPtr live = ReplyWhenEnded(request.task_id(), 5s, 0,
                                           std::move(caller), std::move(done))) {
+    LogAudit("cancel", {{"caller", identity.name}, {"task", live->id()}});
     live->Stop(Error(v1::REASON_CANCELLED, "the task was cancelled"));
   }
 }

@@ -76,7 +76,8 @@ void TypedText::Scrub(google::protobuf::Message& message) const {
     // These are ours, and a PIN could occur in one by chance.
     const bool is_identifier =
         field->name() == "task_id" || field->name() == "serial" ||
-        field->name() == "key" || field->name() == "role";
+        field->name() == "sha256" || field->name() == "key" ||
+        field->name() == "role";
     if ((!is_text && field->message_type() == nullptr) || is_identifier)
       continue;
     const bool repeated = field->is_repeated();

@@ -20,7 +20,11 @@ class AccessTest : public ServiceTest {
     tokens_["stranger"] =
         MakeToken(file_, {"stranger", "--class", "execute", "--monitor",
                           "--devices", other_->serial()});
-    Begin({}, {"--tokens=" + file_});
+    const std::string templates = rig_.rack().folder() / "templates.json";
+    std::ofstream(templates)
+        << R"({"templates": [{"id": "test", "command": "true"}]})";
+    Begin({}, {"--tokens=" + file_, "--file_roots=/sdcard", "--allow_shell",
+               "--command_templates=" + templates});
     As("execute");
     rig_.AwaitState(*phone_, v1::DEVICE_STATE_ONLINE);
     rig_.AwaitState(*other_, v1::DEVICE_STATE_ONLINE);
@@ -85,9 +89,25 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
       {"CancelTask", {"read", "task_id: $TASK"}},
       {"ListTasks", {"read", ""}},
       {"WatchTasks", {"read", ""}},
+      {"ReadState", {"read", "$ON"}},
+      {"ListFiles", {"read", "$ON"}},
+      {"ReadFile", {"read", "$ON path: '/sdcard/a'"}},
+      {"DownloadFile", {"read", "$ON path: '/sdcard/a'"}},
+      {"SearchFiles", {"read", "$ON path: '/sdcard' text: 'a'"}},
+      {"WriteFile", {"write", "$ON path: '/sdcard/b'"}},
+      {"UploadFile", {"write", "$ON path: '/sdcard/b' last: true"}},
+      {"EditFile",
+       {"write", "$ON path: '/sdcard/a' old_text: 'a' new_text: 'b'"}},
+      {"PatchFile",
+       {"write", R"($ON path: '/sdcard/c' diff: '@@ -0,0 +1 @@\n+c\n')"}},
+      {"Exec", {"execute", "$ON command: 'true'"}},
+      {"ListTemplates", {"read", ""}},
+      {"RunTemplate", {"execute", "$ON template_id: 'test'"}},
+      {"RunTest", {"execute", "$ON"}},
   };
   const std::map<std::string, std::string> class_below = {{"write", "read"},
                                                           {"execute", "write"}};
+  std::ofstream(phone_->home().root / "sdcard/a") << "a";
   As("read");
   const std::string task = Must(Batch(on_ + "steps { dump {} }")).task_id();
 
@@ -133,6 +153,14 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
     EXPECT_THAT(call_with(tokens_[row.least_class]), IsOk());
     release();
   }
+}
+
+TEST_F(AccessTest, ANotificationIsOnlyAWrite) {
+  As("read");
+  EXPECT_THAT(Act("show_notification { text: 'a' }", on_),
+              FailsWith(v1::REASON_FORBIDDEN, "needs the write"));
+  As("write");
+  EXPECT_THAT(Act("show_notification { text: 'a' }", on_), IsOk());
 }
 
 TEST_F(AccessTest, ACallerSeesOnlyItsDevices) {

@@ -72,7 +72,7 @@ INSTANTIATE_TEST_SUITE_P(Pages, DocsTest,
                          testing::Values("README.md", "docs/selectors.md",
                                          "docs/waits.md", "docs/actions.md",
                                          "docs/batches.md", "docs/errors.md",
-                                         "docs/drivers.md",
+                                         "docs/drivers.md", "docs/device.md",
                                          "docs/orchestration.md"));
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "adb/device_list.h"
 #include "adb/server.h"
 #include "adb/shell_protocol.h"
+#include "adb/sync.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace uiwire::fuzz {
@@ -25,6 +26,15 @@ void Fuzz(absl::string_view input) {
   }
   Require(input.substr(0, again.size()) == again,
           "packets encode to the bytes that they came from");
+
+  for (const bool v2 : {false, true}) {
+    const auto sync = [&] {
+      return adb::Sync(SocketWith(input, peer), {v2, v2}, deadline);
+    };
+    sync().Stat("/").IgnoreError();
+    sync().List("/", 100).IgnoreError();
+    sync().Receive("/", [](absl::string_view) { return true; }).IgnoreError();
+  }
 
   std::string output = std::string(input) + "MARK:7\n";
   if (input.find("MARK") == absl::string_view::npos) {

@@ -1,6 +1,7 @@
 #include "service/base/text.h"
 #include "service/drivers/dump_output.h"
 #include "service/drivers/webdriver.h"
+#include "service/ops/state_parsers.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace uiwire::fuzz {
@@ -15,6 +16,19 @@ void Fuzz(absl::string_view input) {
       InterpretDump({.out = out, .exit_code = exit_code}, cache);
   Require(ValidUtf8(reading.output) == reading.output,
           "a tool's words become UTF-8");
+
+  const auto check = [&](auto parse) {
+    if (auto state = parse(out); state.ok())
+      Require(state->ParseFromString(state->SerializeAsString()),
+              "a state can be sent");
+  };
+  check(ops::ParseBattery);
+  check(ops::ParseNetwork);
+  check(ops::ParseStorage);
+  check(ops::ParseDisplay);
+  check(ops::ParseAudio);
+  check(ops::ParseLocation);
+  check(ops::ParseFlashlight);
 
   const adb::Deadline deadline = adb::After(10s);
   adb::Fd peer;

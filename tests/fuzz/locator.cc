@@ -13,8 +13,12 @@ void Fuzz(absl::string_view input) {
                                "bounds='[0,0][9,9]'/></node></hierarchy>")
                      .value());
   const std::string text = ValidUtf8(input);  // Protobuf refuses anything else.
-  if (const absl::StatusOr<Locator> locator = ParseLocator(text);
-      locator.ok()) {
+  if (absl::StatusOr<Locator> locator = ParseLocator(text); locator.ok()) {
+    // As the service prints them: words in quotes, and no caller's XPath.
+    for (LocatorStep& step : *locator) {
+      if (step.kind == LocatorKind::kXPath) step.kind = LocatorKind::kTestId;
+      step.whole = step.kind <= LocatorKind::kLabel;
+    }
     const absl::StatusOr<Locator> again = ParseLocator(PrintLocator(*locator));
     Require(again.ok() && *again == *locator,
             "a printed locator means the same");

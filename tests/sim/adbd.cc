@@ -119,7 +119,7 @@ void Adbd::HandleHandshake(const std::string& command, uint32_t arg0,
   Send("CNXN", options_.legacy ? 0x01000000 : 0x01000001, max_payload_,
        absl::StrCat("device::ro.product.name=sim;ro.product.model=",
                     options_.model, ";ro.product.device=sim",
-                    options_.legacy ? "" : ";features=shell_v2,cmd"));
+                    options_.legacy ? "" : ";features=" + options_.features));
 }
 
 void Adbd::Open(uint32_t host_id, const std::string& service) {

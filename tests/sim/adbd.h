@@ -18,6 +18,7 @@ class Adbd {
 
   struct Options {
     bool legacy = false;  // Android 6: no features, and 4 KiB packets.
+    std::string features;
     std::string model;
     // Returns a socket to the service, or no descriptor to refuse it.
     std::function<Fd(const std::string& service)> open;

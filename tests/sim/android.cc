@@ -41,15 +41,39 @@ std::string SwipeName(Point from, Point to) {
 
 }  // namespace
 
+std::vector<View> Android::ShadeViews() {
+  std::vector<View> views;
+  int top = 200;
+  const auto next_row = [&] {
+    return top += 140, Rect{48, top - 140, 1032, top - 20};
+  };
+  if (shade == Shade::kQuickSettings && has_flashlight_tile) {
+    const Rect row = next_row();
+    views.push_back(
+        {.type = "android.widget.Switch",
+         .bounds = row,
+         .description = "Flashlight",
+         .checkable = true,
+         .checked = flashlight,
+         .on_touch = [this](const std::string&) { flashlight = !flashlight; },
+         .children = {Label("tile_label", "Flashlight", row)}});
+  }
+  if (notifications.empty())
+    views.push_back(Label("no_notifications", "No notifications", next_row()));
+  for (const auto& [tag, words] : notifications) {
+    views.push_back(Label("title", words.first, next_row()));
+    views.push_back(Label("big_text", words.second, next_row()));
+  }
+  return views;
+}
+
 Window Android::Build() {
   constexpr char kSystemUi[] = "com.android.systemui";
   constexpr Rect kLine = {48, 200, 1032, 320};
   if (locked)
     return FullScreen(kSystemUi, {Label("keyguard_indication_text",
                                         "Swipe to unlock", kLine)});
-  if (shade_open_)
-    return FullScreen(kSystemUi,
-                      {Label("no_notifications", "No notifications", kLine)});
+  if (shade != Shade::kClosed) return FullScreen(kSystemUi, ShadeViews());
   if (foreground_ == kBrowser)
     return FullScreen(kBrowser, {Label("url_bar", url_, kLine)});
   if (foreground_ == DemoApp::kPackage) return app.Build();
@@ -119,7 +143,8 @@ void Android::Key(int code) {
       SetText(FirstCharacters(*view->field, CountCharacters(*view->field) - 1));
     }
   } else if (code == kHome || code == kBack) {
-    const bool closed_shade = std::exchange(shade_open_, false);
+    const bool closed_shade =
+        std::exchange(shade, Shade::kClosed) != Shade::kClosed;
     if (code == kHome ||
         (!closed_shade && (foreground_ != DemoApp::kPackage || !app.Back()))) {
       foreground_ = kLauncher;
@@ -149,7 +174,7 @@ bool Android::Launch(const std::string& package) {
   Invalidate();
   if (package != DemoApp::kPackage && package != kBrowser) return false;
   foreground_ = package;
-  shade_open_ = false;
+  shade = Shade::kClosed;
   return true;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,7 +36,6 @@ class Android {
   bool Launch(const std::string& package);
   bool OpenUrl(const std::string& url);
   void ForceStop(const std::string& package);
-  void OpenShade() { shade_open_ = true; }
 
   // Call after changing anything directly.
   void Invalidate() { cached_.clear(); }
@@ -44,15 +44,26 @@ class Android {
   DemoApp app;
   bool locked = false;
   bool awake = true;
+  enum class Shade {
+    kClosed,
+    kNotifications,
+    kQuickSettings
+  } shade = Shade::kClosed;
+  bool has_flashlight_tile = true;
+  bool flashlight = false;
+  std::map<std::string, std::pair<std::string, std::string>>
+      notifications;           // Title and text, by tag.
+  std::map<int, int> volumes;  // By stream, where it is not the default.
   std::vector<std::string> documents;
   size_t shown_document = 0;
 
  private:
   Window Build();
+  std::vector<View> ShadeViews();
 
   std::string foreground_ = DemoApp::kPackage;
   std::string url_;
-  bool shade_open_ = false;
+
   Instant last_tap_;
   Point last_tap_at_;
   std::string cached_;

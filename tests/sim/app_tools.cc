@@ -86,8 +86,11 @@ int RunCmd(const ToolCall& call) {
     call.Err("/system/bin/sh: cmd: not found\n");
     return 127;
   }
-  if (call.Strikes("booting") ||
-      (call.Arg(0) != "package" && call.Arg(0) != "statusbar")) {
+  const bool booting = call.Strikes("booting");
+  if (const std::optional<int> status =
+          booting ? std::nullopt : RunHardwareService(call))
+    return *status;
+  if (booting || (call.Arg(0) != "package" && call.Arg(0) != "statusbar")) {
     call.Err("cmd: Can't find service: " + call.Arg(0) + "\n");
     return 20;
   }
@@ -95,12 +98,15 @@ int RunCmd(const ToolCall& call) {
     return RunPm(
         {call.phone, call.socket, {call.args.begin() + 1, call.args.end()}});
   }
-  if (call.Arg(1) != "expand-notifications" &&
-      call.Arg(1) != "expand-settings") {
-    return UnknownCommand(call, call.Arg(1));
-  }
-  Inject(call.phone, call.Arg(1), [](Android& android) {
-    android.OpenShade();
+  const std::map<std::string, Android::Shade> shades = {
+      {"collapse", Android::Shade::kClosed},
+      {"expand-notifications", Android::Shade::kNotifications},
+      {"expand-settings", Android::Shade::kQuickSettings}};
+  if (!shades.contains(call.Arg(1))) return UnknownCommand(call, call.Arg(1));
+  const bool has_tile = !call.Strikes("no-flashlight-tile");
+  Inject(call.phone, call.Arg(1), [&](Android& android) {
+    android.shade = shades.at(call.Arg(1));
+    android.has_flashlight_tile = has_tile;
     android.Invalidate();
   });
   return 0;

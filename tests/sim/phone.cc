@@ -33,7 +33,10 @@ const std::map<std::string, int (*)(const ToolCall&)>& Tools() {
           {"dumpsys", RunDumpsys},
           {"getprop", RunGetprop},
           {"input", RunInput},
+          {"ip", RunIp},
+          {"media", RunMedia},
           {"monkey", RunMonkey},
+          {"settings", RunSettings},
           {"pm", RunPm},
           {"screencap", RunScreencap},
           {"simctl", RunSimctl},
@@ -107,12 +110,15 @@ Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
   state_.uia2.has_runner = !options.uia2_version.empty();
   tool_listener_->Start(ListenOnPath(home_.root / "data/tools.sock"),
                         [this](int listener) { AcceptTools(listener); });
-  adbd_ = std::make_unique<Adbd>(
-      Adbd::Options{.legacy = options.sdk <= 23,
-                    .model = "Sim Phone",
-                    .open = [this](const std::string& service) {
-                      return OpenService(service);
-                    }});
+  adbd_ = std::make_unique<Adbd>(Adbd::Options{
+      .legacy = options.sdk <= 23,
+      .features =
+          absl::StrCat("shell_v2,cmd", options.sdk >= 26 ? ",stat_v2" : "",
+                       options.sdk >= 30 ? ",ls_v2" : ""),
+      .model = "Sim Phone",
+      .open = [this](const std::string& service) {
+        return OpenService(service);
+      }});
 }
 
 Phone::~Phone() {
@@ -142,7 +148,7 @@ std::function<void(int)> Phone::FindService(const std::string& service) {
     return std::pair(state.options.sdk <= 23, state.uia2.running);
   });
   if (service == "sync:")
-    return [this](int socket) { ServeSync(socket, home_.root); };
+    return [this](int socket) { ServeSync(*this, socket); };
   if (service == "tcp:6790" && uia2_running)
     return [this](int socket) { ServeUia2(*this, socket); };
   if (service == "tcp:9008")

@@ -11,7 +11,7 @@
 namespace uiwire::sim {
 
 // adb's sync service, version 1, on the files under `root`.
-void ServeSync(int socket, const std::filesystem::path& root);
+void ServeSync(Phone& phone, int socket);
 
 // Appium's UiAutomator2 server 10.6.6.
 void ServeUia2(Phone& phone, int socket);

@@ -96,6 +96,10 @@ const std::map<std::string, std::string>& Faults() {
       {"toast-trap", "a read fails on the hidden field mSealed"},
       {"not-json", "its reply is an HTML page"},
       {"oversized", "its reply is 40 MiB"},
+      {"disk-full", "a file that is pushed fails with ENOSPC"},
+      {"location-hang", "`dumpsys location` blocks, until cleared"},
+      {"volume-ignored", "setting a volume succeeds and does nothing"},
+      {"no-flashlight-tile", "quick settings have no flashlight tile"},
       {"screencap-empty", "screencap prints nothing, and exits 0"},
       {"screencap-warning", "a warning comes before the picture"}};
   return faults;

@@ -26,12 +26,11 @@ int RunWm(const ToolCall& call) {
 
 int RunDumpsys(const ToolCall& call) {
   if (call.Arg(0) == "package") return DumpPackage(call);
-  if (call.Arg(0) == "window") {
-    call.Out(
-        "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n  Display: "
-        "mDisplayId=0\n"
-        "    init=1080x2400 420dpi cur=1080x2400 app=1080x2274 "
-        "rng=1080x1017-2274x2274\n");
+  if (call.Arg(0) == "location") call.HangWhile("location-hang");
+  if (const auto dump = call.phone.With([&](PhoneState& state) {
+        return DumpHardwareService(state, call.args);
+      })) {
+    call.Out(*dump);
   } else {
     call.Err("Can't find service: " + call.Arg(0) + "\n");
   }

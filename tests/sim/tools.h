@@ -56,6 +56,15 @@ int RunWm(const ToolCall& call);
 int RunDumpsys(const ToolCall& call);
 int RunGetprop(const ToolCall& call);
 int RunSimctl(const ToolCall& call);
+int RunIp(const ToolCall& call);
+int RunMedia(const ToolCall& call);
+int RunSettings(const ToolCall& call);
+
+// The parts of `cmd` and `dumpsys` that concern the hardware. Empty for a
+// service that is not among them on this release.
+std::optional<int> RunHardwareService(const ToolCall& call);
+std::optional<std::string> DumpHardwareService(
+    const PhoneState& state, const std::vector<std::string>& args);
 
 // Subcommands of the above that concern the UiAutomator2 server.
 int Instrument(const ToolCall& call);

@@ -71,6 +71,9 @@ class FakeDriver final : public Driver {
   absl::StatusOr<v1::GetDeviceResponse> Describe(Instant) const override {
     return Proto<v1::GetDeviceResponse>("os_version: '8.1.0'");
   }
+  absl::StatusOr<adb::Transport> ShellAccess() const override {
+    return Error(v1::REASON_UNSUPPORTED, "the fake has no shell");
+  }
   void Interrupt() override {
     With([](State& state) { state.stalled = false; });
   }

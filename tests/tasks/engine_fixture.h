@@ -34,9 +34,9 @@ class EngineTest : public testing::Test {
         std::make_shared<std::promise<absl::StatusOr<Response>>>();
     auto future = outcome->get_future();
     desk.Run(Proto<Request>(text), task ? task : std::make_shared<Task>(),
-             [outcome](absl::StatusOr<Response> result) {
+             Done<Response>([outcome](absl::StatusOr<Response> result) {
                outcome->set_value(std::move(result));
-             });
+             }));
     return future;
   }
   template <typename Request, typename Response>

@@ -600,7 +600,9 @@ type GetDeviceResponse struct {
 	// The drivers that it can use, the fastest first.
 	Drivers []Driver `protobuf:"varint,3,rep,packed,name=drivers,proto3,enum=uiwire.v1.Driver" json:"drivers,omitempty"`
 	// What one of those drivers can do beyond reading, tapping and swiping:
-	// `back`, `drag`, `pinch`, `unicode_text`, `toasts`, `moving_screens`.
+	// `back`, `drag`, `pinch`, `unicode_text`, `toasts`, `moving_screens`. Then
+	// what the device has, if the operator allows it: `state`, `controls`,
+	// `files`, `shell`.
 	Capabilities  []string `protobuf:"bytes,4,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1305,7 +1307,7 @@ var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\xb2\x01\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x12uiwire/v1/ui.proto\"\xb2\x01\n" +
 	"\x05Lease\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
@@ -1389,11 +1391,12 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x1aDEVICE_STATE_NO_PERMISSION\x10\x04*:\n" +
 	"\bPlatform\x12\x18\n" +
 	"\x14PLATFORM_UNSPECIFIED\x10\x00\x12\x14\n" +
-	"\x10PLATFORM_ANDROID\x10\x012\xb7\x05\n" +
+	"\x10PLATFORM_ANDROID\x10\x012\x85\x06\n" +
 	"\rDeviceService\x12R\n" +
 	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\"\x04\xe8\xe0\x18\x01\x12[\n" +
 	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\"\x04\xe8\xe0\x18\x01\x12L\n" +
-	"\tGetDevice\x12\x1b.uiwire.v1.GetDeviceRequest\x1a\x1c.uiwire.v1.GetDeviceResponse\"\x04\xe8\xe0\x18\x01\x12W\n" +
+	"\tGetDevice\x12\x1b.uiwire.v1.GetDeviceRequest\x1a\x1c.uiwire.v1.GetDeviceResponse\"\x04\xe8\xe0\x18\x01\x12L\n" +
+	"\tReadState\x12\x1b.uiwire.v1.ReadStateRequest\x1a\x1c.uiwire.v1.ReadStateResponse\"\x04\xe8\xe0\x18\x01\x12W\n" +
 	"\fWatchDevices\x12\x1e.uiwire.v1.WatchDevicesRequest\x1a\x1f.uiwire.v1.WatchDevicesResponse\"\x04\xe8\xe0\x18\x010\x01\x12U\n" +
 	"\fAcquireLease\x12\x1e.uiwire.v1.AcquireLeaseRequest\x1a\x1f.uiwire.v1.AcquireLeaseResponse\"\x04\xe8\xe0\x18\x02\x12O\n" +
 	"\n" +
@@ -1443,6 +1446,8 @@ var file_uiwire_v1_device_proto_goTypes = []any{
 	(Driver)(0),                    // 22: uiwire.v1.Driver
 	(Risk)(0),                      // 23: uiwire.v1.Risk
 	(*durationpb.Duration)(nil),    // 24: google.protobuf.Duration
+	(*ReadStateRequest)(nil),       // 25: uiwire.v1.ReadStateRequest
+	(*ReadStateResponse)(nil),      // 26: uiwire.v1.ReadStateResponse
 }
 var file_uiwire_v1_device_proto_depIdxs = []int32{
 	21, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
@@ -1467,21 +1472,23 @@ var file_uiwire_v1_device_proto_depIdxs = []int32{
 	4,  // 19: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
 	6,  // 20: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
 	8,  // 21: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
-	10, // 22: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
-	13, // 23: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
-	15, // 24: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
-	17, // 25: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
-	19, // 26: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
-	5,  // 27: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
-	7,  // 28: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
-	9,  // 29: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
-	11, // 30: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
-	14, // 31: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
-	16, // 32: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
-	18, // 33: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
-	20, // 34: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
-	27, // [27:35] is the sub-list for method output_type
-	19, // [19:27] is the sub-list for method input_type
+	25, // 22: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
+	10, // 23: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
+	13, // 24: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
+	15, // 25: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
+	17, // 26: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
+	19, // 27: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
+	5,  // 28: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
+	7,  // 29: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
+	9,  // 30: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
+	26, // 31: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
+	11, // 32: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
+	14, // 33: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
+	16, // 34: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
+	18, // 35: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
+	20, // 36: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
+	28, // [28:37] is the sub-list for method output_type
+	19, // [19:28] is the sub-list for method input_type
 	19, // [19:19] is the sub-list for extension type_name
 	19, // [19:19] is the sub-list for extension extendee
 	0,  // [0:19] is the sub-list for field type_name
@@ -1493,6 +1500,7 @@ func file_uiwire_v1_device_proto_init() {
 		return
 	}
 	file_uiwire_v1_risk_proto_init()
+	file_uiwire_v1_state_proto_init()
 	file_uiwire_v1_ui_proto_init()
 	file_uiwire_v1_device_proto_msgTypes[9].OneofWrappers = []any{
 		(*WatchDevicesResponse_Device)(nil),

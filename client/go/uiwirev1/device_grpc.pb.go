@@ -21,6 +21,7 @@ const (
 	DeviceService_ListDevices_FullMethodName    = "/uiwire.v1.DeviceService/ListDevices"
 	DeviceService_GetServiceInfo_FullMethodName = "/uiwire.v1.DeviceService/GetServiceInfo"
 	DeviceService_GetDevice_FullMethodName      = "/uiwire.v1.DeviceService/GetDevice"
+	DeviceService_ReadState_FullMethodName      = "/uiwire.v1.DeviceService/ReadState"
 	DeviceService_WatchDevices_FullMethodName   = "/uiwire.v1.DeviceService/WatchDevices"
 	DeviceService_AcquireLease_FullMethodName   = "/uiwire.v1.DeviceService/AcquireLease"
 	DeviceService_RenewLease_FullMethodName     = "/uiwire.v1.DeviceService/RenewLease"
@@ -41,6 +42,10 @@ type DeviceServiceClient interface {
 	GetServiceInfo(ctx context.Context, in *GetServiceInfoRequest, opts ...grpc.CallOption) (*GetServiceInfoResponse, error)
 	// Describes one device, asking it for its OS version if it is online.
 	GetDevice(ctx context.Context, in *GetDeviceRequest, opts ...grpc.CallOption) (*GetDeviceResponse, error)
+	// Reads an Android phone's battery, network, storage, display, audio,
+	// location and flashlight. A section that it cannot give does not fail the
+	// others.
+	ReadState(ctx context.Context, in *ReadStateRequest, opts ...grpc.CallOption) (*ReadStateResponse, error)
 	// Sends every device, a `synced` marker, and then each change of state or
 	// holder. A reader that falls far behind gets OVERLOADED.
 	WatchDevices(ctx context.Context, in *WatchDevicesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchDevicesResponse], error)
@@ -89,6 +94,16 @@ func (c *deviceServiceClient) GetDevice(ctx context.Context, in *GetDeviceReques
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetDeviceResponse)
 	err := c.cc.Invoke(ctx, DeviceService_GetDevice_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *deviceServiceClient) ReadState(ctx context.Context, in *ReadStateRequest, opts ...grpc.CallOption) (*ReadStateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadStateResponse)
+	err := c.cc.Invoke(ctx, DeviceService_ReadState_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -167,6 +182,10 @@ type DeviceServiceServer interface {
 	GetServiceInfo(context.Context, *GetServiceInfoRequest) (*GetServiceInfoResponse, error)
 	// Describes one device, asking it for its OS version if it is online.
 	GetDevice(context.Context, *GetDeviceRequest) (*GetDeviceResponse, error)
+	// Reads an Android phone's battery, network, storage, display, audio,
+	// location and flashlight. A section that it cannot give does not fail the
+	// others.
+	ReadState(context.Context, *ReadStateRequest) (*ReadStateResponse, error)
 	// Sends every device, a `synced` marker, and then each change of state or
 	// holder. A reader that falls far behind gets OVERLOADED.
 	WatchDevices(*WatchDevicesRequest, grpc.ServerStreamingServer[WatchDevicesResponse]) error
@@ -199,6 +218,9 @@ func (UnimplementedDeviceServiceServer) GetServiceInfo(context.Context, *GetServ
 }
 func (UnimplementedDeviceServiceServer) GetDevice(context.Context, *GetDeviceRequest) (*GetDeviceResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetDevice not implemented")
+}
+func (UnimplementedDeviceServiceServer) ReadState(context.Context, *ReadStateRequest) (*ReadStateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadState not implemented")
 }
 func (UnimplementedDeviceServiceServer) WatchDevices(*WatchDevicesRequest, grpc.ServerStreamingServer[WatchDevicesResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchDevices not implemented")
@@ -286,6 +308,24 @@ func _DeviceService_GetDevice_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(DeviceServiceServer).GetDevice(ctx, req.(*GetDeviceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DeviceService_ReadState_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadStateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeviceServiceServer).ReadState(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeviceService_ReadState_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeviceServiceServer).ReadState(ctx, req.(*ReadStateRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -391,6 +431,10 @@ var DeviceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetDevice",
 			Handler:    _DeviceService_GetDevice_Handler,
+		},
+		{
+			MethodName: "ReadState",
+			Handler:    _DeviceService_ReadState_Handler,
 		},
 		{
 			MethodName: "AcquireLease",

@@ -95,6 +95,8 @@ const (
 	Reason_REASON_FORBIDDEN Reason = 32
 	// UNAUTHENTICATED. The call has no token or certificate that the service knows.
 	Reason_REASON_UNAUTHENTICATED Reason = 33
+	// ABORTED. A file is not as the write expected, and was left alone.
+	Reason_REASON_CONFLICT Reason = 34
 )
 
 // Enum value maps for Reason.
@@ -134,6 +136,7 @@ var (
 		31: "REASON_STORAGE_FAILED",
 		32: "REASON_FORBIDDEN",
 		33: "REASON_UNAUTHENTICATED",
+		34: "REASON_CONFLICT",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":              0,
@@ -170,6 +173,7 @@ var (
 		"REASON_STORAGE_FAILED":           31,
 		"REASON_FORBIDDEN":                32,
 		"REASON_UNAUTHENTICATED":          33,
+		"REASON_CONFLICT":                 34,
 	}
 )
 
@@ -397,7 +401,7 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\rStatusDetails\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
-	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xa3\a\n" +
+	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xb8\a\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REASON_INVALID_ARGUMENT\x10\x01\x12\x1b\n" +
@@ -433,7 +437,8 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\x12REASON_INTERRUPTED\x10\x1e\x12\x19\n" +
 	"\x15REASON_STORAGE_FAILED\x10\x1f\x12\x14\n" +
 	"\x10REASON_FORBIDDEN\x10 \x12\x1a\n" +
-	"\x16REASON_UNAUTHENTICATED\x10!B6\n" +
+	"\x16REASON_UNAUTHENTICATED\x10!\x12\x13\n" +
+	"\x0fREASON_CONFLICT\x10\"B6\n" +
 	"\tuiwire.v1B\n" +
 	"ErrorProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 

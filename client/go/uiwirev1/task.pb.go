@@ -34,6 +34,10 @@ const (
 	TaskKind_TASK_KIND_ACT TaskKind = 2
 	// Batch.
 	TaskKind_TASK_KIND_BATCH TaskKind = 3
+	// A write, upload, edit or patch of a file.
+	TaskKind_TASK_KIND_FILE TaskKind = 4
+	// Exec, RunTemplate or RunTest.
+	TaskKind_TASK_KIND_COMMAND TaskKind = 5
 )
 
 // Enum value maps for TaskKind.
@@ -43,12 +47,16 @@ var (
 		1: "TASK_KIND_WAIT",
 		2: "TASK_KIND_ACT",
 		3: "TASK_KIND_BATCH",
+		4: "TASK_KIND_FILE",
+		5: "TASK_KIND_COMMAND",
 	}
 	TaskKind_value = map[string]int32{
 		"TASK_KIND_UNSPECIFIED": 0,
 		"TASK_KIND_WAIT":        1,
 		"TASK_KIND_ACT":         2,
 		"TASK_KIND_BATCH":       3,
+		"TASK_KIND_FILE":        4,
+		"TASK_KIND_COMMAND":     5,
 	}
 )
 
@@ -144,7 +152,7 @@ func (TaskState) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{1}
 }
 
-// A wait, action or batch. In brief, it has no `progress`, `results` or
+// One task. In brief, it has no `progress`, `results` or
 // `last_xml`.
 type TaskInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -178,7 +186,7 @@ type TaskInfo struct {
 	Error *ErrorDetail `protobuf:"bytes,14,opt,name=error,proto3" json:"error,omitempty"`
 	// What it saw over time, with repeats folded. Kept if it did not succeed.
 	Progress []string `protobuf:"bytes,15,rep,name=progress,proto3" json:"progress,omitempty"`
-	// The batch steps that finished, or the one result of a wait or action.
+	// The batch steps that finished, or the one result of any other task.
 	Results []*StepResult `protobuf:"bytes,16,rep,name=results,proto3" json:"results,omitempty"`
 	// The last screen that a failed task read. Find takes it as `saved_dump`.
 	LastXml string `protobuf:"bytes,17,opt,name=last_xml,json=lastXml,proto3" json:"last_xml,omitempty"`
@@ -1072,12 +1080,14 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\bprogress\x18\x02 \x01(\v2\x13.uiwire.v1.TaskInfoH\x00R\bprogress\x12+\n" +
 	"\x05ended\x18\x03 \x01(\v2\x13.uiwire.v1.TaskInfoH\x00R\x05ended\x12\x18\n" +
 	"\x06synced\x18\x04 \x01(\bH\x00R\x06syncedB\a\n" +
-	"\x05event*a\n" +
+	"\x05event*\x8c\x01\n" +
 	"\bTaskKind\x12\x19\n" +
 	"\x15TASK_KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eTASK_KIND_WAIT\x10\x01\x12\x11\n" +
 	"\rTASK_KIND_ACT\x10\x02\x12\x13\n" +
-	"\x0fTASK_KIND_BATCH\x10\x03*\xa1\x01\n" +
+	"\x0fTASK_KIND_BATCH\x10\x03\x12\x12\n" +
+	"\x0eTASK_KIND_FILE\x10\x04\x12\x15\n" +
+	"\x11TASK_KIND_COMMAND\x10\x05*\xa1\x01\n" +
 	"\tTaskState\x12\x1a\n" +
 	"\x16TASK_STATE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11TASK_STATE_QUEUED\x10\x01\x12\x16\n" +

@@ -29,7 +29,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Follows waits, actions and batches, each of which is a task. Finished tasks
+// Follows tasks: waits, actions, batches, file writes and commands. Finished ones
 // are kept across restarts, within an age and a size that the operator sets.
 // They keep no field contents or typed text. An unknown id is TASK_NOT_FOUND.
 // A caller sees other callers' tasks only with the monitor grant.
@@ -122,7 +122,7 @@ type TaskService_WatchTasksClient = grpc.ServerStreamingClient[WatchTasksRespons
 // All implementations must embed UnimplementedTaskServiceServer
 // for forward compatibility.
 //
-// Follows waits, actions and batches, each of which is a task. Finished tasks
+// Follows tasks: waits, actions, batches, file writes and commands. Finished ones
 // are kept across restarts, within an age and a size that the operator sets.
 // They keep no field contents or typed text. An unknown id is TASK_NOT_FOUND.
 // A caller sees other callers' tasks only with the monitor grant.

@@ -239,6 +239,79 @@ func (Direction) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
 }
 
+// A kind of sound that has a volume of its own.
+type AudioStream int32
+
+const (
+	// In a request, music.
+	AudioStream_AUDIO_STREAM_UNSPECIFIED AudioStream = 0
+	// Phone calls.
+	AudioStream_AUDIO_STREAM_CALL AudioStream = 1
+	// Clicks and other system sounds.
+	AudioStream_AUDIO_STREAM_SYSTEM AudioStream = 2
+	// The ringtone.
+	AudioStream_AUDIO_STREAM_RING AudioStream = 3
+	// Music, video and games.
+	AudioStream_AUDIO_STREAM_MUSIC AudioStream = 4
+	// Alarms.
+	AudioStream_AUDIO_STREAM_ALARM AudioStream = 5
+	// Notifications.
+	AudioStream_AUDIO_STREAM_NOTIFICATION AudioStream = 6
+	// Spoken feedback.
+	AudioStream_AUDIO_STREAM_ACCESSIBILITY AudioStream = 7
+)
+
+// Enum value maps for AudioStream.
+var (
+	AudioStream_name = map[int32]string{
+		0: "AUDIO_STREAM_UNSPECIFIED",
+		1: "AUDIO_STREAM_CALL",
+		2: "AUDIO_STREAM_SYSTEM",
+		3: "AUDIO_STREAM_RING",
+		4: "AUDIO_STREAM_MUSIC",
+		5: "AUDIO_STREAM_ALARM",
+		6: "AUDIO_STREAM_NOTIFICATION",
+		7: "AUDIO_STREAM_ACCESSIBILITY",
+	}
+	AudioStream_value = map[string]int32{
+		"AUDIO_STREAM_UNSPECIFIED":   0,
+		"AUDIO_STREAM_CALL":          1,
+		"AUDIO_STREAM_SYSTEM":        2,
+		"AUDIO_STREAM_RING":          3,
+		"AUDIO_STREAM_MUSIC":         4,
+		"AUDIO_STREAM_ALARM":         5,
+		"AUDIO_STREAM_NOTIFICATION":  6,
+		"AUDIO_STREAM_ACCESSIBILITY": 7,
+	}
+)
+
+func (x AudioStream) Enum() *AudioStream {
+	p := new(AudioStream)
+	*p = x
+	return p
+}
+
+func (x AudioStream) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (AudioStream) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
+}
+
+func (AudioStream) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_ui_proto_enumTypes[3]
+}
+
+func (x AudioStream) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use AudioStream.Descriptor instead.
+func (AudioStream) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
+}
+
 // An image encoding.
 type ImageFormat int32
 
@@ -276,11 +349,11 @@ func (x ImageFormat) String() string {
 }
 
 func (ImageFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
 }
 
 func (ImageFormat) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[3]
+	return &file_uiwire_v1_ui_proto_enumTypes[4]
 }
 
 func (x ImageFormat) Number() protoreflect.EnumNumber {
@@ -289,7 +362,7 @@ func (x ImageFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ImageFormat.Descriptor instead.
 func (ImageFormat) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
 }
 
 // The capture that a reply was read from.
@@ -2875,6 +2948,273 @@ func (x *StopAppAction) GetPackage() string {
 	return ""
 }
 
+// Wakes the display or puts it to sleep, and confirms that. It does not unlock.
+type SetDisplayAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Awake         *bool `protobuf:"varint,1,opt,name=awake,proto3,oneof" json:"awake,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetDisplayAction) Reset() {
+	*x = SetDisplayAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetDisplayAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetDisplayAction) ProtoMessage() {}
+
+func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetDisplayAction.ProtoReflect.Descriptor instead.
+func (*SetDisplayAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *SetDisplayAction) GetAwake() bool {
+	if x != nil && x.Awake != nil {
+		return *x.Awake
+	}
+	return false
+}
+
+// Sets a volume, and reads it back. Android 8 or later.
+type SetVolumeAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which.
+	AudioStream AudioStream `protobuf:"varint,1,opt,name=audio_stream,json=audioStream,proto3,enum=uiwire.v1.AudioStream" json:"audio_stream,omitempty"`
+	// Required. ReadState gives the range of each stream.
+	Level         *int32 `protobuf:"varint,2,opt,name=level,proto3,oneof" json:"level,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetVolumeAction) Reset() {
+	*x = SetVolumeAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetVolumeAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetVolumeAction) ProtoMessage() {}
+
+func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetVolumeAction.ProtoReflect.Descriptor instead.
+func (*SetVolumeAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *SetVolumeAction) GetAudioStream() AudioStream {
+	if x != nil {
+		return x.AudioStream
+	}
+	return AudioStream_AUDIO_STREAM_UNSPECIFIED
+}
+
+func (x *SetVolumeAction) GetLevel() int32 {
+	if x != nil && x.Level != nil {
+		return *x.Level
+	}
+	return 0
+}
+
+// Vibrates once. Android 8 or later.
+type VibrateAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 1 ms to 10 s. Unset means 0.3 s.
+	Duration      *durationpb.Duration `protobuf:"bytes,1,opt,name=duration,proto3" json:"duration,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VibrateAction) Reset() {
+	*x = VibrateAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VibrateAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VibrateAction) ProtoMessage() {}
+
+func (x *VibrateAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VibrateAction.ProtoReflect.Descriptor instead.
+func (*VibrateAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *VibrateAction) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+// Posts a notification. Android 10 or later.
+type ShowNotificationAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 4 KiB.
+	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	// Required. At most 4 KiB.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// It replaces an earlier one with the same tag. Unset means `uiwire`.
+	Tag           string `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShowNotificationAction) Reset() {
+	*x = ShowNotificationAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShowNotificationAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShowNotificationAction) ProtoMessage() {}
+
+func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShowNotificationAction.ProtoReflect.Descriptor instead.
+func (*ShowNotificationAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ShowNotificationAction) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *ShowNotificationAction) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ShowNotificationAction) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+// Opens quick settings, sets and confirms the flashlight tile, and closes them.
+// UNSUPPORTED if their first page has no such tile.
+type SetFlashlightAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	On *bool `protobuf:"varint,1,opt,name=on,proto3,oneof" json:"on,omitempty"`
+	// The tile's name, on a phone that is not in English.
+	Tile          string `protobuf:"bytes,2,opt,name=tile,proto3" json:"tile,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetFlashlightAction) Reset() {
+	*x = SetFlashlightAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetFlashlightAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetFlashlightAction) ProtoMessage() {}
+
+func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetFlashlightAction.ProtoReflect.Descriptor instead.
+func (*SetFlashlightAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *SetFlashlightAction) GetOn() bool {
+	if x != nil && x.On != nil {
+		return *x.On
+	}
+	return false
+}
+
+func (x *SetFlashlightAction) GetTile() string {
+	if x != nil {
+		return x.Tile
+	}
+	return ""
+}
+
 // One thing to do on a device.
 type UiAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2895,6 +3235,11 @@ type UiAction struct {
 	//	*UiAction_OpenApp
 	//	*UiAction_OpenUrl
 	//	*UiAction_StopApp
+	//	*UiAction_SetDisplay
+	//	*UiAction_SetVolume
+	//	*UiAction_Vibrate
+	//	*UiAction_ShowNotification
+	//	*UiAction_SetFlashlight
 	Kind          isUiAction_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2902,7 +3247,7 @@ type UiAction struct {
 
 func (x *UiAction) Reset() {
 	*x = UiAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2914,7 +3259,7 @@ func (x *UiAction) String() string {
 func (*UiAction) ProtoMessage() {}
 
 func (x *UiAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2927,7 +3272,7 @@ func (x *UiAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UiAction.ProtoReflect.Descriptor instead.
 func (*UiAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{28}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *UiAction) GetKind() isUiAction_Kind {
@@ -3054,6 +3399,51 @@ func (x *UiAction) GetStopApp() *StopAppAction {
 	return nil
 }
 
+func (x *UiAction) GetSetDisplay() *SetDisplayAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetDisplay); ok {
+			return x.SetDisplay
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetVolume() *SetVolumeAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetVolume); ok {
+			return x.SetVolume
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetVibrate() *VibrateAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_Vibrate); ok {
+			return x.Vibrate
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetShowNotification() *ShowNotificationAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_ShowNotification); ok {
+			return x.ShowNotification
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetFlashlight() *SetFlashlightAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetFlashlight); ok {
+			return x.SetFlashlight
+		}
+	}
+	return nil
+}
+
 type isUiAction_Kind interface {
 	isUiAction_Kind()
 }
@@ -3123,6 +3513,31 @@ type UiAction_StopApp struct {
 	StopApp *StopAppAction `protobuf:"bytes,13,opt,name=stop_app,json=stopApp,proto3,oneof"`
 }
 
+type UiAction_SetDisplay struct {
+	// Wakes the display, or puts it to sleep.
+	SetDisplay *SetDisplayAction `protobuf:"bytes,14,opt,name=set_display,json=setDisplay,proto3,oneof"`
+}
+
+type UiAction_SetVolume struct {
+	// Sets a volume.
+	SetVolume *SetVolumeAction `protobuf:"bytes,15,opt,name=set_volume,json=setVolume,proto3,oneof"`
+}
+
+type UiAction_Vibrate struct {
+	// Vibrates.
+	Vibrate *VibrateAction `protobuf:"bytes,16,opt,name=vibrate,proto3,oneof"`
+}
+
+type UiAction_ShowNotification struct {
+	// Shows a notification.
+	ShowNotification *ShowNotificationAction `protobuf:"bytes,17,opt,name=show_notification,json=showNotification,proto3,oneof"`
+}
+
+type UiAction_SetFlashlight struct {
+	// Turns the flashlight on or off.
+	SetFlashlight *SetFlashlightAction `protobuf:"bytes,18,opt,name=set_flashlight,json=setFlashlight,proto3,oneof"`
+}
+
 func (*UiAction_Tap) isUiAction_Kind() {}
 
 func (*UiAction_Type) isUiAction_Kind() {}
@@ -3148,6 +3563,16 @@ func (*UiAction_OpenApp) isUiAction_Kind() {}
 func (*UiAction_OpenUrl) isUiAction_Kind() {}
 
 func (*UiAction_StopApp) isUiAction_Kind() {}
+
+func (*UiAction_SetDisplay) isUiAction_Kind() {}
+
+func (*UiAction_SetVolume) isUiAction_Kind() {}
+
+func (*UiAction_Vibrate) isUiAction_Kind() {}
+
+func (*UiAction_ShowNotification) isUiAction_Kind() {}
+
+func (*UiAction_SetFlashlight) isUiAction_Kind() {}
 
 // Asks for one action.
 type ActRequest struct {
@@ -3178,7 +3603,7 @@ type ActRequest struct {
 
 func (x *ActRequest) Reset() {
 	*x = ActRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3190,7 +3615,7 @@ func (x *ActRequest) String() string {
 func (*ActRequest) ProtoMessage() {}
 
 func (x *ActRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3203,7 +3628,7 @@ func (x *ActRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActRequest.ProtoReflect.Descriptor instead.
 func (*ActRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ActRequest) GetSerial() string {
@@ -3288,7 +3713,7 @@ type ActResponse struct {
 
 func (x *ActResponse) Reset() {
 	*x = ActResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3300,7 +3725,7 @@ func (x *ActResponse) String() string {
 func (*ActResponse) ProtoMessage() {}
 
 func (x *ActResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3313,7 +3738,7 @@ func (x *ActResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActResponse.ProtoReflect.Descriptor instead.
 func (*ActResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ActResponse) GetSerial() string {
@@ -3394,7 +3819,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3406,7 +3831,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3419,7 +3844,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *MapRequest) GetSerial() string {
@@ -3485,7 +3910,7 @@ type MapEntry struct {
 
 func (x *MapEntry) Reset() {
 	*x = MapEntry{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3497,7 +3922,7 @@ func (x *MapEntry) String() string {
 func (*MapEntry) ProtoMessage() {}
 
 func (x *MapEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3510,7 +3935,7 @@ func (x *MapEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapEntry.ProtoReflect.Descriptor instead.
 func (*MapEntry) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *MapEntry) GetRef() string {
@@ -3570,7 +3995,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3582,7 +4007,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3595,7 +4020,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *MapResponse) GetSerial() string {
@@ -3645,7 +4070,7 @@ type ScreenshotRequest struct {
 
 func (x *ScreenshotRequest) Reset() {
 	*x = ScreenshotRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3657,7 +4082,7 @@ func (x *ScreenshotRequest) String() string {
 func (*ScreenshotRequest) ProtoMessage() {}
 
 func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3670,7 +4095,7 @@ func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotRequest.ProtoReflect.Descriptor instead.
 func (*ScreenshotRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ScreenshotRequest) GetSerial() string {
@@ -3753,7 +4178,7 @@ type ScreenshotResponse struct {
 
 func (x *ScreenshotResponse) Reset() {
 	*x = ScreenshotResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3765,7 +4190,7 @@ func (x *ScreenshotResponse) String() string {
 func (*ScreenshotResponse) ProtoMessage() {}
 
 func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3778,7 +4203,7 @@ func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotResponse.ProtoReflect.Descriptor instead.
 func (*ScreenshotResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ScreenshotResponse) GetSerial() string {
@@ -3855,7 +4280,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3867,7 +4292,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3880,7 +4305,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Step) GetKind() isStep_Kind {
@@ -4043,7 +4468,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4055,7 +4480,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4068,7 +4493,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *BatchRequest) GetSerial() string {
@@ -4155,6 +4580,7 @@ type StepResult struct {
 	//	*StepResult_Act
 	//	*StepResult_Map
 	//	*StepResult_Screenshot
+	//	*StepResult_Command
 	Data          isStepResult_Data `protobuf_oneof:"data"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -4162,7 +4588,7 @@ type StepResult struct {
 
 func (x *StepResult) Reset() {
 	*x = StepResult{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4174,7 +4600,7 @@ func (x *StepResult) String() string {
 func (*StepResult) ProtoMessage() {}
 
 func (x *StepResult) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4187,7 +4613,7 @@ func (x *StepResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
 func (*StepResult) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *StepResult) GetNumber() int32 {
@@ -4279,6 +4705,15 @@ func (x *StepResult) GetScreenshot() *ScreenshotResponse {
 	return nil
 }
 
+func (x *StepResult) GetCommand() *CommandResult {
+	if x != nil {
+		if x, ok := x.Data.(*StepResult_Command); ok {
+			return x.Command
+		}
+	}
+	return nil
+}
+
 type isStepResult_Data interface {
 	isStepResult_Data()
 }
@@ -4313,6 +4748,11 @@ type StepResult_Screenshot struct {
 	Screenshot *ScreenshotResponse `protobuf:"bytes,10,opt,name=screenshot,proto3,oneof"`
 }
 
+type StepResult_Command struct {
+	// From a command, which is never a batch step: see TaskInfo's `results`.
+	Command *CommandResult `protobuf:"bytes,11,opt,name=command,proto3,oneof"`
+}
+
 func (*StepResult_Dump) isStepResult_Data() {}
 
 func (*StepResult_Find) isStepResult_Data() {}
@@ -4324,6 +4764,8 @@ func (*StepResult_Act) isStepResult_Data() {}
 func (*StepResult_Map) isStepResult_Data() {}
 
 func (*StepResult_Screenshot) isStepResult_Data() {}
+
+func (*StepResult_Command) isStepResult_Data() {}
 
 // A batch that succeeded.
 type BatchResponse struct {
@@ -4343,7 +4785,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4355,7 +4797,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4368,7 +4810,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *BatchResponse) GetSerial() string {
@@ -4403,7 +4845,7 @@ var File_uiwire_v1_ui_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\n" +
-	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14uiwire/v1/risk.proto\"\xfd\x01\n" +
+	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\xfd\x01\n" +
 	"\bSnapshot\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\vcaptured_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -4676,7 +5118,24 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\rOpenUrlAction\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\")\n" +
 	"\rStopAppAction\x12\x18\n" +
-	"\apackage\x18\x01 \x01(\tR\apackage\"\xfd\x05\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\"7\n" +
+	"\x10SetDisplayAction\x12\x19\n" +
+	"\x05awake\x18\x01 \x01(\bH\x00R\x05awake\x88\x01\x01B\b\n" +
+	"\x06_awake\"q\n" +
+	"\x0fSetVolumeAction\x129\n" +
+	"\faudio_stream\x18\x01 \x01(\x0e2\x16.uiwire.v1.AudioStreamR\vaudioStream\x12\x19\n" +
+	"\x05level\x18\x02 \x01(\x05H\x00R\x05level\x88\x01\x01B\b\n" +
+	"\x06_level\"F\n" +
+	"\rVibrateAction\x125\n" +
+	"\bduration\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\bduration\"T\n" +
+	"\x16ShowNotificationAction\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\tR\x05title\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x10\n" +
+	"\x03tag\x18\x03 \x01(\tR\x03tag\"E\n" +
+	"\x13SetFlashlightAction\x12\x13\n" +
+	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01\x12\x12\n" +
+	"\x04tile\x18\x02 \x01(\tR\x04tileB\x05\n" +
+	"\x03_on\"\xe9\b\n" +
 	"\bUiAction\x12.\n" +
 	"\x03tap\x18\x01 \x01(\v2\x14.uiwire.v1.TapActionB\x04\xe8\xe0\x18\x03H\x00R\x03tap\x121\n" +
 	"\x04type\x18\x02 \x01(\v2\x15.uiwire.v1.TypeActionB\x04\xe8\xe0\x18\x03H\x00R\x04type\x121\n" +
@@ -4693,7 +5152,14 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	" \x01(\v2\x16.uiwire.v1.PressActionB\x04\xe8\xe0\x18\x03H\x00R\x05press\x12;\n" +
 	"\bopen_app\x18\v \x01(\v2\x18.uiwire.v1.OpenAppActionB\x04\xe8\xe0\x18\x03H\x00R\aopenApp\x12;\n" +
 	"\bopen_url\x18\f \x01(\v2\x18.uiwire.v1.OpenUrlActionB\x04\xe8\xe0\x18\x03H\x00R\aopenUrl\x12;\n" +
-	"\bstop_app\x18\r \x01(\v2\x18.uiwire.v1.StopAppActionB\x04\xe8\xe0\x18\x03H\x00R\astopAppB\x06\n" +
+	"\bstop_app\x18\r \x01(\v2\x18.uiwire.v1.StopAppActionB\x04\xe8\xe0\x18\x03H\x00R\astopApp\x12D\n" +
+	"\vset_display\x18\x0e \x01(\v2\x1b.uiwire.v1.SetDisplayActionB\x04\xe8\xe0\x18\x03H\x00R\n" +
+	"setDisplay\x12A\n" +
+	"\n" +
+	"set_volume\x18\x0f \x01(\v2\x1a.uiwire.v1.SetVolumeActionB\x04\xe8\xe0\x18\x03H\x00R\tsetVolume\x12:\n" +
+	"\avibrate\x18\x10 \x01(\v2\x18.uiwire.v1.VibrateActionB\x04\xe8\xe0\x18\x03H\x00R\avibrate\x12V\n" +
+	"\x11show_notification\x18\x11 \x01(\v2!.uiwire.v1.ShowNotificationActionB\x04\xe8\xe0\x18\x02H\x00R\x10showNotification\x12M\n" +
+	"\x0eset_flashlight\x18\x12 \x01(\v2\x1e.uiwire.v1.SetFlashlightActionB\x04\xe8\xe0\x18\x03H\x00R\rsetFlashlightB\x06\n" +
 	"\x04kind\"\x93\x03\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
@@ -4783,7 +5249,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"background\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdf\x03\n" +
 	"\n" +
 	"StepResult\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x18\n" +
@@ -4798,7 +5264,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\n" +
 	"screenshot\x18\n" +
 	" \x01(\v2\x1d.uiwire.v1.ScreenshotResponseH\x00R\n" +
-	"screenshotB\x06\n" +
+	"screenshot\x124\n" +
+	"\acommand\x18\v \x01(\v2\x18.uiwire.v1.CommandResultH\x00R\acommandB\x06\n" +
 	"\x04data\"\x8d\x01\n" +
 	"\rBatchResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x17\n" +
@@ -4831,7 +5298,16 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\fDIRECTION_UP\x10\x01\x12\x12\n" +
 	"\x0eDIRECTION_DOWN\x10\x02\x12\x12\n" +
 	"\x0eDIRECTION_LEFT\x10\x03\x12\x13\n" +
-	"\x0fDIRECTION_RIGHT\x10\x04*X\n" +
+	"\x0fDIRECTION_RIGHT\x10\x04*\xe1\x01\n" +
+	"\vAudioStream\x12\x1c\n" +
+	"\x18AUDIO_STREAM_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11AUDIO_STREAM_CALL\x10\x01\x12\x17\n" +
+	"\x13AUDIO_STREAM_SYSTEM\x10\x02\x12\x15\n" +
+	"\x11AUDIO_STREAM_RING\x10\x03\x12\x16\n" +
+	"\x12AUDIO_STREAM_MUSIC\x10\x04\x12\x16\n" +
+	"\x12AUDIO_STREAM_ALARM\x10\x05\x12\x1d\n" +
+	"\x19AUDIO_STREAM_NOTIFICATION\x10\x06\x12\x1e\n" +
+	"\x1aAUDIO_STREAM_ACCESSIBILITY\x10\a*X\n" +
 	"\vImageFormat\x12\x1c\n" +
 	"\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10IMAGE_FORMAT_PNG\x10\x01\x12\x15\n" +
@@ -4859,189 +5335,204 @@ func file_uiwire_v1_ui_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_ui_proto_rawDescData
 }
 
-var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
+var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_uiwire_v1_ui_proto_goTypes = []any{
-	(Driver)(0),                   // 0: uiwire.v1.Driver
-	(Condition)(0),                // 1: uiwire.v1.Condition
-	(Direction)(0),                // 2: uiwire.v1.Direction
-	(ImageFormat)(0),              // 3: uiwire.v1.ImageFormat
-	(*Snapshot)(nil),              // 4: uiwire.v1.Snapshot
-	(*Bounds)(nil),                // 5: uiwire.v1.Bounds
-	(*Point)(nil),                 // 6: uiwire.v1.Point
-	(*Element)(nil),               // 7: uiwire.v1.Element
-	(*Node)(nil),                  // 8: uiwire.v1.Node
-	(*Selector)(nil),              // 9: uiwire.v1.Selector
-	(*DumpRequest)(nil),           // 10: uiwire.v1.DumpRequest
-	(*DumpResponse)(nil),          // 11: uiwire.v1.DumpResponse
-	(*FindRequest)(nil),           // 12: uiwire.v1.FindRequest
-	(*FindResponse)(nil),          // 13: uiwire.v1.FindResponse
-	(*Expectation)(nil),           // 14: uiwire.v1.Expectation
-	(*WaitForRequest)(nil),        // 15: uiwire.v1.WaitForRequest
-	(*WaitForResponse)(nil),       // 16: uiwire.v1.WaitForResponse
-	(*WaitProgress)(nil),          // 17: uiwire.v1.WaitProgress
-	(*WaitResult)(nil),            // 18: uiwire.v1.WaitResult
-	(*TapAction)(nil),             // 19: uiwire.v1.TapAction
-	(*TypeAction)(nil),            // 20: uiwire.v1.TypeAction
-	(*FillAction)(nil),            // 21: uiwire.v1.FillAction
-	(*ClearTextAction)(nil),       // 22: uiwire.v1.ClearTextAction
-	(*SetCheckedAction)(nil),      // 23: uiwire.v1.SetCheckedAction
-	(*SwipeAction)(nil),           // 24: uiwire.v1.SwipeAction
-	(*ScrollToAction)(nil),        // 25: uiwire.v1.ScrollToAction
-	(*DragAction)(nil),            // 26: uiwire.v1.DragAction
-	(*PinchAction)(nil),           // 27: uiwire.v1.PinchAction
-	(*PressAction)(nil),           // 28: uiwire.v1.PressAction
-	(*OpenAppAction)(nil),         // 29: uiwire.v1.OpenAppAction
-	(*OpenUrlAction)(nil),         // 30: uiwire.v1.OpenUrlAction
-	(*StopAppAction)(nil),         // 31: uiwire.v1.StopAppAction
-	(*UiAction)(nil),              // 32: uiwire.v1.UiAction
-	(*ActRequest)(nil),            // 33: uiwire.v1.ActRequest
-	(*ActResponse)(nil),           // 34: uiwire.v1.ActResponse
-	(*MapRequest)(nil),            // 35: uiwire.v1.MapRequest
-	(*MapEntry)(nil),              // 36: uiwire.v1.MapEntry
-	(*MapResponse)(nil),           // 37: uiwire.v1.MapResponse
-	(*ScreenshotRequest)(nil),     // 38: uiwire.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),    // 39: uiwire.v1.ScreenshotResponse
-	(*Step)(nil),                  // 40: uiwire.v1.Step
-	(*BatchRequest)(nil),          // 41: uiwire.v1.BatchRequest
-	(*StepResult)(nil),            // 42: uiwire.v1.StepResult
-	(*BatchResponse)(nil),         // 43: uiwire.v1.BatchResponse
-	nil,                           // 44: uiwire.v1.WaitForRequest.LabelsEntry
-	nil,                           // 45: uiwire.v1.ActRequest.LabelsEntry
-	nil,                           // 46: uiwire.v1.BatchRequest.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 47: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 48: google.protobuf.Duration
+	(Driver)(0),                    // 0: uiwire.v1.Driver
+	(Condition)(0),                 // 1: uiwire.v1.Condition
+	(Direction)(0),                 // 2: uiwire.v1.Direction
+	(AudioStream)(0),               // 3: uiwire.v1.AudioStream
+	(ImageFormat)(0),               // 4: uiwire.v1.ImageFormat
+	(*Snapshot)(nil),               // 5: uiwire.v1.Snapshot
+	(*Bounds)(nil),                 // 6: uiwire.v1.Bounds
+	(*Point)(nil),                  // 7: uiwire.v1.Point
+	(*Element)(nil),                // 8: uiwire.v1.Element
+	(*Node)(nil),                   // 9: uiwire.v1.Node
+	(*Selector)(nil),               // 10: uiwire.v1.Selector
+	(*DumpRequest)(nil),            // 11: uiwire.v1.DumpRequest
+	(*DumpResponse)(nil),           // 12: uiwire.v1.DumpResponse
+	(*FindRequest)(nil),            // 13: uiwire.v1.FindRequest
+	(*FindResponse)(nil),           // 14: uiwire.v1.FindResponse
+	(*Expectation)(nil),            // 15: uiwire.v1.Expectation
+	(*WaitForRequest)(nil),         // 16: uiwire.v1.WaitForRequest
+	(*WaitForResponse)(nil),        // 17: uiwire.v1.WaitForResponse
+	(*WaitProgress)(nil),           // 18: uiwire.v1.WaitProgress
+	(*WaitResult)(nil),             // 19: uiwire.v1.WaitResult
+	(*TapAction)(nil),              // 20: uiwire.v1.TapAction
+	(*TypeAction)(nil),             // 21: uiwire.v1.TypeAction
+	(*FillAction)(nil),             // 22: uiwire.v1.FillAction
+	(*ClearTextAction)(nil),        // 23: uiwire.v1.ClearTextAction
+	(*SetCheckedAction)(nil),       // 24: uiwire.v1.SetCheckedAction
+	(*SwipeAction)(nil),            // 25: uiwire.v1.SwipeAction
+	(*ScrollToAction)(nil),         // 26: uiwire.v1.ScrollToAction
+	(*DragAction)(nil),             // 27: uiwire.v1.DragAction
+	(*PinchAction)(nil),            // 28: uiwire.v1.PinchAction
+	(*PressAction)(nil),            // 29: uiwire.v1.PressAction
+	(*OpenAppAction)(nil),          // 30: uiwire.v1.OpenAppAction
+	(*OpenUrlAction)(nil),          // 31: uiwire.v1.OpenUrlAction
+	(*StopAppAction)(nil),          // 32: uiwire.v1.StopAppAction
+	(*SetDisplayAction)(nil),       // 33: uiwire.v1.SetDisplayAction
+	(*SetVolumeAction)(nil),        // 34: uiwire.v1.SetVolumeAction
+	(*VibrateAction)(nil),          // 35: uiwire.v1.VibrateAction
+	(*ShowNotificationAction)(nil), // 36: uiwire.v1.ShowNotificationAction
+	(*SetFlashlightAction)(nil),    // 37: uiwire.v1.SetFlashlightAction
+	(*UiAction)(nil),               // 38: uiwire.v1.UiAction
+	(*ActRequest)(nil),             // 39: uiwire.v1.ActRequest
+	(*ActResponse)(nil),            // 40: uiwire.v1.ActResponse
+	(*MapRequest)(nil),             // 41: uiwire.v1.MapRequest
+	(*MapEntry)(nil),               // 42: uiwire.v1.MapEntry
+	(*MapResponse)(nil),            // 43: uiwire.v1.MapResponse
+	(*ScreenshotRequest)(nil),      // 44: uiwire.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),     // 45: uiwire.v1.ScreenshotResponse
+	(*Step)(nil),                   // 46: uiwire.v1.Step
+	(*BatchRequest)(nil),           // 47: uiwire.v1.BatchRequest
+	(*StepResult)(nil),             // 48: uiwire.v1.StepResult
+	(*BatchResponse)(nil),          // 49: uiwire.v1.BatchResponse
+	nil,                            // 50: uiwire.v1.WaitForRequest.LabelsEntry
+	nil,                            // 51: uiwire.v1.ActRequest.LabelsEntry
+	nil,                            // 52: uiwire.v1.BatchRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil),  // 53: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 54: google.protobuf.Duration
+	(*CommandResult)(nil),          // 55: uiwire.v1.CommandResult
 }
 var file_uiwire_v1_ui_proto_depIdxs = []int32{
-	47,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
-	48,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
+	53,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
+	54,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
 	0,   // 2: uiwire.v1.Snapshot.driver:type_name -> uiwire.v1.Driver
-	5,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
-	7,   // 4: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
-	9,   // 5: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
-	9,   // 6: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
-	9,   // 7: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
-	9,   // 8: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
-	9,   // 9: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
-	9,   // 10: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
+	6,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
+	8,   // 4: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
+	10,  // 5: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
+	10,  // 6: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
+	10,  // 7: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
+	10,  // 8: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
+	10,  // 9: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
+	10,  // 10: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
 	0,   // 11: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
-	48,  // 12: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
-	48,  // 13: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
-	8,   // 14: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
-	4,   // 15: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	54,  // 12: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
+	54,  // 13: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
+	9,   // 14: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
+	5,   // 15: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
 	0,   // 16: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
-	9,   // 17: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
-	48,  // 18: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
-	48,  // 19: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
-	7,   // 20: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
-	4,   // 21: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	9,   // 22: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
+	10,  // 17: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
+	54,  // 18: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
+	54,  // 19: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
+	8,   // 20: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
+	5,   // 21: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	10,  // 22: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
 	1,   // 23: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
-	48,  // 24: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
+	54,  // 24: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
 	0,   // 25: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
-	14,  // 26: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
-	48,  // 27: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
-	48,  // 28: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
-	48,  // 29: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
-	44,  // 30: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
-	17,  // 31: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
-	18,  // 32: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
-	48,  // 33: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
+	15,  // 26: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
+	54,  // 27: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
+	54,  // 28: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
+	54,  // 29: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
+	50,  // 30: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
+	18,  // 31: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
+	19,  // 32: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
+	54,  // 33: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
 	1,   // 34: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
-	7,   // 35: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
-	48,  // 36: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
-	4,   // 37: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
-	9,   // 38: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
-	6,   // 39: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
-	48,  // 40: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
-	9,   // 41: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
-	9,   // 42: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
-	9,   // 43: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
-	9,   // 44: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
-	9,   // 45: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
-	6,   // 46: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
+	8,   // 35: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
+	54,  // 36: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
+	5,   // 37: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
+	10,  // 38: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
+	7,   // 39: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
+	54,  // 40: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
+	10,  // 41: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
+	10,  // 42: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
+	10,  // 43: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
+	10,  // 44: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
+	10,  // 45: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
+	7,   // 46: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
 	2,   // 47: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
-	6,   // 48: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
-	48,  // 49: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
-	9,   // 50: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
-	9,   // 51: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
+	7,   // 48: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
+	54,  // 49: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
+	10,  // 50: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
+	10,  // 51: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
 	2,   // 52: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
-	9,   // 53: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
-	6,   // 54: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
-	9,   // 55: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
-	6,   // 56: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
-	48,  // 57: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
-	9,   // 58: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
-	6,   // 59: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
-	19,  // 60: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
-	20,  // 61: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
-	21,  // 62: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
-	22,  // 63: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
-	23,  // 64: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
-	24,  // 65: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
-	25,  // 66: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
-	26,  // 67: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
-	27,  // 68: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
-	28,  // 69: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
-	29,  // 70: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
-	30,  // 71: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
-	31,  // 72: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
-	0,   // 73: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
-	32,  // 74: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
-	48,  // 75: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
-	45,  // 76: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
-	7,   // 77: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
-	6,   // 78: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
-	4,   // 79: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 80: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
-	48,  // 81: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
-	48,  // 82: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
-	7,   // 83: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
-	36,  // 84: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
-	4,   // 85: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 86: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
-	3,   // 87: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
-	9,   // 88: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
-	48,  // 89: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 90: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
-	4,   // 91: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	10,  // 92: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
-	12,  // 93: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
-	15,  // 94: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
-	33,  // 95: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
-	48,  // 96: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
-	35,  // 97: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
-	38,  // 98: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
-	0,   // 99: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
-	40,  // 100: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
-	48,  // 101: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
-	46,  // 102: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
-	11,  // 103: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
-	13,  // 104: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
-	18,  // 105: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
-	34,  // 106: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
-	37,  // 107: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
-	39,  // 108: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
-	42,  // 109: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
-	10,  // 110: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
-	12,  // 111: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
-	15,  // 112: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
-	41,  // 113: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
-	33,  // 114: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
-	35,  // 115: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
-	38,  // 116: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
-	11,  // 117: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
-	13,  // 118: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
-	16,  // 119: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
-	43,  // 120: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
-	34,  // 121: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
-	37,  // 122: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
-	39,  // 123: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
-	117, // [117:124] is the sub-list for method output_type
-	110, // [110:117] is the sub-list for method input_type
-	110, // [110:110] is the sub-list for extension type_name
-	110, // [110:110] is the sub-list for extension extendee
-	0,   // [0:110] is the sub-list for field type_name
+	10,  // 53: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
+	7,   // 54: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
+	10,  // 55: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
+	7,   // 56: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
+	54,  // 57: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
+	10,  // 58: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
+	7,   // 59: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
+	3,   // 60: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
+	54,  // 61: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
+	20,  // 62: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
+	21,  // 63: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
+	22,  // 64: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
+	23,  // 65: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
+	24,  // 66: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
+	25,  // 67: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
+	26,  // 68: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
+	27,  // 69: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
+	28,  // 70: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
+	29,  // 71: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
+	30,  // 72: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
+	31,  // 73: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
+	32,  // 74: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
+	33,  // 75: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
+	34,  // 76: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
+	35,  // 77: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
+	36,  // 78: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
+	37,  // 79: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
+	0,   // 80: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
+	38,  // 81: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
+	54,  // 82: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
+	51,  // 83: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
+	8,   // 84: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
+	7,   // 85: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
+	5,   // 86: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 87: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
+	54,  // 88: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
+	54,  // 89: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
+	8,   // 90: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
+	42,  // 91: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
+	5,   // 92: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 93: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
+	4,   // 94: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
+	10,  // 95: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
+	54,  // 96: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
+	4,   // 97: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
+	5,   // 98: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	11,  // 99: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
+	13,  // 100: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
+	16,  // 101: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
+	39,  // 102: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
+	54,  // 103: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
+	41,  // 104: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
+	44,  // 105: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
+	0,   // 106: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
+	46,  // 107: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
+	54,  // 108: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
+	52,  // 109: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
+	12,  // 110: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
+	14,  // 111: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
+	19,  // 112: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
+	40,  // 113: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
+	43,  // 114: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
+	45,  // 115: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
+	55,  // 116: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
+	48,  // 117: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
+	11,  // 118: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
+	13,  // 119: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
+	16,  // 120: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
+	47,  // 121: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
+	39,  // 122: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
+	41,  // 123: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
+	44,  // 124: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
+	12,  // 125: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
+	14,  // 126: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
+	17,  // 127: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
+	49,  // 128: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
+	40,  // 129: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
+	43,  // 130: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
+	45,  // 131: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
+	125, // [125:132] is the sub-list for method output_type
+	118, // [118:125] is the sub-list for method input_type
+	118, // [118:118] is the sub-list for extension type_name
+	118, // [118:118] is the sub-list for extension extendee
+	0,   // [0:118] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_ui_proto_init() }
@@ -5049,6 +5540,7 @@ func file_uiwire_v1_ui_proto_init() {
 	if File_uiwire_v1_ui_proto != nil {
 		return
 	}
+	file_uiwire_v1_command_proto_init()
 	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_ui_proto_msgTypes[5].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[6].OneofWrappers = []any{}
@@ -5062,7 +5554,10 @@ func file_uiwire_v1_ui_proto_init() {
 	file_uiwire_v1_ui_proto_msgTypes[17].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[19].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[21].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[28].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[28].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[29].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[32].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[33].OneofWrappers = []any{
 		(*UiAction_Tap)(nil),
 		(*UiAction_Type)(nil),
 		(*UiAction_Fill)(nil),
@@ -5076,9 +5571,14 @@ func file_uiwire_v1_ui_proto_init() {
 		(*UiAction_OpenApp)(nil),
 		(*UiAction_OpenUrl)(nil),
 		(*UiAction_StopApp)(nil),
+		(*UiAction_SetDisplay)(nil),
+		(*UiAction_SetVolume)(nil),
+		(*UiAction_Vibrate)(nil),
+		(*UiAction_ShowNotification)(nil),
+		(*UiAction_SetFlashlight)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[34].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[36].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[39].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[41].OneofWrappers = []any{
 		(*Step_Dump)(nil),
 		(*Step_Find)(nil),
 		(*Step_WaitFor)(nil),
@@ -5087,21 +5587,22 @@ func file_uiwire_v1_ui_proto_init() {
 		(*Step_Map)(nil),
 		(*Step_Screenshot)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[38].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[43].OneofWrappers = []any{
 		(*StepResult_Dump)(nil),
 		(*StepResult_Find)(nil),
 		(*StepResult_WaitFor)(nil),
 		(*StepResult_Act)(nil),
 		(*StepResult_Map)(nil),
 		(*StepResult_Screenshot)(nil),
+		(*StepResult_Command)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_ui_proto_rawDesc), len(file_uiwire_v1_ui_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   43,
+			NumEnums:      5,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
