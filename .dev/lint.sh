@@ -39,7 +39,7 @@ RULES
 say clang-tidy
 build uiwire_rpc  # For the generated headers.
 # One unity file a folder: each of our files is checked, and gRPC is parsed once.
-sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v /build/proto/ |
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -vE "/build/proto/|/page_files.cc" |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
     --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-unknown-warning-option \
     --extra-arg=-w 2> >(grep -v 'warnings generated' >&2)

@@ -16,6 +16,7 @@ void AddBatchCommand(CLI::App& app, Session& session);
 void AddTasksCommand(CLI::App& app, Session& session);
 void AddLeaseCommand(CLI::App& app, Session& session);
 void AddTokenCommand(CLI::App& app);
+void AddInspectCommand(CLI::App& app, Session& session);
 void AddShellCommands(CLI::App& app, Session& session);
 void AddFileCommands(CLI::App& app, Session& session);
 void AddStateCommands(CLI::App& app, Session& session);

@@ -98,6 +98,7 @@ int Run(int argc, char** argv) {
   AddFileCommands(app, session);
   AddShellCommands(app, session);
   AddTasksCommand(app, session);
+  AddInspectCommand(app, session);
   AddLeaseCommand(app, session);
   AddTokenCommand(app);
   app.footer(kFooter);

@@ -104,35 +104,46 @@ const std::shared_ptr<grpc::Channel>& Session::channel() {
   return channel_ = *connected;
 }
 
-void Session::Check(const grpc::Status& status) const {
-  if (status.ok()) return;
-  v1::ErrorDetail detail = GetErrorDetail(status).value_or(v1::ErrorDetail());
-  ExitCode code = ExitCodeFor(detail);
-  if (status.error_code() == grpc::StatusCode::DATA_LOSS) code = kDeviceProblem;
-  std::string message = status.error_message();
-  if (const auto value = detail.details().find("field_value");
-      value != detail.details().end()) {
-    absl::StrAppend(&message, "\n  the field holds \"",
+Session::Diagnosis Session::Diagnose(const grpc::Status& status) const {
+  Diagnosis found = {
+      .code_name = absl::StatusCodeToString(
+          static_cast<absl::StatusCode>(status.error_code())),
+      .message = status.error_message(),
+      .detail = GetErrorDetail(status).value_or(v1::ErrorDetail())};
+  found.exit_code = status.error_code() == grpc::StatusCode::DATA_LOSS
+                        ? kDeviceProblem
+                        : ExitCodeFor(found.detail);
+  if (const auto value = found.detail.details().find("field_value");
+      value != found.detail.details().end()) {
+    absl::StrAppend(&found.message, "\n  the field holds \"",
                     Printable(value->second), "\"");
   }
-  if (detail.reason() == v1::REASON_UNSPECIFIED &&
+  if (found.detail.reason() == v1::REASON_UNSPECIFIED &&
       status.error_code() == grpc::StatusCode::UNAVAILABLE) {
-    code = kNoService;
-    message =
-        absl::StrCat("no service answers at ", address, " (", message, ")");
-    detail.set_remedy(kHowToStartService);
+    found.exit_code = kNoService;
+    found.message = absl::StrCat("no service answers at ", address, " (",
+                                 found.message, ")");
+    found.detail.set_remedy(kHowToStartService);
   }
-  const std::string code_name = absl::StatusCodeToString(
-      static_cast<absl::StatusCode>(status.error_code()));
+  return found;
+}
+
+std::string Session::ErrorAsJson(const grpc::Status& status) const {
+  const Diagnosis found = Diagnose(status);
+  auto error = nlohmann::json::parse(ToJson(found.detail));
+  error["code"] = found.code_name;
+  error["message"] = found.message;
+  return nlohmann::json{{"error", error}}.dump(
+      -1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void Session::Check(const grpc::Status& status) const {
+  if (status.ok()) return;
+  const auto [code_name, message, detail, code] = Diagnose(status);
   const std::string reason(
       absl::StripPrefix(v1::Reason_Name(detail.reason()), "REASON_"));
   if (json) {
-    auto error = nlohmann::json::parse(ToJson(detail));
-    error["code"] = code_name;
-    error["message"] = message;
-    std::cout << nlohmann::json{{"error", error}}.dump(
-                     -1, ' ', false, nlohmann::json::error_handler_t::replace)
-              << "\n";
+    std::cout << ErrorAsJson(status) << "\n";
   } else {
     for (int i = 0; i < detail.completed_size(); ++i) {
       PrintStepLine(detail.step() - detail.completed_size() + i,

@@ -124,11 +124,23 @@ class Session {
   // Throws Failure for an error. With --json, prints it as JSON first.
   void Check(const grpc::Status& status) const;
 
+  // `{"error": {...}}`, on one line.
+  std::string ErrorAsJson(const grpc::Status& status) const;
+
   // Prints `message` as JSON with --json, and otherwise calls `for_people`.
   void Show(const google::protobuf::Message& message,
             const std::function<void()>& for_people) const;
 
  private:
+  struct Diagnosis {
+    std::string code_name;
+    std::string message;
+    v1::ErrorDetail detail;
+    ExitCode exit_code = kOtherFailure;
+  };
+
+  Diagnosis Diagnose(const grpc::Status& status) const;
+
   static std::string NewKey();
   // A keyed task outlives its call, so Ctrl-C has to find it and cancel it.
   void CancelOnInterrupt(

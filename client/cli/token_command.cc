@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
+#include "client/cli/secret.h"
 
 namespace uiwire::cli {
 namespace {
@@ -58,9 +58,7 @@ void MakeToken(const TokenOptions& options) {
       throw Failure(kBadInput, "--devices takes serials, with commas between");
   }
   unsigned char bytes[SHA256_DIGEST_LENGTH];
-  if (RAND_bytes(bytes, sizeof bytes) != 1)
-    throw Failure(kOtherFailure, "the system gave no random bytes");
-  const std::string token = "uiwire_" + Hex(bytes, sizeof bytes);
+  const std::string token = "uiwire_" + NewSecret();
   SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(),
          bytes);
   AppendLine(options.file,

@@ -165,7 +165,7 @@ absl::StatusOr<Engine::Order> Engine::Check(const Request& request) const {
   if constexpr (requires { request.background(); })
     order.background = request.background();
   order.sends_input = requires { request.idempotency_key(); };
-  if constexpr (std::is_same_v<Request, v1::FindRequest>) {
+  if constexpr (requires { request.saved_dump(); }) {
     if (request.has_saved_dump()) order.serial.reset();
   }
   if constexpr (std::is_same_v<Request, v1::BatchRequest>) {

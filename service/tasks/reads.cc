@@ -32,21 +32,34 @@ Response ResponseFrom(Lane& lane, const Capture& capture) {
   return response;
 }
 
-void FillNodes(const Screen& screen, int max_depth, int max_nodes,
-               v1::DumpResponse& dump) {
-  std::vector<int> position(screen.size());
-  for (NodeId id = 0; id < screen.size() && dump.nodes_size() < max_nodes;
-       ++id) {
-    const Node& node = screen[id];
-    if (node.depth > max_depth) continue;
-    position[id] = dump.nodes_size();
-    v1::Node& entry = *dump.add_nodes();
-    FillElement(screen, id, *entry.mutable_element());
-    entry.set_depth(node.depth);
-    entry.set_parent(node.parent == kNoNode ? -1 : position[node.parent]);
+struct DumpQuery {
+  bool include_nodes = false;
+  bool include_locators = false;
+  int max_depth = 0;
+  int max_nodes = 0;
+
+  v1::DumpResponse Run(const Scene& scene, v1::DumpResponse dump) const {
+    const Screen& screen = scene.screen();
+    dump.set_xml(screen.xml());
+    dump.set_node_count(screen.size());
+    if (!include_nodes) return dump;
+    std::vector<int> position(screen.size());
+    for (NodeId id = 0; id < screen.size() && dump.nodes_size() < max_nodes;
+         ++id) {
+      const Node& node = screen[id];
+      if (node.depth > max_depth) continue;
+      position[id] = dump.nodes_size();
+      v1::Node& entry = *dump.add_nodes();
+      FillElement(screen, id, *entry.mutable_element());
+      if (include_locators)
+        entry.mutable_element()->set_locator(UniqueLocator(scene, id));
+      entry.set_depth(node.depth);
+      entry.set_parent(node.parent == kNoNode ? -1 : position[node.parent]);
+    }
+    dump.set_truncated(dump.nodes_size() < screen.size());
+    return dump;
   }
-  dump.set_truncated(dump.nodes_size() < screen.size());
-}
+};
 
 struct FindQuery {
   Selector selector;
@@ -70,15 +83,16 @@ struct FindQuery {
   }
 };
 
-Plan<v1::FindResponse> SearchSavedDump(const FindQuery& query, Duration timeout,
-                                       const std::string& saved_dump) {
+template <typename Response, typename Query>
+Plan<Response> OnSavedDump(const Query& query, const ReadOptions& options,
+                           const std::string& saved_dump) {
   return
-      [query, timeout, file = std::make_shared<const std::string>(saved_dump)](
-          const Call& call, Done<v1::FindResponse> done) {
-        Offload<v1::FindResponse>(
-            call, call.runtime->PoolFor(query.selector.slow()),
-            call.DeadlineAfter(timeout), "searches",
-            [query, file]() -> absl::StatusOr<v1::FindResponse> {
+      [query, options, file = std::make_shared<const std::string>(saved_dump)](
+          const Call& call, Done<Response> done) {
+        Offload<Response>(
+            call, call.runtime->PoolFor(options.slow),
+            call.DeadlineAfter(options.timeout), "searches",
+            [query, file]() -> absl::StatusOr<Response> {
               ASSIGN_OR_RETURN(ScreenPtr screen, ParseSavedDump(*file));
               return query.Run(Scene(std::move(screen)), {});
             },
@@ -91,22 +105,20 @@ Plan<v1::FindResponse> SearchSavedDump(const FindQuery& query, Duration timeout,
 absl::StatusOr<Plan<v1::DumpResponse>> PlanDump(const v1::DumpRequest& request,
                                                 const std::string& path) {
   ASSIGN_OR_RETURN(const ReadOptions options, CheckReadOptions(request, path));
-  ASSIGN_OR_RETURN(const int max_depth, CHECKED_NUMBER(path, request, max_depth,
-                                                       INT_MAX, 0, INT_MAX));
-  ASSIGN_OR_RETURN(const int max_nodes, CHECKED_NUMBER(path, request, max_nodes,
-                                                       INT_MAX, 1, INT_MAX));
+  DumpQuery query = {request.include_nodes(), request.include_locators()};
+  ASSIGN_OR_RETURN(query.max_depth, CHECKED_NUMBER(path, request, max_depth,
+                                                   INT_MAX, 0, INT_MAX));
+  ASSIGN_OR_RETURN(query.max_nodes, CHECKED_NUMBER(path, request, max_nodes,
+                                                   INT_MAX, 1, INT_MAX));
+  if (request.has_saved_dump())
+    return OnSavedDump<v1::DumpResponse>(query, options, request.saved_dump());
   return Read<v1::DumpResponse>::Planned(
-      options, [=, include_nodes = request.include_nodes()](
-                   Lane& lane, const Capture& capture) {
+      options, [query](Lane& lane, const Capture& capture) {
         auto dump = ResponseFrom<v1::DumpResponse>(lane, capture);
         dump.set_output(capture.output);
         dump.set_malformed(capture.cut_off);
         if (capture.cut_off) return dump;
-        const Screen& screen = **capture.screen;
-        dump.set_xml(screen.xml());
-        dump.set_node_count(screen.size());
-        if (include_nodes) FillNodes(screen, max_depth, max_nodes, dump);
-        return dump;
+        return query.Run(*lane.SceneOf(capture), std::move(dump));
       });
 }
 
@@ -118,10 +130,9 @@ absl::StatusOr<Plan<v1::FindResponse>> PlanFind(const v1::FindRequest& request,
   ASSIGN_OR_RETURN(query.limit,
                    CHECKED_NUMBER(path, request, limit, 50, 1, 500));
   ASSIGN_OR_RETURN(ReadOptions options, CheckReadOptions(request, path));
-  if (request.has_saved_dump()) {
-    return SearchSavedDump(query, options.timeout, request.saved_dump());
-  }
   options.slow = query.selector.slow();
+  if (request.has_saved_dump())
+    return OnSavedDump<v1::FindResponse>(query, options, request.saved_dump());
   return Read<v1::FindResponse>::Planned(
       options,
       [query](Lane& lane,

@@ -147,5 +147,20 @@ TEST_F(OldPhoneTest, ACommandThatWouldAbortTheAdbServerIsNotSent) {
   EXPECT_THAT(Dump(), IsOk());
 }
 
+TEST_F(ServiceTest, ASavedDumpGivesTheSameTreeAndLocators) {
+  auto request =
+      Proto<v1::DumpRequest>("include_nodes: true include_locators: true");
+  const v1::DumpResponse live = Must(rig_.Call(&Ui::Dump, request));
+  request.set_saved_dump(live.xml());
+  const int captures = Captures();
+  const v1::DumpResponse saved = Must(rig_.Call(&Ui::Dump, request));
+  EXPECT_EQ(Captures(), captures);
+  ASSERT_EQ(saved.nodes_size(), live.node_count());
+  for (const v1::Node& node : saved.nodes()) {
+    EXPECT_EQ(Only(node.element().locator()).bounds().DebugString(),
+              node.element().bounds().DebugString());
+  }
+}
+
 }  // namespace
 }  // namespace uiwire::test

@@ -1,24 +1,11 @@
-#include <array>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "service/base/text.h"
-#include "service/screen/image.h"
 #include "tests/sim/view.h"
 
 namespace uiwire::sim {
 namespace {
-
-// What the view shows, before any dumper's changes.
-std::string ShownText(const View& view, Dialect dialect) {
-  if (view.field == nullptr) return view.text;
-  if (view.field->empty()) return view.hint;
-  // The UiAutomator2 server can hand a password over as it is.
-  if (!view.password || dialect == Dialect::kUiAutomator2) return *view.field;
-  std::string bullets;
-  for (size_t i = 0; i < CountCharacters(*view.field); ++i) bullets += "•";
-  return bullets;
-}
 
 class XmlWriter {
  public:
@@ -136,44 +123,20 @@ class XmlWriter {
   std::string xml_;
 };
 
-using Color = std::array<uint8_t, 3>;
-
-void FillRect(Image& image, const Rect& r, Color color) {
-  for (int y = r.top; y < r.bottom; ++y) {
-    for (int x = r.left; x < r.right; ++x) {
-      std::ranges::copy(color, &image.pixels[3 * (y * image.width + x)]);
-    }
-  }
-}
-
-void Draw(const View& view, const Rect& clip, Image& image) {
-  const Rect r = view.bounds.Intersect(clip);
-  if (absl::EndsWith(view.type, "Button") || view.checked) {
-    FillRect(image, r,
-             view.enabled ? Color{26, 115, 232} : Color{200, 200, 200});
-  } else if (view.field != nullptr || view.checkable) {
-    FillRect(image, r, {232, 234, 237});
-  } else if (!view.text.empty()) {
-    const int middle = view.bounds.center().y;
-    FillRect(image, r.Intersect({r.left, middle - 8, r.right, middle + 8}),
-             {95, 99, 104});
-  }
-  for (const View& child : view.children)
-    Draw(child, view.on_scroll ? r : clip, image);
-}
-
 }  // namespace
+
+std::string ShownText(const View& view, Dialect dialect) {
+  if (view.field == nullptr) return view.text;
+  if (view.field->empty()) return view.hint;
+  // The UiAutomator2 server can hand a password over as it is.
+  if (!view.password || dialect == Dialect::kUiAutomator2) return *view.field;
+  std::string bullets;
+  for (size_t i = 0; i < CountCharacters(*view.field); ++i) bullets += "•";
+  return bullets;
+}
 
 std::string RenderXml(const Window& window, const RenderOptions& options) {
   return XmlWriter(window, options).Take();
-}
-
-std::string RenderPng(const Window& window) {
-  Image image = {kDisplay.width(), kDisplay.height(),
-                 std::vector<uint8_t>(3 * kDisplay.area(), 96)};
-  FillRect(image, window.root.bounds.Intersect(kDisplay), {255, 255, 255});
-  Draw(window.root, kDisplay, image);
-  return EncodePng(image).value();
 }
 
 }  // namespace uiwire::sim

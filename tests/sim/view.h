@@ -50,6 +50,9 @@ struct RenderOptions {
   bool operator==(const RenderOptions&) const = default;
 };
 
+// What the view shows, before any dumper's changes.
+std::string ShownText(const View& view, Dialect dialect);
+
 // The window as Android's dumpers write it.
 std::string RenderXml(const Window& window, const RenderOptions& options);
 

@@ -640,7 +640,7 @@ type Element struct {
 	// Its most specific role (see `Selector.role`). Empty for a plain container.
 	Role string `protobuf:"bytes,17,opt,name=role,proto3" json:"role,omitempty"`
 	// A locator that finds this element and no other on this screen. Set by Map,
-	// WaitFor and Act, and by Find with `include_locators`.
+	// WaitFor and Act, and by Find and Dump with `include_locators`.
 	Locator string `protobuf:"bytes,18,opt,name=locator,proto3" json:"locator,omitempty"`
 	// A short name such as `@e5`, usable as a locator while the element stays on
 	// screen. Set by Map and WaitFor.
@@ -1203,7 +1203,11 @@ type DumpRequest struct {
 	MaxNodes *int32 `protobuf:"varint,8,opt,name=max_nodes,json=maxNodes,proto3,oneof" json:"max_nodes,omitempty"`
 	// A lease that the caller holds. It names the device when `serial` is empty,
 	// and is needed to send input to a leased device.
-	LeaseId       string `protobuf:"bytes,9,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	LeaseId string `protobuf:"bytes,9,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// Whether to give each of `nodes` a unique locator.
+	IncludeLocators bool `protobuf:"varint,10,opt,name=include_locators,json=includeLocators,proto3" json:"include_locators,omitempty"`
+	// Reads this file, as Find's `saved_dump` does, and uses no device.
+	SavedDump     []byte `protobuf:"bytes,11,opt,name=saved_dump,json=savedDump,proto3,oneof" json:"saved_dump,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1299,6 +1303,20 @@ func (x *DumpRequest) GetLeaseId() string {
 		return x.LeaseId
 	}
 	return ""
+}
+
+func (x *DumpRequest) GetIncludeLocators() bool {
+	if x != nil {
+		return x.IncludeLocators
+	}
+	return false
+}
+
+func (x *DumpRequest) GetSavedDump() []byte {
+	if x != nil {
+		return x.SavedDump
+	}
+	return nil
 }
 
 // The screen's hierarchy.
@@ -4963,7 +4981,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x05_roleB\x06\n" +
 	"\x04_nthB\n" +
 	"\n" +
-	"\b_locator\"\x81\x03\n" +
+	"\b_locator\"\xdf\x03\n" +
 	"\vDumpRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -4973,11 +4991,16 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\rinclude_nodes\x18\x06 \x01(\bR\fincludeNodes\x12 \n" +
 	"\tmax_depth\x18\a \x01(\x05H\x00R\bmaxDepth\x88\x01\x01\x12 \n" +
 	"\tmax_nodes\x18\b \x01(\x05H\x01R\bmaxNodes\x88\x01\x01\x12\x19\n" +
-	"\blease_id\x18\t \x01(\tR\aleaseIdB\f\n" +
+	"\blease_id\x18\t \x01(\tR\aleaseId\x12)\n" +
+	"\x10include_locators\x18\n" +
+	" \x01(\bR\x0fincludeLocators\x12\"\n" +
+	"\n" +
+	"saved_dump\x18\v \x01(\fH\x02R\tsavedDump\x88\x01\x01B\f\n" +
 	"\n" +
 	"_max_depthB\f\n" +
 	"\n" +
-	"_max_nodes\"\x83\x02\n" +
+	"_max_nodesB\r\n" +
+	"\v_saved_dump\"\x83\x02\n" +
 	"\fDumpResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x10\n" +
 	"\x03xml\x18\x02 \x01(\tR\x03xml\x12\x1d\n" +
