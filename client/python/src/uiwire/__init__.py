@@ -13,9 +13,12 @@ from typing import Any, Protocol, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
+from uiwire import _credentials
+from uiwire._credentials import Credentials
 from uiwire.v1 import error_pb2, ui_pb2
 
 __all__ = [
+    "Credentials",
     "MalformedDumpError",
     "connect",
     "connect_async",
@@ -26,8 +29,6 @@ __all__ = [
     "wait_for_async",
 ]
 
-# Each request's `max_reply_bytes` is the limit.
-_CHANNEL_OPTIONS = (("grpc.max_receive_message_length", -1),)
 _NO_RESULT = "the wait ended with neither a result nor an error"
 
 _Reading = TypeVar("_Reading", ui_pb2.DumpResponse, ui_pb2.FindResponse)
@@ -44,14 +45,41 @@ def default_address() -> str:
     return os.environ.get("UIWIRE_ADDRESS") or "127.0.0.1:50051"
 
 
-def connect(address: str | None = None) -> grpc.Channel:
-    """Returns a channel to HOST:PORT or unix:PATH. It connects on the first call."""
-    return grpc.insecure_channel(address or default_address(), _CHANNEL_OPTIONS)
+def connect(
+    address: str | None = None, credentials: Credentials | None = None
+) -> grpc.Channel:
+    """Returns a channel to HOST:PORT or unix:PATH. It connects on the first call.
+
+    `credentials` defaults to those in the environment. Bad ones raise ValueError.
+    """
+    address = address or default_address()
+    token, tls = _credentials.resolve(address, credentials)
+    if tls is None:
+        channel = grpc.insecure_channel(address, _options(address))
+    else:
+        channel = grpc.secure_channel(address, tls, _options(address))
+    return grpc.intercept_channel(channel, *_credentials.interceptors(token))
 
 
-def connect_async(address: str | None = None) -> grpc.aio.Channel:
+def connect_async(
+    address: str | None = None, credentials: Credentials | None = None
+) -> grpc.aio.Channel:
     """As `connect`, for asyncio. Call it in the loop that will use the channel."""
-    return grpc.aio.insecure_channel(address or default_address(), _CHANNEL_OPTIONS)
+    address = address or default_address()
+    token, tls = _credentials.resolve(address, credentials)
+    options, bearer = _options(address), _credentials.async_interceptors(token)
+    if tls is None:
+        return grpc.aio.insecure_channel(address, options, interceptors=bearer)
+    return grpc.aio.secure_channel(address, tls, options, interceptors=bearer)
+
+
+def _options(address: str) -> list[tuple[str, Any]]:
+    # Each request's `max_reply_bytes` is the limit.
+    options: list[tuple[str, Any]] = [("grpc.max_receive_message_length", -1)]
+    if address.startswith("unix:"):
+        # Or TLS would look for the socket's path in the certificate.
+        options.append(("grpc.default_authority", "localhost"))
+    return options
 
 
 def error_detail(error: BaseException) -> error_pb2.ErrorDetail | None:

@@ -10,9 +10,15 @@ from uiwire.v1 import ui_pb2_grpc
 
 
 @pytest.fixture(scope="session")
-def uiwire_channel() -> Iterator[grpc.Channel]:
+def uiwire_credentials() -> uiwire.Credentials:
+    """The credentials in the environment. Override it to present others."""
+    return uiwire.Credentials.from_environment()
+
+
+@pytest.fixture(scope="session")
+def uiwire_channel(uiwire_credentials: uiwire.Credentials) -> Iterator[grpc.Channel]:
     """A channel to UIWIRE_ADDRESS, for any stub. Override it to connect elsewhere."""
-    with uiwire.connect() as channel:
+    with uiwire.connect(credentials=uiwire_credentials) as channel:
         yield channel
 
 
