@@ -3,8 +3,6 @@ package uiwire;
 import com.google.protobuf.Any;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.grpc.Context;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -46,12 +44,20 @@ public final class Uiwire {
     return connect(defaultAddress());
   }
 
+  /** As {@link #connect(String, Credentials)}, with the credentials in the environment. */
+  public static ManagedChannel connect(String address) {
+    return connect(address, Credentials.fromEnvironment());
+  }
+
   /**
    * Returns a channel to HOST:PORT or, on Linux, unix:PATH, which the caller shuts down. It
    * connects on the first call.
+   *
+   * @throws IllegalArgumentException if the credentials are incomplete or cannot be read
    */
-  public static ManagedChannel connect(String address) {
-    return Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+  public static ManagedChannel connect(String address, Credentials credentials) {
+    return credentials
+        .channelBuilder(address)
         // Each request's max_reply_bytes is the limit.
         .maxInboundMessageSize(Integer.MAX_VALUE)
         .build();
