@@ -19,20 +19,29 @@ public static class UiwireClient
             ? address
             : "127.0.0.1:50051";
 
-    /// <summary>A channel to HOST:PORT or unix:PATH. It connects on the first call.</summary>
-    public static GrpcChannel Connect(string? address = null)
+    /// <summary>
+    /// A channel to HOST:PORT or unix:PATH. It connects on the first call. The
+    /// credentials default to those in the environment.
+    /// </summary>
+    /// <exception cref="ArgumentException">The credentials are incomplete or cannot be read.</exception>
+    public static GrpcChannel Connect(string? address = null, Credentials? credentials = null)
     {
         address ??= DefaultAddress;
-        // Each request's `max_reply_bytes` is the limit.
-        var options = new GrpcChannelOptions { MaxReceiveMessageSize = null };
-        if (!address.StartsWith("unix:", StringComparison.Ordinal))
+        credentials ??= Credentials.FromEnvironment();
+        var isSocket = address.StartsWith("unix:", StringComparison.Ordinal);
+        var sockets = isSocket ? UnixSocketHandler(address["unix:".Length..]) : new SocketsHttpHandler();
+        sockets.EnableMultipleHttp2Connections = true;
+        var (tls, handler) = credentials.Apply(address, sockets);
+        var options = new GrpcChannelOptions
         {
-            return GrpcChannel.ForAddress($"http://{address}", options);
-        }
-        options.HttpHandler = UnixSocketHandler(address["unix:".Length..]);
-        options.DisposeHttpClient = true;
-        // The handler ignores the host, but a channel must have one.
-        return GrpcChannel.ForAddress("http://localhost", options);
+            // Each request's `max_reply_bytes` is the limit.
+            MaxReceiveMessageSize = null,
+            HttpHandler = handler,
+            DisposeHttpClient = true,
+        };
+        // A socket has no host, but a channel and a certificate must have one.
+        var host = isSocket ? "localhost" : address;
+        return GrpcChannel.ForAddress($"{(tls ? "https" : "http")}://{host}", options);
     }
 
     /// <summary>
@@ -98,7 +107,6 @@ public static class UiwireClient
     private static SocketsHttpHandler UnixSocketHandler(string path) => new()
     {
         UseProxy = false,
-        EnableMultipleHttp2Connections = true,
         ConnectCallback = async (_, cancellationToken) =>
         {
             var socket = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
