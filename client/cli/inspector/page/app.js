@@ -1,0 +1,162 @@
+// Decides what the workbench shows, and which calls run to feed it.
+import { Actions } from "./actions.js";
+import { Latest, Problem, toBase64 } from "./api.js";
+import { Devices, FILE } from "./devices.js";
+import { byId, inputById, isPressed, onToggle } from "./dom.js";
+import { Live } from "./live.js";
+import { Recording } from "./recording.js";
+import { Screen } from "./screen.js";
+import { TaskList } from "./task-list.js";
+import { TaskReport } from "./task-report.js";
+
+/** @import {Config} from "./types.js" */
+/** @import {Scene, Workbench} from "./workbench.js" */
+
+export class App {
+  #view = "screen";
+  #live = new Live();
+  #report = new TaskReport(() => this.#update());
+  #tasks = new TaskList((task) => this.#report.open(task));
+  #opening = new Latest();
+  /** @type {Scene} */ #file = {};
+  #fileName = "";
+  /** The last read, and its device. @type {{serial: string, scene: Scene} | undefined} */
+  #read;
+  /** The device being polled, if any. */
+  #polled = "";
+  #bench;
+  #devices;
+  #actions;
+
+  /** @param {Config} config @param {Workbench} bench */
+  constructor(config, bench) {
+    this.#bench = bench;
+    this.#devices = new Devices(config, () => this.#update());
+    this.#actions = new Actions(bench, new Recording(), () =>
+      this.#update(true),
+    );
+    for (const view of ["screen", "tasks"]) {
+      byId(`view-${view}`).onclick = () => this.#setView(view);
+    }
+    onToggle(byId("live"), () => this.#update());
+    byId("refresh").onclick = () => this.#update(true);
+    document.addEventListener("visibilitychange", () => this.#connect());
+
+    const chooser = inputById("file");
+    byId("open-file").onclick = () => chooser.click();
+    chooser.onchange = async () => {
+      await this.#openFile(chooser.files?.[0]);
+      chooser.value = "";
+    };
+    document.ondragover = (event) => event.preventDefault();
+    document.ondrop = (event) => {
+      if (!event.dataTransfer?.files.length) return;
+      event.preventDefault();
+      this.#openFile(event.dataTransfer.files[0]);
+    };
+
+    if (config.file) this.#openDump(config.file, config.saved_dump ?? "");
+    this.#connect();
+  }
+
+  /** @param {File | undefined} file */
+  async #openFile(file) {
+    if (!file) return;
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    this.#setView("screen");
+    this.#openDump(file.name, toBase64(bytes));
+  }
+
+  /** @param {string} name @param {string} savedDump */
+  async #openDump(name, savedDump) {
+    const signal = this.#opening.restart();
+    this.#file = { notice: { title: "Loading…" } };
+    this.#fileName = name;
+    this.#devices.chooseFile(name);
+    try {
+      const screen = await Screen.parse(savedDump, signal);
+      this.#file = { screen, caption: "saved dump" };
+    } catch (error) {
+      if (signal.aborted) return;
+      const { message, remedy } = Problem.from(error);
+      this.#file = {
+        notice: new Problem(`Cannot open ${name}`, message, remedy),
+      };
+    }
+    this.#update();
+  }
+
+  /** @param {string} view */
+  #setView(view) {
+    byId(`view-${this.#view}`).ariaPressed = "false";
+    byId(`view-${view}`).ariaPressed = "true";
+    this.#view = view;
+    document.body.dataset.view = view;
+    this.#watchTasks();
+    this.#update();
+    if (view === "tasks") byId("task-list").focus();
+  }
+
+  // A browser has six connections for all its tabs, so a hidden one holds none.
+  #connect() {
+    if (document.hidden) this.#devices.stop();
+    else this.#devices.start();
+    this.#watchTasks();
+    this.#update();
+  }
+
+  #watchTasks() {
+    if (this.#view === "tasks" && !document.hidden) this.#tasks.start();
+    else this.#tasks.stop();
+  }
+
+  /** @param {boolean} [now] Whether to read at once, even when paused. */
+  #update(now = false) {
+    const devices = this.#devices;
+    const target = this.#view === "screen" ? devices.target : undefined;
+    this.#actions.aim(target);
+
+    const repeat = isPressed(byId("live"));
+    const unread = target?.serial !== this.#read?.serial;
+    const wanted = target && !document.hidden;
+    const polled = wanted && repeat ? target.serial : "";
+    if (wanted && (now || unread || (polled && polled !== this.#polled))) {
+      const { serial } = target;
+      if (unread) {
+        this.#read = {
+          serial,
+          scene: { notice: { title: "Reading the screen…" } },
+        };
+      }
+      this.#live.start(target, repeat, (scene) => {
+        this.#read = { serial, scene };
+        this.#show();
+      });
+    } else if (!wanted || polled !== this.#polled) {
+      this.#live.stop();
+      // A first read that was cut short, or a device that went away.
+      const scene = this.#read?.scene;
+      if (!devices.target || !(scene?.screen || scene?.shot)) {
+        this.#read = undefined;
+      }
+    }
+    this.#polled = polled;
+    this.#show();
+  }
+
+  #show() {
+    const { chosen, target, obstacle } = this.#devices;
+    if (this.#view === "tasks") {
+      this.#bench.show("task", this.#report.scene);
+    } else if (chosen === FILE) {
+      this.#bench.show(`${FILE} ${this.#fileName}`, this.#file);
+    } else if (!target) {
+      this.#bench.show(chosen, { notice: obstacle });
+    } else {
+      this.#bench.show(
+        chosen,
+        this.#read?.scene ?? { notice: { title: "Paused" } },
+      );
+    }
+  }
+}

@@ -1,0 +1,101 @@
+// Reads one device's screen and picture, once or for as long as is wanted.
+import { call, Latest, MAX_REPLY_BYTES, Problem, sleep } from "./api.js";
+import { Screen } from "./screen.js";
+
+/** @import {Shot} from "./picture.js" */
+/** @import {Target} from "./types.js" */
+/** @import {Scene} from "./workbench.js" */
+
+// Rests between reads, which share the phone with the tests that use it.
+const BUSY_REST_MS = 250;
+const STILL_REST_MS = 1000;
+const PICTURE_WIDTH = 900;
+
+export class Live {
+  #latest = new Latest();
+  /** @type {{xml: string, screen: Screen} | undefined} */ #tree;
+  /** @type {{data: string, shot: Shot} | undefined} */ #picture;
+
+  stop() {
+    this.#latest.stop();
+  }
+
+  /**
+   * @param {Target} target @param {boolean} repeat
+   * @param {(scene: Scene) => void} show
+   */
+  async start(target, repeat, show) {
+    const signal = this.#latest.restart();
+    let rest = BUSY_REST_MS;
+    do {
+      const before = this.#tree;
+      const [tree, picture] = await Promise.allSettled([
+        this.#readTree(target, signal),
+        this.#readPicture(target, signal),
+      ]);
+      if (signal.aborted) return;
+      // Either half is of use without the other.
+      /** @type {Scene} */ const scene = {};
+      if (picture.status === "fulfilled") {
+        scene.shot = picture.value;
+      } else {
+        const { message } = Problem.from(picture.reason);
+        scene.notice = {
+          title: "No screenshot: drawn from the bounds",
+          message,
+        };
+      }
+      if (tree.status === "fulfilled") Object.assign(scene, tree.value);
+      else scene.notice = Problem.from(tree.reason);
+      show(scene);
+      rest =
+        before === this.#tree
+          ? Math.min(rest * 1.3, STILL_REST_MS)
+          : BUSY_REST_MS;
+      await sleep(rest);
+    } while (repeat && !signal.aborted);
+  }
+
+  /** @param {Target} target @param {AbortSignal} signal */
+  async #readTree(target, signal) {
+    const request = { ...target, max_reply_bytes: MAX_REPLY_BYTES };
+    const { xml, malformed, snapshot } = await call(
+      "UiService/Dump",
+      request,
+      signal,
+    );
+    if (malformed) {
+      throw new Problem(
+        "The dump is malformed",
+        "The device's document was cut off, so it says nothing about the screen.",
+      );
+    }
+    // Nodes and locators cost far more than the XML, and seldom change.
+    if (xml !== this.#tree?.xml) {
+      this.#tree = { xml, screen: await Screen.fromXml(xml, signal) };
+    }
+    const driver = snapshot?.driver.replace("DRIVER_", "").toLowerCase();
+    const caption = [driver, snapshot?.driver_note].filter(Boolean).join(": ");
+    return { screen: this.#tree.screen, caption };
+  }
+
+  /** @param {Target} target @param {AbortSignal} signal */
+  async #readPicture(target, signal) {
+    const reply = await call(
+      "UiService/Screenshot",
+      { ...target, format: "IMAGE_FORMAT_JPEG", max_width: PICTURE_WIDTH },
+      signal,
+    );
+    if (reply.image !== this.#picture?.data) {
+      const image = new Image();
+      image.alt = "The device's screen";
+      image.src = `data:image/jpeg;base64,${reply.image}`;
+      // Before it is shown, or the picture would flicker.
+      await image.decode();
+      const width = Math.round(reply.width / reply.scale);
+      const height = Math.round(reply.height / reply.scale);
+      this.#picture = { data: reply.image, shot: { image, width, height } };
+    }
+    return this.#picture.shot;
+  }
+}

@@ -1,0 +1,47 @@
+// Each control names its own key in aria-keyshortcuts.
+import { byId, make } from "./dom.js";
+import { toast } from "./notices.js";
+
+export function installShortcuts() {
+  const help = /** @type {HTMLDialogElement} */ (byId("help"));
+  byId("show-help").onclick = () => help.showModal();
+  byId("close-help").onclick = () => help.close();
+
+  /** @type {Map<string, HTMLElement>} */
+  const controls = new Map();
+  for (const found of document.querySelectorAll("[aria-keyshortcuts]")) {
+    const control = /** @type {HTMLElement} */ (found);
+    const key = control.ariaKeyShortcuts ?? "";
+    const name = control.title || control.ariaLabel || "";
+    controls.set(key, control);
+    byId("keys").append(
+      make("dt", "", make("kbd", "", key)),
+      make("dd", "", name),
+    );
+    if (control.title) control.title += ` (${key})`;
+  }
+
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || help.open) return;
+    const typing = /** @type {Element} */ (event.target).matches(
+      "input:not([type=checkbox]), select",
+    );
+    if (event.key === "Escape") {
+      toast(undefined);
+      if (!typing) return;
+      // In a search box, the browser would also clear the text.
+      event.preventDefault();
+      byId("tree").focus();
+    }
+    // A held key must not tap again and again.
+    if (typing || event.repeat) return;
+    const letter = /^[a-z]$/i.test(event.key);
+    const shift = letter && event.shiftKey ? "Shift+" : "";
+    const control = controls.get(shift + event.key.toUpperCase());
+    if (!control?.checkVisibility()) return;
+    event.preventDefault();
+    if (control instanceof HTMLButtonElement) control.click();
+    else control.focus();
+    if (control instanceof HTMLInputElement) control.select();
+  });
+}

@@ -1,0 +1,41 @@
+// The fields of proto/uiwire/v1 that the page reads. Only tsc loads this.
+
+/**
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{left: number, top: number, right: number, bottom: number}} Bounds
+ * @typedef {Record<"text" | "resource_id" | "class_name" | "package" |
+ *   "content_desc" | "hint" | "role" | "locator", string> &
+ *   Record<"clickable" | "long_clickable" | "enabled" | "focused" |
+ *   "checkable" | "checked" | "selected" | "scrollable" | "password" |
+ *   "visible", boolean> & {bounds?: Bounds}} Element
+ * @typedef {{xml: string, malformed: boolean, truncated: boolean,
+ *   serial: string, node_count: number,
+ *   nodes: {element: Element, parent: number, depth: number}[],
+ *   snapshot?: {driver: string, driver_note: string, capture_time: string}}} Dump
+ * @typedef {{serial: string, qualified_name: string, state: string,
+ *   state_detail: string, model: string, holder?: {owner: string}}} Device
+ * @typedef {{task_id: string, kind: string, state: string, serial: string,
+ *   labels: Record<string, string>, description: string, created_at: string,
+ *   elapsed: string, step: number, step_count: number, observed: string,
+ *   summary: string, error?: {reason: string, remedy: string},
+ *   progress: string[], results: {summary: string}[], last_xml: string,
+ *   caller: string}} Task
+ * @typedef {{address: string, serial: string, lease_id: string, driver: string,
+ *   file?: string, saved_dump?: string}} Config
+ * @typedef {{serial: string, lease_id: string, driver: string}} Target
+ *
+ * @typedef {{
+ *   "UiService/Dump": Dump,
+ *   "UiService/Find": {match_count: number, elements: Element[]},
+ *   "UiService/Screenshot": {image: string, width: number, height: number, scale: number},
+ *   "UiService/Act": {summary: string, element?: Element, unverified: string[]},
+ *   "DeviceService/GetDevice": {capabilities: string[]},
+ *   "DeviceService/WatchDevices": {device?: Device, removed?: Device, synced?: boolean},
+ *   "TaskService/GetTask": {task: Task},
+ *   "TaskService/CancelTask": {task: Task},
+ *   "TaskService/ListTasks": {tasks: Task[]},
+ *   "TaskService/WatchTasks": {started?: Task, progress?: Task, ended?: Task, synced?: boolean},
+ * }} Replies
+ */
+
+export {};
