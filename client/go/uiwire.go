@@ -15,7 +15,6 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
 	"uiwire/uiwirev1"
@@ -31,6 +30,7 @@ type Option func(*settings)
 
 type settings struct {
 	address     string
+	credentials Credentials
 	dialOptions []grpc.DialOption
 }
 
@@ -40,23 +40,31 @@ func WithAddress(address string) Option {
 	return func(s *settings) { s.address = address }
 }
 
+// WithCredentials replaces [CredentialsFromEnvironment], which is the default.
+func WithCredentials(credentials Credentials) Option {
+	return func(s *settings) { s.credentials = credentials }
+}
+
 // WithDialOptions passes options to gRPC. They override those of [Connect].
 func WithDialOptions(options ...grpc.DialOption) Option {
 	return func(s *settings) { s.dialOptions = append(s.dialOptions, options...) }
 }
 
 // Connect returns a connection for any of the stubs, which the caller closes.
-// It connects on the first call.
+// It connects on the first call, but reads the credentials' files now.
 func Connect(options ...Option) (*grpc.ClientConn, error) {
-	s := settings{dialOptions: []grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		// Each request's max_reply_bytes is the limit.
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-	}}
+	s := settings{credentials: CredentialsFromEnvironment()}
 	for _, option := range options {
 		option(&s)
 	}
-	return grpc.NewClient(cmp.Or(s.address, DefaultAddress()), s.dialOptions...)
+	address := cmp.Or(s.address, DefaultAddress())
+	dial, err := s.credentials.dialOptions(address)
+	if err != nil {
+		return nil, err
+	}
+	// Each request's max_reply_bytes is the limit.
+	dial = append(dial, grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
+	return grpc.NewClient(address, append(dial, s.dialOptions...)...)
 }
 
 // ErrorDetail returns the detail of a failed call, even from a wrapped error.
