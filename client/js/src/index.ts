@@ -4,10 +4,14 @@ import {
   type CallOptions,
   type ChannelCredentials,
   type ClientOptions,
-  credentials,
   Metadata,
   status,
 } from "@grpc/grpc-js";
+import {
+  type Credentials,
+  credentialsFromEnvironment,
+  resolve,
+} from "./credentials.js";
 import {
   type DumpResponse,
   ErrorDetail,
@@ -20,6 +24,8 @@ import {
   type WaitResult,
 } from "./generated/index.uiwire.v1.js";
 
+export { type Credentials, credentialsFromEnvironment };
+
 /** UIWIRE_ADDRESS, or else 127.0.0.1:50051. */
 export function defaultAddress(): string {
   return process.env.UIWIRE_ADDRESS || "127.0.0.1:50051";
@@ -28,25 +34,30 @@ export function defaultAddress(): string {
 export interface ConnectOptions {
   /** HOST:PORT or unix:PATH. Unset means `defaultAddress()`. */
   address?: string;
+  /** Unset means `credentialsFromEnvironment()`. */
+  credentials?: Credentials;
 }
 
-/** Makes a stub, as in `connect(UiServiceClient)`. It connects on the first call. */
+/**
+ * Makes a stub, as in `connect(UiServiceClient)`. It connects on the first call,
+ * but throws now if the credentials are bad.
+ */
 export function connect<Stub>(
   stubClass: new (
     address: string,
     credentials: ChannelCredentials,
     options?: ClientOptions,
   ) => Stub,
-  { address }: ConnectOptions = {},
+  { address, credentials }: ConnectOptions = {},
 ): Stub {
-  return new stubClass(
-    address || defaultAddress(),
-    credentials.createInsecure(),
-    {
-      // Each request's `maxReplyBytes` is the limit.
-      "grpc.max_receive_message_length": -1,
-    },
-  );
+  address ||= defaultAddress();
+  credentials ??= credentialsFromEnvironment();
+  const [transport, options] = resolve(address, credentials);
+  return new stubClass(address, transport, {
+    ...options,
+    // Each request's `maxReplyBytes` is the limit.
+    "grpc.max_receive_message_length": -1,
+  });
 }
 
 /**
