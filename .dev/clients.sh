@@ -38,7 +38,7 @@ start_guarded_services() {
     make_certificate other-ca
     make_certificate service ca
     make_certificate certificate-holder ca
-    uiwire token token-holder --class execute --file tokens >token
+    uiwire token token-holder --class execute --file tokens >"$TEST_CREDENTIALS/token"
   )
   local tokens=--tokens=$TEST_CREDENTIALS/tokens
   local tls=(--tls_cert="$TEST_CREDENTIALS/service.pem" --tls_key="$TEST_CREDENTIALS/service.key")
