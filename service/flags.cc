@@ -11,8 +11,10 @@
 #include "absl/flags/parse.h"
 #include "absl/flags/reflection.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "service/base/host_file.h"
+#include "service/drivers/wda.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
           "HOST:PORT or unix:PATH to serve on.");
@@ -41,6 +43,9 @@ ABSL_FLAG(
     std::vector<std::string>, adb_server, {},
     "The adb servers, as HOST:PORT[,...]. Unset: as the adb client finds its "
     "own, which is started if it is local and not running.");
+ABSL_FLAG(
+    std::vector<std::string>, wda, {},
+    "iOS devices, each with the URL of its WebDriverAgent, as NAME=URL[,...].");
 ABSL_FLAG(std::string, driver, "auto",
           "The default driver: uiautomator2, uiautomator, or auto, which is "
           "the first of those that works.");
@@ -206,6 +211,25 @@ absl::Status ReadAdbServers(Config& config) {
   return absl::OkStatus();
 }
 
+absl::Status ReadWdaFlag(Config& config) {
+  for (const std::string& text : absl::GetFlag(FLAGS_wda)) {
+    const auto [name, url] = std::pair<std::string, std::string>(
+        absl::StrSplit(text, absl::MaxSplits('=', 1)));
+    if (name.empty() || url.empty() || !std::ranges::all_of(name, [](char c) {
+          return absl::ascii_isgraph(c) && c != '@' && c != '/';
+        })) {
+      return BadFlag("wda",
+                     "takes NAME=URL, with no space, @ or / in the name");
+    }
+    if (std::ranges::count(config.fixed_devices, name, &FixedDevice::name) > 0)
+      return BadFlag("wda", name + " is given twice");
+    absl::StatusOr<FixedDevice> device = WdaDevice(name, url);
+    if (!device.ok()) return BadFlag("wda", device.status().message());
+    config.fixed_devices.push_back(*std::move(device));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadDriverFlags(Config& config) {
   const std::string driver = absl::GetFlag(FLAGS_driver);
   if (driver == "uiautomator") {
@@ -272,6 +296,7 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   Config config;
   RETURN_IF_ERROR(ReadServerFlags(config));
   RETURN_IF_ERROR(ReadAdbServers(config));
+  RETURN_IF_ERROR(ReadWdaFlag(config));
   RETURN_IF_ERROR(ReadDriverFlags(config));
   RETURN_IF_ERROR(ReadStateFlags(config));
   RETURN_IF_ERROR(ReadPolicyFlags(config.engine.policy));

@@ -19,6 +19,7 @@ struct Config {
   Duration drain_timeout{};
   std::vector<adb::Endpoint> adb_servers;
   bool adb_server_is_default = false;
+  std::vector<FixedDevice> fixed_devices;
   AndroidDrivers::Options android;
   Duration rest_after{};
   std::filesystem::path state_dir;

@@ -65,10 +65,11 @@ absl::Status Serve(const Config& config) {
        .usual_driver = config.android.default_driver == v1::DRIVER_UIAUTOMATOR
                            ? v1::DRIVER_UIAUTOMATOR
                            : v1::DRIVER_UIAUTOMATOR2,
-       .on_capture =
-           [&](const Capture& capture, size_t served) {
-             metrics.Captured(capture, served);
-           }});
+       .on_capture = [&](const Capture& capture,
+                         size_t served) { metrics.Captured(capture, served); },
+       .fixed = config.fixed_devices,
+       .adb_is_optional =
+           config.adb_server_is_default && !config.fixed_devices.empty()});
   Engine engine(registry, *journal, config.engine);
   RETURN_IF_ERROR(engine.Load());
   registry.Start();

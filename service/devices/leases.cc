@@ -27,6 +27,8 @@ bool FitsApartFromVersion(const v1::DeviceFilter& filter,
   };
   return (filter.serials().empty() ||
           std::ranges::any_of(filter.serials(), is_named)) &&
+         (filter.platform() == v1::PLATFORM_UNSPECIFIED ||
+          filter.platform() == online.platform) &&
          (filter.model().empty() || IsSameModel(filter.model(), online.model));
 }
 

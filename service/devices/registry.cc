@@ -39,7 +39,19 @@ std::string NameSome(const Devices& devices, Name name) {
 }  // namespace
 
 Registry::Registry(Options options)
-    : options_(std::move(options)), server_states_(options_.servers.size()) {}
+    : options_(std::move(options)), server_states_(options_.servers.size()) {
+  for (const FixedDevice& fixed : options_.fixed) {
+    Known& known = known_[fixed.qualified_name];
+    known.device.reset(
+        new Device{fixed.name, fixed.qualified_name,
+                   Worker(fixed.make_driver, fixed.driver, options_.rest_after,
+                          options_.on_capture)});
+    known.platform = fixed.platform;
+    known.listed = true;
+    known.listing = {fixed.name, "connecting"};
+  }
+  Reindex();
+}
 
 void Registry::Start() {
   for (size_t server = 0; server < options_.servers.size(); ++server) {
@@ -47,10 +59,18 @@ void Registry::Start() {
         options_.servers[server],
         [this, server](const adb::DeviceList& list) { Update(server, list); }));
   }
+  for (const FixedDevice& fixed : options_.fixed) {
+    followers_.push_back(
+        fixed.follow([this, &fixed](const FixedDevice::Presence& presence) {
+          UpdateFixed(fixed, presence);
+        }));
+  }
   std::unique_lock lock(mutex_);
   updated_.wait_for(lock, 2s, [&] {
-    return std::ranges::all_of(
-        server_states_, [](const auto& state) { return state.has_value(); });
+    return fixed_reports_ >= options_.fixed.size() &&
+           std::ranges::all_of(server_states_, [](const auto& state) {
+             return state.has_value();
+           });
   });
 }
 
@@ -88,6 +108,7 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
   const std::lock_guard lock(mutex_);
   const std::optional<absl::Status> before =
       std::exchange(server_states_[server], list.status());
+  adb_counts_ |= list.ok();
   updated_.notify_all();
   if (!before || before->ok() != list.ok()) {
     const LogFields server_field = {
@@ -106,36 +127,59 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
   for (const adb::ListedDevice& listing : listings) {
     Known& known = Remember(server, listing, twins[listing.serial] > 1);
     present.insert(&known);
-    if (known.listed && known.listing == listing) continue;
-    LogInfo("a device is listed",
-            {{"device", listing.serial}, {"state", listing.state}});
-    // A phone that came back may be another phone under the same serial.
-    if (known.listed && known.listing.state == "device") {
-      known.device->worker.Disconnect();
-    }
-    known.listed = true;
-    known.listing = listing;
-    known.os_version.reset();
+    Relist(known, listing);
   }
-
-  listed_.clear();
   for (auto& [name, known] : known_) {
-    if (known.listed && known.server == server && !present.contains(&known)) {
-      LogInfo("a device is gone", {{"device", known.device->serial}});
-      known.listed = false;
-      known.device->worker.Disconnect();
-    }
-    if (!known.listed) continue;
-    for (const std::string& key : {std::string(), known.device->serial, name}) {
-      listed_[key].push_back(&known);
-    }
+    if (!known.listed || known.server != server || present.contains(&known))
+      continue;
+    LogInfo("a device is gone", {{"device", known.device->serial}});
+    known.listed = false;
+    known.device->worker.Disconnect();
   }
+  Reindex();
   return true;
+}
+
+void Registry::UpdateFixed(const FixedDevice& device,
+                           const FixedDevice::Presence& presence) {
+  std::unique_lock lock(mutex_);
+  Relist(known_.at(device.qualified_name),
+         {device.name, presence.online ? "device" : "offline", presence.model});
+  ++fixed_reports_;
+  updated_.notify_all();
+  lock.unlock();
+  AnnounceChange();
+}
+
+void Registry::Relist(Known& known, const adb::ListedDevice& listing) {
+  if (known.listed && known.listing == listing) return;
+  LogInfo("a device is listed",
+          {{"device", listing.serial}, {"state", listing.state}});
+  // A phone that came back may be another phone under the same serial.
+  if (known.listed && known.listing.state == "device")
+    known.device->worker.Disconnect();
+  known.listed = true;
+  known.listing = listing;
+  known.os_version.reset();
+}
+
+void Registry::Reindex() {
+  listed_.clear();
+  for (const auto& [name, known] : known_) {
+    if (!known.listed) continue;
+    for (const std::string& key : {std::string(), known.device->serial, name})
+      listed_[key].push_back(&known);
+  }
+}
+
+bool Registry::IsDown(size_t server) const {
+  return adb_counts_ &&
+         !(server_states_[server] && server_states_[server]->ok());
 }
 
 absl::Status Registry::FirstServerFailure() const {
   for (size_t server = 0; server < server_states_.size(); ++server) {
-    if (server_states_[server] && server_states_[server]->ok()) continue;
+    if (!IsDown(server)) continue;
     return Error(v1::REASON_ADB_UNAVAILABLE, "no adb server answers at ",
                  options_.servers[server].ToString());
   }
@@ -200,7 +244,12 @@ absl::Status Registry::Usable() const {
   const std::lock_guard lock(mutex_);
   const bool any_up = std::ranges::any_of(
       server_states_, [](const auto& state) { return state && state->ok(); });
-  return any_up ? absl::OkStatus() : FirstServerFailure();
+  if (any_up || std::ranges::any_of(known_, [](const auto& known) {
+        return known.second.listed && known.second.listing.state == "device";
+      }))
+    return absl::OkStatus();
+  RETURN_IF_ERROR(FirstServerFailure());
+  return Error(v1::REASON_DEVICE_OFFLINE, "no device is online");
 }
 
 std::vector<std::string> Registry::AdbServers() const {
@@ -212,11 +261,11 @@ std::vector<std::string> Registry::AdbServers() const {
 }
 
 absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
-  RETURN_IF_ERROR(Usable());
+  if (options_.fixed.empty()) RETURN_IF_ERROR(Usable());
   const std::lock_guard lock(mutex_);
   v1::ListDevicesResponse list;
   for (size_t server = 0; server < server_states_.size(); ++server) {
-    if (server_states_[server] && server_states_[server]->ok()) continue;
+    if (!IsDown(server)) continue;
     list.add_unreachable_adb_servers(options_.servers[server].ToString());
   }
   for (const auto& [name, known] : known_) {
@@ -224,11 +273,12 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
     v1::DeviceInfo& info = *list.add_devices();
     info.set_serial(known.device->serial);
     info.set_qualified_name(name);
-    info.set_platform(v1::PLATFORM_ANDROID);
+    info.set_platform(known.platform);
     info.set_state(StateOf(known.listing));
     info.set_state_detail(ValidUtf8(known.listing.state));
     info.set_model(ValidUtf8(known.listing.model));
-    info.set_adb_server(options_.servers[known.server].ToString());
+    if (known.server)
+      info.set_adb_server(options_.servers[*known.server].ToString());
   }
   return list;
 }
@@ -238,8 +288,8 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
   std::vector<Online> online;
   for (const auto& [name, known] : known_) {
     if (known.listed && StateOf(known.listing) == v1::DEVICE_STATE_ONLINE) {
-      online.push_back(
-          {known.device.get(), known.listing.model, known.os_version});
+      online.push_back({known.device.get(), known.platform, known.listing.model,
+                        known.os_version});
       if (!known.os_version && Now() < known.ask_again_at)
         online.back().os_version = "";
     }
@@ -271,6 +321,7 @@ void Registry::Describe(Device& device,
 }
 
 void Registry::Close(Instant deadline) {
+  followers_.clear();
   trackers_.clear();  // From here on, nothing changes `known_`.
   for (auto& [name, known] : known_) known.device->worker.BeginClose();
   for (auto& [name, known] : known_) {

@@ -12,6 +12,7 @@
 #include "adb/transport.h"
 #include "service/base/identity.h"
 #include "service/devices/worker.h"
+#include "service/drivers/fixed_device.h"
 #include "uiwire/v1/device.pb.h"
 
 namespace uiwire {
@@ -23,8 +24,9 @@ struct Device {
   Worker worker;
 };
 
-// Follows the adb servers, and turns a caller's serial into a device.
-// Ownership: devices live as long as the registry. Threads: any; no I/O.
+// Follows the adb servers and the fixed devices, and turns a caller's serial
+// into a device. Ownership: devices live as long as the registry. Threads: any;
+// no I/O.
 class Registry {
  public:
   struct Options {
@@ -33,6 +35,10 @@ class Registry {
     Duration rest_after = 5min;
     v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
     Worker::CaptureListener on_capture;
+    std::vector<FixedDevice> fixed;
+    // The host may have no adb at all, so a server counts only once it has
+    // answered.
+    bool adb_is_optional = false;
   };
 
   explicit Registry(Options options);
@@ -59,6 +65,7 @@ class Registry {
 
   struct Online {
     Device* device;
+    v1::Platform platform;
     std::string model;
     std::optional<std::string> os_version;  // Unset if Describe() should ask.
   };
@@ -80,7 +87,8 @@ class Registry {
  private:
   struct Known {
     std::unique_ptr<Device> device;
-    size_t server = 0;
+    std::optional<size_t> server;  // Unset for a fixed device.
+    v1::Platform platform = v1::PLATFORM_ANDROID;
     bool listed = false;
     adb::ListedDevice listing;
     std::optional<std::string> os_version;
@@ -89,6 +97,11 @@ class Registry {
     bool is_being_asked = false;
   };
 
+  void UpdateFixed(const FixedDevice& device,
+                   const FixedDevice::Presence& presence);
+  void Relist(Known& known, const adb::ListedDevice& listing);
+  void Reindex();
+  bool IsDown(size_t server) const;
   bool Apply(size_t server, const adb::DeviceList& list);
   Known& Remember(size_t server, const adb::ListedDevice& listing,
                   bool has_twin);
@@ -103,12 +116,15 @@ class Registry {
   mutable std::mutex mutex_;
   std::condition_variable updated_;
   std::vector<std::optional<absl::Status>> server_states_;
+  bool adb_counts_ = !options_.adb_is_optional;
+  size_t fixed_reports_ = 0;
   std::map<std::string, Known, std::less<>> known_;  // By qualified name.
   // Listed devices, by serial and by qualified name; all are also under "".
   absl::flat_hash_map<std::string, std::vector<const Known*>> listed_;
   std::vector<std::function<void()>> on_change_;
   ThreadPool questions_{{.name = "describe", .threads = 32}};
   std::vector<std::unique_ptr<adb::Tracker>> trackers_;
+  std::vector<std::shared_ptr<void>> followers_;
 };
 
 }  // namespace uiwire

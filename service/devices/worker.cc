@@ -27,6 +27,11 @@ Worker::~Worker() {
 absl::Status Worker::OpenCall(v1::Driver requested, bool may_switch) {
   const Lock lock(mutex_);
   const bool named = requested != v1::DRIVER_UNSPECIFIED;
+  if (named && !CurrentDriver()->CanBe(requested)) {
+    return Error(v1::REASON_UNSUPPORTED, v1::Driver_Name(requested),
+                 " is not for this device's platform")
+        .Remedy("Leave `driver` unset.");
+  }
   const bool is_free = open_calls_ == 0 && may_switch;
   const v1::Driver in_use =
       wanted_ != v1::DRIVER_UNSPECIFIED ? wanted_ : usual_;

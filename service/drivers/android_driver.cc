@@ -19,6 +19,11 @@ class AndroidDriver final : public Driver {
         shell_({device.server, device.serial, device.id, &interrupt_}),
         server_(shell_, apks, server_running) {}
 
+  bool CanBe(v1::Driver driver) const override {
+    return driver == v1::DRIVER_UIAUTOMATOR ||
+           driver == v1::DRIVER_UIAUTOMATOR2;
+  }
+
   void Choose(v1::Driver wanted) override {
     wanted_ = wanted == v1::DRIVER_UNSPECIFIED ? default_driver_ : wanted;
   }

@@ -43,6 +43,9 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
+  // Whether Choose() takes `driver`. Threads: any.
+  virtual bool CanBe(v1::Driver driver) const = 0;
+
   // Which driver to be from now on. Unspecified is the service's choice.
   virtual void Choose(v1::Driver wanted) = 0;
 

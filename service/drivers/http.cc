@@ -70,11 +70,11 @@ absl::Status HttpClient::Connect(adb::Deadline deadline) {
 absl::StatusOr<HttpReply> HttpClient::Exchange(const HttpRequest& request,
                                                adb::Deadline deadline) {
   const absl::Status sent = socket_->Write(
-      absl::StrCat(
-          request.method, " ", request.path,
-          " HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-          "Content-Length: ",
-          request.body.size(), "\r\n\r\n", request.body),
+      absl::StrCat(request.method, " ", request.path,
+                   " HTTP/1.1\r\nHost: ", host_,
+                   "\r\nContent-Type: application/json\r\n"
+                   "Content-Length: ",
+                   request.body.size(), "\r\n\r\n", request.body),
       deadline);
   absl::StatusOr<HttpReply> reply =
       sent.ok() ? ReadReply(*socket_, deadline) : sent;

@@ -26,7 +26,8 @@ class HttpClient {
  public:
   using Dial = std::function<absl::StatusOr<adb::Socket>(adb::Deadline)>;
 
-  explicit HttpClient(Dial dial) : dial_(std::move(dial)) {}
+  explicit HttpClient(Dial dial, std::string host = "localhost")
+      : dial_(std::move(dial)), host_(std::move(host)) {}
 
   // Makes sure of a stream that the server is not about to close as idle.
   // Nothing has been sent if it fails.
@@ -41,6 +42,7 @@ class HttpClient {
 
  private:
   const Dial dial_;
+  const std::string host_;
   std::optional<adb::Socket> socket_;
   adb::Deadline fresh_until_;
 };

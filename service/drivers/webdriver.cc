@@ -7,15 +7,12 @@
 #include "service/screen/repair.h"
 
 namespace uiwire {
-namespace {
 
 std::string StringIn(const Json& object, const std::string& key) {
   const auto found = object.find(key);
   return found != object.end() && found->is_string() ? found->get<std::string>()
                                                      : "";
 }
-
-}  // namespace
 
 absl::StatusOr<WebDriverReply> ParseWebDriverReply(const HttpReply& reply) {
   Json json = Json::parse(reply.body, nullptr, /*allow_exceptions=*/false);

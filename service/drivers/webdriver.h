@@ -20,6 +20,9 @@ struct WebDriverReply {
 // BACKEND_ERROR if the body is not a WebDriver reply.
 absl::StatusOr<WebDriverReply> ParseWebDriverReply(const HttpReply& reply);
 
+// Empty if there is no string at `key`.
+std::string StringIn(const Json& object, const std::string& key);
+
 // The string at `key` if it is safe as one segment of a path, or else empty.
 std::string IdIn(const Json& object, const std::string& key);
 

@@ -1,5 +1,7 @@
 #include "service/query/controls.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -7,16 +9,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "re2/re2.h"
 
 namespace uiwire {
 namespace {
-
-bool RecyclesRows(const Node& node) {
-  return absl::EndsWith(node.class_name, "RecyclerView") ||
-         absl::EndsWith(node.class_name, "ListView") ||
-         absl::EndsWith(node.class_name, "GridView");
-}
 
 // Finds the checkable node of a row. Compose flattens its layouts, so a row is
 // often nothing more than siblings at the same height.

@@ -15,6 +15,11 @@ namespace {
 bool IsOneElement(const Scene& scene, const std::vector<NodeId>& nodes) {
   if (nodes.size() < 2) return nodes.size() == 1;
   const Screen& screen = scene.screen();
+  const auto echoes_first = [&](NodeId id) {
+    return screen[id].is_echo && screen.IsInside(id, nodes[0]) &&
+           screen[id].text == screen[nodes[0]].text;
+  };
+  if (std::all_of(nodes.begin() + 1, nodes.end(), echoes_first)) return true;
   const NodeId owner = scene.Get<Controls>().Owner(nodes[1]);
   return nodes.size() == 2 && owner == nodes[0] &&
          !LocatorText(screen[owner]).empty() &&

@@ -1,5 +1,5 @@
 uiwire_library(uiwire_screen
-  SOURCES document.cc element.cc image.cc parse.cc redact.cc repair.cc role.cc
+  SOURCES document.cc element.cc image.cc ios_dialect.cc parse.cc redact.cc repair.cc role.cc
   PUBLIC uiwire_base
   PRIVATE pugixml::pugixml PNG::PNG PkgConfig::TURBOJPEG)
 # Flattening a screen is thousands of tiny calls into pugixml, each followed by a

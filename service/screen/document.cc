@@ -14,7 +14,8 @@ namespace {
 
 constexpr size_t kNowhere = absl::string_view::npos;
 // `displays` is the root of `uiautomator dump --windows`.
-constexpr absl::string_view kRootTags[] = {"hierarchy", "displays"};
+constexpr absl::string_view kRootTags[] = {"hierarchy", "displays", "AppiumAUT",
+                                           "XCUIElementTypeApplication"};
 
 struct RootTag {
   size_t at = kNowhere;
@@ -111,7 +112,8 @@ absl::StatusOr<ScreenPtr> ParseSavedDump(absl::string_view file) {
   const FoundDocument found = FindDocument(text);
   if (FindRootTag(text, 0).at == kNowhere) {
     return InvalidField(kField,
-                        "the file has no <hierarchy> element; it starts ",
+                        "the file has no <hierarchy> element, nor an iOS "
+                        "application; it starts ",
                         Quoted(text.substr(0, 400)))
         .Remedy("Save a screen with `uiwire dump > FILE`.");
   }

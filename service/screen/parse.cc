@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "service/base/error.h"
 #include "service/base/text.h"
+#include "service/screen/ios_dialect.h"
 #include "service/screen/repair.h"
 #include "service/screen/screen.h"
 
@@ -154,7 +155,7 @@ class ScreenBuilder {
  public:
   explicit ScreenBuilder(Screen& screen) : screen_(screen) {}
 
-  absl::Status Build(absl::string_view document) {
+  absl::Status Build(absl::string_view document, const ScreenFacts& facts) {
     screen_.xml_ = RepairCharacters(document);
     screen_.strings_.reserve(screen_.xml_.size() + kLongestName);
     screen_.strings_.append(screen_.xml_).append(kLongestName, '\0');
@@ -168,6 +169,8 @@ class ScreenBuilder {
                    parsed.offset, ": ", parsed.description());
     }
     const pugi::xml_node root = tree.document_element();
+    if (IsIosRoot(root.name()) && !root.next_sibling())
+      return BuildIos(root, facts);
     if (!IsWrapper(root.name()) || root.next_sibling()) {
       return Error(v1::REASON_INVALID_ARGUMENT,
                    "the XML does not have one <hierarchy> at its root");
@@ -186,6 +189,30 @@ class ScreenBuilder {
     Rect clip;    // Descendants show only inside this.
   };
 
+  static absl::Status TooDeep() {
+    return Error(v1::REASON_TOO_LARGE,
+                 "the hierarchy is deeper than the limit of ",
+                 Screen::kMaxDepth, " levels");
+  }
+
+  absl::Status BuildIos(pugi::xml_node root, const ScreenFacts& facts) {
+    if (!FlattenIos(root, facts, screen_.nodes_)) return TooDeep();
+    for (Node& node : screen_.nodes_) {
+      HidePassword(node);
+      if (node.depth == 0 && !node.bounds.empty()) GrowArea(node.bounds);
+    }
+    screen_.rotation_ = screen_.area_.width() > screen_.area_.height();
+    BlankPasswords();
+    return absl::OkStatus();
+  }
+
+  void HidePassword(Node& node) {
+    if (!node.password || node.text.empty()) return;
+    password_offsets_.push_back(node.text.data() - screen_.strings_.data());
+    node.password_length = node.showing_hint ? 0 : CountCharacters(node.text);
+    node.text = {};
+  }
+
   // Iterative, so that depth cannot overflow the stack.
   absl::Status Walk(pugi::xml_node element) {
     open_.push_back({kNoNode, kWholePlane});
@@ -195,9 +222,7 @@ class ScreenBuilder {
       } else if (IsWrapper(element.name())) {
         EnterWrapper(element);
       } else if (EnterNode(element) >= Screen::kMaxDepth) {
-        return Error(v1::REASON_TOO_LARGE,
-                     "the hierarchy is deeper than the limit of ",
-                     Screen::kMaxDepth, " levels");
+        return TooDeep();
       }
       pugi::xml_node next = element.first_child();
       while (!next) {
@@ -232,11 +257,7 @@ class ScreenBuilder {
     const bool displayed = ReadAttributes(element, node);
     node.parent = above.node;
     node.depth = above.node == kNoNode ? 0 : screen_[above.node].depth + 1;
-    if (node.password && !node.text.empty()) {
-      password_offsets_.push_back(node.text.data() - screen_.strings_.data());
-      node.password_length = node.showing_hint ? 0 : CountCharacters(node.text);
-      node.text = {};
-    }
+    HidePassword(node);
     if (displayed) node.shown = node.bounds.Intersect(above.clip);
     if (node.shown.empty()) node.shown = {};
     // A toast is on screen, but Android does not say where.
@@ -279,13 +300,14 @@ class ScreenBuilder {
   std::vector<size_t> password_offsets_;
 };
 
-absl::StatusOr<ScreenPtr> Screen::Parse(absl::string_view document) {
+absl::StatusOr<ScreenPtr> Screen::ParseWith(absl::string_view document,
+                                            const ScreenFacts& facts) {
   if (document.size() > kMaxBytes) {
     return Error(v1::REASON_TOO_LARGE, "the hierarchy is ", document.size(),
                  " bytes, over the limit of 16 MiB");
   }
   auto screen = std::make_shared<Screen>();
-  RETURN_IF_ERROR(ScreenBuilder(*screen).Build(document));
+  RETURN_IF_ERROR(ScreenBuilder(*screen).Build(document, facts));
   return screen;
 }
 

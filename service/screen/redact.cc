@@ -4,6 +4,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "absl/strings/match.h"
 #include "service/screen/role.h"
 
 namespace uiwire {
@@ -14,12 +15,18 @@ struct Redactor : pugi::xml_tree_walker {
       : scrub(scrub) {}
 
   bool for_each(pugi::xml_node& node) override {
-    pugi::xml_attribute text = node.attribute("text");
-    if (RolesOfClass(node.attribute("class").value()).Has(Role::kInput) &&
-        std::strcmp(text.value(), node.attribute("hint").value()) != 0) {
+    const bool ios = absl::StartsWith(node.name(), kIosTypePrefix);
+    pugi::xml_attribute text = node.attribute(ios ? "value" : "text");
+    if (RolesOfClass(ios ? node.name() : node.attribute("class").value())
+            .Has(Role::kInput) &&
+        std::strcmp(
+            text.value(),
+            node.attribute(ios ? "placeholderValue" : "hint").value()) != 0) {
       text.set_value("");
     }
-    for (pugi::xml_attribute words : {text, node.attribute("content-desc")}) {
+    for (pugi::xml_attribute words :
+         {text, node.attribute(ios ? "label" : "content-desc"),
+          node.attribute("name")}) {
       std::string value = words.value();
       scrub(value);
       if (value != words.value()) words.set_value(value.c_str());

@@ -1,6 +1,7 @@
 #include "service/screen/role.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "absl/strings/match.h"
@@ -48,12 +49,40 @@ constexpr std::pair<absl::string_view, RoleSet> kRolesByClassSuffix[] = {
     {"ViewPager", {Role::kList}},
 };
 
+// By the whole name, less kIosTypePrefix.
+constexpr std::pair<absl::string_view, RoleSet> kRolesByIosType[] = {
+    {"StaticText", {Role::kText}},
+    {"Button", {Role::kButton}},
+    {"Icon", {Role::kButton}},
+    {"Key", {Role::kButton}},
+    {"MenuItem", {Role::kButton}},
+    {"TextField", {Role::kInput}},
+    {"SearchField", {Role::kInput}},
+    {"TextView", {Role::kInput}},
+    {"SecureTextField", {Role::kPassword, Role::kInput}},
+    {"Switch", {Role::kSwitch}},
+    {"Toggle", {Role::kSwitch}},
+    {"CheckBox", {Role::kCheckbox}},
+    {"RadioButton", {Role::kRadio}},
+    {"Slider", {Role::kSlider}},
+    {"ProgressIndicator", {Role::kProgressBar}},
+    {"ActivityIndicator", {Role::kProgressBar}},
+    {"Image", {Role::kImage}},
+    {"Link", {Role::kLink}},
+    {"Tab", {Role::kTab}},
+    {"WebView", {Role::kWebView}},
+    {"ScrollView", {Role::kList}},
+    {"Table", {Role::kList}},
+    {"CollectionView", {Role::kList}},
+};
+
 bool IsTab(const Screen& screen, const Node& node) {
   // Flutter says so in the label, after the tab's name.
   if (absl::StrContains(node.content_desc, "\nTab ")) return true;
   return node.parent != kNoNode &&
          (absl::EndsWith(screen[node.parent].class_name, "TabWidget") ||
-          absl::EndsWith(screen[node.parent].class_name, "TabLayout"));
+          absl::EndsWith(screen[node.parent].class_name, "TabLayout") ||
+          (node.clickable && ShortClassName(screen[node.parent]) == "TabBar"));
 }
 
 bool IsInWebView(const Screen& screen, const Node& node) {
@@ -71,6 +100,12 @@ std::optional<Role> RoleSet::Primary() const {
 }
 
 RoleSet RolesOfClass(absl::string_view class_name) {
+  if (absl::ConsumePrefix(&class_name, kIosTypePrefix)) {
+    const auto* found =
+        std::ranges::find(kRolesByIosType, class_name,
+                          [](const auto& entry) { return entry.first; });
+    return found == std::end(kRolesByIosType) ? RoleSet() : found->second;
+  }
   for (const auto& [suffix, roles] : kRolesByClassSuffix) {
     if (absl::EndsWith(class_name, suffix)) return roles;
   }
@@ -81,6 +116,7 @@ RoleSet RolesOf(const Screen& screen, NodeId id) {
   const Node& node = screen[id];
   RoleSet roles = RolesOfClass(node.class_name);
   const bool plain = !roles.Primary();
+  if (node.stated_role) roles.Add(*node.stated_role);
   if (node.password) roles = {Role::kPassword, Role::kInput};
   if (node.checkable &&
       !roles.HasAny({Role::kSwitch, Role::kCheckbox, Role::kRadio})) {
@@ -110,6 +146,26 @@ RoleSet RolesOf(const Screen& screen, NodeId id) {
     roles.Add(Role::kText);
   }
   return roles;
+}
+
+bool RecyclesRows(const Node& node) {
+  return std::ranges::any_of(std::array{"RecyclerView", "ListView", "GridView",
+                                        "TypeTable", "TypeCollectionView"},
+                             [&](const char* suffix) {
+                               return absl::EndsWith(node.class_name, suffix);
+                             });
+}
+
+bool IsPermissionPrompt(const Screen& screen) {
+  if (screen.size() == 0) return false;
+  const absl::string_view owner = screen[0].package;
+  const auto is_alert = [](const Node& node) {
+    return ShortClassName(node) == "Alert";
+  };
+  return owner == "com.android.permissioncontroller" ||
+         owner == "com.google.android.permissioncontroller" ||
+         (owner == kSpringboard &&
+          std::ranges::any_of(screen.nodes(), is_alert));
 }
 
 absl::string_view RoleName(std::optional<Role> role) {

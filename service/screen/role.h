@@ -48,6 +48,14 @@ class RoleSet {
 RoleSet RolesOfClass(absl::string_view class_name);
 RoleSet RolesOf(const Screen& screen, NodeId id);
 
+// Whether it is a list whose children are rows.
+bool RecyclesRows(const Node& node);
+
+// The home screen of iOS, which also owns its prompts.
+inline constexpr char kSpringboard[] = "com.apple.springboard";
+
+bool IsPermissionPrompt(const Screen& screen);
+
 // Empty for no role.
 absl::string_view RoleName(std::optional<Role> role);
 std::optional<Role> ParseRole(absl::string_view name);

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "service/screen/geometry.h"
 
 namespace uiwire {
@@ -14,6 +16,8 @@ namespace uiwire {
 // A position in document order.
 using NodeId = int32_t;
 inline constexpr NodeId kNoNode = -1;
+
+enum class Role : uint8_t;
 
 // One view, in the same terms whichever driver reported it. Its strings are
 // valid UTF-8 and live as long as its Screen.
@@ -46,7 +50,18 @@ struct Node {
   bool password = false;
   bool showing_hint = false;  // `text` is the hint of an empty field.
   bool hint_known = false;    // The device says when a field shows its hint.
+  bool is_echo =
+      false;  // It only repeats the words of a control that holds it.
+  std::optional<Role> stated_role;  // Where the class does not tell.
 };
+
+// What a driver knows of a screen, and a document of iOS does not say.
+struct ScreenFacts {
+  double pixels_per_point = 1;
+  NodeId focused = kNoNode;
+};
+
+inline constexpr absl::string_view kIosTypePrefix = "XCUIElementType";
 
 // A parsed hierarchy. Immutable, so any thread may read it.
 class Screen {
@@ -57,8 +72,12 @@ class Screen {
   // Parses one document, as found by FindDocument().
   //   TOO_LARGE         It is over kMaxBytes or kMaxDepth.
   //   INVALID_ARGUMENT  It is not a well-formed hierarchy.
+  static absl::StatusOr<std::shared_ptr<const Screen>> ParseWith(
+      absl::string_view document, const ScreenFacts& facts);
   static absl::StatusOr<std::shared_ptr<const Screen>> Parse(
-      absl::string_view document);
+      absl::string_view document) {
+    return ParseWith(document, {});
+  }
 
   // The document, with passwords blanked and invalid characters repaired.
   const std::string& xml() const { return xml_; }
@@ -85,9 +104,10 @@ class Screen {
 
 using ScreenPtr = std::shared_ptr<const Screen>;
 
-// "Button" for "android.widget.Button".
+// "Button" for "android.widget.Button" and "XCUIElementTypeButton".
 inline absl::string_view ShortClassName(const Node& node) {
-  return node.class_name.substr(node.class_name.rfind('.') + 1);
+  return absl::StripPrefix(
+      node.class_name.substr(node.class_name.rfind('.') + 1), kIosTypePrefix);
 }
 
 // "submit" for "com.example:id/submit".

@@ -117,7 +117,9 @@ Plan<v1::ActResponse> PlannedAct::InTurn() const {
         call, Actor::ReadyDeadline(call, act.timeout_),
         [act, call]() -> absl::StatusOr<v1::ActResponse> {
           call.NoteRunning(0);
-          RETURN_IF_ERROR(act.CheckSupported(call, act.timeout_));
+          if (!act.action_.only_sends) {
+            RETURN_IF_ERROR(act.CheckSupported(call, act.timeout_));
+          }
           return act.Run(call);
         },
         std::move(done));

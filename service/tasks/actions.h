@@ -17,6 +17,8 @@ struct Action {
   std::optional<Input> demands;
   // For a control: the API level that it needs, checked likewise.
   std::optional<int> oldest_sdk;
+  // It does nothing before sending `demands`, so alone it needs no such check.
+  bool only_sends = false;
 };
 
 // gestures.cc

@@ -1,8 +1,10 @@
 // Actions with no target on the screen: keys, apps and links.
 
-#include "re2/re2.h"
+#include <re2/re2.h>
+
 #include "service/drivers/keys.h"
 #include "service/query/condition.h"
+#include "service/screen/role.h"
 #include "service/tasks/actions.h"
 
 namespace uiwire {
@@ -10,9 +12,10 @@ namespace {
 
 Action JustSend(const Input& input, const std::string& summary) {
   return {[=](Actor& actor) -> absl::StatusOr<std::string> {
-    RETURN_IF_ERROR(actor.Send(input));
-    return summary;
-  }};
+            RETURN_IF_ERROR(actor.Send(input));
+            return summary;
+          },
+          input, std::nullopt, /*only_sends=*/true};
 }
 
 absl::Status CheckPackage(const std::string& package,
@@ -22,12 +25,6 @@ absl::Status CheckPackage(const std::string& package,
     return absl::OkStatus();
   return InvalidField(field + ".package", Quoted(package),
                       " is not a package name such as com.example.app");
-}
-
-// An app that asks for a permission as it starts has still been opened.
-bool IsPermissionPrompt(absl::string_view package) {
-  return package == "com.android.permissioncontroller" ||
-         package == "com.google.android.permissioncontroller";
 }
 
 }  // namespace
@@ -52,7 +49,9 @@ absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
         RETURN_IF_ERROR(actor.Send(input::OpenApp{package}));
         const auto in_front = [&](const View& view) -> absl::Status {
           const absl::string_view front = AppInFront(view.screen());
-          if (front == package || IsPermissionPrompt(front))
+          // An app that asks for a permission as it starts has still been
+          // opened.
+          if (front == package || IsPermissionPrompt(view.screen()))
             return absl::OkStatus();
           return Error(v1::REASON_NOT_CONFIRMED, package, " was started, but ",
                        IsLockScreen(view.screen())

@@ -132,20 +132,27 @@ TEST_P(ConformanceTest, ScrollsBothWaysAndFlipsASwitchByItsLabel) {
   EXPECT_TRUE(Only("text=Developer mode,role=switch").checked());
 
   EXPECT_THAT(Act("scroll_to { " + On("text=wi-fi") + "max_swipes: 1 }"),
-              FailsWith(v1::REASON_ELEMENT_NOT_FOUND, "after 1 swipe"));
+              // iOS keeps rows that are out of view in its tree.
+              FailsWith(ios() ? v1::REASON_NOT_ACTIONABLE
+                              : v1::REASON_ELEMENT_NOT_FOUND,
+                        "after 1 swipe"));
   EXPECT_EQ(Must(Act("scroll_to { " + On("text=wi-fi") + "}")).element().text(),
             "Wi‑Fi");
 }
 
 TEST_P(ConformanceTest, AppsKeysAndLinks) {
   const auto in_front = [&] { return Only("testid=content").package(); };
-  Must(Act("press { key: 'notifications' }"));
-  EXPECT_EQ(in_front(), "com.android.systemui");
+  const std::string home =
+      ios() ? "com.apple.springboard" : "com.android.launcher3";
+  if (!ios()) {
+    Must(Act("press { key: 'notifications' }"));
+    EXPECT_EQ(in_front(), "com.android.systemui");
+  }
   Must(Act("press { key: 'home' }"));
-  EXPECT_EQ(in_front(), "com.android.launcher3");
+  EXPECT_EQ(in_front(), home);
   Must(Act("open_app { package: 'com.example.demo' }"));
   Must(Act("stop_app { package: 'com.example.demo' }"));
-  EXPECT_EQ(in_front(), "com.android.launcher3");
+  EXPECT_EQ(in_front(), home);
 
   const std::string url = "https://example.com/?a=1&b='$HOME';`id`%s \"Error\"";
   Must(Act("open_url { url: '" + absl::CEscape(url) + "' }"));

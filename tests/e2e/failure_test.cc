@@ -119,7 +119,7 @@ TEST_F(ServiceTest, RefusedInputIsPermissionDenied) {
               FailsWith(v1::REASON_PERMISSION_DENIED, "INJECT_EVENTS"));
 }
 
-TEST_P(ConformanceTest, AnUnknownOrUnpluggedDeviceIsNotFound) {
+TEST_P(AndroidConformanceTest, AnUnknownOrUnpluggedDeviceIsNotFound) {
   EXPECT_THAT(Dump("serial: '127.0.0.1'"),
               FailsWith(v1::REASON_DEVICE_NOT_FOUND, phone_->serial()));
   phone_->Unplug();
@@ -131,13 +131,13 @@ TEST_P(ConformanceTest, AnUnknownOrUnpluggedDeviceIsNotFound) {
   EXPECT_THAT(Dump(), IsOk());
 }
 
-TEST_P(ConformanceTest, AnOfflineDeviceSaysSo) {
+TEST_P(AndroidConformanceTest, AnOfflineDeviceSaysSo) {
   Sim("link offline");
   rig_.AwaitState(*phone_, v1::DEVICE_STATE_OFFLINE);
   EXPECT_THAT(Dump(), FailsWith(v1::REASON_DEVICE_OFFLINE, "device"));
 }
 
-TEST_P(ConformanceTest, AnUnauthorizedDeviceSaysSo) {
+TEST_P(AndroidConformanceTest, AnUnauthorizedDeviceSaysSo) {
   phone_->Unplug();
   Sim("link unauthorized");
   const std::jthread plugging(
@@ -148,7 +148,7 @@ TEST_P(ConformanceTest, AnUnauthorizedDeviceSaysSo) {
   rig_.rack().private_server().Kill();
 }
 
-TEST_P(ConformanceTest, TheServiceOutlivesItsAdbServer) {
+TEST_P(AndroidConformanceTest, TheServiceOutlivesItsAdbServer) {
   rig_.rack().private_server().Kill();
   rig_.AwaitState(*phone_, v1::DEVICE_STATE_UNSPECIFIED);
   EXPECT_THAT(Dump(), FailsWith(v1::REASON_ADB_UNAVAILABLE,

@@ -26,6 +26,12 @@ class ServiceTest : public testing::Test {
     rig_.StartService(flags);
   }
 
+  void BeginOnIphone(std::vector<std::string> flags = {}) {
+    phone_ = &rig_.AddPhone({.ios = true});
+    flags.push_back("--wda=" + phone_->wda());
+    rig_.StartService(flags);
+  }
+
   // A sanitizer's finding in the service shows as its exit code.
   void TearDown() override {
     if (phone_ != nullptr) Sim("clear");
@@ -115,11 +121,20 @@ class ConformanceTest : public ServiceTest,
                         public testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {
-    Begin({.sdk = 35, .uia2_version = "10.6.6"},
-          {std::string("--driver=") + GetParam()});
-    Must(Dump());  // Starting a driver is not what a test's short timeouts are
-                   // for.
+    if (ios()) {
+      BeginOnIphone();
+    } else {
+      Begin({.sdk = 35, .uia2_version = "10.6.6"},
+            {std::string("--driver=") + GetParam()});
+    }
+    // Starting a driver is not what a test's short timeouts are for.
+    Must(Dump());
   }
+
+  static bool ios() { return absl::string_view(GetParam()) == "wda"; }
 };
+
+// What both drivers of Android must do alike.
+class AndroidConformanceTest : public ConformanceTest {};
 
 }  // namespace uiwire::test

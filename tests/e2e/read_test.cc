@@ -8,7 +8,9 @@ TEST_P(ConformanceTest, DumpGivesTheDocumentAndItsNodes) {
   const v1::DumpResponse dump = Must(Dump("include_nodes: true"));
   EXPECT_EQ(dump.serial(), phone_->serial());
   EXPECT_THAT(dump.xml(),
-              AllOf(StartsWith("<?xml"), testing::EndsWith("</hierarchy>")));
+              AllOf(StartsWith("<?xml"),
+                    testing::EndsWith(ios() ? "</XCUIElementTypeApplication>\n"
+                                            : "</hierarchy>")));
   EXPECT_EQ(dump.node_count(), 7);
   ASSERT_THAT(dump.nodes(), SizeIs(7));
   EXPECT_EQ(dump.nodes(0).parent(), -1);
@@ -25,7 +27,8 @@ TEST_P(ConformanceTest, DumpGivesTheDocumentAndItsNodes) {
 TEST_P(ConformanceTest, FindCountsAllMatchesAndReturnsUpToItsLimit) {
   const v1::Element submit =
       Must(Find("selector { text: 'Sign in' enabled: false }")).elements(0);
-  EXPECT_EQ(submit.resource_id(), "com.example.demo:id/submit");
+  EXPECT_EQ(submit.resource_id(),
+            ios() ? "submit" : "com.example.demo:id/submit");
   EXPECT_EQ(submit.role(), "button");
   EXPECT_EQ(submit.bounds().center_y(), 1170);
 
@@ -87,6 +90,9 @@ TEST_P(ConformanceTest, ScreenshotsScaleCropAndFitTheReply) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, ConformanceTest,
+                         testing::Values("uiautomator", "uiautomator2", "wda"),
+                         [](const auto& driver) { return driver.param; });
+INSTANTIATE_TEST_SUITE_P(Drivers, AndroidConformanceTest,
                          testing::Values("uiautomator", "uiautomator2"),
                          [](const auto& driver) { return driver.param; });
 

@@ -48,7 +48,7 @@ TEST_P(ConformanceTest, AStaleRefIsAbsentAndAnUnknownOneIsRefused) {
   EXPECT_THAT(Inputs(), IsEmpty());
 }
 
-TEST_P(ConformanceTest, ALockedPhoneProvesNoAbsence) {
+TEST_P(AndroidConformanceTest, ALockedPhoneProvesNoAbsence) {
   Sim("lock");
   EXPECT_THAT(
       Wait(absl::StrCat(
@@ -111,7 +111,7 @@ TEST_F(ServiceTest, ALastingFailureEndsAWaitAtOnce) {
   EXPECT_EQ(Captures(), 0);
 }
 
-TEST_P(ConformanceTest, AWaitOutlastsAReplugAndAnAdbRestart) {
+TEST_P(AndroidConformanceTest, AWaitOutlastsAReplugAndAnAdbRestart) {
   int stage = 0;
   const auto outcome = Wait(
       "until { selector { text: 'Welcome' } } timeout { seconds: 60 } "

@@ -109,6 +109,10 @@ void Android::Touch(Point at, const std::string& kind) {
   const View* hit = ViewAt(window.root, at,
                            [](const View& view) { return view.clickable(); });
   if (!awake || hit == nullptr || !hit->enabled) return;
+  if (!rows_flip_switches && !hit->children.empty() &&
+      hit->children.back().checkable &&
+      !hit->children.back().bounds.Contains(at))
+    return;
   if (hit->field != nullptr) app.focus = hit->id;
   if (hit->on_touch) hit->on_touch(is_double ? "double tap" : kind);
 }

@@ -51,14 +51,16 @@ class Android {
   } shade = Shade::kClosed;
   bool has_flashlight_tile = true;
   bool flashlight = false;
+  bool rows_flip_switches = true;  // On iOS, only the switch itself does.
   std::map<std::string, std::pair<std::string, std::string>>
       notifications;           // Title and text, by tag.
   std::map<int, int> volumes;  // By stream, where it is not the default.
   std::vector<std::string> documents;
   size_t shown_document = 0;
 
- private:
   Window Build();
+
+ private:
   std::vector<View> ShadeViews();
 
   std::string foreground_ = DemoApp::kPackage;

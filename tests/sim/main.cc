@@ -16,6 +16,7 @@ namespace {
 
 struct Settings {
   int phones = 1;
+  int iphones = 0;
   std::string adb_server;
   std::string screens;
   std::vector<std::string> controls;
@@ -26,7 +27,10 @@ struct Settings {
 
 void Describe(CLI::App& app, Settings& settings) {
   app.add_option("--phones", settings.phones, "How many (1)")
-      ->check(CLI::Range(1, 5000));
+      ->check(CLI::Range(0, 5000));
+  app.add_option("--iphones", settings.iphones,
+                 "How many iPhones, each with a WebDriverAgent (0)")
+      ->check(CLI::Range(0, 100));
   app.add_option(
       "--adb_server", settings.adb_server,
       "Attach to this HOST:PORT, in place of starting a private adb server");
@@ -101,13 +105,16 @@ void Simulate(const Settings& settings) {
                  "that you can\n";
   }
   std::cout << "adb_server " << rack.endpoint().ToString() << "\n";
-  for (int i = 0; i < settings.phones; ++i) {
-    Phone& phone = rack.AddPhone(settings.phone);
+  for (int i = 0; i < settings.phones + settings.iphones; ++i) {
+    PhoneOptions kind = settings.phone;
+    kind.ios = i >= settings.phones;
+    Phone& phone = rack.AddPhone(kind);
     phone.With([&](PhoneState& state) { state.android.documents = documents; });
     for (const std::string& control : settings.controls)
       phone.Control(absl::StrSplit(control, ' '));
     phone.Plug();
-    std::cout << "phone " << phone.serial() << "\n";
+    std::cout << (kind.ios ? "wda " + phone.wda() : "phone " + phone.serial())
+              << "\n";
   }
   std::cout << "ready" << std::endl;
 

@@ -1,5 +1,7 @@
 #include "tests/sim/phone.h"
 
+#include <sys/socket.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
@@ -106,6 +108,12 @@ void PhoneState::StopUia2() {
 
 Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
     : home_(std::move(home)), server_(std::move(server)), state_{options} {
+  if (options.ios) {
+    state_.android.rows_flip_switches = false;
+    tool_listener_->Start(ListenOnLoopback(wda_port_),
+                          [this](int listener) { AcceptWda(listener); });
+    return;
+  }
   state_.uia2.version = options.uia2_version;
   state_.uia2.has_runner = !options.uia2_version.empty();
   tool_listener_->Start(ListenOnPath(home_.root / "data/tools.sock"),
@@ -122,7 +130,7 @@ Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
 }
 
 Phone::~Phone() {
-  adbd_->Stop();
+  if (adbd_) adbd_->Stop();
   tool_listener_.reset();
   With([&](PhoneState&) { ending_ = true; });
   services_.reset();
@@ -140,6 +148,26 @@ void Phone::AcceptTools(int listener) {
     services_->Start(std::move(tool),
                      [this](int socket) { ServeTool(*this, socket); });
   }
+}
+
+// Unplugged, it accepts and closes at once, as a USB tunnel's near end does.
+void Phone::AcceptWda(int listener) {
+  for (Fd client; (client = Accept(listener)).get() >= 0;) {
+    services_->Start(std::move(client), [this](int socket) {
+      With([&](PhoneState& state) {
+        state.streams_opened += wda_sockets_.insert(socket).second;
+      });
+      if (plugged_) ServeWda(*this, socket);
+      With([&](PhoneState&) { wda_sockets_.erase(socket); });
+    });
+  }
+}
+
+void Phone::DropLink(Adbd::Mode mode) {
+  if (adbd_) return adbd_->Reset(mode);
+  With([&](PhoneState&) {
+    for (const int socket : wda_sockets_) shutdown(socket, SHUT_RDWR);
+  });
 }
 
 std::function<void(int)> Phone::FindService(const std::string& service) {
@@ -173,16 +201,18 @@ Fd Phone::OpenService(const std::string& service) {
 
 void Phone::Plug() {
   plugged_ = true;
+  if (!adbd_) return;
   adb::Query(server_, "host:connect:" + serial(), Now() + 15s).IgnoreError();
 }
 
 void Phone::Unplug() {
   plugged_ = false;
+  if (!adbd_) return DropLink();
   adb::Query(server_, "host:disconnect:" + serial(), Now() + 15s).IgnoreError();
 }
 
 void Phone::KeepPlugged() {
-  if (plugged_ && !adbd_->connected()) Plug();
+  if (plugged_ && adbd_ && !adbd_->connected()) Plug();
 }
 
 }  // namespace uiwire::sim

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct PhoneOptions {
   Duration source_time{};  // What the UiAutomator2 server takes to read.
   Duration idle_limit = 10s;  // How long it waits for a moving one.
   std::string uia2_version;   // The UiAutomator2 server installed, if any.
+  bool ios = false;           // An iPhone with WebDriverAgent, and no adb.
 };
 
 // Appium's UiAutomator2 server.
@@ -35,11 +37,25 @@ struct Uia2State {
   int sessions = 0;
 };
 
+// WebDriverAgent.
+struct WdaState {
+  std::string session;
+  int sessions = 0;
+  int depth_limit = 50;
+  std::string preferred_app = "auto";
+  bool busy = false;  // It serves one request at a time.
+  std::optional<std::string>
+      stale;  // The app before a switch that it was not told of.
+
+  std::vector<int> typing_speeds;
+};
+
 // All that a phone knows. Reach it through Phone::With().
 struct PhoneState {
   PhoneOptions options;
   Android android;
   Uia2State uia2;
+  WdaState wda;
 
   // By name, how many more times each strikes; negative is until cleared.
   std::map<std::string, int> faults;
@@ -64,8 +80,15 @@ class Phone {
   ~Phone();
 
   std::string serial() const {
-    return "127.0.0.1:" + std::to_string(adbd_->port());
+    return adbd_ ? "127.0.0.1:" + std::to_string(adbd_->port())
+                 : "iphone-" + std::to_string(wda_port_);
   }
+
+  // For an iPhone: NAME=URL, as uiwired's --wda takes it.
+  std::string wda() const {
+    return serial() + "=http://127.0.0.1:" + std::to_string(wda_port_);
+  }
+
   const ShellHome& home() const { return home_; }
 
   // Runs `use` on the state, under the phone's lock.
@@ -91,12 +114,13 @@ class Phone {
   // Plugs in again if the server has lost a phone that was not unplugged.
   void KeepPlugged();
   // Drops the link but stays listed, and meets the redial as `mode` says.
-  void DropLink(Adbd::Mode mode = Adbd::Mode::kOnline) { adbd_->Reset(mode); }
+  void DropLink(Adbd::Mode mode = Adbd::Mode::kOnline);
 
  private:
   Fd OpenService(const std::string& service);
   std::function<void(int)> FindService(const std::string& service);
   void AcceptTools(int listener);
+  void AcceptWda(int listener);
 
   const ShellHome home_;
   const adb::Endpoint server_;
@@ -105,6 +129,8 @@ class Phone {
   PhoneState state_;
   bool ending_ = false;
   std::atomic<bool> plugged_ = false;
+  int wda_port_ = 0;
+  std::set<int> wda_sockets_;
   std::unique_ptr<SocketThreads> tool_listener_ =
       std::make_unique<SocketThreads>();
   std::unique_ptr<SocketThreads> services_ = std::make_unique<SocketThreads>();

@@ -136,7 +136,8 @@ std::string ShownText(const View& view, Dialect dialect) {
 }
 
 std::string RenderXml(const Window& window, const RenderOptions& options) {
-  return XmlWriter(window, options).Take();
+  return options.dialect == Dialect::kWda ? RenderIosXml(window, options)
+                                          : XmlWriter(window, options).Take();
 }
 
 }  // namespace uiwire::sim

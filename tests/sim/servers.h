@@ -10,11 +10,14 @@
 
 namespace uiwire::sim {
 
-// adb's sync service, version 1, on the files under `root`.
+// adb's sync service.
 void ServeSync(Phone& phone, int socket);
 
 // Appium's UiAutomator2 server 10.6.6.
 void ServeUia2(Phone& phone, int socket);
+
+// WebDriverAgent 16.7.0.
+void ServeWda(Phone& phone, int socket);
 
 // Just enough of openatx's server for its client to dump the screen, so that
 // the benchmark can compare with it.

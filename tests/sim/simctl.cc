@@ -96,6 +96,11 @@ const std::map<std::string, std::string>& Faults() {
       {"toast-trap", "a read fails on the hidden field mSealed"},
       {"not-json", "its reply is an HTML page"},
       {"oversized", "its reply is 40 MiB"},
+      {"switch-stall",
+       "on iOS, the read after an unannounced app switch takes 60 s and shows "
+       "the old app"},
+      {"keys-dropped", "on iOS, typing loses its first character"},
+      {"read-dropped", "on iOS, the connection closes during a read"},
       {"disk-full", "a file that is pushed fails with ENOSPC"},
       {"location-hang", "`dumpsys location` blocks, until cleared"},
       {"volume-ignored", "setting a volume succeeds and does nothing"},

@@ -39,12 +39,15 @@ struct Window {
   View root;
 };
 
-enum class Dialect { kUiAutomator, kUiAutomator2 };
+enum class Dialect { kUiAutomator, kUiAutomator2, kWda };
+
+inline constexpr int kPixelsPerPoint = 2;  // On iOS.
 
 struct RenderOptions {
   Dialect dialect = Dialect::kUiAutomator;
   int sdk = 34;
   int max_depth = 100'000;
+  std::string preferred_app;  // WebDriverAgent reads this one through a prompt.
   std::string toast;
 
   bool operator==(const RenderOptions&) const = default;
@@ -55,6 +58,12 @@ std::string ShownText(const View& view, Dialect dialect);
 
 // The window as Android's dumpers write it.
 std::string RenderXml(const Window& window, const RenderOptions& options);
+
+// As WebDriverAgent writes it.
+std::string RenderIosXml(const Window& window, const RenderOptions& options);
+
+// The app of iOS that stands for one of Android.
+std::string BundleId(const std::string& package);
 
 // The whole display as a PNG file.
 std::string RenderPng(const Window& window);

@@ -61,6 +61,7 @@ class FakeDriver final : public Driver {
     return absl::OkStatus();
   }
 
+  bool CanBe(v1::Driver) const override { return true; }
   void Choose(v1::Driver) override {}
   absl::Status Check(const Input&) override { return absl::OkStatus(); }
   std::optional<Rect> Display() override { return std::nullopt; }

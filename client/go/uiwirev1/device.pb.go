@@ -91,6 +91,8 @@ const (
 	Platform_PLATFORM_UNSPECIFIED Platform = 0
 	// Android, through adb.
 	Platform_PLATFORM_ANDROID Platform = 1
+	// iOS, through WebDriverAgent.
+	Platform_PLATFORM_IOS Platform = 2
 )
 
 // Enum value maps for Platform.
@@ -98,10 +100,12 @@ var (
 	Platform_name = map[int32]string{
 		0: "PLATFORM_UNSPECIFIED",
 		1: "PLATFORM_ANDROID",
+		2: "PLATFORM_IOS",
 	}
 	Platform_value = map[string]int32{
 		"PLATFORM_UNSPECIFIED": 0,
 		"PLATFORM_ANDROID":     1,
+		"PLATFORM_IOS":         2,
 	}
 )
 
@@ -217,7 +221,7 @@ func (x *Lease) GetQualifiedName() string {
 // One attached device.
 type DeviceInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The serial that adb reports.
+	// The serial that adb reports, or the name that `--wda` gives.
 	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
 	// A name that no other device has. Any request accepts it as `serial`.
 	QualifiedName string `protobuf:"bytes,2,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
@@ -227,7 +231,7 @@ type DeviceInfo struct {
 	StateDetail string `protobuf:"bytes,4,opt,name=state_detail,json=stateDetail,proto3" json:"state_detail,omitempty"`
 	// The model, such as `Pixel_8`. Empty until the device has been online.
 	Model string `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	// The adb server that it is attached to.
+	// The adb server that it is attached to. Empty for iOS.
 	AdbServer string `protobuf:"bytes,6,opt,name=adb_server,json=adbServer,proto3" json:"adb_server,omitempty"`
 	// Its operating system.
 	Platform Platform `protobuf:"varint,7,opt,name=platform,proto3,enum=uiwire.v1.Platform" json:"platform,omitempty"`
@@ -1388,10 +1392,11 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x13DEVICE_STATE_ONLINE\x10\x01\x12\x18\n" +
 	"\x14DEVICE_STATE_OFFLINE\x10\x02\x12\x1d\n" +
 	"\x19DEVICE_STATE_UNAUTHORIZED\x10\x03\x12\x1e\n" +
-	"\x1aDEVICE_STATE_NO_PERMISSION\x10\x04*:\n" +
+	"\x1aDEVICE_STATE_NO_PERMISSION\x10\x04*L\n" +
 	"\bPlatform\x12\x18\n" +
 	"\x14PLATFORM_UNSPECIFIED\x10\x00\x12\x14\n" +
-	"\x10PLATFORM_ANDROID\x10\x012\x85\x06\n" +
+	"\x10PLATFORM_ANDROID\x10\x01\x12\x10\n" +
+	"\fPLATFORM_IOS\x10\x022\x85\x06\n" +
 	"\rDeviceService\x12R\n" +
 	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\"\x04\xe8\xe0\x18\x01\x12[\n" +
 	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\"\x04\xe8\xe0\x18\x01\x12L\n" +

@@ -36,7 +36,7 @@ const (
 // The devices that the service can reach, and who holds them.
 type DeviceServiceClient interface {
 	// Lists attached devices, usable or not, in order of serial. Fails with
-	// ADB_UNAVAILABLE when no adb server answers.
+	// ADB_UNAVAILABLE when no adb server answers and there is no iOS device.
 	ListDevices(ctx context.Context, in *ListDevicesRequest, opts ...grpc.CallOption) (*ListDevicesResponse, error)
 	// Describes the service's own set-up, for diagnosis. Contacts no device.
 	GetServiceInfo(ctx context.Context, in *GetServiceInfoRequest, opts ...grpc.CallOption) (*GetServiceInfoResponse, error)
@@ -176,7 +176,7 @@ func (c *deviceServiceClient) ListLeases(ctx context.Context, in *ListLeasesRequ
 // The devices that the service can reach, and who holds them.
 type DeviceServiceServer interface {
 	// Lists attached devices, usable or not, in order of serial. Fails with
-	// ADB_UNAVAILABLE when no adb server answers.
+	// ADB_UNAVAILABLE when no adb server answers and there is no iOS device.
 	ListDevices(context.Context, *ListDevicesRequest) (*ListDevicesResponse, error)
 	// Describes the service's own set-up, for diagnosis. Contacts no device.
 	GetServiceInfo(context.Context, *GetServiceInfoRequest) (*GetServiceInfoResponse, error)

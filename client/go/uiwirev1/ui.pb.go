@@ -34,6 +34,8 @@ const (
 	// Appium's UiAutomator2 server on the phone, installed on first use. Reads a
 	// moving screen, sees toasts, types any text and pinches. Android 8 or later.
 	Driver_DRIVER_UIAUTOMATOR2 Driver = 2
+	// WebDriverAgent, which the operator runs on an iPhone or iOS simulator.
+	Driver_DRIVER_WDA Driver = 3
 )
 
 // Enum value maps for Driver.
@@ -42,11 +44,13 @@ var (
 		0: "DRIVER_UNSPECIFIED",
 		1: "DRIVER_UIAUTOMATOR",
 		2: "DRIVER_UIAUTOMATOR2",
+		3: "DRIVER_WDA",
 	}
 	Driver_value = map[string]int32{
 		"DRIVER_UNSPECIFIED":  0,
 		"DRIVER_UIAUTOMATOR":  1,
 		"DRIVER_UIAUTOMATOR2": 2,
+		"DRIVER_WDA":          3,
 	}
 )
 
@@ -5294,11 +5298,13 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12/\n" +
 	"\aresults\x18\x03 \x03(\v2\x15.uiwire.v1.StepResultR\aresults\x12\x1a\n" +
-	"\breplayed\x18\x04 \x01(\bR\breplayed*Q\n" +
+	"\breplayed\x18\x04 \x01(\bR\breplayed*a\n" +
 	"\x06Driver\x12\x16\n" +
 	"\x12DRIVER_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12DRIVER_UIAUTOMATOR\x10\x01\x12\x17\n" +
-	"\x13DRIVER_UIAUTOMATOR2\x10\x02*\xe4\x02\n" +
+	"\x13DRIVER_UIAUTOMATOR2\x10\x02\x12\x0e\n" +
+	"\n" +
+	"DRIVER_WDA\x10\x03*\xe4\x02\n" +
 	"\tCondition\x12\x19\n" +
 	"\x15CONDITION_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CONDITION_PRESENT\x10\x01\x12\x14\n" +

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "service/drivers/fixed_device.h"
+
+namespace uiwire {
+
+// The iPhone or iOS simulator whose WebDriverAgent is at `url`.
+absl::StatusOr<FixedDevice> WdaDevice(const std::string& name,
+                                      const std::string& url);
+
+}  // namespace uiwire
