@@ -21,11 +21,18 @@ export function installShortcuts() {
     if (control.title) control.title += ` (${key})`;
   }
 
+  // The text box goes when its field leaves the screen. The rest of what was
+  // being typed must not then run as shortcuts.
+  /** @type {Element | undefined} */ let typedIn;
+  addEventListener("pointerdown", () => {
+    typedIn = undefined;
+  });
+
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || help.open) return;
-    const typing = /** @type {Element} */ (event.target).matches(
-      "input:not([type=checkbox]), select",
-    );
+    const target = /** @type {Element} */ (event.target);
+    if (target !== document.body) typedIn = target;
+    const typing = typedIn?.matches("input:not([type=checkbox]), select");
     if (event.key === "Escape") {
       toast(undefined);
       if (!typing) return;
