@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setUp } from "./browser.js";
+import { stop } from "./farm.js";
+
+const { farm, open } = setUp("--phones", "2");
+
+test("a lease and a driver are used, on the leased device only", async (t) => {
+  const { leases } = JSON.parse(
+    await farm.uiwire("--json", "lease", "acquire", "--owner", "ada"),
+  );
+  const [{ lease_id, qualified_name }] = leases;
+  t.after(() => farm.uiwire("lease", "release", lease_id));
+  const stranger = await open(t);
+  await stranger.sees("#devices", "leased by ada");
+  await stranger.press("Home");
+  await stranger.sees("#toast.bad", "DEVICE_LEASED");
+  await stranger.page.close();
+
+  const { url } = await farm.inspect(
+    "--lease",
+    lease_id,
+    "--driver",
+    "uiautomator2",
+  );
+  const tab = await open(t, { url });
+  await tab.press("Home");
+  await tab.sees("#toast", "pressed home");
+  await tab.page.selectOption("#devices", { index: 1 });
+  await tab.row("Sign in").waitFor();
+  await tab.press("Back");
+  await tab.sees("#toast", "pressed back");
+  const [leased, other] = tab.sent("Act");
+  assert.equal(leased.serial, qualified_name);
+  assert.equal(leased.lease_id, lease_id);
+  assert.equal(leased.driver, "DRIVER_UIAUTOMATOR2");
+  assert.equal(other.lease_id, "");
+});
+
+test("a device without a back key or a screenshot is still usable", async (t) => {
+  const reply = (json) => (route) => route.fulfill({ body: `${json}\n` });
+  const prepare = async (page) => {
+    await page.route(
+      "**/GetDevice",
+      reply('{"reply":{"capabilities":["drag"]}}\n{"done":true}'),
+    );
+    await page.route(
+      "**/Screenshot",
+      reply('{"error":{"reason":"REASON_UNSUPPORTED","message":"secure"}}'),
+    );
+  };
+  const tab = await open(t, { prepare });
+  await tab.sees("#state", /No screenshot.*secure/);
+  await tab.sees(".drawing");
+  await tab.sees("#press-home");
+  assert.ok(await tab.page.isHidden("#press-back"));
+});
+
+test("it says when the service or the command stops", async (t) => {
+  const { url, child } = await farm.inspect();
+  const tab = await open(t, { url });
+  await tab.sees("#picture img");
+  await stop(farm.service);
+  await tab.sees("#state.bad", "The service is not answering");
+  await farm.startService();
+  await tab.sees("#picture img");
+  await stop(child);
+  await tab.sees("#state.bad", "uiwire inspect has stopped");
+});
+
+test("devices come and go, and it never moves to another by itself", async (t) => {
+  const tab = await open(t);
+  await tab.sees("#picture img");
+  await farm.simctl("link", "unauthorized").catch(() => {});
+  await tab.sees("#state.bad", /unauthorized.*accept its prompt/);
+  // Left running, the simulator would plug its phones straight back in.
+  farm.simulator.kill("SIGSTOP");
+  t.after(() => farm.simulator.kill("SIGCONT"));
+  await farm.adb("disconnect", farm.serials[0]);
+  await tab.sees("#state", "not attached");
+  assert.ok(await tab.page.isHidden("#press-home"));
+
+  await farm.adb("disconnect", farm.serials[1]);
+  await tab.page.reload();
+  await tab.sees("#state", "No device");
+  farm.simulator.kill("SIGCONT");
+  await tab.page
+    .locator("#devices option", { hasText: farm.serials[1] })
+    .waitFor({ state: "attached" });
+});
