@@ -1,0 +1,41 @@
+"""The command line. It imports the SDK late, since the extra may be missing."""
+
+import argparse
+import asyncio
+import importlib.util
+import os
+import sys
+
+import uiwire
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="uiwire-mcp",
+        description="Serves uiwire's tools to an MCP client on stdin and stdout.",
+        epilog="UIWIRE_ADDRESS finds the service, and UIWIRE_TOKEN, UIWIRE_TOKEN_FILE "
+        "and UIWIRE_TLS* give credentials. Calls carry UIWIRE_LEASE_ID, and "
+        "ANDROID_SERIAL is the default device.",
+    )
+    parser.add_argument(
+        "--read-only",
+        action="store_true",
+        # Any other value turns it on, so that a misspelt one errs on the safe side.
+        default=os.environ.get("UIWIRE_MCP_READ_ONLY", "") not in ("", "0", "false"),
+        help="offer only tools that change nothing (or set UIWIRE_MCP_READ_ONLY=1)",
+    )
+    options = parser.parse_args()
+
+    if importlib.util.find_spec("mcp") is None:
+        sys.exit(
+            "uiwire-mcp needs the `mcp` extra. Install it from a checkout of uiwire:\n"
+            "  pip install 'CHECKOUT/client/python[mcp]'"
+        )
+    try:
+        uiwire.connect().close()
+    except ValueError as error:
+        sys.exit(f"uiwire-mcp: {error}")
+
+    from uiwire.mcp.server import serve
+
+    asyncio.run(serve(read_only=options.read_only))

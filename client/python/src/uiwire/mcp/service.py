@@ -1,0 +1,118 @@
+"""The gRPC side: sends one request, and stops its task if the caller gives up."""
+
+import asyncio
+import logging
+import os
+import uuid
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import anyio
+import grpc
+from google.protobuf import message_factory
+from google.protobuf.message import Message
+
+import uiwire
+from uiwire.mcp import api
+from uiwire.mcp.failure import Failure
+from uiwire.mcp.values import seconds
+from uiwire.v1 import task_pb2, ui_pb2
+
+Progress = Callable[[float, float | None, str | None], Awaitable[None]]
+
+_CALL_LABEL = "mcp_call"
+_STOP_TIMEOUT_S = 5
+
+
+async def send(request: Message, report: Progress) -> Message:
+    """Returns the reply, or a wait's result. Raises Failure."""
+    key = _complete(request)
+    # A channel for each call: a kept one would back off for minutes after an outage.
+    try:
+        channel = uiwire.connect_async()
+    except ValueError as error:
+        remedy = "Correct the credentials in this server's environment."
+        raise Failure("UNAUTHENTICATED", str(error), remedy) from error
+    try:
+        reply: Message = await _call(channel, request, report)
+        return reply
+    except grpc.aio.AioRpcError as error:
+        raise Failure.from_rpc(error, changes=key is not None) from error
+    except asyncio.CancelledError:
+        if key is not None:
+            await _stop_task(channel, key)
+        raise
+    finally:
+        with anyio.CancelScope(shield=True):
+            await channel.close(None)
+
+
+def _complete(request: Any) -> str | None:
+    """Adds the default device, the lease and a new key. Returns the key, if any."""
+    fields = request.DESCRIPTOR.fields_by_name
+    if "serial" in fields and not request.serial:
+        request.serial = os.environ.get("ANDROID_SERIAL", "")
+    if "lease_id" in fields:
+        request.lease_id = os.environ.get("UIWIRE_LEASE_ID", "")
+    if "idempotency_key" not in fields:
+        return None
+    key = uuid.uuid4().hex
+    # The task's id comes only with the reply, so a label is the way to find it sooner.
+    request.idempotency_key = request.labels[_CALL_LABEL] = key
+    return key
+
+
+async def _call(
+    channel: grpc.aio.Channel, request: Message, report: Progress | None = None
+) -> Any:
+    call = ending = _start(channel, request)
+    if isinstance(request, ui_pb2.WaitForRequest) and report:
+        ending = _follow(call, seconds(request.timeout), report)
+    try:
+        # Awaited directly, grpc swaps anyio's cancellation for one of its own, which
+        # the SDK does not recognise, and which then ends the whole server.
+        return await asyncio.shield(ending)
+    finally:
+        call.cancel()
+
+
+def _start(channel: grpc.aio.Channel, request: Message) -> Any:
+    method = api.method_of(type(request))
+    shape: Any = (
+        channel.unary_stream if method.server_streaming else channel.unary_unary
+    )
+    return shape(
+        f"/{method.containing_service.full_name}/{method.name}",
+        type(request).SerializeToString,
+        message_factory.GetMessageClass(method.output_type).FromString,
+    )(request)
+
+
+async def _follow(call: Any, total: float, report: Progress) -> ui_pb2.WaitResult:
+    async def forward(poll: ui_pb2.WaitProgress) -> None:
+        await report(seconds(poll.elapsed), total, poll.capture_error or poll.observed)
+
+    return await uiwire.wait_for_async(call, forward)
+
+
+async def _stop_task(channel: grpc.aio.Channel, key: str) -> None:
+    """A keyed task outlives its call, so cancelling the call is not enough."""
+    mine = task_pb2.ListTasksRequest(labels={_CALL_LABEL: key})
+    problem: str | None = None
+    with anyio.move_on_after(_STOP_TIMEOUT_S, shield=True):
+        # The request may still be on its way, so one empty list proves nothing.
+        while True:
+            try:
+                for task in (await _call(channel, mine)).tasks:
+                    cancel = task_pb2.CancelTaskRequest(task_id=task.task_id)
+                    await _call(channel, cancel)
+                    return
+            except grpc.aio.AioRpcError as error:
+                problem = error.details()
+            await anyio.sleep(0.05)
+    logging.getLogger(__name__).warning(
+        "A cancelled call's task, labelled %s=%s, was not seen to stop: %s",
+        _CALL_LABEL,
+        key,
+        problem or "it never began, or is slow to end",
+    )
