@@ -1,0 +1,158 @@
+import base64
+import re
+
+import pytest
+from harness import inputs, shell, text, watch_tasks
+
+from uiwire.v1 import task_pb2
+
+PNG, JPEG = b"\x89PNG", b"\xff\xd8"
+
+
+def step(name, **arguments):
+    return {"name": name, "arguments": arguments}
+
+
+async def test_map_gives_refs_to_tap(agent, serial):
+    entries = (await agent.data("app_map", device=serial))["entries"]
+    ref = next(entry["ref"] for entry in entries if entry["label"] == "Remember me")
+    assert (await agent.text("app_tap", target=ref)).startswith("tapped CheckBox")
+    lines = (await agent.text("app_map")).splitlines()
+    assert f"{ref} Remember me (checkbox, checked)" in lines
+
+
+async def test_type_appends_and_fill_replaces(agent):
+    email = {"target": "testid=email"}
+    await agent.call("app_fill", **email, text="ada")
+    await agent.call("app_type", **email, text="@exämple.com")
+    await agent.call("app_wait_for", **email, condition="value", text="ada@exämple.com")
+    await agent.call("app_fill", **email, text="")
+    await agent.call("app_wait_for", **email, condition="value", text="")
+
+
+async def test_a_password_is_not_echoed(agent):
+    result = await agent.call("app_fill", target="role=password", text="swordfish")
+    assert text(result).endswith("(not verified: text)")
+    assert "swordfish" not in str(result)
+    assert "swordfish" not in str(await agent.error("app_fill", text="swordfish"))
+
+
+async def test_the_driver_is_passed_on(agent):
+    pinch = step("ui_gesture", gesture="pinch", scale=2)
+    error = await agent.error("app_batch", driver="uiautomator", steps=[pinch])
+    assert error["code"] == "UNSUPPORTED"
+
+
+async def test_screenshot(agent):
+    result = await agent.call("app_screenshot")
+    assert result.structured_content["width"] == 1080
+    assert result.content[1].mime_type == "image/png"
+    assert base64.b64decode(result.content[1].data).startswith(PNG)
+
+
+@pytest.mark.parametrize(("name", "magic"), [("a.png", PNG), ("a.JPG", JPEG)])
+async def test_screenshot_to_a_file(agent, tmp_path, name, magic):
+    file = tmp_path / name
+    result = await agent.call("app_screenshot", path=str(file))
+    assert [part.type for part in result.content] == ["text"]
+    assert result.structured_content["path"] == str(file)
+    assert file.read_bytes().startswith(magic)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "link.png", "none/a.png", "folder.png"])
+async def test_screenshot_to_a_bad_path(agent, tmp_path, name):
+    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "link.png").symlink_to("notes.txt")
+    (tmp_path / "folder.png").mkdir()
+    error = await agent.error("app_screenshot", path=str(tmp_path / name))
+    assert error["code"] == "INVALID_ARGUMENT"
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+async def test_wait_gives_the_time_and_the_element(agent):
+    result = await agent.call("app_wait_for", target="text=Sign in")
+    data = result.structured_content
+    assert re.match(r'waited [\d.]+s .*: @e\d+ button "Sign in"', text(result))
+    assert data["element"]["ref"] in text(result)
+    assert (data["condition"], data["waited_s"] < 10) == ("visible", True)
+
+
+@pytest.mark.parametrize(
+    ("target", "condition", "others"),
+    [
+        ("text=Welcome", "hidden", {}),
+        ("testid=submit", "text", {"text": "Sign"}),
+        ("testid=submit", "text", {"text": "Sign", "exact": True, "not": True}),
+        ("testid=email", "enabled", {}),
+        ("testid=submit", "disabled", {}),
+        ("testid=remember", "unchecked", {}),
+        ("testid=remember", "checked", {"not": True}),
+        ("testid=remember", "focused", {"not": True}),
+        ("class=EditText", "count", {"count": 2}),
+        ("text=Welcome", "count", {"count": 0}),
+    ],
+)
+async def test_wait_conditions(agent, target, condition, others):
+    data = await agent.data(
+        "app_wait_for", target=target, condition=condition, **others
+    )
+    assert (data["condition"], data["satisfied"]) == (condition, True)
+
+
+async def test_a_batch_is_one_task(agent, tmp_path):
+    steps = [
+        step("app_fill", target="testid=email", text="ada@example.com"),
+        step("app_screenshot"),
+        step("app_fill", target="role=password", text="correct horse"),
+        step("app_tap", target="text=Sign in"),
+        step("app_wait_for", target='text="Allow"'),
+        step("app_screenshot", path=str(tmp_path / "prompt.png")),
+        step("dump_ui_hierarchy"),
+        step("app_map"),
+    ]
+    async with watch_tasks() as watch:
+        result = await agent.call("app_batch", steps=steps)
+        task = await watch.next("ended")
+    data = result.structured_content
+    assert (task.kind, task.step_count) == (task_pb2.TASK_KIND_BATCH, 8)
+    assert data["task_id"] == task.task_id
+    assert [done["name"] for done in data["steps"]] == [s["name"] for s in steps]
+    assert re.findall(r"^(\d)\. ", text(result), re.M) == list("12345678")
+    assert '4. tapped Button "Sign in"' in text(result)
+    assert [part.type for part in result.content] == ["text", "image"]
+    assert (tmp_path / "prompt.png").read_bytes().startswith(PNG)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        step("app_fly"),
+        step("app_batch", steps=[]),
+        step("shell_exec", command="true"),
+        step("app_map", colour="red"),
+        step("app_map", device="other"),
+        step("app_map", driver="uiautomator"),
+        step("ui_inspect", serial=""),
+        step("app_tap", target="no kind"),
+        step("app_screenshot", path="notes.txt"),
+    ],
+)
+async def test_a_bad_step_refuses_the_whole_batch(agent, bad):
+    before = inputs()
+    steps = [step("app_tap", target="testid=remember"), bad]
+    error = await agent.error("app_batch", steps=steps)
+    assert (error["code"], error["step"]) == ("INVALID_ARGUMENT", 2)
+    assert inputs() == before
+
+
+async def test_a_failed_batch_says_what_was_done(agent):
+    shell("simctl screen playground")
+    steps = [
+        step("app_tap", target="text=Half hidden"),
+        step("app_wait_for", target="text=Nothing", timeout_ms=300),
+    ]
+    result = await agent.client.call_tool("app_batch", {"steps": steps})
+    assert result.is_error
+    assert re.match(r"1\. tapped .*\nTIMEOUT: step 2", text(result))
+    error = result.structured_content["error"]
+    assert (error["step"], error["retryable"]) == (2, False)
