@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # With arguments, runs only those scenarios; `micro` is parse and query.
 
+need_etcd
 build uiwire-microbench uiwire-bench
 missed=0
 if [[ $# == 0 || $1 == micro ]]; then

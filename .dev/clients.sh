@@ -20,11 +20,8 @@ make_certificate() {
 # start_service VARIABLE LISTEN FLAG...: one more uiwired, with its address exported.
 # shellcheck disable=SC2154 # Set by start_simulated_farm.
 start_service() {
-  local log=$scratch/$1.log
-  uiwired --listen="$2" --adb_server="$adb_server" --state_dir="$scratch/$1" "${@:3}" >"$log" 2>&1 &
-  started+=($!)
-  await_line 'listening on' "$log" $!
-  export "$1=$(grep -oP 'listening on \K[^ ,;]+' "$log")"
+  launch "$1" 'listening on' uiwired --listen="$2" --adb_server="$adb_server" --state_dir="$scratch/$1" "${@:3}"
+  export "$1=$(logged "$1" 'listening on ')"
 }
 
 # TEST_CREDENTIALS is a folder. Its `token` names the caller token-holder, and its

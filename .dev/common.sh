@@ -58,6 +58,22 @@ e6f729287d72351388fd66597c35b69988b9091a7011954bf92a55d416cb1e1c  appium-uiautom
   sha256sum --check --quiet <<<"$sums" && mv ./*.apk "$folder"
 )
 
+# Puts etcd on PATH. Debian's package is unpacked rather than installed, since
+# installing it would start a server.
+need_etcd() {
+  command -v etcd >/dev/null && return
+  local folder=$PWD/build/tools/etcd
+  if [[ ! -x $folder/usr/bin/etcd ]]; then
+    say "Fetching etcd"
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq etcd-server 2>/dev/null && dpkg-deb -x ./*.deb . && rm ./*.deb) || {
+      echo "Could not fetch Debian's etcd-server. Run apt-get update, or put etcd on PATH." >&2
+      return 1
+    }
+  fi
+  export PATH=$folder/usr/bin:$PATH
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   need_packages "${BUILD_PACKAGES[@]}"
@@ -81,26 +97,37 @@ await_line() {
   done
 }
 
-# Starts uiwire-sim with the arguments given, and uiwired on its private adb
-# server, with service_flags. Exports UIWIRE_ADDRESS, and stops both when the script exits.
-start_simulated_farm() {
+# Makes a scratch folder, and puts our programs on PATH. What launch starts is
+# stopped when the script exits.
+begin_scratch() {
   export UIWIRE_BIN=${UIWIRE_BIN:-$PWD/build/bin}
   export PATH=$UIWIRE_BIN:$PATH
   unset ANDROID_SERIAL
   scratch=$(mktemp -d)
   started=()
   trap stop_started EXIT
-  uiwire-sim "$@" >"$scratch/sim.log" 2>&1 &
-  started+=($!)
-  await_line '^ready' "$scratch/sim.log" $!
-  adb_server=$(awk '$1 == "adb_server" { print $2 }' "$scratch/sim.log")
-  XDG_STATE_HOME=$scratch uiwired --listen=127.0.0.1:0 --adb_server="$adb_server" \
-    "${service_flags[@]}" >"$scratch/uiwired.log" 2>&1 &
-  started+=($!)
-  await_line 'listening on' "$scratch/uiwired.log" $!
-  UIWIRE_ADDRESS=$(grep -o 'listening on [0-9.:]*' "$scratch/uiwired.log" | cut -d' ' -f3)
-  export UIWIRE_ADDRESS SIM_ADB_PORT=${adb_server#*:}
+}
 
+# launch NAME PATTERN COMMAND...: starts it, and waits for it to log PATTERN.
+launch() {
+  "${@:3}" >"$scratch/$1.log" 2>&1 &
+  started+=($!)
+  await_line "$2" "$scratch/$1.log" $!
+}
+
+# logged NAME PREFIX: the word that follows PREFIX in that program's log.
+logged() { grep -m1 -oP "$2\K\S+" "$scratch/$1.log"; }
+
+# Starts uiwire-sim with the arguments given, and uiwired on its private adb
+# server, with service_flags. Exports UIWIRE_ADDRESS.
+start_simulated_farm() {
+  begin_scratch
+  launch sim '^ready' uiwire-sim "$@"
+  adb_server=$(logged sim '^adb_server ')
+  XDG_STATE_HOME=$scratch launch uiwired 'listening on' uiwired --listen=127.0.0.1:0 \
+    --adb_server="$adb_server" "${service_flags[@]}"
+  UIWIRE_ADDRESS=$(logged uiwired 'listening on ')
+  export UIWIRE_ADDRESS SIM_ADB_PORT=${adb_server#*:}
 }
 
 # In reverse, so that the service can still reach its phones as it stops.
@@ -108,7 +135,7 @@ stop_started() {
   local i
   for ((i = ${#started[@]} - 1; i >= 0; i--)); do
     kill "${started[i]}" 2>/dev/null || true
-    wait "${started[i]}" || true
+    wait "${started[i]}" 2>/dev/null || true
   done
   rm -rf "$scratch"
 }

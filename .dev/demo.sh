@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # `./dev demo shell` leaves the phone running, and opens a shell to try it from.
+# `./dev demo farm` is three nodes on one etcd, and takes `shell` too.
 
 run() {
   local word shown=()
@@ -10,7 +11,12 @@ run() {
   "$@"
 }
 
-build uiwired uiwire uiwire-sim
+[[ -n ${UIWIRE_BIN:-} ]] || build uiwired uiwire uiwire-sim
+if [[ ${1:-} == farm ]]; then
+  # shellcheck source=.dev/demo/farm.sh
+  source .dev/demo/farm.sh "${2:-}"
+  exit
+fi
 start_simulated_farm --capture_time 40ms --sdk 35
 say "A simulated phone is on a real adb server, and uiwired is at $UIWIRE_ADDRESS"
 run uiwire devices

@@ -11,7 +11,7 @@ say clang-format
 clang-format-16 --dry-run --Werror "${sources[@]}"
 
 say shellcheck
-git grep -lz '^#!/usr/bin/env bash' | xargs -0 shellcheck -x .dev/*.sh
+git grep -lz '^#!/usr/bin/env bash' | xargs -0 shellcheck -x .dev/*.sh .dev/demo/*.sh
 
 say buf
 proto/check
@@ -32,6 +32,7 @@ service/drivers adb/|service/(base|screen)/
 service/devices adb/|service/(base|screen|drivers)/
 service/ops adb/|service/(base|drivers)/
 service/tasks adb/socket.h|service/(base|screen|query|drivers|devices|ops)/
+service/farm grpc|service/base/
 service/rpc grpc|adb/|service/
 client/cli grpc
 RULES

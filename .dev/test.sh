@@ -20,6 +20,7 @@ case ${1:-} in
     ;;
   *) configure $folder ;;
 esac
+need_etcd
 fetch_apks || echo "Without the APKs, the tests that install them are skipped." >&2
 cmake --build $folder -j "$(nproc)" --target $target
 # Most tests wait on timeouts rather than the processor.

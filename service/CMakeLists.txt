@@ -5,6 +5,7 @@ add_subdirectory(drivers)
 add_subdirectory(devices)
 add_subdirectory(ops)
 add_subdirectory(tasks)
+add_subdirectory(farm)
 add_subdirectory(rpc)
 
 add_executable(uiwired main.cc flags.cc)

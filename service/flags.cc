@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -29,6 +30,21 @@ ABSL_FLAG(std::string, tokens, "",
 ABSL_FLAG(bool, insecure, false,
           "Allow --listen beyond this host without TLS and authentication. "
           "Anyone who reaches it controls the phones.");
+ABSL_FLAG(std::vector<std::string>, etcd, {},
+          "Join the farm that these etcd endpoints hold, as HOST:PORT[,...]. "
+          "Unset: none.");
+ABSL_FLAG(std::string, etcd_ca, "",
+          "Speak TLS to etcd, trusting these PEM CAs.");
+ABSL_FLAG(std::string, etcd_cert, "", "The PEM certificate to show to etcd.");
+ABSL_FLAG(std::string, etcd_key, "", "The PEM private key of --etcd_cert.");
+ABSL_FLAG(std::string, node, "",
+          "This node's name in the farm. Unset: the host's name.");
+ABSL_FLAG(std::string, advertise, "",
+          "HOST:PORT at which other nodes reach this one. Unset: the listening "
+          "address.");
+ABSL_FLAG(std::string, node_ca, "",
+          "The PEM CAs of the other nodes' --tls_cert. Unset: --tls_client_ca, "
+          "or else this node's own --tls_cert.");
 ABSL_FLAG(std::string, http_listen, "",
           "HOST:PORT to serve /metrics, /healthz and /readyz on. Unset: off.");
 ABSL_FLAG(std::string, log_format, "text",
@@ -163,6 +179,67 @@ absl::Status ReadSecurityFlags(ServerOptions& server) {
           "--insecure to listen there without them.");
 }
 
+absl::Status ReadEtcdFlags(farm::Options& farm) {
+  TlsFiles tls;
+  ASSIGN_OR_RETURN(tls.authority, ReadNamedFile(FLAGS_etcd_ca));
+  ASSIGN_OR_RETURN(tls.certificate, ReadNamedFile(FLAGS_etcd_cert));
+  ASSIGN_OR_RETURN(tls.key, ReadNamedFile(FLAGS_etcd_key));
+  if (const absl::Status valid = tls.Check(); !valid.ok())
+    return BadFlag("etcd_ca, --etcd_cert or --etcd_key", valid.message());
+  if (!tls.authority.empty() || !tls.certificate.empty()) farm.etcd_tls = tls;
+  for (const std::string& endpoint : farm.etcd) {
+    if (absl::StrContains(endpoint, "/") || !adb::ParseEndpoint(endpoint).ok())
+      return BadFlag("etcd", endpoint + " is not HOST:PORT");
+    if (IsOnThisHostOnly(endpoint) || !tls.certificate.empty() ||
+        absl::GetFlag(FLAGS_insecure))
+      continue;
+    return BadFlag("etcd",
+                   endpoint +
+                       " is not loopback, and whoever can write to etcd can "
+                       "act as any caller. Give --etcd_ca, --etcd_cert and "
+                       "--etcd_key, or pass --insecure.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadFarmFlags(ServerOptions& server) {
+  farm::Options& farm = server.farm;
+  farm = {.etcd = absl::GetFlag(FLAGS_etcd),
+          .node = absl::GetFlag(FLAGS_node),
+          .advertise = absl::GetFlag(FLAGS_advertise)};
+  if (farm.etcd.empty())
+    return farm.node.empty() && farm.advertise.empty()
+               ? absl::OkStatus()
+               : BadFlag("etcd", "is needed for --node and --advertise");
+  if (char host[256] = {};
+      farm.node.empty() && gethostname(host, sizeof host - 1) == 0)
+    farm.node = host;
+  if (farm.node.empty() || farm.node.size() > 253 ||
+      !std::ranges::all_of(farm.node, [](char c) {
+        return absl::ascii_isalnum(c) || absl::StrContains("._-", c);
+      })) {
+    return BadFlag(
+        "node",
+        "must be up to 253 letters, digits, dots, dashes and underscores");
+  }
+  if (farm.advertise.empty() && (absl::StartsWith(server.listen, "0.0.0.0:") ||
+                                 absl::StartsWith(server.listen, "[::]:"))) {
+    return BadFlag("advertise",
+                   "is needed, since other nodes cannot dial " + server.listen);
+  }
+  if (!server.tls.certificate.empty()) {
+    ASSIGN_OR_RETURN(const std::string authority, ReadNamedFile(FLAGS_node_ca));
+    farm.peer_tls = server.tls;
+    farm.peer_tls->authority = !authority.empty() ? authority
+                               : server.tls.authority.empty()
+                                   ? server.tls.certificate
+                                   : server.tls.authority;
+    if (const absl::Status valid = farm.peer_tls->Check(); !valid.ok())
+      return BadFlag("node_ca", valid.message());
+  }
+  return ReadEtcdFlags(farm);
+}
+
 absl::Status ReadServerFlags(Config& config) {
   config.server.listen = absl::GetFlag(FLAGS_listen);
   config.server.http_listen = absl::GetFlag(FLAGS_http_listen);
@@ -172,7 +249,8 @@ absl::Status ReadServerFlags(Config& config) {
   if (format != "text" && format != "json")
     return BadFlag("log_format", "must be text or json");
   if (format == "json") config.log_format = LogFormat::kJson;
-  return ReadSecurityFlags(config.server);
+  RETURN_IF_ERROR(ReadSecurityFlags(config.server));
+  return ReadFarmFlags(config.server);
 }
 
 absl::Status ReadPolicyFlags(ops::Policy& policy) {

@@ -8,6 +8,7 @@
 
 #include "service/base/log.h"
 #include "service/base/memory.h"
+#include "service/base/node.h"
 #include "service/devices/local_adb.h"
 #include "service/drivers/android_driver.h"
 #include "service/flags.h"
@@ -47,6 +48,7 @@ absl::Status Serve(const Config& config) {
   const sigset_t signals = HandledSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   SetLogFormat(config.log_format);
+  SetNodeName(config.server.farm.node);
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a full disk.
   KeepScreenSizedBuffers();
@@ -79,7 +81,7 @@ absl::Status Serve(const Config& config) {
     LogInfo("listening on " + (*server)->address());
     RunUntilStopped(**server);
     LogInfo("shutting down");
-    (*server)->BeginDrain();
+    (*server)->BeginDrain(Now() + config.drain_timeout);
   }
   const bool can_unwind = engine.Shutdown(config.drain_timeout);
   RETURN_IF_ERROR(server.status());

@@ -21,7 +21,7 @@ uiwire_test(core_tests
   LIBRARIES uiwire_tasks uiwire_sim)
 
 # The real service, adb server and CLI, on simulated phones.
-uiwire_library(uiwire_rig SOURCES support/rig.cc PUBLIC uiwire_sim uiwire_client)
+uiwire_library(uiwire_rig SOURCES support/etcd.cc support/rig.cc PUBLIC uiwire_sim uiwire_client)
 add_dependencies(uiwire_rig uiwired uiwire uiwire-sim)
 
 uiwire_test(e2e_tests
@@ -30,8 +30,8 @@ uiwire_test(e2e_tests
           e2e/simulator_test.cc e2e/uiautomator2_test.cc e2e/wait_test.cc
           e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc e2e/access_test.cc
           e2e/operation_test.cc support/any_rpc.cc e2e/control_test.cc e2e/file_test.cc
-          e2e/ios_test.cc
-  LIBRARIES uiwire_rig nlohmann_json::nlohmann_json)
+          e2e/ios_test.cc e2e/farm_test.cc
+  LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json)
 target_compile_definitions(e2e_tests PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(bench)

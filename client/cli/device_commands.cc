@@ -48,7 +48,11 @@ void PrintDevices(const v1::ListDevicesResponse& list) {
     rows.push_back(DeviceRow(device, twins[device.serial()] > 1
                                          ? device.qualified_name()
                                          : device.serial()));
+    if (!device.node().empty())
+      rows.back().insert(rows.back().begin() + 1, device.node());
   }
+  if (rows.back().size() > rows[0].size())
+    rows[0].insert(rows[0].begin() + 1, "NODE");
   PrintTable(rows);
   if (list.devices().empty()) {
     std::cerr << "No device is attached. Plug one in with USB debugging on.\n";

@@ -80,6 +80,9 @@ class Doctor {
     const grpc::Status status = session_.Try(
         &v1::DeviceService::Stub::ListDevices, v1::ListDevicesRequest(), list);
     if (!status.ok()) return ReportError("adb", status);
+    for (const std::string& node : list.unreachable_nodes())
+      Report(kBad, "node " + node, "it lists no devices",
+             "Check uiwired and adb on its host.");
     for (const std::string& server : list.unreachable_adb_servers()) {
       Report(kBad, "adb", server + " does not answer",
              "Run `adb start-server` on its host.");

@@ -111,6 +111,11 @@ void PrintCommandOutput(const v1::CommandResult& result) {
                     : result.error_output());
 }
 
+void WarnOfSilentNode(absl::string_view node) {
+  std::cerr << "The node " << Printable(node)
+            << " does not answer, so what it has is left out.\n";
+}
+
 void PrintStepLine(int number, absl::string_view summary) {
   std::cout << absl::StrFormat("%2d. %s", number, Printable(summary))
             << std::endl;

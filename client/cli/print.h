@@ -32,6 +32,10 @@ void PrintCommandOutput(const v1::CommandResult& result);
 // In local time, to the second.
 std::string FormatTime(const google::protobuf::Timestamp& time);
 
+// On standard error.
+
+void WarnOfSilentNode(absl::string_view node);
+
 void PrintStepLine(int number, absl::string_view summary);
 
 // Aligns the columns. Cells are made printable.

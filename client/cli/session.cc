@@ -32,6 +32,7 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
     case v1::REASON_TASK_NOT_FOUND:
       return kBadInput;
     case v1::REASON_SHUTTING_DOWN:
+    case v1::REASON_NODE_UNAVAILABLE:
       return kNoService;
     case v1::REASON_DEVICE_NOT_FOUND:
     case v1::REASON_DEVICE_OFFLINE:

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "client/cli/print.h"
 #include "uiwire/client.h"
 
 namespace uiwire::cli {
@@ -104,6 +105,10 @@ class Session {
                 const Request& request) {
     Response response;
     Check(Try(method, request, response));
+    if constexpr (requires { response.unreachable_nodes(); }) {
+      for (const std::string& node : response.unreachable_nodes())
+        WarnOfSilentNode(node);
+    }
     return response;
   }
 
@@ -117,7 +122,15 @@ class Session {
     grpc::ClientContext context;
     Stub stub(channel());
     const auto stream = (stub.*method)(&context, request);
-    for (Event event; stream->Read(&event);) on_event(event);
+    for (Event event; stream->Read(&event);) {
+      if constexpr (requires { event.unreachable_node(); }) {
+        if (event.has_unreachable_node() && !json) {
+          WarnOfSilentNode(event.unreachable_node());
+          continue;
+        }
+      }
+      on_event(event);
+    }
     Check(stream->Finish());
   }
 

@@ -91,6 +91,9 @@ constexpr ReasonDefaults kReasons[] = {
      "Set UIWIRE_TOKEN to a token from the service's operator."},
     {v1::REASON_CONFLICT, Code::kAborted, false,
      "Read the file again, and make the change to what it now holds."},
+    {v1::REASON_NODE_UNAVAILABLE, Code::kUnavailable, true,
+     "Check uiwired on that node. Retry an action only with its idempotency "
+     "key."},
     {v1::REASON_TOO_LARGE, Code::kResourceExhausted, false,
      "Ask for less, or raise the limit named."},
     {v1::REASON_OVERLOADED, Code::kResourceExhausted, true,

@@ -50,6 +50,10 @@ Error InvalidField(absl::string_view field, const Parts&... problem) {
       .Detail("field", field);
 }
 
+inline absl::Status ShuttingDown() {
+  return Error(v1::REASON_SHUTTING_DOWN, "the service is shutting down");
+}
+
 v1::Reason ReasonOf(const absl::Status& status);
 bool IsRetryable(const absl::Status& status);
 

@@ -18,6 +18,7 @@ struct Identity {
       devices;             // Serials or qualified names; empty is all.
   bool monitor = true;     // Sees other callers' tasks.
   std::string connection;  // Tells nameless callers apart.
+  std::string via_node;    // In a farm, the node that forwarded the call.
 
   // Whose share of a Quota its calls come from.
   const std::string& account() const {

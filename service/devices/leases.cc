@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "service/base/random.h"
+#include "service/base/node.h"
 #include "service/base/text.h"
 
 namespace uiwire {
@@ -37,20 +37,23 @@ absl::Status LeaseExpired() {
                "the lease has lapsed, was released, or never existed");
 }
 
+}  // namespace
+
 absl::Status Shortage(size_t wanted, size_t matching, size_t free) {
   const std::string asked =
       absl::StrCat(Plural(wanted, "device"), " asked for, and ");
+  const auto counted = [&](Error error) -> absl::Status {
+    return error.Detail("matching_count", matching).Detail("free_count", free);
+  };
   if (matching < wanted) {
-    return Error(v1::REASON_DEVICE_NOT_FOUND, asked, matching,
-                 " online match the filter")
-        .Remedy(
-            "Loosen the filter or ask for fewer; `uiwire devices` lists them.");
+    return counted(Error(v1::REASON_DEVICE_NOT_FOUND, asked, matching,
+                         " online match the filter")
+                       .Remedy("Loosen the filter or ask for fewer; `uiwire "
+                               "devices` lists them."));
   }
-  return Error(v1::REASON_DEVICE_LEASED, asked, free, " of the ", matching,
-               " that match are free");
+  return counted(Error(v1::REASON_DEVICE_LEASED, asked, free, " of the ",
+                       matching, " that match are free"));
 }
-
-}  // namespace
 
 void LeaseTable::Restore(const HeldLease& held) {
   const Duration left =
@@ -173,7 +176,7 @@ std::vector<HeldLease> LeaseTable::Grant(
   for (size_t i = 0; i < wish.count; ++i) {
     const Device& device = *devices[i]->device;
     Entry& entry = by_device_[device.qualified_name];
-    entry.lease.set_lease_id(RandomHex(16));
+    entry.lease.set_lease_id(NewId(16));
     entry.lease.set_serial(device.serial);
     entry.lease.set_qualified_name(device.qualified_name);
     entry.lease.set_owner(wish.owner);

@@ -19,6 +19,9 @@ struct HeldLease {
   Duration ttl{};
 };
 
+// The error for too few devices. Its details have the last two numbers.
+absl::Status Shortage(size_t wanted, size_t matching, size_t free);
+
 // Who holds which device, and who is waiting. It keeps nothing on disk.
 // Ownership: borrows the registry. Threads: any. Callbacks run with no lock
 // held.

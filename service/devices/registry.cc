@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "service/base/log.h"
+#include "service/base/node.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
@@ -25,6 +26,11 @@ bool IsOutsideAndroid(absl::string_view state) {
          state == "rescue";
 }
 
+// Hosts often have the same adb address, and even the same serials.
+std::string OnThisNode(const std::string& name) {
+  return NodeName().empty() ? name : absl::StrCat(name, "/", NodeName());
+}
+
 template <typename Devices, typename Name>
 std::string NameSome(const Devices& devices, Name name) {
   constexpr size_t kNamed = 12;
@@ -41,9 +47,9 @@ std::string NameSome(const Devices& devices, Name name) {
 Registry::Registry(Options options)
     : options_(std::move(options)), server_states_(options_.servers.size()) {
   for (const FixedDevice& fixed : options_.fixed) {
-    Known& known = known_[fixed.qualified_name];
+    Known& known = known_[OnThisNode(fixed.qualified_name)];
     known.device.reset(
-        new Device{fixed.name, fixed.qualified_name,
+        new Device{fixed.name, OnThisNode(fixed.qualified_name),
                    Worker(fixed.make_driver, fixed.driver, options_.rest_after,
                           options_.on_capture)});
     known.platform = fixed.platform;
@@ -80,9 +86,9 @@ Registry::Known& Registry::Remember(size_t server,
   const adb::Transport transport = {options_.servers[server], listing.serial,
                                     has_twin ? listing.transport_id : 0};
   const std::string serial = ValidUtf8(listing.serial);
-  const std::string name =
+  const std::string name = OnThisNode(
       absl::StrCat(serial, has_twin ? absl::StrCat("#", transport.id) : "", "@",
-                   transport.server.ToString());
+                   transport.server.ToString()));
   Known& known = known_[name];
   if (known.device == nullptr) {
     known.server = server;
@@ -143,7 +149,7 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
 void Registry::UpdateFixed(const FixedDevice& device,
                            const FixedDevice::Presence& presence) {
   std::unique_lock lock(mutex_);
-  Relist(known_.at(device.qualified_name),
+  Relist(known_.at(OnThisNode(device.qualified_name)),
          {device.name, presence.online ? "device" : "offline", presence.model});
   ++fixed_reports_;
   updated_.notify_all();
@@ -240,6 +246,15 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
   return known.device.get();
 }
 
+std::vector<std::string> Registry::QualifiedNames(
+    absl::string_view serial, const Identity& identity) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  for (const Known* known : Listed(serial, identity))
+    names.push_back(known->device->qualified_name);
+  return names;
+}
+
 absl::Status Registry::Usable() const {
   const std::lock_guard lock(mutex_);
   const bool any_up = std::ranges::any_of(
@@ -273,6 +288,7 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
     v1::DeviceInfo& info = *list.add_devices();
     info.set_serial(known.device->serial);
     info.set_qualified_name(name);
+    info.set_node(NodeName());
     info.set_platform(known.platform);
     info.set_state(StateOf(known.listing));
     info.set_state_detail(ValidUtf8(known.listing.state));

@@ -54,6 +54,10 @@ class Registry {
   absl::StatusOr<Device*> Resolve(absl::string_view serial,
                                   const Identity& identity = *Anyone()) const;
 
+  // Of the devices that Resolve() would choose among.
+  std::vector<std::string> QualifiedNames(absl::string_view serial,
+                                          const Identity& identity) const;
+
   absl::StatusOr<v1::ListDevicesResponse> List() const;
 
   // Fails if no source of devices answers.

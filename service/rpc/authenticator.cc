@@ -53,6 +53,13 @@ absl::StatusOr<bool> Authenticator::Reload() {
 
 absl::StatusOr<IdentityPtr> Authenticator::Identify(
     const grpc::ServerContextBase& context) const {
+  if (const auto forwarded = FindHeader(context, farm::kForwardedHeader)) {
+    if (farm_ != nullptr) return farm_->Verify(*forwarded);
+    return Error(v1::REASON_UNAUTHENTICATED,
+                 "the call claims to be forwarded, and this service is in no "
+                 "farm")
+        .Detail("sender", "unknown");
+  }
   if (token_file_.empty() && !has_certificates_) {
     return std::make_shared<const Identity>(
         Identity{.connection = context.peer()});

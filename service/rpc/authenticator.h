@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "service/farm/membership.h"
 #include "service/rpc/tokens.h"
 
 namespace uiwire {
@@ -15,10 +16,13 @@ namespace uiwire {
 // Threads: any.
 class Authenticator {
  public:
-  // With neither a file nor certificates, anyone may do anything.
-  Authenticator(std::filesystem::path token_file, bool has_certificates)
+  // With neither a file nor certificates, anyone may do anything. `farm`, which
+  // may be null, vouches for forwarded calls.
+  Authenticator(std::filesystem::path token_file, bool has_certificates,
+                const farm::Membership* farm)
       : token_file_(std::move(token_file)),
-        has_certificates_(has_certificates) {}
+        has_certificates_(has_certificates),
+        farm_(farm) {}
 
   // Reads the file, and returns whether it has changed. After an error the last
   // good one stays in force.
@@ -30,6 +34,7 @@ class Authenticator {
  private:
   const std::filesystem::path token_file_;
   const bool has_certificates_;
+  const farm::Membership* const farm_;
   mutable std::mutex mutex_;
   std::optional<std::string> text_;
   Tokens tokens_;

@@ -1,3 +1,4 @@
+#include "service/base/node.h"
 #include "service/base/text.h"
 #include "service/rpc/reactors.h"
 #include "service/rpc/services.h"
@@ -19,6 +20,7 @@ class SetupDesk {
       info.set_default_driver(drivers_.options().default_driver);
       info.set_apk_folder(ValidUtf8(drivers_.options().apk_folder.string()));
       info.set_apk_problem(std::string(drivers_.CheckApks().message()));
+      info.set_node(NodeName());
       info.set_caller(identity->name);
       info.set_granted_risk(identity->risk);
       done(info);

@@ -21,8 +21,9 @@ class FileService final : public v1::FileService::CallbackService {
       grpc::CallbackServerContext* context,
       v1::UploadFileResponse* response) override {
     return new UploadReactor<v1::UploadFileRequest, v1::UploadFileResponse>(
-        front_.reception, *context, *response,
-        std::bind_front(&Engine::Upload, &front_.engine));
+        front_.reception, *context, *response, [this](const auto&... call) {
+          front_.router.Upload(front_.engine, call...);
+        });
   }
 
  private:

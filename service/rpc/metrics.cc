@@ -84,6 +84,12 @@ struct Metrics::Series {
   prometheus::Family<prometheus::Gauge>& tokens_ok =
       Declare(prometheus::BuildGauge(), "uiwire_tokens_reload_ok",
               "Whether the token file was valid when last read.");
+  prometheus::Family<prometheus::Gauge>& registered =
+      Declare(prometheus::BuildGauge(), "uiwire_farm_registered",
+              "Whether this node is in etcd.");
+  prometheus::Family<prometheus::Gauge>& nodes =
+      Declare(prometheus::BuildGauge(), "uiwire_farm_nodes",
+              "The nodes that this one knows, itself included.");
   absl::flat_hash_map<const google::protobuf::MethodDescriptor*, OfMethod>
       by_method;
   std::mutex rendering;
@@ -133,6 +139,11 @@ void Metrics::Captured(const Capture& capture, size_t served) {
 }
 
 void Metrics::TokensLoaded(bool well) { series_->tokens_ok.Add({}).Set(well); }
+
+void Metrics::SawFarm(bool registered, size_t nodes) {
+  series_->registered.Add({}).Set(registered);
+  series_->nodes.Add({}).Set(nodes);
+}
 
 std::string Metrics::Render(const v1::ListDevicesResponse& devices,
                             const std::vector<std::string>& adb_servers) {

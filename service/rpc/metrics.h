@@ -21,6 +21,7 @@ class Metrics {
                  const absl::Status& outcome, Duration took);
   void Captured(const Capture& capture, size_t served);
   void TokensLoaded(bool well);
+  void SawFarm(bool registered, size_t nodes);
 
   // The text format. `devices` is the list as it is now.
   std::string Render(const v1::ListDevicesResponse& devices,

@@ -13,6 +13,7 @@
 #include "service/base/feed.h"
 #include "service/base/thread_pool.h"
 #include "service/rpc/reception.h"
+#include "service/rpc/router.h"
 #include "service/tasks/task.h"
 
 namespace uiwire {
@@ -119,15 +120,15 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
  public:
   template <typename Desk, typename Request>
   FeedReactor(Reception& reception, grpc::CallbackServerContext& context,
-              Desk& desk, const Request& request, size_t backlog,
-              ThreadPool& pool)
+              const Router& router, Desk& desk, const Request& request,
+              size_t backlog, ThreadPool& pool)
       : visit_(reception, context, *Request::descriptor()),
         pool_(pool),
         feed_(std::make_shared<Feed<Event>>(backlog)) {
     if (const absl::Status admitted = visit_.Admit(request); admitted.ok()) {
       visit_.task()->OnStop(
           [feed = feed_](const absl::Status& why) { feed->Close(why); });
-      desk.Watch(request, visit_.task(), feed_);
+      router.Watch(desk, request, visit_.task(), feed_);
     } else {
       feed_->Close(admitted);
     }
@@ -234,10 +235,11 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
 
 // Hands a call to `desk`, if it is admitted.
 template <typename Desk, typename Reactor, typename Request>
-Reactor* Serve(Desk& desk, Reactor* reactor, const Request& request) {
+Reactor* Serve(const Router& router, Desk& desk, Reactor* reactor,
+               const Request& request) {
   if (const absl::Status admitted = reactor->visit().Admit(request);
       admitted.ok()) {
-    desk.Run(request, reactor->visit().task(), reactor->done());
+    router.Run(desk, request, reactor->visit().task(), reactor->done());
   } else {
     reactor->done()(admitted);
   }
@@ -250,7 +252,7 @@ Reactor* Serve(Desk& desk, Reactor* reactor, const Request& request) {
                                  const v1::Name##Request* request,         \
                                  v1::Name##Response* response) override {  \
     return Serve(                                                          \
-        desk,                                                              \
+        front_.router, desk,                                               \
         new UnaryReactor(front_.reception, *context, *request, *response), \
         *request);                                                         \
   }
@@ -260,8 +262,8 @@ Reactor* Serve(Desk& desk, Reactor* reactor, const Request& request) {
       grpc::CallbackServerContext* context, const v1::Name##Request* request) \
       override {                                                              \
     return new FeedReactor<v1::Name##Response>(                               \
-        front_.reception, *context, desk, *request, front_.max_watch_backlog, \
-        front_.writes);                                                       \
+        front_.reception, *context, front_.router, desk, *request,            \
+        front_.max_watch_backlog, front_.writes);                             \
   }
 
 }  // namespace uiwire

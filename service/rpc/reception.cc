@@ -18,6 +18,8 @@ void Reception::Recheck() {
   std::vector<TaskPtr> revoked;
   std::unique_lock lock(mutex_);
   for (const Visit* visit : named_visits_) {
+    // The node that a call came through answers for its caller.
+    if (!visit->task_->identity()->via_node.empty()) continue;
     const absl::StatusOr<IdentityPtr> now =
         authenticator_.Identify(visit->context_);
     if (!now.ok() || **now != **visit->identity_)
@@ -53,7 +55,8 @@ Visit::Visit(Reception& reception, grpc::CallbackServerContext& context,
       method_(MethodOf(request_type)),
       identity_(reception.authenticator_.Identify(context)),
       task_(std::make_shared<Task>(std::move(on_progress),
-                                   identity_.value_or(Anyone()))) {
+                                   identity_.value_or(Anyone()),
+                                   context.deadline())) {
   reception_.metrics_.CallBegan(method_);
   if (task_->identity()->name.empty()) return;
   const std::lock_guard lock(reception_.mutex_);
@@ -66,7 +69,10 @@ absl::Status Visit::Admit(const google::protobuf::Message& request) {
   const v1::Risk risk = RiskOf(method_, request);
   // An RPC whose class varies only acts through tasks, which have their own
   // lines.
-  if (risk > v1::RISK_READ && !method_.options().HasExtension(v1::least_risk)) {
+  const auto* dry_run = request.GetDescriptor()->FindFieldByName("dry_run");
+  if (risk > v1::RISK_READ && !method_.options().HasExtension(v1::least_risk) &&
+      (dry_run == nullptr ||
+       !request.GetReflection()->GetBool(request, dry_run))) {
     audited_ = {{"device", StringField(request, "serial")}};
     for (const char* field : {"owner", "path", "command", "template_id"})
       audited_->emplace_back(field, StringField(request, field));
@@ -94,6 +100,7 @@ void Visit::Audit(const absl::Status& outcome) {
   if (!refused && !audited_) return;
   LogFields fields = {{"caller", task_->identity()->name},
                       {"peer", context_.peer()},
+                      {"via_node", task_->identity()->via_node},
                       {"method", std::string(method_.name())}};
   if (audited_) fields.insert(fields.end(), audited_->begin(), audited_->end());
   fields.emplace_back("outcome", OutcomeName(outcome));

@@ -57,22 +57,42 @@ void SetKeepalive(grpc::ServerBuilder& builder, Duration interval) {
       GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
 }
 
+// Only names: states and holders change often, and lists ask each node for
+// them.
+std::vector<farm::NodeRecord::Device> DevicesToPublish(
+    const Registry& registry) {
+  const v1::ListDevicesResponse list =
+      registry.List().value_or(v1::ListDevicesResponse());
+  std::vector<farm::NodeRecord::Device> devices(list.devices_size());
+  for (int i = 0; i < list.devices_size(); ++i) {
+    devices[i].set_serial(list.devices(i).serial());
+    devices[i].set_qualified_name(list.devices(i).qualified_name());
+  }
+  return devices;
+}
+
 class GrpcServer final : public RpcServer {
  public:
   GrpcServer(const ServerOptions& options, const Backend& backend)
       : options_(options),
         backend_(backend),
-        authenticator_(options.token_file, !options.tls.authority.empty()),
+        farm_(options.farm.etcd.empty()
+                  ? nullptr
+                  : std::make_unique<Farm>(options.farm, backend.engine,
+                                           backend.registry)),
+        authenticator_(options.token_file, !options.tls.authority.empty(),
+                       farm_ ? &farm_->membership : nullptr),
         reception_(authenticator_, backend.metrics, options.max_open_calls,
                    options.max_request_bytes) {
-    const Front front = {backend, reception_, options.max_watch_backlog,
-                         writes_};
+    const Front front = {backend, reception_, Router(farm_.get()),
+                         options.max_watch_backlog, writes_};
     for (const auto make : {MakeUiService, MakeDeviceService, MakeTaskService,
                             MakeFileService, MakeCommandService})
       services_.push_back(make(front));
   }
 
   ~GrpcServer() override {
+    if (farm_) farm_->forwarder.Drain(drain_by_);
     pages_ = nullptr;
     warmer_ = {};
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + 1s);
@@ -93,6 +113,10 @@ class GrpcServer final : public RpcServer {
       LogInfo("metrics are served", {{"address", pages_->address()}});
     }
     RETURN_IF_ERROR(Listen(options_.listen));
+    if (farm_)
+      farm_->membership.Join(address_, [&registry = backend_.registry] {
+        return DevicesToPublish(registry);
+      });
     standing_ = Standing::kServing;
     Refresh();
     return absl::OkStatus();
@@ -111,9 +135,14 @@ class GrpcServer final : public RpcServer {
       health.SetServingStatus(std::string(service->full_name()), ready);
   }
 
-  void BeginDrain() override {
+  void BeginDrain(Instant deadline) override {
     standing_ = Standing::kDraining;
+    drain_by_ = deadline;
     Refresh();
+    if (farm_ == nullptr) return;
+    // First, since giving back a part of a lease is a forwarded call.
+    farm_->leases.Close();
+    farm_->forwarder.BeginDrain();
   }
 
  private:
@@ -133,6 +162,9 @@ class GrpcServer final : public RpcServer {
     // gRPC reads a request whole before Reception can refuse it.
     builder.SetResourceQuota(grpc::ResourceQuota().Resize(
         options_.max_request_bytes + kRoomForConnections));
+    // A forwarded call's header lists every device that its caller is granted.
+    if (farm_)
+      builder.AddChannelArgument(GRPC_ARG_MAX_METADATA_SIZE, 256 << 10);
     SetKeepalive(builder, options_.keepalive);
     for (const auto& service : services_)
       builder.RegisterService(service.get());
@@ -157,6 +189,9 @@ class GrpcServer final : public RpcServer {
   }
 
   std::string RenderMetrics() const {
+    if (farm_)
+      backend_.metrics.SawFarm(farm_->membership.registered(),
+                               farm_->canvass.Nodes().size());
     const std::vector<std::string> servers = backend_.registry.AdbServers();
     v1::ListDevicesResponse all_down;
     all_down.mutable_unreachable_adb_servers()->Add(servers.begin(),
@@ -180,6 +215,8 @@ class GrpcServer final : public RpcServer {
 
   const ServerOptions options_;
   const Backend backend_;
+  const std::unique_ptr<Farm> farm_;
+  Instant drain_by_;
   Authenticator authenticator_;
   Reception reception_;
   absl::Status token_problem_;

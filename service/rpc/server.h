@@ -6,6 +6,7 @@
 
 #include "service/base/tls.h"
 #include "service/drivers/android_driver.h"
+#include "service/farm/membership.h"
 #include "service/rpc/metrics.h"
 #include "service/tasks/engine.h"
 
@@ -24,6 +25,7 @@ struct ServerOptions {
   std::string http_listen;  // HOST:PORT, or empty.
   TlsFiles tls;
   std::filesystem::path token_file;
+  farm::Options farm;
   Duration keepalive = 20s;
   size_t max_open_calls = 100'000;
   size_t max_request_bytes = 256 << 20;
@@ -46,8 +48,9 @@ class RpcServer {
   // often, from one thread.
   virtual void Refresh() = 0;
 
-  // From now on, health says not to send calls here.
-  virtual void BeginDrain() = 0;
+  // From now on, health says not to send calls here, and none is forwarded. A
+  // forwarded action has until `deadline`, which destruction waits for.
+  virtual void BeginDrain(Instant deadline) = 0;
 };
 
 }  // namespace uiwire

@@ -6,6 +6,7 @@
 
 #include "service/base/thread_pool.h"
 #include "service/rpc/reception.h"
+#include "service/rpc/router.h"
 #include "service/rpc/server.h"
 
 namespace uiwire {
@@ -13,6 +14,7 @@ namespace uiwire {
 // What the handlers share.
 struct Front : Backend {
   Reception& reception;
+  Router router;
   size_t max_watch_backlog;
   ThreadPool& writes;  // Where watches start their writes.
 };

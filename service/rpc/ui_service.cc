@@ -19,8 +19,8 @@ class UiService final : public v1::UiService::CallbackService {
   grpc::ServerWriteReactor<v1::WaitForResponse>* WaitFor(
       grpc::CallbackServerContext* context,
       const v1::WaitForRequest* request) override {
-    return Serve(front_.engine, new WaitReactor(front_.reception, *context),
-                 *request);
+    return Serve(front_.router, front_.engine,
+                 new WaitReactor(front_.reception, *context), *request);
   }
 
  private:

@@ -1,11 +1,12 @@
 #include "service/tasks/device_desk.h"
 
+#include "absl/strings/match.h"
 #include "service/tasks/validation.h"
 
 namespace uiwire {
 namespace {
 
-constexpr DurationRule kLeaseTtl = {60s, 1s, 24 * 60min};
+constexpr DurationRule kLeaseTtl = {kUsualLeaseTtl, 1s, 24 * 60min};
 
 Journal::Change SaveLease(const HeldLease& held) {
   return [held](Database& database) {
@@ -32,6 +33,16 @@ absl::StatusOr<LeaseTable::Wish> CheckWish(
   if (request.filter().serials_size() > 1000)
     return InvalidField("filter.serials", "has over 1000 names");
   return wish;
+}
+
+absl::StatusOr<v1::AcquireLeaseResponse> CountsIn(
+    const absl::Status& shortage) {
+  const auto details = Error(shortage).detail().details();
+  if (!details.contains("free_count")) return shortage;
+  v1::AcquireLeaseResponse counts;
+  counts.set_matching_count(std::stoi(details.at("matching_count")));
+  counts.set_free_count(std::stoi(details.at("free_count")));
+  return counts;
 }
 
 }  // namespace
@@ -96,33 +107,91 @@ void DeviceDesk::Run(const v1::GetDeviceRequest& request, TaskPtr caller,
   });
 }
 
-void DeviceDesk::Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
-                     Done<v1::AcquireLeaseResponse> done) {
+void DeviceDesk::AdmitWish(const v1::AcquireLeaseRequest& request,
+                           TaskPtr caller,
+                           const Done<v1::AcquireLeaseResponse>& done,
+                           const Starter& start) {
   const absl::StatusOr<LeaseTable::Wish> wish = CheckWish(request, *caller);
   if (!wish.ok()) return done(wish.status());
-  for (const std::string& serial : request.filter().serials()) {
-    const absl::Status named =
-        registry_.Resolve(serial, *caller->identity()).status();
-    if (ReasonOf(named) == v1::REASON_FORBIDDEN) return done(named);
+  const Identity& identity = *caller->identity();
+  for (const std::string& name : request.filter().serials()) {
+    if (!identity.MayUse(name.substr(0, name.find_first_of("@#")), name) &&
+        !registry_.Resolve(name, identity).ok() &&
+        std::ranges::none_of(identity.devices, [&](const std::string& granted) {
+          return absl::StartsWith(granted, name + "@");
+        })) {
+      return done(identity.RefuseDevice(name));
+    }
   }
-  if (absl::Status s = CheckKey(request.idempotency_key(), require_key_);
+  if (absl::Status s = CheckKey(request.idempotency_key(),
+                                require_key_ && !request.dry_run());
       !s.ok())
     return done(s);
-  if (request.idempotency_key().empty())
-    return Acquire(*wish, caller, nullptr, std::move(done));
+  if (request.idempotency_key().empty()) return start(*wish, caller, nullptr);
   v1::AcquireLeaseRequest plain = request;
   plain.mutable_filter();  // An empty filter and none are the same request.
+  plain.clear_dry_run();
   // Unlike a task it stops with its callers, or it would take phones for
   // nobody.
-  keys_.Admit({.key = request.idempotency_key(),
-               .hash = keys_.Hash(plain),
-               .caller = std::move(caller),
-               .needs_a_caller = true,
-               .on_first =
-                   [this, wish = *wish, done](const KeyTable::RunPtr& run) {
-                     Acquire(wish, run->task, run, done);
-                   },
-               .on_replay = ParsingReplay(done)});
+  KeyTable::Claim claim = {
+      .key = request.idempotency_key(),
+      .hash = keys_.Hash(plain),
+      .caller = caller,
+      .needs_a_caller = true,
+      .on_first =
+          [start, wish = *wish](const KeyTable::RunPtr& run) {
+            start(wish, run->task, run);
+          },
+      .on_replay = ParsingReplay(done)};
+  if (request.dry_run())
+    claim.on_absent = [start, wish = *wish, caller] {
+      start(wish, caller, nullptr);
+    };
+  keys_.Admit(std::move(claim));
+}
+
+void DeviceDesk::Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
+                     Done<v1::AcquireLeaseResponse> done) {
+  AdmitWish(
+      request, std::move(caller), done,
+      [this, done, dry_run = request.dry_run()](LeaseTable::Wish wish,
+                                                const TaskPtr& task,
+                                                const KeyTable::RunPtr& run) {
+        if (!dry_run) return Acquire(std::move(wish), task, run, done);
+        // A wish that nothing can meet is told what there is.
+        wish.count = SIZE_MAX;
+        wish.give_up_at = Now();
+        Acquire(std::move(wish), task, nullptr, [done](const auto& refused) {
+          done(CountsIn(refused.status()));
+        });
+      });
+}
+
+void DeviceDesk::AcquireThrough(const v1::AcquireLeaseRequest& request,
+                                TaskPtr caller, Acquirer acquire,
+                                Done<v1::AcquireLeaseResponse> done) {
+  AdmitWish(
+      request, std::move(caller), done,
+      [this, done, acquire = std::move(acquire)](const LeaseTable::Wish&,
+                                                 const TaskPtr& task,
+                                                 const KeyTable::RunPtr& run) {
+        if (!run) return acquire(task, done);
+        acquire(task,
+                [this, done,
+                 run](const absl::StatusOr<v1::AcquireLeaseResponse>& outcome) {
+                  journal_.Write(
+                      {keys_.Settle(
+                          run, outcome.ok() ? std::optional(Serialized(outcome))
+                                            : std::nullopt)},
+                      Journal::Safety::kSurvivesPowerLoss,
+                      [this, done, run, outcome](const absl::Status& written) {
+                        keys_.Finish(
+                            run, Serialized(outcome),
+                            /*keep_in_memory=*/outcome.ok() && !written.ok());
+                        done(outcome);
+                      });
+                });
+      });
 }
 
 void DeviceDesk::Acquire(LeaseTable::Wish wish, const TaskPtr& task,

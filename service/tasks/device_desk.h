@@ -12,6 +12,8 @@
 
 namespace uiwire {
 
+inline constexpr Duration kUsualLeaseTtl = 60s;
+
 using DeviceFeed = Feed<v1::WatchDevicesResponse>;
 
 // DeviceService without gRPC, on the terms of Engine. It keeps the leases on
@@ -30,6 +32,11 @@ class DeviceDesk {
            Done<v1::GetDeviceResponse> done);
   void Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
            Done<v1::AcquireLeaseResponse> done);
+  // For leases that `acquire` finds elsewhere: this checks the request, and
+  // keeps the outcome under its key.
+  using Acquirer = std::function<void(TaskPtr, Done<v1::AcquireLeaseResponse>)>;
+  void AcquireThrough(const v1::AcquireLeaseRequest& request, TaskPtr caller,
+                      Acquirer acquire, Done<v1::AcquireLeaseResponse> done);
   void Run(const v1::RenewLeaseRequest& request, TaskPtr caller,
            Done<v1::RenewLeaseResponse> done);
   void Run(const v1::ReleaseLeaseRequest& request, TaskPtr caller,
@@ -47,6 +54,13 @@ class DeviceDesk {
   const LeaseTable& leases() const { return leases_; }
 
  private:
+  // Calls `start` for a request that is valid, and new to its key if it has
+  // one.
+  using Starter = std::function<void(const LeaseTable::Wish&, const TaskPtr&,
+                                     const KeyTable::RunPtr&)>;
+  void AdmitWish(const v1::AcquireLeaseRequest& request, TaskPtr caller,
+                 const Done<v1::AcquireLeaseResponse>& done,
+                 const Starter& start);
   absl::Status CheckLeaseId(const std::string& id, const Task& caller) const;
 
   // `run` is null without a key.

@@ -17,10 +17,6 @@
 namespace uiwire {
 namespace {
 
-absl::Status ShuttingDown() {
-  return Error(v1::REASON_SHUTTING_DOWN, "the service is shutting down");
-}
-
 // The outcome as the caller gets it.
 template <typename Response>
 absl::StatusOr<Response> Finalize(const Call& call,

@@ -81,6 +81,10 @@ void KeyTable::Admit(Claim claim) {
 }
 
 void KeyTable::Decide(const Claim& claim) {
+  if (claim.on_absent) {
+    if (!ReplayFromDisk(claim)) claim.on_absent();
+    return;
+  }
   std::unique_lock lock(mutex_);
   if (const auto live = live_.find(std::pair(OwnerOf(claim.caller), claim.key));
       live != live_.end()) {

@@ -2,13 +2,15 @@
 
 #include <utility>
 
-#include "service/base/random.h"
+#include "service/base/node.h"
 
 namespace uiwire {
 
-Task::Task(ProgressListener on_progress, IdentityPtr identity, Instant arrived)
+Task::Task(ProgressListener on_progress, IdentityPtr identity,
+           WallTime deadline, Instant arrived)
     : arrived_(arrived),
-      id_(RandomHex(8)),
+      deadline_(deadline),
+      id_(NewId(8)),
       identity_(std::move(identity)),
       on_progress_(std::move(on_progress)) {}
 

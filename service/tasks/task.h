@@ -23,15 +23,19 @@ class Task {
   using ProgressListener = std::function<void(const v1::WaitProgress&)>;
 
   explicit Task(ProgressListener on_progress = nullptr,
-                IdentityPtr identity = Anyone(), Instant arrived = Now());
+                IdentityPtr identity = Anyone(),
+                WallTime deadline = WallTime::max(), Instant arrived = Now());
 
   // A task of the same caller and arrival, which can outlive this one's call.
   std::shared_ptr<Task> Detached() const {
-    return std::make_shared<Task>(nullptr, identity_, arrived_);
+    return std::make_shared<Task>(nullptr, identity_, WallTime::max(),
+                                  arrived_);
   }
 
   const std::string& id() const { return id_; }
   Instant arrived() const { return arrived_; }
+  // The caller's own. The task is stopped then; this is for passing it on.
+  WallTime deadline() const { return deadline_; }
   const IdentityPtr& identity() const { return identity_; }
 
   // Asks the task to end with `why`. The first request wins.
@@ -54,6 +58,7 @@ class Task {
 
  private:
   const Instant arrived_;
+  const WallTime deadline_;
   const std::string id_;
   const IdentityPtr identity_;
   const ProgressListener on_progress_;

@@ -157,6 +157,7 @@ TaskRecordPtr TaskStore::Begin(TaskPtr task, v1::TaskInfo brief,
   const std::lock_guard lock(mutex_);
   record->sequence = last_sequence_ =
       std::max(last_sequence_ + 1, ToMicros(created));
+  record->brief.set_sequence(record->sequence);
   by_sequence_[record->sequence] = by_id_[record->brief.task_id()] = record;
   if (outlives_call)
     journal_.Write({Save(*record)}, Journal::Safety::kSurvivesCrash);

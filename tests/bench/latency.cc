@@ -7,6 +7,8 @@
 #include "adb/shell_protocol.h"
 #include "adb/transport.h"
 #include "tests/bench/scenarios.h"
+#include "tests/support/etcd.h"
+#include "tests/support/usage.h"
 
 namespace uiwire::bench {
 namespace {
@@ -132,6 +134,35 @@ void ServerFinds() {
                }});
   Report("Find / a bare GET /source, 40 ms phone", ms[0] / ms[1],
          Bound::kAtMost, 1.1, Millis(ms[0], ms[1]));
+}
+
+void ForwardedFinds() {
+  const test::Etcd etcd;
+  Bench owner("uiautomator2", {"--etcd=" + etcd.endpoint(), "--node=owner",
+                               "--listen=127.0.0.1:0"});
+  Bench entry("uiautomator2", {"--etcd=" + etcd.endpoint(), "--node=entry",
+                               "--listen=127.0.0.1:0"});
+  sim::Phone& phone = owner.AddFeedPhone(40ms);
+  test::PollUntil([&] {
+    return entry.Call(&v1::UiService::Stub::Dump, v1::DumpRequest()).ok();
+  });
+  const std::vector<double> ms =
+      Race(8, {[&] { return Stir(phone), entry.Find(phone, kStory) == 1; },
+               [&] { return Stir(phone), owner.Find(phone, kStory) == 1; }});
+  Report("a forwarded Find / a direct one, 40 ms phone", ms[0] / ms[1],
+         Bound::kAtMost, 1.1, Millis(ms[0], ms[1]));
+
+  // What a node spends on passing calls on, for sizing a farm.
+  constexpr int kCalls = 5000;
+  auto cached = test::Proto<v1::FindRequest>(
+      "selector { text: 'Story 7' } max_age { seconds: 1000 }");
+  const double before = test::CpuSeconds(entry.service_pid());
+  for (int i = 0; i < kCalls; ++i)
+    entry.Call(&v1::UiService::Stub::Find, cached).value();
+  Note("processor time of forwarding one Find",
+       absl::StrFormat(
+           "%.0f us",
+           (test::CpuSeconds(entry.service_pid()) - before) / kCalls * 1e6));
 }
 
 void PeerFinds() {

@@ -13,8 +13,9 @@ int main(int argc, char** argv) {
       {"shell", bench::ShellFinds},   {"server", bench::ServerFinds},
       {"peers", bench::PeerFinds},    {"notice", bench::NoticingAChange},
       {"idle", bench::AfterIdleness}, {"shared", bench::SharedWaits},
-      {"syncs", bench::DiskSyncs},    {"growth", bench::Growth},
-      {"farm", bench::Farm},          {"soak", bench::Soak}};
+      {"syncs", bench::DiskSyncs},    {"forward", bench::ForwardedFinds},
+      {"growth", bench::Growth},      {"farm", bench::Farm},
+      {"soak", bench::Soak}};
   rlimit descriptors;
   getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur = descriptors.rlim_max;

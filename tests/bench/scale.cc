@@ -45,12 +45,6 @@ void AwaitAll(const std::deque<Waiter>& waiters,
     test::PollUntil([&] { return (waiter.*flag).load(); });
 }
 
-double CpuSeconds(pid_t pid) {
-  const std::vector<std::string> fields = absl::StrSplit(
-      sim::ReadWholeFile(absl::StrFormat("/proc/%d/stat", pid)), ' ');
-  return (std::stod(fields[13]) + std::stod(fields[14])) / sysconf(_SC_CLK_TCK);
-}
-
 int Captures(sim::Phone& phone) {
   return phone.With(
       [](sim::PhoneState& state) { return state.captures_started; });
@@ -117,9 +111,10 @@ void Farm() {
   AwaitAll(waiters, &Waiter::polled);
   std::this_thread::sleep_for(
       21s);  // Until polling has slowed to once a second.
-  const double cpu_before = CpuSeconds(bench.service_pid());
+  const double cpu_before = test::CpuSeconds(bench.service_pid());
   std::this_thread::sleep_for(10s);
-  const double cores = (CpuSeconds(bench.service_pid()) - cpu_before) / 10;
+  const double cores =
+      (test::CpuSeconds(bench.service_pid()) - cpu_before) / 10;
 
   std::vector<Instant> changed;
   for (const auto& phone : phones) {

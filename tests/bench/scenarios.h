@@ -11,6 +11,7 @@ namespace uiwire::bench {
 void ShellFinds();
 void ServerFinds();
 void PeerFinds();
+void ForwardedFinds();
 void NoticingAChange();
 void AfterIdleness();
 

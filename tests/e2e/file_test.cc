@@ -27,7 +27,6 @@ class FileTest : public ServiceTest, public testing::WithParamInterface<int> {
           {"--file_roots=/sdcard/Download", "--allow_shell",
            "--command_templates=" + templates});
     root_ = phone_->home().root / "sdcard/Download";
-    fs::create_directories(root_);
   }
 
   template <typename Stub, typename Request, typename Response>

@@ -123,7 +123,7 @@ TEST_F(ServiceTest, ExcessIsRefusedByNameWhileAnotherPhoneAnswers) {
   // Over TCP, since all nameless callers on a Unix socket count as one.
   Restart(SIGTERM, {"--max_open_calls=200", "--listen=127.0.0.1:0"});
   const std::string address = rig_.LoggedAfter("listening on ");
-  rig_.ConnectAs({}, address);
+
   const std::string on = "serial: '" + phone_->serial() + "' ";
 
   const auto expect_refusal = [&](const auto& outcome, v1::Reason reason,

@@ -27,7 +27,7 @@ Rack::Rack(const Options& options) {
 ShellHome Rack::MakeHome(const std::string& name) const {
   const fs::path root = folder() / name;
   fs::create_directories(root / "data/local/tmp");
-  fs::create_directories(root / "sdcard");
+  fs::create_directories(root / "sdcard/Download");
   return {root, folder() / "bin", sandboxed_};
 }
 

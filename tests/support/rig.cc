@@ -87,7 +87,7 @@ void Rig::StartService(const std::vector<std::string>& flags) {
       throw std::runtime_error("uiwired exited: " + ServiceLog());
     return absl::StrContains(ServiceLog(), "listening on");
   });
-  ConnectAs({});
+  ConnectAs({}, LoggedAfter("listening on "));
 }
 
 int Rig::StopService(int signal) {

@@ -236,7 +236,9 @@ type DeviceInfo struct {
 	// Its operating system.
 	Platform Platform `protobuf:"varint,7,opt,name=platform,proto3,enum=uiwire.v1.Platform" json:"platform,omitempty"`
 	// Its lease, without the id. Unset if it is free.
-	Holder        *Lease `protobuf:"bytes,8,opt,name=holder,proto3" json:"holder,omitempty"`
+	Holder *Lease `protobuf:"bytes,8,opt,name=holder,proto3" json:"holder,omitempty"`
+	// In a farm, the node that it is attached to.
+	Node          string `protobuf:"bytes,9,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +329,13 @@ func (x *DeviceInfo) GetHolder() *Lease {
 	return nil
 }
 
+func (x *DeviceInfo) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
 // Asks for every device.
 type ListDevicesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -371,8 +380,10 @@ type ListDevicesResponse struct {
 	Devices []*DeviceInfo `protobuf:"bytes,1,rep,name=devices,proto3" json:"devices,omitempty"`
 	// The adb servers that do not answer. Their devices are not listed.
 	UnreachableAdbServers []string `protobuf:"bytes,2,rep,name=unreachable_adb_servers,json=unreachableAdbServers,proto3" json:"unreachable_adb_servers,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// In a farm, the nodes that gave no answer. What they have is not listed.
+	UnreachableNodes []string `protobuf:"bytes,3,rep,name=unreachable_nodes,json=unreachableNodes,proto3" json:"unreachable_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ListDevicesResponse) Reset() {
@@ -415,6 +426,13 @@ func (x *ListDevicesResponse) GetDevices() []*DeviceInfo {
 func (x *ListDevicesResponse) GetUnreachableAdbServers() []string {
 	if x != nil {
 		return x.UnreachableAdbServers
+	}
+	return nil
+}
+
+func (x *ListDevicesResponse) GetUnreachableNodes() []string {
+	if x != nil {
+		return x.UnreachableNodes
 	}
 	return nil
 }
@@ -471,7 +489,9 @@ type GetServiceInfoResponse struct {
 	// authentication.
 	Caller string `protobuf:"bytes,5,opt,name=caller,proto3" json:"caller,omitempty"`
 	// The highest class of call that the caller may make.
-	GrantedRisk   Risk `protobuf:"varint,6,opt,name=granted_risk,json=grantedRisk,proto3,enum=uiwire.v1.Risk" json:"granted_risk,omitempty"`
+	GrantedRisk Risk `protobuf:"varint,6,opt,name=granted_risk,json=grantedRisk,proto3,enum=uiwire.v1.Risk" json:"granted_risk,omitempty"`
+	// In a farm, the name of the node that answered.
+	Node          string `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -546,6 +566,13 @@ func (x *GetServiceInfoResponse) GetGrantedRisk() Risk {
 		return x.GrantedRisk
 	}
 	return Risk_RISK_UNSPECIFIED
+}
+
+func (x *GetServiceInfoResponse) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
 }
 
 // Asks about one device.
@@ -717,6 +744,7 @@ type WatchDevicesResponse struct {
 	//	*WatchDevicesResponse_Device
 	//	*WatchDevicesResponse_Removed
 	//	*WatchDevicesResponse_Synced
+	//	*WatchDevicesResponse_UnreachableNode
 	Event         isWatchDevicesResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -786,6 +814,15 @@ func (x *WatchDevicesResponse) GetSynced() bool {
 	return false
 }
 
+func (x *WatchDevicesResponse) GetUnreachableNode() string {
+	if x != nil {
+		if x, ok := x.Event.(*WatchDevicesResponse_UnreachableNode); ok {
+			return x.UnreachableNode
+		}
+	}
+	return ""
+}
+
 type isWatchDevicesResponse_Event interface {
 	isWatchDevicesResponse_Event()
 }
@@ -805,11 +842,19 @@ type WatchDevicesResponse_Synced struct {
 	Synced bool `protobuf:"varint,3,opt,name=synced,proto3,oneof"`
 }
 
+type WatchDevicesResponse_UnreachableNode struct {
+	// In a farm, a node that has stopped answering. Its devices are `removed`,
+	// and are sent again if it comes back.
+	UnreachableNode string `protobuf:"bytes,4,opt,name=unreachable_node,json=unreachableNode,proto3,oneof"`
+}
+
 func (*WatchDevicesResponse_Device) isWatchDevicesResponse_Event() {}
 
 func (*WatchDevicesResponse_Removed) isWatchDevicesResponse_Event() {}
 
 func (*WatchDevicesResponse_Synced) isWatchDevicesResponse_Event() {}
+
+func (*WatchDevicesResponse_UnreachableNode) isWatchDevicesResponse_Event() {}
 
 // Which devices will do. All that is given must hold.
 type DeviceFilter struct {
@@ -900,8 +945,11 @@ type AcquireLeaseRequest struct {
 	// The same key and request give the same leases again for 24 hours, even if
 	// they have since lapsed. That is how a holder that crashed finds its ids.
 	IdempotencyKey string `protobuf:"bytes,6,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Takes nothing and does not wait: only counts the devices that fit `filter`.
+	// With a key that this request has used, gives those leases instead.
+	DryRun        bool `protobuf:"varint,7,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AcquireLeaseRequest) Reset() {
@@ -976,15 +1024,28 @@ func (x *AcquireLeaseRequest) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *AcquireLeaseRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
 // The devices taken.
 type AcquireLeaseResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for each device.
 	Leases []*Lease `protobuf:"bytes,1,rep,name=leases,proto3" json:"leases,omitempty"`
 	// This is the outcome of an earlier call with the same key.
-	Replayed      bool `protobuf:"varint,2,opt,name=replayed,proto3" json:"replayed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Replayed bool `protobuf:"varint,2,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	// For a dry run: the online devices that fit the filter.
+	MatchingCount int32 `protobuf:"varint,3,opt,name=matching_count,json=matchingCount,proto3" json:"matching_count,omitempty"`
+	// For a dry run: how many of those could be taken now.
+	FreeCount int32 `protobuf:"varint,4,opt,name=free_count,json=freeCount,proto3" json:"free_count,omitempty"`
+	// In a farm, the nodes that gave no answer, and so offered no devices.
+	UnreachableNodes []string `protobuf:"bytes,5,rep,name=unreachable_nodes,json=unreachableNodes,proto3" json:"unreachable_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *AcquireLeaseResponse) Reset() {
@@ -1029,6 +1090,27 @@ func (x *AcquireLeaseResponse) GetReplayed() bool {
 		return x.Replayed
 	}
 	return false
+}
+
+func (x *AcquireLeaseResponse) GetMatchingCount() int32 {
+	if x != nil {
+		return x.MatchingCount
+	}
+	return 0
+}
+
+func (x *AcquireLeaseResponse) GetFreeCount() int32 {
+	if x != nil {
+		return x.FreeCount
+	}
+	return 0
+}
+
+func (x *AcquireLeaseResponse) GetUnreachableNodes() []string {
+	if x != nil {
+		return x.UnreachableNodes
+	}
+	return nil
 }
 
 // Asks to keep a device longer.
@@ -1265,9 +1347,11 @@ func (*ListLeasesRequest) Descriptor() ([]byte, []int) {
 type ListLeasesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In order of device, attached or not.
-	Leases        []*Lease `protobuf:"bytes,1,rep,name=leases,proto3" json:"leases,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Leases []*Lease `protobuf:"bytes,1,rep,name=leases,proto3" json:"leases,omitempty"`
+	// In a farm, the nodes that gave no answer. What they have is not listed.
+	UnreachableNodes []string `protobuf:"bytes,2,rep,name=unreachable_nodes,json=unreachableNodes,proto3" json:"unreachable_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ListLeasesResponse) Reset() {
@@ -1307,6 +1391,13 @@ func (x *ListLeasesResponse) GetLeases() []*Lease {
 	return nil
 }
 
+func (x *ListLeasesResponse) GetUnreachableNodes() []string {
+	if x != nil {
+		return x.UnreachableNodes
+	}
+	return nil
+}
+
 var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
@@ -1318,7 +1409,7 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
 	"expires_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x14\n" +
 	"\x05owner\x18\x04 \x01(\tR\x05owner\x12%\n" +
-	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\"\xac\x02\n" +
+	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\"\xc0\x02\n" +
 	"\n" +
 	"DeviceInfo\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12%\n" +
@@ -1329,12 +1420,14 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
 	"adb_server\x18\x06 \x01(\tR\tadbServer\x12/\n" +
 	"\bplatform\x18\a \x01(\x0e2\x13.uiwire.v1.PlatformR\bplatform\x12(\n" +
-	"\x06holder\x18\b \x01(\v2\x10.uiwire.v1.LeaseR\x06holder\"\x14\n" +
-	"\x12ListDevicesRequest\"~\n" +
+	"\x06holder\x18\b \x01(\v2\x10.uiwire.v1.LeaseR\x06holder\x12\x12\n" +
+	"\x04node\x18\t \x01(\tR\x04node\"\x14\n" +
+	"\x12ListDevicesRequest\"\xab\x01\n" +
 	"\x13ListDevicesResponse\x12/\n" +
 	"\adevices\x18\x01 \x03(\v2\x15.uiwire.v1.DeviceInfoR\adevices\x126\n" +
-	"\x17unreachable_adb_servers\x18\x02 \x03(\tR\x15unreachableAdbServers\"\x17\n" +
-	"\x15GetServiceInfoRequest\"\xf8\x01\n" +
+	"\x17unreachable_adb_servers\x18\x02 \x03(\tR\x15unreachableAdbServers\x12+\n" +
+	"\x11unreachable_nodes\x18\x03 \x03(\tR\x10unreachableNodes\"\x17\n" +
+	"\x15GetServiceInfoRequest\"\x8c\x02\n" +
 	"\x16GetServiceInfoResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x128\n" +
 	"\x0edefault_driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\rdefaultDriver\x12\x1d\n" +
@@ -1343,7 +1436,8 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\vapk_problem\x18\x04 \x01(\tR\n" +
 	"apkProblem\x12\x16\n" +
 	"\x06caller\x18\x05 \x01(\tR\x06caller\x122\n" +
-	"\fgranted_risk\x18\x06 \x01(\x0e2\x0f.uiwire.v1.RiskR\vgrantedRisk\"*\n" +
+	"\fgranted_risk\x18\x06 \x01(\x0e2\x0f.uiwire.v1.RiskR\vgrantedRisk\x12\x12\n" +
+	"\x04node\x18\a \x01(\tR\x04node\"*\n" +
 	"\x10GetDeviceRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\"\xb2\x01\n" +
 	"\x11GetDeviceResponse\x12-\n" +
@@ -1352,29 +1446,35 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"os_version\x18\x02 \x01(\tR\tosVersion\x12+\n" +
 	"\adrivers\x18\x03 \x03(\x0e2\x11.uiwire.v1.DriverR\adrivers\x12\"\n" +
 	"\fcapabilities\x18\x04 \x03(\tR\fcapabilities\"\x15\n" +
-	"\x13WatchDevicesRequest\"\x9d\x01\n" +
+	"\x13WatchDevicesRequest\"\xca\x01\n" +
 	"\x14WatchDevicesResponse\x12/\n" +
 	"\x06device\x18\x01 \x01(\v2\x15.uiwire.v1.DeviceInfoH\x00R\x06device\x121\n" +
 	"\aremoved\x18\x02 \x01(\v2\x15.uiwire.v1.DeviceInfoH\x00R\aremoved\x12\x18\n" +
-	"\x06synced\x18\x03 \x01(\bH\x00R\x06syncedB\a\n" +
+	"\x06synced\x18\x03 \x01(\bH\x00R\x06synced\x12+\n" +
+	"\x10unreachable_node\x18\x04 \x01(\tH\x00R\x0funreachableNodeB\a\n" +
 	"\x05event\"\x8e\x01\n" +
 	"\fDeviceFilter\x12\x18\n" +
 	"\aserials\x18\x01 \x03(\tR\aserials\x12/\n" +
 	"\bplatform\x18\x02 \x01(\x0e2\x13.uiwire.v1.PlatformR\bplatform\x12\x1d\n" +
 	"\n" +
 	"os_version\x18\x03 \x01(\tR\tosVersion\x12\x14\n" +
-	"\x05model\x18\x04 \x01(\tR\x05model\"\x86\x02\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\"\x9f\x02\n" +
 	"\x13AcquireLeaseRequest\x12/\n" +
 	"\x06filter\x18\x01 \x01(\v2\x17.uiwire.v1.DeviceFilterR\x06filter\x12\x19\n" +
 	"\x05count\x18\x02 \x01(\x05H\x00R\x05count\x88\x01\x01\x12+\n" +
 	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12-\n" +
 	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12\x14\n" +
 	"\x05owner\x18\x05 \x01(\tR\x05owner\x12'\n" +
-	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKeyB\b\n" +
-	"\x06_count\"\\\n" +
+	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
+	"\adry_run\x18\a \x01(\bR\x06dryRunB\b\n" +
+	"\x06_count\"\xcf\x01\n" +
 	"\x14AcquireLeaseResponse\x12(\n" +
 	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12\x1a\n" +
-	"\breplayed\x18\x02 \x01(\bR\breplayed\"[\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\x12%\n" +
+	"\x0ematching_count\x18\x03 \x01(\x05R\rmatchingCount\x12\x1d\n" +
+	"\n" +
+	"free_count\x18\x04 \x01(\x05R\tfreeCount\x12+\n" +
+	"\x11unreachable_nodes\x18\x05 \x03(\tR\x10unreachableNodes\"[\n" +
 	"\x11RenewLeaseRequest\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12+\n" +
 	"\x03ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"<\n" +
@@ -1384,9 +1484,10 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\"2\n" +
 	"\x14ReleaseLeaseResponse\x12\x1a\n" +
 	"\breleased\x18\x01 \x01(\bR\breleased\"\x13\n" +
-	"\x11ListLeasesRequest\">\n" +
+	"\x11ListLeasesRequest\"k\n" +
 	"\x12ListLeasesResponse\x12(\n" +
-	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases*\x9d\x01\n" +
+	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12+\n" +
+	"\x11unreachable_nodes\x18\x02 \x03(\tR\x10unreachableNodes*\x9d\x01\n" +
 	"\vDeviceState\x12\x1c\n" +
 	"\x18DEVICE_STATE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13DEVICE_STATE_ONLINE\x10\x01\x12\x18\n" +
@@ -1511,6 +1612,7 @@ func file_uiwire_v1_device_proto_init() {
 		(*WatchDevicesResponse_Device)(nil),
 		(*WatchDevicesResponse_Removed)(nil),
 		(*WatchDevicesResponse_Synced)(nil),
+		(*WatchDevicesResponse_UnreachableNode)(nil),
 	}
 	file_uiwire_v1_device_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}

@@ -97,6 +97,9 @@ const (
 	Reason_REASON_UNAUTHENTICATED Reason = 33
 	// ABORTED. A file is not as the write expected, and was left alone.
 	Reason_REASON_CONFLICT Reason = 34
+	// UNAVAILABLE. The farm's node that has the device, task or lease does not
+	// answer. ABORTED if it may have sent input.
+	Reason_REASON_NODE_UNAVAILABLE Reason = 35
 )
 
 // Enum value maps for Reason.
@@ -137,6 +140,7 @@ var (
 		32: "REASON_FORBIDDEN",
 		33: "REASON_UNAUTHENTICATED",
 		34: "REASON_CONFLICT",
+		35: "REASON_NODE_UNAVAILABLE",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":              0,
@@ -174,6 +178,7 @@ var (
 		"REASON_FORBIDDEN":                32,
 		"REASON_UNAUTHENTICATED":          33,
 		"REASON_CONFLICT":                 34,
+		"REASON_NODE_UNAVAILABLE":         35,
 	}
 )
 
@@ -401,7 +406,7 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\rStatusDetails\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
-	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xb8\a\n" +
+	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xd5\a\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REASON_INVALID_ARGUMENT\x10\x01\x12\x1b\n" +
@@ -438,7 +443,8 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\x15REASON_STORAGE_FAILED\x10\x1f\x12\x14\n" +
 	"\x10REASON_FORBIDDEN\x10 \x12\x1a\n" +
 	"\x16REASON_UNAUTHENTICATED\x10!\x12\x13\n" +
-	"\x0fREASON_CONFLICT\x10\"B6\n" +
+	"\x0fREASON_CONFLICT\x10\"\x12\x1b\n" +
+	"\x17REASON_NODE_UNAVAILABLE\x10#B6\n" +
 	"\tuiwire.v1B\n" +
 	"ErrorProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 

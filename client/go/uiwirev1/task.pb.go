@@ -197,6 +197,9 @@ type TaskInfo struct {
 	Caller string `protobuf:"bytes,19,opt,name=caller,proto3" json:"caller,omitempty"`
 	// Its device's qualified name.
 	QualifiedName string `protobuf:"bytes,20,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
+	// Orders tasks. It rises with arrival, and is close to `created_at` in
+	// microseconds.
+	Sequence      int64 `protobuf:"varint,21,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -369,6 +372,13 @@ func (x *TaskInfo) GetQualifiedName() string {
 		return x.QualifiedName
 	}
 	return ""
+}
+
+func (x *TaskInfo) GetSequence() int64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
 }
 
 // Asks for one task.
@@ -781,8 +791,10 @@ type ListTasksResponse struct {
 	Tasks []*TaskInfo `protobuf:"bytes,1,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// In a farm, the nodes that gave no answer. What they have is not listed.
+	UnreachableNodes []string `protobuf:"bytes,3,rep,name=unreachable_nodes,json=unreachableNodes,proto3" json:"unreachable_nodes,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ListTasksResponse) Reset() {
@@ -827,6 +839,13 @@ func (x *ListTasksResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *ListTasksResponse) GetUnreachableNodes() []string {
+	if x != nil {
+		return x.UnreachableNodes
+	}
+	return nil
 }
 
 // Asks to follow tasks. All that is given must hold.
@@ -895,6 +914,7 @@ type WatchTasksResponse struct {
 	//	*WatchTasksResponse_Progress
 	//	*WatchTasksResponse_Ended
 	//	*WatchTasksResponse_Synced
+	//	*WatchTasksResponse_UnreachableNode
 	Event         isWatchTasksResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -973,6 +993,15 @@ func (x *WatchTasksResponse) GetSynced() bool {
 	return false
 }
 
+func (x *WatchTasksResponse) GetUnreachableNode() string {
+	if x != nil {
+		if x, ok := x.Event.(*WatchTasksResponse_UnreachableNode); ok {
+			return x.UnreachableNode
+		}
+	}
+	return ""
+}
+
 type isWatchTasksResponse_Event interface {
 	isWatchTasksResponse_Event()
 }
@@ -997,6 +1026,12 @@ type WatchTasksResponse_Synced struct {
 	Synced bool `protobuf:"varint,4,opt,name=synced,proto3,oneof"`
 }
 
+type WatchTasksResponse_UnreachableNode struct {
+	// In a farm, a node that has stopped answering. If it comes back, its live
+	// tasks are sent again; ask GetTask about those that ended meanwhile.
+	UnreachableNode string `protobuf:"bytes,5,opt,name=unreachable_node,json=unreachableNode,proto3,oneof"`
+}
+
 func (*WatchTasksResponse_Started) isWatchTasksResponse_Event() {}
 
 func (*WatchTasksResponse_Progress) isWatchTasksResponse_Event() {}
@@ -1005,11 +1040,13 @@ func (*WatchTasksResponse_Ended) isWatchTasksResponse_Event() {}
 
 func (*WatchTasksResponse_Synced) isWatchTasksResponse_Event() {}
 
+func (*WatchTasksResponse_UnreachableNode) isWatchTasksResponse_Event() {}
+
 var File_uiwire_v1_task_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x14uiwire/v1/task.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\xa9\x06\n" +
+	"\x14uiwire/v1/task.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\xc5\x06\n" +
 	"\bTaskInfo\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12'\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x13.uiwire.v1.TaskKindR\x04kind\x12*\n" +
@@ -1033,7 +1070,8 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\blast_xml\x18\x11 \x01(\tR\alastXml\x12\x1c\n" +
 	"\ttruncated\x18\x12 \x01(\bR\ttruncated\x12\x16\n" +
 	"\x06caller\x18\x13 \x01(\tR\x06caller\x12%\n" +
-	"\x0equalified_name\x18\x14 \x01(\tR\rqualifiedName\x1a9\n" +
+	"\x0equalified_name\x18\x14 \x01(\tR\rqualifiedName\x12\x1a\n" +
+	"\bsequence\x18\x15 \x01(\x03R\bsequence\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Q\n" +
@@ -1065,21 +1103,23 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +
 	"\n" +
-	"_page_size\"f\n" +
+	"_page_size\"\x93\x01\n" +
 	"\x11ListTasksResponse\x12)\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x13.uiwire.v1.TaskInfoR\x05tasks\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa8\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12+\n" +
+	"\x11unreachable_nodes\x18\x03 \x03(\tR\x10unreachableNodes\"\xa8\x01\n" +
 	"\x11WatchTasksRequest\x12@\n" +
 	"\x06labels\x18\x01 \x03(\v2(.uiwire.v1.WatchTasksRequest.LabelsEntryR\x06labels\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc8\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +
 	"\x12WatchTasksResponse\x12/\n" +
 	"\astarted\x18\x01 \x01(\v2\x13.uiwire.v1.TaskInfoH\x00R\astarted\x121\n" +
 	"\bprogress\x18\x02 \x01(\v2\x13.uiwire.v1.TaskInfoH\x00R\bprogress\x12+\n" +
 	"\x05ended\x18\x03 \x01(\v2\x13.uiwire.v1.TaskInfoH\x00R\x05ended\x12\x18\n" +
-	"\x06synced\x18\x04 \x01(\bH\x00R\x06syncedB\a\n" +
+	"\x06synced\x18\x04 \x01(\bH\x00R\x06synced\x12+\n" +
+	"\x10unreachable_node\x18\x05 \x01(\tH\x00R\x0funreachableNodeB\a\n" +
 	"\x05event*\x8c\x01\n" +
 	"\bTaskKind\x12\x19\n" +
 	"\x15TASK_KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
@@ -1194,6 +1234,7 @@ func file_uiwire_v1_task_proto_init() {
 		(*WatchTasksResponse_Progress)(nil),
 		(*WatchTasksResponse_Ended)(nil),
 		(*WatchTasksResponse_Synced)(nil),
+		(*WatchTasksResponse_UnreachableNode)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <grpcpp/channel.h>
+
+#include <map>
+#include <memory>
+
+#include "absl/container/flat_hash_map.h"
+#include "farm.pb.h"
+#include "service/base/identity.h"
+
+namespace uiwire::farm {
+
+// Another node, as etcd last described it. Immutable.
+struct Peer {
+  std::string name;
+  NodeRecord record;
+  std::shared_ptr<grpc::Channel> channel;
+};
+
+using PeerPtr = std::shared_ptr<const Peer>;
+using Peers = std::map<std::string, PeerPtr, std::less<>>;
+
+// The other nodes and their devices at one moment. Immutable.
+class Directory {
+ public:
+  struct Route {
+    PeerPtr peer;
+    const NodeRecord::Device* device;
+  };
+
+  explicit Directory(Peers peers = {});
+
+  const Peers& peers() const { return peers_; }
+
+  // Null if there is none.
+  PeerPtr Find(absl::string_view name) const;
+
+  // By serial or qualified name, or all for "", among those granted.
+  std::vector<Route> RoutesTo(absl::string_view device,
+                              const Identity& identity) const;
+
+ private:
+  Peers peers_;
+  absl::flat_hash_map<std::string, std::vector<Route>> routes_;
+};
+
+}  // namespace uiwire::farm

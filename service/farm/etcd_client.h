@@ -1,0 +1,67 @@
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "absl/status/statusor.h"
+#include "service/base/clock.h"
+#include "service/base/tls.h"
+
+namespace uiwire::farm {
+
+// Blocking calls to an etcd cluster, each with a deadline. After a failure the
+// next call goes to the next endpoint. Threads: any.
+class EtcdClient {
+ public:
+  struct Entry {
+    std::string value;
+    int64_t lease = 0;
+  };
+  struct Snapshot {
+    std::map<std::string, Entry> entries;
+    int64_t revision = 0;
+  };
+  // `entry` is empty for a key that was deleted.
+  using OnChange = std::function<void(const std::string& key,
+                                      const std::optional<Entry>& entry)>;
+
+  EtcdClient(const std::vector<std::string>& endpoints,
+             const std::optional<TlsFiles>& tls);
+
+  absl::StatusOr<int64_t> GrantLease(Duration ttl);
+  // False if the lease has expired.
+  absl::StatusOr<bool> KeepAlive(int64_t lease);
+  absl::Status Revoke(int64_t lease);
+
+  absl::Status Put(const std::string& key, const Entry& entry);
+  absl::StatusOr<Snapshot> Read(const std::string& prefix);
+
+  // Reports the changes after `revision` for about `period`, and advances it.
+  // OUT_OF_RANGE if etcd no longer has them all.
+  absl::Status Watch(const std::string& prefix, int64_t& revision,
+                     Duration period, const OnChange& on_change);
+
+  // Ends every Watch(), now and later.
+  void StopWatching();
+
+ private:
+  absl::Status Call(
+      Duration limit,
+      const std::function<grpc::Status(const std::shared_ptr<grpc::Channel>&,
+                                       grpc::ClientContext&)>& call);
+
+  std::vector<std::pair<std::string, std::shared_ptr<grpc::Channel>>>
+      endpoints_;
+  std::mutex mutex_;
+  size_t current_ = 0;
+  std::set<grpc::ClientContext*> watches_;
+  bool stopped_ = false;
+};
+
+}  // namespace uiwire::farm

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "service/farm/directory.h"
+#include "service/farm/etcd_client.h"
+
+namespace uiwire::farm {
+
+struct Options {
+  std::vector<std::string> etcd;  // Empty for a service that is in no farm.
+  std::optional<TlsFiles> etcd_tls;
+  std::string node;
+  std::string advertise;  // Empty for the listening address.
+  std::optional<TlsFiles> peer_tls;
+};
+
+inline constexpr char kForwardedHeader[] = "uiwire-forwarded-bin";
+
+// Keeps this node's record in etcd, and follows the others'. While etcd is
+// away, what it last said stays in force. Threads: any.
+class Membership {
+ public:
+  // How long a node outlives its last sign of life.
+  static constexpr Duration kTtl = 10s;
+
+  explicit Membership(const Options& options);
+  // Takes this node out of etcd.
+  ~Membership();
+
+  // Waits briefly for the first answers. `devices` is asked often.
+  void Join(const std::string& address,
+            std::function<std::vector<NodeRecord::Device>()> devices);
+
+  std::shared_ptr<const Directory> directory() const;
+  bool registered() const;
+
+  // The header that carries `identity` to another node, and its reading. A node
+  // proves itself by a secret whose hash only it could have put in etcd.
+  std::string Vouch(const Identity& identity) const;
+  absl::StatusOr<IdentityPtr> Verify(absl::string_view header) const;
+
+ private:
+  void Register(const std::stop_token& stop);
+  absl::Status Publish();
+  void Follow(const std::stop_token& stop);
+  void Replace(const EtcdClient::Snapshot& snapshot);
+  // These need `mutex_`.
+  void Apply(const std::string& key,
+             const std::optional<EtcdClient::Entry>& entry);
+  void DropOverdue();
+
+  const Options options_;
+  const std::string secret_;
+  EtcdClient etcd_;
+  std::string address_;
+  std::function<std::vector<NodeRecord::Device>()> devices_;
+  int64_t lease_ = 0;
+  Instant renew_at_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Peers peers_;
+  std::shared_ptr<const Directory> directory_ = std::make_shared<Directory>();
+  std::map<std::string, Instant> missing_until_;
+  bool has_read_ = false;
+  std::optional<EtcdClient::Entry> own_entry_;  // As etcd has it.
+  std::optional<bool> registered_;
+  std::jthread follower_;
+  std::jthread registrar_;
+};
+
+}  // namespace uiwire::farm

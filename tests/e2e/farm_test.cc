@@ -1,0 +1,389 @@
+#include <sys/resource.h>
+
+#include <fstream>
+#include <future>
+
+#include "farm.pb.h"
+#include "tests/e2e/fixture.h"
+#include "tests/support/credentials.h"
+#include "tests/support/etcd.h"
+#include "uiwire/v1/file.grpc.pb.h"
+
+namespace uiwire::test {
+namespace {
+
+// Three nodes on a real etcd, each with its own adb server and one phone.
+class FarmTest : public testing::Test {
+ protected:
+  struct FarmNode : Rig {
+    std::string name;
+    sim::Phone* phone = &AddPhone({.uia2_version = "10.6.6"});
+    std::string on = " serial: '" + phone->serial() + "' ";
+
+    size_t Inputs() const {
+      return phone->With([](PhoneState& state) { return state.inputs.size(); });
+    }
+  };
+
+  void SetUp() override {
+    for (FarmNode* node : nodes_) Join(*node);
+    AwaitFarm();
+  }
+
+  void TearDown() override {
+    for (FarmNode* node : nodes_) {
+      node->phone->Control({"clear"});
+      if (node->service_running()) {
+        EXPECT_EQ(node->StopService(), 0) << node->ServiceLog();
+      }
+    }
+  }
+
+  void Join(FarmNode& node, std::vector<std::string> flags = {}) {
+    node.name = &node == &a_ ? "a" : &node == &b_ ? "b" : "c";
+    flags.insert(flags.begin(),
+                 {"--etcd=" + etcd_.endpoint(), "--node=" + node.name,
+                  "--file_roots=/sdcard", "--http_listen=127.0.0.1:0"});
+    node.StartService(flags);
+  }
+
+  static v1::ListDevicesResponse Listing(Rig& via) {
+    return Must(via.Call(&Devices::ListDevices, v1::ListDevicesRequest()));
+  }
+
+  // Until every node has a route to every phone.
+  void AwaitFarm() {
+    for (FarmNode* via : nodes_) {
+      for (const FarmNode* owner : nodes_)
+        PollUntil([&] {
+          return via
+              ->Call(&Devices::GetDevice,
+                     Proto<v1::GetDeviceRequest>(owner->on))
+              .ok();
+        });
+    }
+  }
+
+  static auto Dump(Rig& via, const std::string& text) {
+    return via.Call(&Ui::Dump, Proto<v1::DumpRequest>(text));
+  }
+  static auto Batch(Rig& via, const std::string& text) {
+    return via.Call(&Ui::Batch, Proto<v1::BatchRequest>(text));
+  }
+  static auto Acquire(Rig& via, const std::string& text) {
+    return via.Call(&Devices::AcquireLease,
+                    Proto<v1::AcquireLeaseRequest>(text));
+  }
+  static auto Release(Rig& via, const v1::Lease& lease) {
+    return via.Call(
+        &Devices::ReleaseLease,
+        Proto<v1::ReleaseLeaseRequest>("lease_id: '" + lease.lease_id() + "'"));
+  }
+  static int Held(Rig& via) {
+    return Must(via.Call(&Devices::ListLeases, v1::ListLeasesRequest()))
+        .leases_size();
+  }
+  static void AwaitLog(const Rig& node, const std::string& words) {
+    PollUntil([&] { return absl::StrContains(node.ServiceLog(), words); });
+  }
+
+  static constexpr char kTap[] =
+      " steps { act { action { tap { target { text: 'Remember me' } } } } } ";
+  static constexpr char kNever[] =
+      " until { selector { text: 'never' } } timeout { seconds: 120 } ";
+
+  Etcd etcd_;
+  FarmNode a_, b_, c_;
+  const std::vector<FarmNode*> nodes_ = {&a_, &b_, &c_};
+};
+
+TEST_F(FarmTest, EveryShapeOfCallReachesTheOwnerWhole) {
+  EXPECT_EQ(Must(Dump(a_, b_.on)).serial(), b_.phone->serial());
+  EXPECT_THAT(Dump(a_, ""), FailsWith(v1::REASON_AMBIGUOUS_DEVICE,
+                                      "3 devices are in the farm"));
+  EXPECT_THAT(Dump(a_, "serial: 'x'"),
+              FailsWith(v1::REASON_DEVICE_NOT_FOUND, "farm"));
+  EXPECT_THAT(a_.Wait(Proto<v1::WaitForRequest>(
+                          b_.on + "until { selector { text: 'Welcome' } }"),
+                      [&](const auto&) {
+                        b_.phone->Control({"screen", "home"});
+                      }),
+              IsOk());
+
+  const auto failed =
+      Batch(a_, c_.on + kTap +
+                    "steps { wait_for { until { selector { text: 'Sign In' } } "
+                    "timeout { seconds: 1 } } }");
+  EXPECT_THAT(failed, FailsWith(v1::REASON_TIMEOUT, "there is a Button"));
+  EXPECT_EQ(DetailOf(failed).step(), 2);
+  EXPECT_THAT(
+      Must(b_.Call(&Tasks::GetTask,
+                   Proto<v1::GetTaskRequest>("task_id: '" +
+                                             DetailOf(failed).task_id() + "'")))
+          .task()
+          .last_xml(),
+      HasSubstr("Sign in"));
+
+  const std::string content(5'000'001, 'x');
+  const auto files = [&](const Rig& via, std::vector<std::string> argv,
+                         const std::string& input) {
+    argv.insert(argv.begin(),
+                {sim::SiblingProgram("uiwire"), "--address", via.address(),
+                 "-s", c_.phone->serial(), "files"});
+    return RunProgram(argv, input);
+  };
+  EXPECT_EQ(files(a_, {"push", "-", "/sdcard/a"}, content).exit_code, 0);
+  EXPECT_TRUE(files(b_, {"pull", "/sdcard/a", "-"}, "").out == content);
+  EXPECT_THAT(files(a_, {"push", "-", "/system/a"}, content).err,
+              HasSubstr("--file_roots"));
+}
+
+TEST_F(FarmTest, ACancelADeadlineAndADrainReachTheOwner) {
+  for (const std::string how : {"cancel", "deadline", "drain"}) {
+    grpc::ClientContext context;
+    if (how == "deadline")
+      context.set_deadline(std::chrono::system_clock::now() + 2s);
+    Ui ui(a_.channel());
+    v1::WaitResult result;
+    const grpc::Status status =
+        WaitFor(ui, &context, Proto<v1::WaitForRequest>(b_.on + kNever),
+                &result, [&](const auto&) {
+                  if (how == "cancel") context.TryCancel();
+                  if (how == "drain") kill(a_.service_pid(), SIGTERM);
+                });
+    EXPECT_EQ(ReasonOf(FromGrpc(status)) == v1::REASON_SHUTTING_DOWN,
+              how == "drain");
+    PollUntil([&] { return b_.Metric("uiwire_open_waits") == 0; });
+  }
+  PollUntil([&] {
+    return Listing(b_).devices_size() == 2 &&
+           Listing(b_).unreachable_nodes().empty();
+  });
+}
+
+TEST_F(FarmTest, AKeyedBatchThroughAnotherNodeTapsOnce) {
+  const std::string request = c_.on + kTap + "idempotency_key: 'k'";
+  c_.phone->Control({"fault", "input-hang"});
+  auto first = std::async([&] { return Batch(a_, request); });
+  PollUntil([&] { return c_.Inputs() == 1; });
+  kill(a_.service_pid(), SIGKILL);
+  EXPECT_THAT(first.get(), Not(IsOk()));
+  a_.StopService();
+  c_.phone->Control({"clear"});
+  EXPECT_TRUE(Must(Batch(b_, request)).replayed());
+  EXPECT_TRUE(Must(Batch(c_, request)).replayed());
+  EXPECT_EQ(c_.Inputs(), 1);
+}
+
+TEST_F(FarmTest, AKilledNodeFailsItsOwnCallsAndLeavesTheList) {
+  grpc::ClientContext watching;
+  const auto watch = Devices(a_.channel()).WatchDevices(&watching, {});
+  v1::WatchDevicesResponse event;
+  int listed = 0;
+  while (watch->Read(&event) && !event.synced()) ++listed;
+  EXPECT_EQ(listed, 3);
+
+  auto bystander = std::async([&] {
+    return a_.Wait(Proto<v1::WaitForRequest>(
+        b_.on +
+        "until { selector { text: 'Welcome' } } timeout { seconds: 120 }"));
+  });
+  auto wait = std::async(
+      [&] { return a_.Wait(Proto<v1::WaitForRequest>(c_.on + kNever)); });
+  c_.phone->Control({"fault", "input-hang"});
+  auto tap = std::async([&] { return Batch(a_, c_.on + kTap); });
+  PollUntil(
+      [&] { return c_.Inputs() == 1 && c_.Metric("uiwire_open_waits") == 1; });
+  c_.StopService(SIGKILL);
+
+  const auto waited = wait.get();
+  EXPECT_THAT(waited, FailsWith(v1::REASON_NODE_UNAVAILABLE, "node c"));
+  EXPECT_EQ(waited.status().code(), absl::StatusCode::kUnavailable);
+  const auto tapped = tap.get();
+  EXPECT_THAT(tapped, FailsWith(v1::REASON_NODE_UNAVAILABLE, "node c"));
+  EXPECT_EQ(tapped.status().code(), absl::StatusCode::kAborted);
+  EXPECT_EQ(Batch(a_, c_.on + kTap).status().code(),
+            absl::StatusCode::kUnavailable);
+  EXPECT_THAT(Listing(b_).devices(), SizeIs(2));
+  EXPECT_THAT(Listing(b_).unreachable_nodes(), ElementsAre("c"));
+  ASSERT_TRUE(watch->Read(&event));
+  EXPECT_EQ(event.unreachable_node(), "c");
+  ASSERT_TRUE(watch->Read(&event));
+  EXPECT_EQ(event.removed().node(), "c");
+
+  PollUntil([&] { return Listing(a_).unreachable_nodes().empty(); });
+  b_.phone->Control({"screen", "home"});
+  EXPECT_THAT(bystander.get(), IsOk());
+  Join(c_);
+  ASSERT_TRUE(watch->Read(&event));
+  EXPECT_EQ(event.device().node(), "c");
+  watching.TryCancel();
+}
+
+TEST_F(FarmTest, AFrozenNodeIsNamedAndHoldsUpNoOther) {
+  kill(c_.service_pid(), SIGSTOP);
+  auto stuck = std::async([&] { return Dump(a_, c_.on); });
+  EXPECT_THAT(Listing(a_).unreachable_nodes(), ElementsAre("c"));
+  EXPECT_THAT(Dump(a_, b_.on), IsOk());
+  EXPECT_THAT(stuck.get(), FailsWith(v1::REASON_NODE_UNAVAILABLE, "node c"));
+  AwaitLog(a_, "a node has left");
+  kill(c_.service_pid(), SIGCONT);
+  AwaitFarm();
+}
+
+TEST_F(FarmTest, RoutesOutliveEtcdAndNodesRegisterAgain) {
+  etcd_.Kill();
+  for (FarmNode* node : nodes_) {
+    PollUntil([&] { return node->Metric("uiwire_farm_registered") == 0; });
+    EXPECT_THAT(Listing(*node).devices(), SizeIs(3));
+    EXPECT_THAT(Dump(*node, b_.on), IsOk());
+  }
+  etcd_.LoseData();
+  etcd_.Start();
+  const std::string added = "serial: '" + c_.AddPhone().serial() + "'";
+  PollUntil([&] {
+    EXPECT_THAT(Dump(a_, b_.on), IsOk());
+    return Dump(a_, added).ok();
+  });
+}
+
+TEST_F(FarmTest, ACompactedWatchIsReplaced) {
+  std::string reply;
+  for (int i = 0; i < 3; ++i)
+    reply = etcd_.Post("kv/put", R"({"key": "eA=="})");
+  etcd_.Post(
+      "kv/compaction",
+      absl::StrCat(R"({"revision": )",
+                   std::stoi(reply.substr(reply.find("\"revision\":\"") + 12)),
+                   "}"));
+  AwaitLog(a_, "compacted");
+  const std::string added = "serial: '" + c_.AddPhone().serial() + "'";
+  PollUntil([&] { return Dump(a_, added).ok(); });
+}
+
+TEST_F(FarmTest, TasksAreListedAndWatchedAcrossTheFarm) {
+  grpc::ClientContext watching;
+  const auto watch = Tasks(b_.channel()).WatchTasks(&watching, {});
+  v1::WatchTasksResponse event;
+  ASSERT_TRUE(watch->Read(&event) && event.synced());
+  std::vector<std::string> started, listed;
+  for (const FarmNode* owner : {&c_, &c_, &c_, &a_, &b_, &c_, &a_}) {
+    started.insert(started.begin(),
+                   Must(Batch(a_, owner->on + "steps { sleep {} }")).task_id());
+    while (watch->Read(&event) && !event.has_ended()) {
+    }
+    EXPECT_EQ(event.ended().task_id(), started[0]);
+  }
+  watching.TryCancel();
+  auto request = Proto<v1::ListTasksRequest>("page_size: 2");
+  do {
+    const v1::ListTasksResponse page =
+        Must(c_.Call(&Tasks::ListTasks, request));
+    EXPECT_LE(page.tasks_size(), 2);
+    for (const v1::TaskInfo& task : page.tasks())
+      listed.push_back(task.task_id());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  EXPECT_EQ(listed, started);
+}
+
+TEST_F(FarmTest, ALeaseAcrossNodesIsAllOrNone) {
+  const v1::Lease one =
+      Must(Acquire(a_, "filter { serials: '" + c_.phone->serial() + "' }"))
+          .leases(0);
+  EXPECT_THAT(Batch(b_, c_.on + kTap), FailsWith(v1::REASON_DEVICE_LEASED, ""));
+  EXPECT_THAT(Batch(b_, "lease_id: '" + one.lease_id() + "'" + kTap), IsOk());
+  EXPECT_THAT(Acquire(b_, "count: 3"),
+              FailsWith(v1::REASON_DEVICE_LEASED, "2 of the 3"));
+  EXPECT_THAT(Acquire(b_, "count: 4"),
+              FailsWith(v1::REASON_DEVICE_NOT_FOUND, "3 online"));
+  EXPECT_EQ(Held(a_), 1);
+
+  const std::string everything =
+      "count: 3 ttl { seconds: 600 } wait { seconds: 60 } idempotency_key: 'k'";
+  auto waiting = std::async([&] { return Acquire(b_, everything); });
+  EXPECT_TRUE(Must(Release(a_, one)).released());
+  const v1::AcquireLeaseResponse all = Must(waiting.get());
+  ASSERT_THAT(all.leases(), SizeIs(3));
+  EXPECT_GT(all.leases(2).expires_at().seconds(), time(nullptr) + 300);
+  const v1::AcquireLeaseResponse again = Must(Acquire(c_, everything));
+  EXPECT_TRUE(again.replayed());
+  EXPECT_EQ(again.leases(2).lease_id(), all.leases(2).lease_id());
+  for (const v1::Lease& lease : all.leases()) Must(Release(c_, lease));
+
+  // This node offers its phone, and then cannot record the lease.
+  const rlimit full = {0, RLIM_INFINITY};
+  prlimit(c_.service_pid(), RLIMIT_FSIZE, &full, nullptr);
+  EXPECT_THAT(Acquire(a_, "count: 3"),
+              FailsWith(v1::REASON_STORAGE_FAILED, ""));
+  EXPECT_EQ(Held(a_), 0);
+}
+
+TEST_F(FarmTest, ASerialOnTwoHostsIsAmbiguous) {
+  const sim::Phone& first = b_.rack().AddPhone({.ios = true});
+  b_.rack().phones().back()->Plug();
+  for (FarmNode* node : {&b_, &c_}) {
+    node->StopService();
+    Join(*node, {"--wda=" + first.wda()});
+  }
+  PollUntil([&] {
+    return ReasonOf(Dump(a_, "serial: '" + first.serial() + "'").status()) ==
+           v1::REASON_AMBIGUOUS_DEVICE;
+  });
+  EXPECT_THAT(Dump(b_, "serial: '" + first.serial() + "'"),
+              FailsWith(v1::REASON_AMBIGUOUS_DEVICE,
+                        "@wda/b, " + first.serial() + "@wda/c"));
+  EXPECT_THAT(Dump(b_, "serial: '" + first.serial() + "@wda/c'"), IsOk());
+}
+
+TEST_F(FarmTest, ASecondNodeCannotTakeAName) {
+  c_.StopService();
+  Join(c_, {"--node=b"});
+  AwaitLog(c_, "has this name");
+  EXPECT_THAT(Dump(a_, b_.on), IsOk());
+}
+
+TEST_F(FarmTest, OverMutualTlsTheCallerIsCarriedAndCannotBeForged) {
+  const std::filesystem::path folder = a_.rack().folder();
+  const std::string ca = MakeCertificate(folder, "ca");
+  const std::string host = MakeCertificate(folder, "host", ca);
+  const std::string robot = MakeCertificate(folder, "robot", ca);
+  const std::string tokens = folder / "tokens";
+  const std::string token = MakeToken(
+      tokens, {"ci", "--class", "execute", "--devices", b_.phone->serial()});
+  const Etcd secure(host, ca);
+  // The first endpoint is one where nothing listens any more.
+  etcd_.Kill();
+  for (FarmNode* node : nodes_) {
+    node->StopService();
+    Join(*node, {"--listen=127.0.0.1:0",
+                 "--etcd=" + etcd_.endpoint() + "," + secure.endpoint(),
+                 "--etcd_ca=" + ca + ".pem", "--etcd_cert=" + host + ".pem",
+                 "--etcd_key=" + host + ".key", "--tls_cert=" + host + ".pem",
+                 "--tls_key=" + host + ".key", "--tls_client_ca=" + ca + ".pem",
+                 "--tokens=" + tokens});
+    node->ConnectAs({.token = token,
+                     .ca_file = ca + ".pem",
+                     .cert_file = robot + ".pem",
+                     .key_file = robot + ".key"},
+                    node->LoggedAfter("listening on "));
+  }
+  PollUntil(
+      [&] { return Dump(a_, "").ok() && Listing(c_).devices_size() == 1; });
+  Must(Batch(a_, kTap));
+  EXPECT_THAT(b_.ServiceLog(), HasSubstr("audit action caller=ci"));
+  EXPECT_THAT(Dump(a_, c_.on), FailsWith(v1::REASON_FORBIDDEN, "granted"));
+
+  grpc::ClientContext forged;
+  forged.AddMetadata(
+      "uiwire-forwarded-bin",
+      Proto<farm::Forwarded>("node: 'a' secret: 'guess' name: 'root' risk: 3")
+          .SerializeAsString());
+  v1::DumpResponse response;
+  EXPECT_THAT(FromGrpc(Ui(c_.channel()).Dump(&forged, {}, &response)),
+              FailsWith(v1::REASON_UNAUTHENTICATED, "claims to be forwarded"));
+}
+
+}  // namespace
+
+}  // namespace uiwire::test
