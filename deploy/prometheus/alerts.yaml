@@ -84,3 +84,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The token file is invalid, so tokens removed from it still work."
+
+      - alert: UiwireNodeNotRegistered
+        expr: uiwire_farm_registered == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot register in etcd. Its log says why."
+
+      # The instance is the node that forwarded the calls, not the one at fault.
+      - alert: UiwireNodeUnavailable
+        expr: sum by (instance) (rate(uiwire_calls_total{reason="NODE_UNAVAILABLE"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Calls keep failing to reach another node. Their errors name it."

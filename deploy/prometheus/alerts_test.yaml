@@ -55,6 +55,14 @@ tests:
         values: 1x30
       - series: uiwire_tokens_reload_ok{instance="bad"}
         values: 0x30
+      - series: uiwire_farm_registered{instance="good"}
+        values: 1x28 0 0
+      - series: uiwire_farm_registered{instance="bad"}
+        values: 0x30
+      - series: uiwire_calls_total{instance="good", method="Dump", reason="NODE_UNAVAILABLE"}
+        values: 0x27 9 9 9
+      - series: uiwire_calls_total{instance="bad", method="Dump", reason="NODE_UNAVAILABLE"}
+        values: 0+1x30
     alert_rule_test:
       - alertname: UiwireDown
         eval_time: 30m
@@ -106,3 +114,13 @@ tests:
         exp_alerts:
           - exp_labels: {instance: bad, severity: warning}
             exp_annotations: {summary: "The token file is invalid, so tokens removed from it still work."}
+      - alertname: UiwireNodeNotRegistered
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {instance: bad, severity: critical}
+            exp_annotations: {summary: "bad cannot register in etcd. Its log says why."}
+      - alertname: UiwireNodeUnavailable
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {instance: bad, severity: warning}
+            exp_annotations: {summary: "Calls keep failing to reach another node. Their errors name it."}
