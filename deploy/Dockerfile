@@ -15,6 +15,8 @@ RUN --mount=from=package,source=/src/build/package,target=/package \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
       /package/uiwire_*.deb ca-certificates tini \
  && rm -rf /var/lib/apt/lists/*
+# adb's container is privileged in Kubernetes, where a setuid program would lead to the host's root.
+RUN find / -xdev -type f -perm /6000 -exec chmod a-s {} +
 
 # A number, so that Kubernetes can tell that it is not root.
 USER 950
