@@ -10,8 +10,10 @@ prefix=$PWD/build-conda/prefix
 [[ -d $prefix ]] || micromamba create -y -q -p "$prefix" -c conda-forge libgrpc
 need_etcd
 fetch_apks || true
-# The prefix also has a newer C++ library, which its packages need.
+# The prefix also has a newer C++ library, which its packages need, and its
+# Abseil links only with NDEBUG.
 PKG_CONFIG_PATH=$prefix/lib/pkgconfig configure build-conda -DCMAKE_BUILD_TYPE=Debug \
-  -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
+  -DCMAKE_CXX_FLAGS="-DNDEBUG -Wno-unused-result" -DCMAKE_PREFIX_PATH="$prefix" \
+  -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
 cmake --build build-conda -j "$(nproc)" --target tests
 ctest --test-dir build-conda -j "$((2 * $(nproc)))" --output-on-failure --no-tests=error "$@"

@@ -9,13 +9,14 @@ namespace {
 
 // adbd tells only its own child of a hang-up, and Android 6 not even that, so a
 // watchdog waits for the end of the input. The shell leads the process group.
+// What the command leaves running gets SIGHUP, as when a terminal closes.
 std::string WithWatchdog(absl::string_view command) {
   return absl::StrCat(
-      "exec 3<&0; sh -c ", Quote(command),
-      " </dev/null 3<&- & c=$!; "
-      "(trap '' HUP; read x <&3; kill -KILL -$$ || kill -KILL $c) >/dev/null "
-      "2>&1 & w=$!; "
-      "wait $c; s=$?; { kill -KILL $w; wait $w; } 2>/dev/null; ");
+      "exec 3<&0; (trap '' HUP; read x <&3; kill -KILL -$$ || pkill -KILL -P "
+      "$$) >/dev/null 2>&1 & w=$!; sh -c ",
+      Quote(command),
+      " </dev/null 3<&-; s=$?; trap '' HUP; { kill -KILL $w; wait $w; kill "
+      "-HUP -$$; } 2>/dev/null; ");
 }
 
 absl::StatusOr<int> FollowPackets(Socket& socket, BoundedOutput& out,

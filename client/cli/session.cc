@@ -1,14 +1,12 @@
 #include "client/cli/session.h"
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
-#include <thread>
 
 #include "absl/random/random.h"
 #include "absl/status/status.h"
@@ -77,11 +75,8 @@ void Session::CancelOnInterrupt(
     google::protobuf::Map<std::string, std::string>& task_labels) {
   v1::ListTasksRequest mine;
   (*mine.mutable_labels())["uiwire.cli"] = task_labels["uiwire.cli"] = NewKey();
-  CatchSignals({SIGINT, SIGTERM});
   channel();
-  std::thread([mine, connection = channel_] {
-    int caught = 0;
-    while (caught == 0) caught = NextSignal(std::chrono::hours(1));
+  ExitOnInterrupt([mine, connection = channel_] {
     Session other;
     other.channel_ = connection;
     other.patience = std::chrono::seconds(2);
@@ -93,8 +88,7 @@ void Session::CancelOnInterrupt(
       v1::CancelTaskResponse cancelled;
       other.Try(&v1::TaskService::Stub::CancelTask, cancel, cancelled);
     }
-    std::_Exit(128 + caught);
-  }).detach();
+  });
 }
 
 const std::shared_ptr<grpc::Channel>& Session::channel() {

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <thread>
 
 namespace uiwire::cli {
 namespace {
@@ -33,6 +35,16 @@ int NextSignal(std::chrono::milliseconds limit) {
   poll(&readable, 1, static_cast<int>(limit.count()));
   char byte = 0;
   return read(caught_signals[0], &byte, 1) == 1 ? byte : 0;
+}
+
+void ExitOnInterrupt(std::function<void()> tidy) {
+  CatchSignals({SIGINT, SIGTERM});
+  std::thread([tidy = std::move(tidy)] {
+    int caught = 0;
+    while (caught == 0) caught = NextSignal(std::chrono::hours(1));
+    tidy();
+    std::_Exit(128 + caught);
+  }).detach();
 }
 
 }  // namespace uiwire::cli

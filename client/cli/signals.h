@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <initializer_list>
 
 namespace uiwire::cli {
@@ -10,5 +11,8 @@ void CatchSignals(std::initializer_list<int> signals);
 
 // The next signal caught, or 0 if `limit` passes first.
 int NextSignal(std::chrono::milliseconds limit);
+
+// On SIGINT or SIGTERM, runs `tidy` on another thread, and exits.
+void ExitOnInterrupt(std::function<void()> tidy);
 
 }  // namespace uiwire::cli

@@ -1,13 +1,15 @@
 #include "client/cli/transfer.h"
 
+#include <openssl/evp.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/print.h"
 #include "client/cli/signals.h"
@@ -43,6 +45,39 @@ class ProgressBar {
   std::optional<std::chrono::steady_clock::time_point> shown_;
 };
 
+using LocalFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+// Until `take` returns false. A read error is never taken for the end.
+void ForEachPiece(std::FILE* file, const std::string& name,
+                  const std::function<bool(const std::string&)>& take) {
+  std::string piece;
+  do {
+    piece.resize(1 << 20);
+    piece.resize(std::fread(piece.data(), 1, piece.size(), file));
+    if (std::ferror(file) != 0) throw FileFailure("read", name);
+  } while (!piece.empty() && take(piece));
+}
+
+// It is read twice, for its hash and then to send it, so a pipe is copied
+// first.
+LocalFile OpenRewindable(const std::string& name) {
+  LocalFile file(name == "-" ? fdopen(dup(STDIN_FILENO), "rb")
+                             : std::fopen(name.c_str(), "rb"),
+                 std::fclose);
+  if (file == nullptr) throw FileFailure("read", name);
+  if (std::ftell(file.get()) == 0) return file;
+  LocalFile copy(std::tmpfile(), std::fclose);
+  ForEachPiece(file.get(), name, [&](const std::string& piece) {
+    if (copy && std::fwrite(piece.data(), piece.size(), 1, copy.get()) == 1 &&
+        std::fflush(copy.get()) == 0)
+      return true;
+    throw FileFailure("keep a copy of", name);
+  });
+  if (copy == nullptr) throw FileFailure("keep a copy of", name);
+  std::rewind(copy.get());
+  return copy;
+}
+
 }  // namespace
 
 v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
@@ -51,8 +86,9 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
   std::error_code problem;
   if (fs::is_directory(local, problem))
     local = fs::path(local) / fs::path(request.path()).filename();
-  // A device or a pipe, such as /dev/null, must not be renamed over.
-  const bool is_direct = local == "-" || fs::is_other(local, problem);
+  // A link, a device or a pipe must not be renamed over.
+  const bool is_direct = local == "-" || fs::is_other(local, problem) ||
+                         fs::is_symlink(local, problem);
   const std::string partial =
       is_direct ? local : absl::StrFormat("%s.%d.part", local, getpid());
   std::ofstream file;
@@ -62,7 +98,7 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
   const absl::Cleanup tidy = [&] {
     if (!is_direct) fs::remove(partial, problem);
   };
-  if (!is_direct) CatchSignals({SIGINT, SIGTERM});
+  if (!is_direct) ExitOnInterrupt([partial] { std::remove(partial.c_str()); });
 
   v1::FileInfo info;
   ProgressBar bar;
@@ -72,8 +108,7 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
         if (piece.has_file()) info = piece.file();
         if (!out.write(piece.content().data(), piece.content().size()).flush())
           throw FileFailure("write", local);
-        if (const int caught = NextSignal({}))
-          throw Failure(static_cast<ExitCode>(128 + caught), "");
+
         if (local != "-") bar.Add(piece.content().size(), info.size());
       });
   if (!is_direct && std::rename(partial.c_str(), local.c_str()) != 0)
@@ -83,13 +118,20 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
 
 v1::UploadFileResponse Upload(Session& session, v1::UploadFileRequest request,
                               const std::string& local) {
-  std::ifstream file;
-  if (local != "-") file.open(local, std::ios::binary);
-  std::istream& in = local == "-" ? std::cin : file;
-  if (!in) throw FileFailure("read", local);
-  std::error_code unknown;
-  const int64_t total =
-      std::max<int64_t>(std::filesystem::file_size(local, unknown), 0);
+  const LocalFile file = OpenRewindable(local);
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> digest(
+      EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  EVP_DigestInit(digest.get(), EVP_sha256());
+  int64_t total = 0;
+  ForEachPiece(file.get(), local, [&](const std::string& piece) {
+    total += piece.size();
+    return EVP_DigestUpdate(digest.get(), piece.data(), piece.size()) == 1;
+  });
+  std::string hash(EVP_MD_CTX_size(digest.get()), '\0');
+  EVP_DigestFinal(digest.get(), reinterpret_cast<unsigned char*>(hash.data()),
+                  nullptr);
+  request.set_sha256(absl::BytesToHexString(hash));
+  std::rewind(file.get());
 
   session.Aim(request);
   grpc::ClientContext context;
@@ -97,15 +139,13 @@ v1::UploadFileResponse Upload(Session& session, v1::UploadFileRequest request,
   const auto stream =
       v1::FileService::Stub(session.channel()).UploadFile(&context, &reply);
   ProgressBar bar;
-  for (std::string piece(1 << 20, '\0'); in; request.Clear()) {
-    request.set_content(piece.data(),
-                        in.read(piece.data(), piece.size()).gcount());
-    if (in.bad()) throw FileFailure("read", local);
-    request.set_last(in.eof());
-    if (!stream->Write(request)) break;
-    bar.Add(request.content().size(), total);
-  }
-  stream->WritesDone();
+  ForEachPiece(file.get(), local, [&](const std::string& piece) {
+    bar.Add(piece.size(), total);
+    request.set_content(piece);
+    return stream->Write(std::exchange(request, {}));
+  });
+  request.set_last(true);
+  stream->WriteLast(request, {});
   session.Check(stream->Finish());
   return reply;
 }

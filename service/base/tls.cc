@@ -23,7 +23,9 @@ Owned<X509> ParseCertificate(const std::string& pem) {
 }  // namespace
 
 absl::Status TlsFiles::Check() const {
-  const auto bad = absl::InvalidArgumentError;
+  const auto bad = [](absl::string_view why) {
+    return absl::InvalidArgumentError(why);
+  };
   if (!authority.empty() && !ParseCertificate(authority))
     return bad("the CA file holds no PEM certificate");
   if (certificate.empty() && key.empty()) return absl::OkStatus();

@@ -136,10 +136,13 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
     Relist(known, listing);
   }
   for (auto& [name, known] : known_) {
+    if (known.server == server)
+      known.lost_with_server = known.listed && !list.ok();
     if (!known.listed || known.server != server || present.contains(&known))
       continue;
     LogInfo("a device is gone", {{"device", known.device->serial}});
     known.listed = false;
+    known.gone_at = Now();
     known.device->worker.Disconnect();
   }
   Reindex();
@@ -215,6 +218,7 @@ absl::Status Registry::NotFound(absl::string_view serial,
   return Error(
       v1::REASON_DEVICE_NOT_FOUND,
       serial.empty() ? "" : "there is no device " + Quoted(serial) + "; ",
+      NodeName().empty() ? "" : "nor elsewhere in the farm; on this node, ",
       all.empty() ? "no device is attached"
                   : "attached: " + NameSome(all, [](const Device& device) {
                       return device.serial;
@@ -246,13 +250,24 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
   return known.device.get();
 }
 
-std::vector<std::string> Registry::QualifiedNames(
-    absl::string_view serial, const Identity& identity) const {
+std::vector<Registry::Named> Registry::Names(absl::string_view name) const {
+  const Instant long_ago =
+      Now() - 24 * 60min;  // As long as idempotency keys last.
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> names;
-  for (const Known* known : Listed(serial, identity))
-    names.push_back(known->device->qualified_name);
+  std::vector<Named> names;
+  for (const auto& [qualified_name, known] : known_) {
+    if (!name.empty() && name != known.device->serial && name != qualified_name)
+      continue;
+    if (known.listed || known.gone_at > long_ago)
+      names.push_back({known.device->serial, qualified_name,
+                       !known.listed && !known.lost_with_server});
+  }
   return names;
+}
+
+absl::Status Registry::Complete() const {
+  const std::lock_guard lock(mutex_);
+  return FirstServerFailure();
 }
 
 absl::Status Registry::Usable() const {
@@ -324,9 +339,10 @@ void Registry::Describe(Device& device,
     const absl::StatusOr<v1::GetDeviceResponse> facts =
         known.device->worker.driver()->Describe(Now() + 10s);
     std::unique_lock answering(mutex_);
-    if (facts.ok() && known.listing == listing)
+    const bool answered = facts.ok() && !facts->os_version().empty();
+    if (answered && known.listing == listing)
       known.os_version = facts->os_version();
-    if (!facts.ok()) known.ask_again_at = Now() + kAskAgainAfter;
+    if (!answered) known.ask_again_at = Now() + kAskAgainAfter;
     known.is_being_asked = false;
     const auto askers = std::exchange(known.askers, {});
     answering.unlock();

@@ -54,9 +54,18 @@ class Registry {
   absl::StatusOr<Device*> Resolve(absl::string_view serial,
                                   const Identity& identity = *Anyone()) const;
 
-  // Of the devices that Resolve() would choose among.
-  std::vector<std::string> QualifiedNames(absl::string_view serial,
-                                          const Identity& identity) const;
+  // For routing in a farm: the devices that are here or lately were, by serial
+  // or qualified name, or all for "". One whose adb server is down counts as
+  // here.
+  struct Named {
+    std::string serial;
+    std::string qualified_name;
+    bool gone = false;
+  };
+  std::vector<Named> Names(absl::string_view name) const;
+
+  // Fails unless every adb server answers.
+  absl::Status Complete() const;
 
   absl::StatusOr<v1::ListDevicesResponse> List() const;
 
@@ -94,6 +103,8 @@ class Registry {
     std::optional<size_t> server;  // Unset for a fixed device.
     v1::Platform platform = v1::PLATFORM_ANDROID;
     bool listed = false;
+    Instant gone_at;
+    bool lost_with_server = false;
     adb::ListedDevice listing;
     std::optional<std::string> os_version;
     Instant ask_again_at;  // After Describe() got no answer.

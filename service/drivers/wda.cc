@@ -86,10 +86,10 @@ class WdaDriver final : public Driver {
     for (const char* capability :
          {"drag", "pinch", "unicode_text", "moving_screens"})
       facts.add_capabilities(capability);
-    ASSIGN_OR_RETURN(
-        const Json status,
+    const Json status =
         ValueOf(
-            WdaClient(address_, interrupt_).Ask("/status", nullptr, deadline)));
+            WdaClient(address_, interrupt_).Ask("/status", nullptr, deadline))
+            .value_or(Json());
     if (status.contains("os"))
       facts.set_os_version(OneLine(StringIn(status["os"], "version"), 40));
     return facts;
@@ -195,6 +195,9 @@ class WdaDriver final : public Driver {
                differs(b.width(), NumberIn(r, "width"));
       });
     }
+    // A screen that lies under another may have the very same field.
+    if (fields.size() > 1)
+      std::erase_if(fields, [&](NodeId id) { return !screen[id].visible; });
     if (fields.size() > 1) {
       ASSIGN_OR_RETURN(const WebDriverReply name,
                        client_.Ask("~/element/" + active + "/attribute/name"));

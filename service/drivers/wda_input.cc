@@ -89,10 +89,8 @@ absl::Status WdaRefusal(const Input& input, const WebDriverReply& reply) {
 }  // namespace
 
 absl::StatusOr<std::string> ActiveElement(WdaClient& client) {
-  ASSIGN_OR_RETURN(WebDriverReply reply, client.Ask("~/element/active"));
-  if (reply.error == "no such element") return "";
-  ASSIGN_OR_RETURN(const Json element, ValueOf(std::move(reply)));
-  return IdIn(element, "ELEMENT");
+  ASSIGN_OR_RETURN(const WebDriverReply reply, client.Ask("~/element/active"));
+  return IdIn(reply.value, "ELEMENT");
 }
 
 std::string AppAfter(const Input& input) {

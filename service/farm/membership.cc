@@ -99,7 +99,8 @@ absl::Status Membership::Publish() {
                         other.address() != address_) {
     return absl::AlreadyExistsError(
         absl::StrCat("the node at ", other.address(),
-                     " has this name; choose another with --node"));
+                     " has this name; unless that one has just died, choose "
+                     "another with --node"));
   }
   return etcd_.Put(kPrefix + options_.node, wanted);
 }
@@ -173,10 +174,12 @@ void Membership::DropOverdue() {
   }
 }
 
-std::string Membership::Vouch(const Identity& identity) const {
+std::string Membership::Vouch(const Identity& identity,
+                              const std::string& to_node) const {
   Forwarded header;
   header.set_node(options_.node);
   header.set_secret(secret_);
+  header.set_to_node(to_node);
   header.set_name(identity.name);
   header.set_risk(identity.risk);
   header.mutable_devices()->Add(identity.devices.begin(),
@@ -198,6 +201,11 @@ absl::StatusOr<IdentityPtr> Membership::Verify(absl::string_view bytes) const {
                  "the call claims to be forwarded, and is not from a node that "
                  "this one knows")
         .Detail("sender", "unknown");
+  }
+  if (header.to_node() != options_.node) {
+    return Error(v1::REASON_UNAUTHENTICATED, "node ", options_.node,
+                 " has that address now")
+        .Detail("sender", "mistaken");
   }
   return std::make_shared<const Identity>(
       Identity{header.name(),

@@ -38,7 +38,7 @@ class Membership {
 
   // The header that carries `identity` to another node, and its reading. A node
   // proves itself by a secret whose hash only it could have put in etcd.
-  std::string Vouch(const Identity& identity) const;
+  std::string Vouch(const Identity& identity, const std::string& to_node) const;
   absl::StatusOr<IdentityPtr> Verify(absl::string_view header) const;
 
  private:

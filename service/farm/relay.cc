@@ -15,7 +15,7 @@ absl::Status OutcomeOf(const Hop& hop, const grpc::Status& status) {
   v1::StatusDetails details;
   const bool is_its_own = details.ParseFromString(status.error_details()) &&
                           details.details_size() > 0;
-  // It may not have heard of us from etcd yet.
+  // It may not have heard of us from etcd yet, or be another node altogether.
   const bool refused_us =
       is_its_own &&
       Error(FromStatusDetails(details)).detail().details().contains("sender");

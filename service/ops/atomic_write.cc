@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "adb/failure.h"
 #include "adb/shell_protocol.h"
 #include "service/base/digest.h"
@@ -18,13 +19,17 @@ class Renamer {
  public:
   static absl::StatusOr<Renamer> Start(const Link& link,
                                        const std::string& from,
-                                       const std::string& to) {
+                                       const Found& to) {
+    // adb gives group and others whatever the owner has.
+    const std::string keep_mode =
+        to.stat ? absl::StrFormat("{ chmod %o \"$t\" 2>/dev/null; true; } && ",
+                                  to.stat->mode & 0777)
+                : "";
     const std::string marker = adb::Nonce();
     absl::StatusOr<adb::Socket> socket = link.transport.Open(
         absl::StrCat("exec:(trap '' HUP; t=", adb::Quote(from), "; echo ",
-                     marker,
-                     ":0; read word && [ \"$word\" = yes ] && mv -f \"$t\" ",
-                     adb::Quote(to),
+                     marker, ":0; read word && [ \"$word\" = yes ] && ",
+                     keep_mode, "mv -f \"$t\" ", adb::Quote(to.path),
                      " </dev/null; s=$?; rm -f \"$t\"; exit $s) 2>&1; echo ",
                      marker, ":$?"),
         link.deadline);
@@ -127,12 +132,16 @@ absl::StatusOr<Written> WriteAtomically(PhoneFiles& files, const Found& target,
   const std::string temporary =
       absl::StrCat(target.path.substr(0, target.path.rfind('/')), "/.uiwire-",
                    adb::Nonce(), ".tmp");
-  ASSIGN_OR_RETURN(Renamer renamer,
-                   Renamer::Start(link, temporary, target.path));
+  ASSIGN_OR_RETURN(Renamer renamer, Renamer::Start(link, temporary, target));
   absl::StatusOr<Written> written =
       SendAll(files, target, temporary, replacement);
 
   absl::Status ready = written.status();
+  if (ready.ok() && !replacement.sha256.empty() &&
+      replacement.sha256 != written->sha256) {
+    ready = InvalidField("sha256",
+                         "is not that of the bytes sent; nothing was written");
+  }
   std::unique_lock turn(renaming, std::defer_lock);
   // In slices, so that a task that is stopped does not wait for another's turn.
   while (ready.ok() &&

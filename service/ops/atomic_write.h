@@ -12,6 +12,8 @@ struct Replacement {
   std::function<absl::StatusOr<std::string>()> next_piece;
   // The SHA-256 that the old file must have; empty if there must be none.
   std::optional<std::string> if_sha256;
+  // What the new one must have, if not empty.
+  std::string sha256;
 };
 
 struct Written {

@@ -39,6 +39,7 @@ absl::StatusOr<UnifiedDiff> UnifiedDiff::Parse(absl::string_view text) {
     std::string old_count, new_count;
     if (!RE2::PartialMatch(std::string(lines[at]), header, &first, &old_count,
                            &new_count)) {
+      diff.only_creates_ |= absl::StartsWith(lines[at], "--- /dev/null");
       if (absl::StartsWith(lines[at], "+++ /dev/null"))
         return bad("a patch cannot remove a file");
       if (!diff.hunks_.empty() && lines[at] != "\n")
@@ -80,6 +81,10 @@ absl::StatusOr<UnifiedDiff> UnifiedDiff::Parse(absl::string_view text) {
 
 absl::StatusOr<std::string> UnifiedDiff::Apply(absl::string_view text) const {
   const std::vector<absl::string_view> lines = LinesOf(text);
+  if (only_creates_ && !text.empty())
+    return Error(
+        v1::REASON_CONFLICT,
+        "the diff makes a new file, and this one exists; nothing was written");
   std::string patched;
   size_t copied = 0;
   ptrdiff_t drift = 0;
@@ -104,6 +109,8 @@ absl::StatusOr<std::string> UnifiedDiff::Apply(absl::string_view text) const {
         return misfit("has moved, and matches in several places");
       at = found - lines.begin();
     }
+    if (at > 0 && !absl::EndsWith(lines[at - 1], "\n"))
+      return misfit("follows a line that has no end");
     absl::StrAppend(
         &patched, absl::StrJoin(lines.begin() + copied, lines.begin() + at, ""),
         absl::StrJoin(hunk.after, ""));

@@ -33,6 +33,7 @@ class UnifiedDiff {
   };
 
   std::vector<Hunk> hunks_;
+  bool only_creates_ = false;
 };
 
 }  // namespace uiwire::ops

@@ -1,6 +1,7 @@
 #include "service/rpc/farm_leases.h"
 
 #include <future>
+#include <latch>
 
 #include "absl/strings/str_join.h"
 #include "service/base/random.h"
@@ -12,9 +13,11 @@ size_t CountOf(const v1::AcquireLeaseRequest& request) {
   return request.has_count() ? request.count() : 1;
 }
 
-// With a key of its own, since a node may require one.
+// Short, until all are in hand. It has a key of its own, since a node may
+// require one.
 v1::AcquireLeaseRequest PartOf(v1::AcquireLeaseRequest request, size_t count,
                                Duration wait) {
+  *request.mutable_ttl() = ToProto(15s);
   request.set_count(count);
   *request.mutable_wait() = ToProto(std::max<Duration>(wait, 0s));
   request.set_idempotency_key(RandomHex(16));
@@ -73,6 +76,7 @@ void FarmLeases::Survey(const WishPtr& wish) {
 void FarmLeases::Decide(const WishPtr& wish, const Offers& offers) {
   v1::AcquireLeaseResponse total;
   std::vector<std::string> with_matches;
+  std::string rival;  // The first other node that is serving this key.
   for (const auto& [node, offer] : offers) {
     if (offer.ok()
             ? offer->replayed()
@@ -85,8 +89,13 @@ void FarmLeases::Decide(const WishPtr& wish, const Offers& offers) {
     total.set_matching_count(total.matching_count() + offer->matching_count());
     total.set_free_count(total.free_count() + offer->free_count());
     if (offer->matching_count() > 0) with_matches.push_back(node);
+    if (offer->key_in_use()) total.set_key_in_use(true);
+    if (offer->key_in_use() && rival.empty() && node != NodeName())
+      rival = node;
   }
   if (wish->request.dry_run()) return wish->done(total);
+  if (!rival.empty()) return DeferTo(rival, wish);
+  total.clear_key_in_use();
 
   const size_t wanted = CountOf(wish->request);
   const Duration wait_left =
@@ -101,9 +110,14 @@ void FarmLeases::Decide(const WishPtr& wish, const Offers& offers) {
       std::cmp_greater_equal(total.matching_count(), wanted) &&
       total.unreachable_nodes().empty() && wait_left > 0s) {
     // Only one node can serve it, and that one keeps its callers in order.
-    return canvass_.Ask(with_matches[0],
-                        PartOf(wish->request, wanted, wait_left), wish->task,
-                        wish->done);
+    return canvass_.Ask(
+        with_matches[0], PartOf(wish->request, wanted, wait_left), wish->task,
+        Done<v1::AcquireLeaseResponse>([this, wish](const auto& part) {
+          if (!part.ok()) return wish->done(part);
+          takers_.Post([this, wish, part] {
+            wish->done(Settle(*wish, *part, absl::OkStatus()));
+          });
+        }));
   }
   Error shortage(Shortage(wanted, total.matching_count(), total.free_count()));
   if (const std::string silent = absl::StrJoin(total.unreachable_nodes(), ", ");
@@ -115,6 +129,34 @@ void FarmLeases::Decide(const WishPtr& wish, const Offers& offers) {
         .Detail("unreachable_nodes", silent);
   }
   TryLater(wish, shortage);
+}
+
+// Of two nodes with one key, the later by name gives up, and the other waits to
+// see whether it did so or had already taken its leases.
+void FarmLeases::DeferTo(const std::string& node, const WishPtr& wish) {
+  if (node > NodeName() && Now() < wish->task->arrived() + 5s) {
+    timer_.At(Now() + 50ms, [this, wish] { Survey(wish); });
+    return;
+  }
+  wish->done(Error(v1::REASON_OVERLOADED, "node ", node,
+                   " is still serving a call with this key")
+                 .Remedy("Call again with the same key."));
+}
+
+void FarmLeases::GiveBack(const std::string& lease_id,
+                          const IdentityPtr& identity, int tries_left,
+                          const std::function<void()>& tried) {
+  v1::ReleaseLeaseRequest release;
+  release.set_lease_id(lease_id);
+  canvass_.Ask<v1::ReleaseLeaseResponse>(
+      std::string(NodeOfId(lease_id)), release, Canvass::Briefly(identity),
+      [=, this](const auto& released) {
+        if (!released.ok() && tries_left > 0)
+          timer_.At(Now() + 2s, [=, this] {
+            GiveBack(lease_id, identity, tries_left - 1, [] {});
+          });
+        tried();
+      });
 }
 
 void FarmLeases::TryLater(const WishPtr& wish, const absl::Status& shortage) {
@@ -143,7 +185,6 @@ absl::StatusOr<Response> FarmLeases::AskAndWait(const std::string& node,
 
 absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::TakeParts(
     const Wish& wish, const Offers& offers) {
-  constexpr Duration kWhileGathering = 15s;
   v1::AcquireLeaseResponse all;
   absl::Status problem;
   size_t missing = CountOf(wish.request);
@@ -152,16 +193,20 @@ absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::TakeParts(
     const size_t count =
         offer.ok() ? std::min<size_t>(missing, offer->free_count()) : 0;
     if (count == 0) continue;
-    v1::AcquireLeaseRequest part = PartOf(wish.request, count, 0s);
-    *part.mutable_ttl() = ToProto(kWhileGathering);
-    const auto taken = AskAndWait<v1::AcquireLeaseResponse>(node, part, wish);
+    const auto taken = AskAndWait<v1::AcquireLeaseResponse>(
+        node, PartOf(wish.request, count, 0s), wish);
     problem.Update(taken.status());
     if (!taken.ok()) continue;
     all.mutable_leases()->MergeFrom(taken->leases());
     missing -= count;
   }
-  if (missing == 0) problem = absl::OkStatus();
-  for (v1::Lease& lease : *all.mutable_leases()) {
+  return Settle(wish, std::move(all),
+                missing == 0 ? absl::OkStatus() : problem);
+}
+
+absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::Settle(
+    const Wish& wish, v1::AcquireLeaseResponse parts, absl::Status problem) {
+  for (v1::Lease& lease : *parts.mutable_leases()) {
     if (!problem.ok()) break;
     v1::RenewLeaseRequest renewal;
     renewal.set_lease_id(lease.lease_id());
@@ -173,14 +218,12 @@ absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::TakeParts(
     if (renewed.ok()) lease = renewed->lease();
   }
   problem.Update(wish.task->stopped());
-  if (problem.ok()) return all;
-  for (const v1::Lease& lease : all.leases()) {
-    v1::ReleaseLeaseRequest release;
-    release.set_lease_id(lease.lease_id());
-    AskAndWait<v1::ReleaseLeaseResponse>(
-        std::string(NodeOfId(lease.lease_id())), release, wish)
-        .IgnoreError();
-  }
+  if (problem.ok()) return parts;
+  const auto tried = std::make_shared<std::latch>(parts.leases_size());
+  for (const v1::Lease& lease : parts.leases())
+    GiveBack(lease.lease_id(), wish.task->identity(), /*tries_left=*/30,
+             [tried] { tried->count_down(); });
+  tried->wait();
   return problem;
 }
 

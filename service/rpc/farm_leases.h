@@ -33,9 +33,17 @@ class FarmLeases {
   void Survey(const WishPtr& wish);
   void Decide(const WishPtr& wish, const Offers& offers);
   void TryLater(const WishPtr& wish, const absl::Status& shortage);
-  // Blocks.
+  void DeferTo(const std::string& node, const WishPtr& wish);
+  // Tries again for a while if its node does not answer. `tried` runs once.
+  void GiveBack(const std::string& lease_id, const IdentityPtr& identity,
+                int tries_left, const std::function<void()>& tried);
+
+  // These block.
   absl::StatusOr<v1::AcquireLeaseResponse> TakeParts(const Wish& wish,
                                                      const Offers& offers);
+  // Lengthens them all or, after any problem, gives them all back.
+  absl::StatusOr<v1::AcquireLeaseResponse> Settle(
+      const Wish& wish, v1::AcquireLeaseResponse parts, absl::Status problem);
   template <typename Response, typename Request>
   absl::StatusOr<Response> AskAndWait(const std::string& node,
                                       const Request& request, const Wish& wish);

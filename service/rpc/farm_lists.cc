@@ -14,8 +14,9 @@ void Gather(
         finish) {
   canvass.AskAll<Response>(
       request, identity,
-      [done = std::move(done),
+      [&canvass, done = std::move(done),
        finish = std::move(finish)](const Canvass::Answers<Response>& answers) {
+        if (canvass.forwarder().draining()) return done(ShuttingDown());
         Response all;
         for (const auto& [node, answer] : answers)
           answer.ok() ? all.MergeFrom(*answer)

@@ -27,10 +27,12 @@ class FarmWatch
   // Call once. It goes on calling itself.
   void Tend() {
     const bool is_over = feed_->closed();
-    std::vector<std::pair<std::string, Source>> opened, all;
+    std::vector<std::pair<std::string, Source>> opened;
+    std::vector<Source> left;
     std::unique_lock lock(mutex_);
-    for (const std::string& node :
-         is_over ? std::vector<std::string>() : canvass_.Nodes()) {
+    const std::vector<std::string> nodes =
+        is_over ? std::vector<std::string>() : canvass_.Nodes();
+    for (const std::string& node : nodes) {
       Source& source = sources_[node];
       if (source.feed) continue;
       source.task = std::make_shared<Task>(nullptr, caller_->identity());
@@ -43,13 +45,15 @@ class FarmWatch
       }
       SyncIfDue();
     }
-    if (is_over) all.assign(sources_.begin(), sources_.end());
+    for (const auto& [node, source] : sources_) {
+      if (source.feed && std::ranges::count(nodes, node) == 0)
+        left.push_back({source.task, source.feed});
+    }
     lock.unlock();
 
-    for (const auto& [node, source] : all) {
-      if (source.task)
-        source.task->Stop(Error(v1::REASON_CANCELLED, "the watch has ended"));
-      if (source.feed) source.feed->Close(EndOfFeed());
+    for (const Source& source : left) {
+      source.task->Stop(Error(v1::REASON_CANCELLED, "the watch has ended"));
+      source.feed->Close(EndOfFeed());
     }
     for (const auto& [node, source] : opened) Open(node, source);
     if (!is_over)
@@ -102,6 +106,7 @@ class FarmWatch
     Source& source = sources_.at(node);
     if (!event.ok()) {
       if (node == NodeName()) return feed_->Close(event.status());
+      if (canvass_.forwarder().draining()) return feed_->Close(ShuttingDown());
       source.feed = nullptr;
       source.synced = false;
       Lose(node, source);

@@ -29,26 +29,34 @@ absl::StatusOr<farm::PeerPtr> Forwarder::OwnerOfDevice(
     const std::string& serial, const Identity& identity) const {
   const std::shared_ptr<const farm::Directory> directory =
       membership_.directory();
-  const std::vector<farm::Directory::Route> routes =
-      directory->RoutesTo(serial, identity);
-  std::vector<std::string> names = registry_.QualifiedNames(serial, identity);
-  if (routes.empty() && names.empty() && !directory->peers().empty() &&
-      !serial.empty() && identity.MayUse(serial, serial) &&
-      registry_.Usable().ok()) {
-    return Error(v1::REASON_DEVICE_NOT_FOUND,
-                 "no node of the farm has a device ", Quoted(serial));
+  struct Candidate {
+    farm::PeerPtr peer;
+    std::string name;
+  };
+  std::vector<Candidate> present, gone;
+  for (const Registry::Named& own : registry_.Names(serial)) {
+    if (identity.MayUse(own.serial, own.qualified_name))
+      (own.gone ? gone : present).push_back({nullptr, own.qualified_name});
   }
-  if (routes.empty()) return nullptr;
-  const size_t count = names.size() + routes.size();
-  if (count == 1) return routes[0].peer;
-  constexpr size_t kNamed = 12;
-  for (size_t i = 0; i < std::min(routes.size(), kNamed); ++i)
-    names.push_back(routes[i].device->qualified_name());
-  names.resize(std::min(names.size(), kNamed));
-  return Error(
-      v1::REASON_AMBIGUOUS_DEVICE, "serial: ", count,
-      serial.empty() ? " devices are in the farm: " : " devices have it: ",
-      absl::StrJoin(names, ", "), count > names.size() ? ", …" : "");
+  for (const auto& [peer, device] : directory->RoutesTo(serial, identity))
+    (device->gone() ? gone : present)
+        .push_back({peer, device->qualified_name()});
+
+  if (present.size() > 1) {
+    constexpr size_t kNamed = 12;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < std::min(present.size(), kNamed); ++i)
+      names.push_back(present[i].name);
+    return Error(
+        v1::REASON_AMBIGUOUS_DEVICE, "serial: ", present.size(),
+        serial.empty() ? " devices are in the farm: " : " devices have it: ",
+        absl::StrJoin(names, ", "), present.size() > kNamed ? ", …" : "");
+  }
+  // With a server down here, "the only device" could be the wrong one.
+  if (serial.empty() && !registry_.Complete().ok()) return nullptr;
+  if (!present.empty()) return present[0].peer;
+  // Its last node replays a key, or says that it is gone. So can this one.
+  return gone.size() == 1 ? gone[0].peer : nullptr;
 }
 
 void Forwarder::Start(const farm::PeerPtr& peer,
@@ -57,10 +65,9 @@ void Forwarder::Start(const farm::PeerPtr& peer,
                       const std::function<void(const absl::Status&)>& on_stop) {
   const google::protobuf::MethodDescriptor& method =
       MethodOf(*request.GetDescriptor());
-  // What takes a key is what must not happen twice.
-  hop.may_act =
-      request.GetDescriptor()->FindFieldByName("idempotency_key") != nullptr &&
-      RiskOf(method, request) > v1::RISK_READ;
+  // Only tasks, which have labels, change a phone.
+  hop.may_act = request.GetDescriptor()->FindFieldByName("labels") != nullptr &&
+                RiskOf(method, request) > v1::RISK_READ;
   std::unique_lock lock(mutex_);
   const absl::Status refusal = closed_       ? ShuttingDown()
                                : hop.may_act ? task->BeginInput()
@@ -72,7 +79,7 @@ void Forwarder::Start(const farm::PeerPtr& peer,
   hop.peer = peer;
   hop.method =
       absl::StrCat("/", method.service()->full_name(), "/", method.name());
-  hop.header = membership_.Vouch(*task->identity());
+  hop.header = membership_.Vouch(*task->identity(), peer->name);
   hop.deadline = task->deadline();
   hop.request = request.SerializeAsString();
   hop.on_end = [this, task,
@@ -98,6 +105,11 @@ std::vector<TaskPtr> Forwarder::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
   return {open_.begin(), open_.end()};
+}
+
+bool Forwarder::draining() {
+  const std::lock_guard lock(mutex_);
+  return closed_;
 }
 
 void Forwarder::BeginDrain() {

@@ -80,6 +80,7 @@ class Forwarder {
 
   // Refuses new calls, and ends the open ones that cannot be acting.
   void BeginDrain();
+  bool draining();
   // Gives the rest until `deadline`, and returns once all have ended.
   void Drain(Instant deadline);
 

@@ -176,11 +176,16 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
       : visit_(reception, context, *Request::descriptor()),
         response_(response),
         begin_(std::move(begin)) {
-    if (visit_.known().ok()) {
-      this->StartRead(&message_);
-    } else {
-      End(visit_.known());
+    if (const absl::Status entered = visit_.Enter(); !entered.ok()) {
+      End(entered);
+      return;
     }
+    // Until the first message, after which the desk listens.
+    visit_.task()->OnStop([&context, latch = latch_](const absl::Status&) {
+      const std::lock_guard lock(latch->mutex);
+      if (!latch->ended) context.TryCancel();
+    });
+    this->StartRead(&message_);
   }
 
  private:

@@ -63,8 +63,16 @@ Visit::Visit(Reception& reception, grpc::CallbackServerContext& context,
   reception_.named_visits_.insert(this);
 }
 
-absl::Status Visit::Admit(const google::protobuf::Message& request) {
+absl::Status Visit::Enter() {
   RETURN_IF_ERROR(identity_.status());
+  if (!place_) {
+    ASSIGN_OR_RETURN(place_, reception_.calls_.Take((*identity_)->account()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Visit::Admit(const google::protobuf::Message& request) {
+  RETURN_IF_ERROR(Enter());
   const Identity& identity = **identity_;
   const v1::Risk risk = RiskOf(method_, request);
   // An RPC whose class varies only acts through tasks, which have their own
@@ -79,7 +87,7 @@ absl::Status Visit::Admit(const google::protobuf::Message& request) {
   }
   RETURN_IF_ERROR(
       identity.Require(risk, absl::StrCat("this ", method_.name())));
-  ASSIGN_OR_RETURN(place_, reception_.calls_.Take(identity.account()));
+
   // Smaller ones are bounded well enough by their number.
   if (const size_t size = request.ByteSizeLong(); size > 2048) {
     ASSIGN_OR_RETURN(bytes_,
@@ -114,7 +122,8 @@ grpc::Status Visit::End(const absl::Status& outcome) {
     const std::lock_guard lock(reception_.mutex_);
     reception_.named_visits_.erase(this);
   }
-  place_ = bytes_ = nullptr;
+  place_.reset();
+  bytes_.reset();
   reception_.metrics_.CallEnded(method_, outcome, Now() - task_->arrived());
   Audit(outcome);
   return ToGrpcStatus(outcome, context_);

@@ -52,8 +52,8 @@ class Visit {
 
   const TaskPtr& task() const { return task_; }
 
-  // Whether the caller is anyone that the service knows.
-  const absl::Status& known() const { return identity_.status(); }
+  // Whether the caller is known, and has room. Admit() includes it.
+  absl::Status Enter();
 
   // Whether the call may go on, with this as its first or only message.
   absl::Status Admit(const google::protobuf::Message& request);
@@ -73,7 +73,7 @@ class Visit {
   const google::protobuf::MethodDescriptor& method_;
   const absl::StatusOr<IdentityPtr> identity_;
   const TaskPtr task_;
-  Quota::Permit place_;
+  std::optional<Quota::Permit> place_;
   Quota::Permit bytes_;
   std::optional<LogFields> audited_;  // Set if even a success is recorded.
 };

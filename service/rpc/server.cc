@@ -61,12 +61,11 @@ void SetKeepalive(grpc::ServerBuilder& builder, Duration interval) {
 // them.
 std::vector<farm::NodeRecord::Device> DevicesToPublish(
     const Registry& registry) {
-  const v1::ListDevicesResponse list =
-      registry.List().value_or(v1::ListDevicesResponse());
-  std::vector<farm::NodeRecord::Device> devices(list.devices_size());
-  for (int i = 0; i < list.devices_size(); ++i) {
-    devices[i].set_serial(list.devices(i).serial());
-    devices[i].set_qualified_name(list.devices(i).qualified_name());
+  std::vector<farm::NodeRecord::Device> devices;
+  for (const Registry::Named& named : registry.Names("")) {
+    devices.emplace_back().set_serial(named.serial);
+    devices.back().set_qualified_name(named.qualified_name);
+    devices.back().set_gone(named.gone);
   }
   return devices;
 }

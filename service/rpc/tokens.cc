@@ -15,7 +15,9 @@ absl::Status Tokens::AddLine(absl::string_view line) {
   const std::vector<std::string> words =
       absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
   if (words.empty() || words[0][0] == '#') return absl::OkStatus();
-  const auto bad = absl::InvalidArgumentError;
+  const auto bad = [](absl::string_view why) {
+    return absl::InvalidArgumentError(why);
+  };
   if (words.size() < 3)
     return bad("expected NAME, a class, and sha256:HEX or cert");
 

@@ -42,6 +42,8 @@ void ReadValue(const pugi::xml_node& element, Node& node) {
     node.hint = element.attribute("placeholderValue").value();
     node.hint_known = value.empty() || !node.hint.empty();
     node.text = value == node.hint ? absl::string_view() : value;
+    // A password shows as bullets, so anything else is its placeholder.
+    node.showing_hint = node.password && !absl::StrContains(value, "•");
   } else if (roles.HasAny({Role::kText, Role::kSlider}) ||
              ShortClassName(node) == "PickerWheel") {
     if (!value.empty()) node.text = value;

@@ -35,13 +35,14 @@ absl::StatusOr<LeaseTable::Wish> CheckWish(
   return wish;
 }
 
-absl::StatusOr<v1::AcquireLeaseResponse> CountsIn(
-    const absl::Status& shortage) {
+absl::StatusOr<v1::AcquireLeaseResponse> CountsIn(const absl::Status& shortage,
+                                                  bool key_in_use) {
   const auto details = Error(shortage).detail().details();
   if (!details.contains("free_count")) return shortage;
   v1::AcquireLeaseResponse counts;
   counts.set_matching_count(std::stoi(details.at("matching_count")));
   counts.set_free_count(std::stoi(details.at("free_count")));
+  counts.set_key_in_use(key_in_use);
   return counts;
 }
 
@@ -127,7 +128,8 @@ void DeviceDesk::AdmitWish(const v1::AcquireLeaseRequest& request,
                                 require_key_ && !request.dry_run());
       !s.ok())
     return done(s);
-  if (request.idempotency_key().empty()) return start(*wish, caller, nullptr);
+  if (request.idempotency_key().empty())
+    return start(*wish, caller, nullptr, false);
   v1::AcquireLeaseRequest plain = request;
   plain.mutable_filter();  // An empty filter and none are the same request.
   plain.clear_dry_run();
@@ -140,31 +142,30 @@ void DeviceDesk::AdmitWish(const v1::AcquireLeaseRequest& request,
       .needs_a_caller = true,
       .on_first =
           [start, wish = *wish](const KeyTable::RunPtr& run) {
-            start(wish, run->task, run);
+            start(wish, run->task, run, false);
           },
       .on_replay = ParsingReplay(done)};
   if (request.dry_run())
-    claim.on_absent = [start, wish = *wish, caller] {
-      start(wish, caller, nullptr);
+    claim.on_absent = [start, wish = *wish, caller](bool in_use) {
+      start(wish, caller, nullptr, in_use);
     };
   keys_.Admit(std::move(claim));
 }
 
 void DeviceDesk::Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
                      Done<v1::AcquireLeaseResponse> done) {
-  AdmitWish(
-      request, std::move(caller), done,
-      [this, done, dry_run = request.dry_run()](LeaseTable::Wish wish,
-                                                const TaskPtr& task,
-                                                const KeyTable::RunPtr& run) {
-        if (!dry_run) return Acquire(std::move(wish), task, run, done);
-        // A wish that nothing can meet is told what there is.
-        wish.count = SIZE_MAX;
-        wish.give_up_at = Now();
-        Acquire(std::move(wish), task, nullptr, [done](const auto& refused) {
-          done(CountsIn(refused.status()));
-        });
-      });
+  AdmitWish(request, std::move(caller), done,
+            [this, done, dry_run = request.dry_run()](
+                LeaseTable::Wish wish, const TaskPtr& task,
+                const KeyTable::RunPtr& run, bool key_in_use) {
+              if (!dry_run) return Acquire(std::move(wish), task, run, done);
+              // A wish that nothing can meet is told what there is.
+              wish.count = SIZE_MAX;
+              wish.give_up_at = Now();
+              Acquire(std::move(wish), task, nullptr, [=](const auto& refused) {
+                done(CountsIn(refused.status(), key_in_use));
+              });
+            });
 }
 
 void DeviceDesk::AcquireThrough(const v1::AcquireLeaseRequest& request,
@@ -172,9 +173,9 @@ void DeviceDesk::AcquireThrough(const v1::AcquireLeaseRequest& request,
                                 Done<v1::AcquireLeaseResponse> done) {
   AdmitWish(
       request, std::move(caller), done,
-      [this, done, acquire = std::move(acquire)](const LeaseTable::Wish&,
-                                                 const TaskPtr& task,
-                                                 const KeyTable::RunPtr& run) {
+      [this, done, acquire = std::move(acquire)](
+          const LeaseTable::Wish&, const TaskPtr& task,
+          const KeyTable::RunPtr& run, bool) {
         if (!run) return acquire(task, done);
         acquire(task,
                 [this, done,

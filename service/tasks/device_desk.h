@@ -57,7 +57,7 @@ class DeviceDesk {
   // Calls `start` for a request that is valid, and new to its key if it has
   // one.
   using Starter = std::function<void(const LeaseTable::Wish&, const TaskPtr&,
-                                     const KeyTable::RunPtr&)>;
+                                     const KeyTable::RunPtr&, bool key_in_use)>;
   void AdmitWish(const v1::AcquireLeaseRequest& request, TaskPtr caller,
                  const Done<v1::AcquireLeaseResponse>& done,
                  const Starter& start);

@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
+#include <cstring>
 #include <future>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "service/base/digest.h"
 #include "service/base/text.h"
 #include "service/ops/atomic_write.h"
@@ -37,7 +37,8 @@ absl::StatusOr<Plan<Response>> AtPath(
   if constexpr (requires { request.if_sha256(); }) {
     if (!RE2::FullMatch(request.if_sha256(), "([0-9a-f]{64})?"))
       return InvalidField("if_sha256", "is not 64 lower-case hex digits");
-    if (place.names.empty()) return InvalidField("path", "is a folder");
+    if (place.names.empty() || absl::EndsWith(request.path(), "/"))
+      return InvalidField("path", "names a folder");
   }
   if constexpr (requires { request.glob(); }) {
     if (request.glob().size() > 256 || absl::StrContains(request.glob(), '\0'))
@@ -231,29 +232,40 @@ absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
         ASSIGN_OR_RETURN(const std::string before,
                          ReadForChange(files, file, ExpectedHash(*edit)));
         const std::string& old_text = edit->old_text();
+        std::string after;
         size_t count = 0;
-        // Overlapping ones count against "once", since either could be meant.
-        for (size_t at = before.find(old_text); at != std::string::npos;
-             at = before.find(old_text,
-                              at + (edit->replace_all() ? old_text.size() : 1)))
-          ++count;
+        size_t copied = 0;
+        // An overlapping one counts against "once", since either could be
+        // meant.
+        for (const char* at = before.data(); count < 2 || edit->replace_all();
+             ++count) {
+          at = static_cast<const char*>(
+              memmem(at, before.data() + before.size() - at, old_text.data(),
+                     old_text.size()));
+          if (at == nullptr) break;
+          after
+              .append(before, copied,
+                      std::max<ptrdiff_t>(at - before.data() - copied, 0))
+              .append(edit->new_text());
+          if (after.size() > 2 * ops::PhoneFiles::kLargestInMemory)
+            return Error(v1::REASON_TOO_LARGE,
+                         "the edited file would be over 32 MiB");
+          copied = at - before.data() + old_text.size();
+          at += edit->replace_all() ? old_text.size() : 1;
+        }
         if (count == 0)
           return InvalidField(
               "old_text", "does not occur in the file; nothing was written");
         if (count > 1 && !edit->replace_all()) {
-          return InvalidField("old_text", "occurs ", count,
-                              " times; nothing was written")
+          return InvalidField("old_text",
+                              "occurs more than once; nothing was written")
               .Remedy("Add the text around it, or set replace_all.");
         }
-        if (count * edit->new_text().size() > ops::PhoneFiles::kLargestInMemory)
-          return Error(v1::REASON_TOO_LARGE, "the edit would add over 16 MiB");
         ASSIGN_OR_RETURN(
             auto response,
             Replace<v1::EditFileResponse>(
                 call, files, file,
-                AllAtOnce(
-                    absl::StrReplaceAll(before, {{old_text, edit->new_text()}}),
-                    Sha256Hex(before)),
+                AllAtOnce(after.append(before, copied), Sha256Hex(before)),
                 "edited"));
         response.set_replacement_count(count);
         return response;
@@ -328,13 +340,16 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
 absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
     const v1::UploadFileRequest& first, const ops::Roots& roots,
     std::shared_ptr<UploadFeed> rest) {
+  if (!first.idempotency_key().empty() && first.sha256().empty() &&
+      !first.last())
+    return InvalidField("sha256", "is required with an idempotency_key");
   const auto receive =
       [rest, kept = std::make_shared<const v1::UploadFileRequest>(first)](
           const Call& call, ops::PhoneFiles& files, const ops::Found& target) {
         return Replace<v1::UploadFileResponse>(
             call, files, target,
             {UploadReader(*kept, *rest, files.link().deadline),
-             ExpectedHash(*kept)},
+             ExpectedHash(*kept), kept->sha256()},
             "wrote");
       };
   return AtPath<v1::UploadFileResponse>(

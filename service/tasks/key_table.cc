@@ -81,15 +81,24 @@ void KeyTable::Admit(Claim claim) {
 }
 
 void KeyTable::Decide(const Claim& claim) {
+  std::unique_lock lock(mutex_);
   if (claim.on_absent) {
-    if (!ReplayFromDisk(claim)) claim.on_absent();
+    const bool is_under_way =
+        live_.contains(std::pair(OwnerOf(claim.caller), claim.key));
+    lock.unlock();
+    if (!ReplayFromDisk(claim)) claim.on_absent(is_under_way);
     return;
   }
-  std::unique_lock lock(mutex_);
   if (const auto live = live_.find(std::pair(OwnerOf(claim.caller), claim.key));
       live != live_.end()) {
     const RunPtr run = live->second;
     const auto unsaved = run->unsaved_outcome;
+    // Its callers have all gone, and their cancellation is not this one's
+    // answer.
+    if (claim.needs_a_caller && !unsaved && !run->task->stopped().ok()) {
+      return run->joined.push_back(
+          [this, claim](const absl::StatusOr<std::string>&) { Admit(claim); });
+    }
     const bool joins = run->hash == claim.hash && !claim.on_known && !unsaved;
     if (joins) run->joined.push_back(claim.on_replay);
     lock.unlock();

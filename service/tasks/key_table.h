@@ -44,7 +44,7 @@ class KeyTable {
     // If set, an earlier run is answered with only its id, ended or not.
     std::function<void(const std::string& task_id)> on_known;
     // If set, only a finished run counts, and none is started.
-    std::function<void()> on_absent;
+    std::function<void(bool is_under_way)> on_absent;
     // Exactly one of these, or the above, is called.
     std::function<void(const RunPtr&)> on_first;
     Done<std::string> on_replay;

@@ -336,6 +336,74 @@ TEST_F(FarmTest, ASerialOnTwoHostsIsAmbiguous) {
   EXPECT_THAT(Dump(b_, "serial: '" + first.serial() + "@wda/c'"), IsOk());
 }
 
+TEST_F(FarmTest, AKeyIsReplayedWhileItsPhoneOrItsAdbIsAway) {
+  const std::string request = c_.on + kTap + "idempotency_key: 'k'";
+  Must(Batch(a_, request));
+  Must(Batch(a_, b_.on + kTap + "idempotency_key: 'k'"));
+  c_.phone->Unplug();
+  b_.rack().private_server().Kill();
+  // A phone that is plugged in later shows that the news has come through.
+  const std::string added = "serial: '" + c_.AddPhone().serial() + "'";
+  PollUntil([&] {
+    return Dump(a_, added).ok() && Listing(a_).unreachable_nodes_size() == 1;
+  });
+  for (FarmNode* via : nodes_) {
+    EXPECT_TRUE(Must(Batch(*via, request)).replayed());
+    EXPECT_TRUE(
+        Must(Batch(*via, b_.on + kTap + "idempotency_key: 'k'")).replayed());
+    EXPECT_THAT(Dump(*via, b_.on), FailsWith(v1::REASON_ADB_UNAVAILABLE, ""));
+    EXPECT_THAT(Dump(*via, ""),
+                FailsWith(v1::REASON_AMBIGUOUS_DEVICE, "3 devices"));
+  }
+  EXPECT_THAT(Dump(a_, c_.on), FailsWith(v1::REASON_DEVICE_NOT_FOUND, ""));
+}
+
+TEST_F(FarmTest, ANodeDoesNotAnswerForTheOneThatHadItsAddress) {
+  b_.StopService(SIGKILL);
+  Join(b_, {"--node=d"});
+  const std::string old_name = "serial: '" + b_.phone->serial() + "@" +
+                               b_.rack().endpoint().ToString() + "/b'";
+  PollUntil([&] {
+    return absl::StrContains(Dump(a_, old_name).status().message(),
+                             "node d has that address");
+  });
+}
+
+TEST_F(FarmTest, OneKeyThroughTwoNodesAtOnceGetsOneLease) {
+  const auto acquire = [](Rig* via) {
+    absl::StatusOr<v1::AcquireLeaseResponse> outcome;
+    PollUntil([&] {
+      return !IsRetryable(
+          (outcome = Acquire(*via, "idempotency_key: 'k'")).status());
+    });
+    return Must(outcome).leases(0).lease_id();
+  };
+  auto first = std::async(std::launch::async, acquire, &a_);
+  auto second = std::async(std::launch::async, acquire, &b_);
+  EXPECT_EQ(first.get(), second.get());
+  EXPECT_EQ(Held(c_), 1);
+}
+
+TEST_F(FarmTest, AWaitingLeaseCanBeAbandonedAndAskedForAgain) {
+  const v1::AcquireLeaseResponse all = Must(Acquire(a_, "count: 3"));
+  const std::string request =
+      "idempotency_key: 'k' wait { seconds: 60 } ttl { seconds: 600 } filter { "
+      "serials: '" +
+      c_.phone->serial() + "' }";
+  grpc::ClientContext impatient;
+  impatient.set_deadline(std::chrono::system_clock::now() + 500ms);
+  v1::AcquireLeaseResponse none;
+  EXPECT_FALSE(Devices(a_.channel())
+                   .AcquireLease(&impatient,
+                                 Proto<v1::AcquireLeaseRequest>(request), &none)
+                   .ok());
+  auto again =
+      std::async(std::launch::async, [&] { return Acquire(a_, request); });
+  Must(Release(b_, all.leases(2)));
+  EXPECT_GT(Must(again.get()).leases(0).expires_at().seconds(),
+            time(nullptr) + 300);
+}
+
 TEST_F(FarmTest, ASecondNodeCannotTakeAName) {
   c_.StopService();
   Join(c_, {"--node=b"});

@@ -150,7 +150,7 @@ TEST_P(FileTest, WritesEditsAndPatchesAFileWithAnAwkwardName) {
   EXPECT_THAT(Ask(&Files::WriteFile, path + "if_sha256: ''"),
               FailsWith(v1::REASON_CONFLICT, "already exists"));
   EXPECT_THAT(Ask(&Files::EditFile, path + "old_text: 'b'"),
-              FailsWith(v1::REASON_INVALID_ARGUMENT, "occurs 2 times"));
+              FailsWith(v1::REASON_INVALID_ARGUMENT, "more than once"));
   EXPECT_THAT(Ask(&Files::EditFile, path + "old_text: 'z'"),
               FailsWith(v1::REASON_INVALID_ARGUMENT, "does not occur"));
 
@@ -166,8 +166,7 @@ TEST_P(FileTest, WritesEditsAndPatchesAFileWithAnAwkwardName) {
               FailsWith(v1::REASON_CONFLICT, "has changed"));
   Must(Ask(&Files::PatchFile, path + R"(diff: '@@ -1 +1 @@\n-a\n+A\n')"));
   EXPECT_EQ(Get(name), "A\nbc\nbc\n");
-  EXPECT_EQ(fs::status(root_ / name).permissions() & fs::perms::owner_all,
-            fs::perms::owner_all);
+  EXPECT_EQ(fs::status(root_ / name).permissions(), fs::perms::owner_all);
   EXPECT_THAT(Listed("path: '~' recursive: true"),
               ElementsAre("~/new dir", "~/" + name));
 
@@ -253,6 +252,34 @@ TEST_P(FileTest, ACommandGivesItsOutputAndStatus) {
   EXPECT_THAT(
       Ask(&Commands::RunTest, "template_id: 'slow' timeout { seconds: 100 }"),
       FailsWith(v1::REASON_TIMEOUT, "0.5s"));
+}
+
+TEST_P(FileTest, ACommandLeavesNothingRunningAndCanBeInterrupted) {
+  EXPECT_EQ(
+      Must(Ask(&Commands::Exec,
+               "command: 'sleep 100 & echo begun' timeout { seconds: 50 }"))
+          .result()
+          .output(),
+      "begun\n");
+  EXPECT_EQ(Must(Ask(&Commands::Exec,
+                     "command: 'trap \"exit 9\" INT; kill -INT $$; exit 0'"))
+                .result()
+                .exit_code(),
+            9);
+}
+
+TEST_P(FileTest, AKeyTellsUploadsApartByAllOfTheirBytes) {
+  const std::string start(3 << 20, 'x');
+  const auto push = [&](const std::string& ending) {
+    return Cli({"--key", "k", "files", "push", "-", "/sdcard/Download/a"},
+               start + ending);
+  };
+  EXPECT_EQ(push("1").exit_code, 0);
+  EXPECT_THAT(push("1").err, HasSubstr("used before"));
+  EXPECT_THAT(push("2").err, HasSubstr("IDEMPOTENCY_CONFLICT"));
+  EXPECT_THAT(Cli({"files", "push", "/", "/sdcard/Download/a"}).err,
+              HasSubstr("cannot read /"));
+  EXPECT_TRUE(Get("a") == start + "1");
 }
 
 TEST_P(FileTest, CancellingACommandKillsWhatItStarted) {

@@ -44,6 +44,7 @@ export class Farm {
     const addresses = output.match(/127\.0\.0\.1:\d+/g);
     [this.adbServer, ...this.serials] = addresses;
     this.serials.sort();
+    this.iphones = [...output.matchAll(/^wda (\S+)/gm)].map(([, wda]) => wda);
     await this.startService();
   }
 
@@ -53,6 +54,7 @@ export class Farm {
       [
         `--listen=${this.address ?? "127.0.0.1:0"}`,
         `--adb_server=${this.adbServer}`,
+        `--wda=${this.iphones.join(",")}`,
         `--state_dir=${join(this.folder, "state")}`,
       ],
       /listening on ([\d.]+:\d+)\D/,

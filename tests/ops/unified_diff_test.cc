@@ -47,6 +47,10 @@ TEST(UnifiedDiffTest, AHunkMayMoveButNeverGuesses) {
               FailsWith(v1::REASON_CONFLICT, "several places"));
   EXPECT_THAT(Patched("a\nB\n", diff),
               FailsWith(v1::REASON_CONFLICT, "does not match"));
+  EXPECT_THAT(Patched("a\n", "--- /dev/null\n@@ -0,0 +1 @@\n+b\n"),
+              FailsWith(v1::REASON_CONFLICT, "exists"));
+  EXPECT_THAT(Patched("a", "@@ -1,0 +2 @@\n+b\n"),
+              FailsWith(v1::REASON_CONFLICT, "no end"));
   for (const std::string& bad :
        {std::string("hello"), diff + "+d\n", diff.substr(0, diff.size() - 3),
         diff + "--- other\n", "+++ /dev/null\n" + diff}) {

@@ -1044,8 +1044,10 @@ type AcquireLeaseResponse struct {
 	FreeCount int32 `protobuf:"varint,4,opt,name=free_count,json=freeCount,proto3" json:"free_count,omitempty"`
 	// In a farm, the nodes that gave no answer, and so offered no devices.
 	UnreachableNodes []string `protobuf:"bytes,5,rep,name=unreachable_nodes,json=unreachableNodes,proto3" json:"unreachable_nodes,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// For a dry run with a key: a call with that key is under way.
+	KeyInUse      bool `protobuf:"varint,6,opt,name=key_in_use,json=keyInUse,proto3" json:"key_in_use,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AcquireLeaseResponse) Reset() {
@@ -1111,6 +1113,13 @@ func (x *AcquireLeaseResponse) GetUnreachableNodes() []string {
 		return x.UnreachableNodes
 	}
 	return nil
+}
+
+func (x *AcquireLeaseResponse) GetKeyInUse() bool {
+	if x != nil {
+		return x.KeyInUse
+	}
+	return false
 }
 
 // Asks to keep a device longer.
@@ -1467,14 +1476,16 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x05owner\x18\x05 \x01(\tR\x05owner\x12'\n" +
 	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
 	"\adry_run\x18\a \x01(\bR\x06dryRunB\b\n" +
-	"\x06_count\"\xcf\x01\n" +
+	"\x06_count\"\xed\x01\n" +
 	"\x14AcquireLeaseResponse\x12(\n" +
 	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12\x1a\n" +
 	"\breplayed\x18\x02 \x01(\bR\breplayed\x12%\n" +
 	"\x0ematching_count\x18\x03 \x01(\x05R\rmatchingCount\x12\x1d\n" +
 	"\n" +
 	"free_count\x18\x04 \x01(\x05R\tfreeCount\x12+\n" +
-	"\x11unreachable_nodes\x18\x05 \x03(\tR\x10unreachableNodes\"[\n" +
+	"\x11unreachable_nodes\x18\x05 \x03(\tR\x10unreachableNodes\x12\x1c\n" +
+	"\n" +
+	"key_in_use\x18\x06 \x01(\bR\bkeyInUse\"[\n" +
 	"\x11RenewLeaseRequest\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12+\n" +
 	"\x03ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"<\n" +

@@ -1121,8 +1121,7 @@ func (x *WriteFileResponse) GetSha256() string {
 	return ""
 }
 
-// One piece of a file. After the first, set only `content` and `last`. A key
-// covers only the first.
+// One piece of a file. After the first, set only `content` and `last`.
 type UploadFileRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The device, as ListDevices names it. Empty means the only device.
@@ -1145,8 +1144,11 @@ type UploadFileRequest struct {
 	Labels map[string]string `protobuf:"bytes,8,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Makes a retry safe, as for an action.
 	IdempotencyKey string `protobuf:"bytes,9,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The SHA-256 of the whole new file, in hex, which is checked before it is
+	// written. A key needs it, to tell one upload from another.
+	Sha256        string `protobuf:"bytes,10,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UploadFileRequest) Reset() {
@@ -1238,6 +1240,13 @@ func (x *UploadFileRequest) GetLabels() map[string]string {
 func (x *UploadFileRequest) GetIdempotencyKey() string {
 	if x != nil {
 		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *UploadFileRequest) GetSha256() string {
+	if x != nil {
+		return x.Sha256
 	}
 	return ""
 }
@@ -1877,7 +1886,7 @@ const file_uiwire_v1_file_proto_rawDesc = "" +
 	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12\x1a\n" +
 	"\breplayed\x18\x04 \x01(\bR\breplayed\x12'\n" +
 	"\x04file\x18\x05 \x01(\v2\x13.uiwire.v1.FileInfoR\x04file\x12\x16\n" +
-	"\x06sha256\x18\x06 \x01(\tR\x06sha256\"\x93\x03\n" +
+	"\x06sha256\x18\x06 \x01(\tR\x06sha256\"\xab\x03\n" +
 	"\x11UploadFileRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
 	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12\x12\n" +
@@ -1887,7 +1896,9 @@ const file_uiwire_v1_file_proto_rawDesc = "" +
 	"\tif_sha256\x18\x06 \x01(\tH\x00R\bifSha256\x88\x01\x01\x123\n" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12@\n" +
 	"\x06labels\x18\b \x03(\v2(.uiwire.v1.UploadFileRequest.LabelsEntryR\x06labels\x12'\n" +
-	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\x1a9\n" +
+	"\x0fidempotency_key\x18\t \x01(\tR\x0eidempotencyKey\x12\x16\n" +
+	"\x06sha256\x18\n" +
+	" \x01(\tR\x06sha256\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +

@@ -72,7 +72,8 @@ export class Live {
     }
     // Nodes and locators cost far more than the XML, and seldom change.
     if (xml !== this.#tree?.xml) {
-      this.#tree = { xml, screen: await Screen.fromXml(xml, signal) };
+      const screen = await Screen.ofDevice(target, signal);
+      this.#tree = { xml: screen.xml, screen };
     }
     const driver = snapshot?.driver.replace("DRIVER_", "").toLowerCase();
     const caption = [driver, snapshot?.driver_note].filter(Boolean).join(": ");

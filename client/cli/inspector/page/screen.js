@@ -1,7 +1,7 @@
 // One parsed dump: its tree, its size, and what lies at a point.
 import { call, MAX_REPLY_BYTES, toBase64 } from "./api.js";
 
-/** @import {Dump, Element, Point} from "./types.js" */
+/** @import {Dump, Element, Point, Target} from "./types.js" */
 /**
  * @typedef {Element & {index: number, depth: number, position: number,
  *   path: string, parent?: UiNode, children: UiNode[]}} UiNode
@@ -25,6 +25,12 @@ export function lineage(node) {
   return nodes;
 }
 
+const WITH_NODES = {
+  include_nodes: true,
+  include_locators: true,
+  max_reply_bytes: MAX_REPLY_BYTES,
+};
+
 export class Screen {
   /** @type {UiNode[]} */ nodes = [];
   /** @type {UiNode[]} */ roots = [];
@@ -32,13 +38,19 @@ export class Screen {
 
   /** @param {string} savedDump In base64. @param {AbortSignal} [signal] */
   static async parse(savedDump, signal) {
-    const request = {
-      saved_dump: savedDump,
-      include_nodes: true,
-      include_locators: true,
-      max_reply_bytes: MAX_REPLY_BYTES,
-    };
+    const request = { saved_dump: savedDump, ...WITH_NODES };
     return new Screen(await call("UiService/Dump", request, signal), savedDump);
+  }
+
+  /**
+   * The capture just taken. Its XML alone would not do: iOS writes that in
+   * points, and leaves out the focus.
+   * @param {Target} target @param {AbortSignal} signal
+   */
+  static async ofDevice(target, signal) {
+    const request = { ...target, ...WITH_NODES, max_age: "2s" };
+    const dump = await call("UiService/Dump", request, signal);
+    return new Screen(dump, toBase64(dump.xml));
   }
 
   /** @param {string} xml @param {AbortSignal} signal */
