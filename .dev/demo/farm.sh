@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154 # begin_scratch sets scratch and started.
 # The farm demo: a real etcd, and three nodes with their own adb servers and phones.
 
 # A loopback port that nothing answers on, below those that the kernel hands out.

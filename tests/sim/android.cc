@@ -90,8 +90,9 @@ Instant Android::busy_until() const {
 std::optional<std::string> Android::Xml(const RenderOptions& options) {
   if (!awake) return std::nullopt;
   if (!documents.empty()) return documents[shown_document % documents.size()];
-  if (cached_.empty() || app.changes_by_itself() ||
-      options != cached_options_) {
+  // Never kept, since a screenshot may be what sees it change.
+  if (app.changes_by_itself()) return RenderXml(Build(), options);
+  if (cached_.empty() || options != cached_options_) {
     cached_ = RenderXml(Build(), options);
     cached_options_ = options;
   }
