@@ -37,8 +37,9 @@ absl::StatusOr<Quota::Permit> Quota::Take(const std::string& account,
   return Permit(nullptr, [ledger = ledger_, account, amount](void*) {
     const std::lock_guard returning(ledger->mutex);
     ledger->taken -= amount;
-    if ((ledger->by_account[account] -= amount) == 0)
-      ledger->by_account.erase(account);
+    size_t& rest = ledger->by_account[account];
+    rest -= amount;
+    if (rest == 0) ledger->by_account.erase(account);
   });
 }
 

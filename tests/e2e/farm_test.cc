@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <fstream>
 #include <future>
@@ -222,6 +223,7 @@ TEST_F(FarmTest, AKilledNodeFailsItsOwnCallsAndLeavesTheList) {
 
 TEST_F(FarmTest, AFrozenNodeIsNamedAndHoldsUpNoOther) {
   kill(c_.service_pid(), SIGSTOP);
+  waitpid(c_.service_pid(), nullptr, WUNTRACED);
   auto stuck = std::async([&] { return Dump(a_, c_.on); });
   EXPECT_THAT(Listing(a_).unreachable_nodes(), ElementsAre("c"));
   EXPECT_THAT(Dump(a_, b_.on), IsOk());

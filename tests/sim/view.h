@@ -47,8 +47,8 @@ struct RenderOptions {
   Dialect dialect = Dialect::kUiAutomator;
   int sdk = 34;
   int max_depth = 100'000;
-  std::string preferred_app;  // WebDriverAgent reads this one through a prompt.
   std::string toast;
+  std::string preferred_app;  // WebDriverAgent reads this one through a prompt.
 
   bool operator==(const RenderOptions&) const = default;
 };

@@ -13,7 +13,7 @@ namespace uiwire::test {
 inline std::string MakeCertificate(const std::filesystem::path& folder,
                                    const std::string& name,
                                    const std::string& issuer = "") {
-  const std::string stem = folder / name;
+  std::string stem = folder / name;
   std::vector<std::string> argv = {"openssl",
                                    "req",
                                    "-x509",
