@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # With arguments, runs only those scenarios; `micro` is parse and query.
 
-need_etcd
 build uiwire-microbench uiwire-bench
+need_etcd
 missed=0
 if [[ $# == 0 || $1 == micro ]]; then
   build/bin/uiwire-microbench --benchmark_min_time=0.1 --benchmark_repetitions=9 \

@@ -8,6 +8,7 @@ if ! command -v micromamba >/dev/null; then
 fi
 prefix=$PWD/build-conda/prefix
 [[ -d $prefix ]] || micromamba create -y -q -p "$prefix" -c conda-forge libgrpc
+need_packages "${BUILD_PACKAGES[@]}"
 need_etcd
 fetch_apks || true
 # The prefix also has a newer C++ library, which its packages need, and its
