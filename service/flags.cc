@@ -102,7 +102,8 @@ ABSL_FLAG(uint32_t, task_retention_bytes,
           uiwire::EngineOptions().retention.bytes,
           "The most that finished tasks may take, in memory and on disk.");
 ABSL_FLAG(bool, require_idempotency_key, false,
-          "Refuse actions, batches that act, and leases without a key.");
+          "Refuse actions, batches that act, file writes, commands and leases "
+          "without a key.");
 
 namespace uiwire {
 namespace {

@@ -201,13 +201,13 @@ void Monitor(Session& session, const v1::WatchTasksRequest& request) {
 }  // namespace
 
 void AddTasksCommand(CLI::App& app, Session& session) {
-  CLI::App& tasks = *app.add_subcommand(
-      "tasks", "List, show, wait for or cancel waits, actions and batches");
+  CLI::App& tasks =
+      *app.add_subcommand("tasks", "List, show, wait for or cancel tasks");
   AddList(tasks, session);
   AddTaskCommands(tasks, session);
 
   Command<v1::WatchTasksRequest> monitor(
-      app, "monitor", "Show waits and batches live, until interrupted",
+      app, "monitor", "Show tasks live, until interrupted",
       "  uiwire monitor --label job=nightly");
   monitor.Run([&session](const v1::WatchTasksRequest& request) {
     Monitor(session, request);

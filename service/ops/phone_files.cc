@@ -111,9 +111,10 @@ absl::StatusOr<Place> PhoneFiles::Follow(const std::string& link,
     if (names && std::ranges::count(*names, "..") == 0)
       return Place{roots_.folders()[i - 1], *std::move(names)};
   }
-  return Error(
-      v1::REASON_FORBIDDEN, Quoted(shown, 200),
-      " goes through a symbolic link that does not lead into --file_roots");
+  return Error(v1::REASON_FORBIDDEN, Quoted(shown, 200),
+               " goes through a symbolic link that does not lead into "
+               "--file_roots")
+      .Remedy("Name the file by a path inside those folders.");
 }
 
 absl::StatusOr<Found> PhoneFiles::Find(const Place& asked) {

@@ -82,7 +82,8 @@ absl::StatusOr<Place> Roots::Locate(absl::string_view path,
   if (place) return *place;
   return Error(v1::REASON_FORBIDDEN, field, ": ", Quoted(path, 200),
                " is not inside ", absl::StrJoin(folders_, " or "),
-               " (--file_roots)");
+               " (--file_roots)")
+      .Remedy("Use a path inside those folders.");
 }
 
 }  // namespace uiwire::ops

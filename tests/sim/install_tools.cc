@@ -100,7 +100,8 @@ int Instrument(const ToolCall& call) {
       call.phone.With([&](PhoneState& state) -> std::string {
         if (opens_hidden_api && state.options.sdk < 28)
           return "Error: Unknown option: --no-hidden-api-checks\n";
-        if (state.uia2.version.empty() || !state.uia2.has_runner) {
+        if (state.uia2.version.empty() || !state.uia2.has_runner ||
+            !call.args.back().starts_with(kRunnerPackage)) {
           return "INSTRUMENTATION_FAILED: " + call.args.back() + "\n";
         }
         state.StopUia2();

@@ -221,7 +221,7 @@ type ErrorDetail struct {
 	Remedy string `protobuf:"bytes,3,opt,name=remedy,proto3" json:"remedy,omitempty"`
 	// The batch step that failed, from 1. Zero outside a batch.
 	Step int32 `protobuf:"varint,4,opt,name=step,proto3" json:"step,omitempty"`
-	// The wait, action or batch that failed. Empty for other calls.
+	// The task that failed. Empty for a call that is no task.
 	TaskId string `protobuf:"bytes,5,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// The summaries of the batch steps that ran. To fit in the trailers they
 	// are shortened, and then the earliest are left out, which
