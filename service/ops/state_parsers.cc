@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <map>
+#include <memory>
+#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -17,11 +19,24 @@
 namespace uiwire::ops {
 namespace {
 
+// Compiling takes far longer than matching. One pattern holds a name from the
+// phone, so the cache has a limit.
+std::shared_ptr<const RE2> Compiled(const std::string& pattern) {
+  static auto& mutex = *new std::mutex;
+  static auto& cache = *new std::map<std::string, std::shared_ptr<const RE2>>;
+  const std::lock_guard lock(mutex);
+  if (cache.size() > 256) cache.clear();
+  std::shared_ptr<const RE2>& compiled = cache[pattern];
+  if (compiled == nullptr) compiled = std::make_shared<RE2>("(?m)" + pattern);
+  return compiled;
+}
+
 // The first match of the pattern's one group. `^` and `$` are a line's.
 template <typename T = std::string>
 std::optional<T> Grab(absl::string_view text, const std::string& pattern) {
   T value;
-  if (!RE2::PartialMatch({text.data(), text.size()}, "(?m)" + pattern, &value))
+  if (!RE2::PartialMatch({text.data(), text.size()}, *Compiled(pattern),
+                         &value))
     return std::nullopt;
   return value;
 }
@@ -156,16 +171,20 @@ absl::StatusOr<v1::StorageState> ParseStorage(absl::string_view output) {
   const re2::StringPiece text(output.data(), output.size());
   std::string total, free;
   v1::StorageState storage;
-  if (RE2::PartialMatch(text, R"(Data-Free: (\d{1,12})K / (\d{1,12})K)", &free,
-                        &total) ||
-      RE2::PartialMatch(text, R"(\s(\d{1,12}) +\d+ +(\d{1,12}) +\d+% /data)",
-                        &total, &free)) {
+  if (RE2::PartialMatch(text,
+                        *Compiled(R"(Data-Free: (\d{1,12})K / (\d{1,12})K)"),
+                        &free, &total) ||
+      RE2::PartialMatch(
+          text, *Compiled(R"(\s(\d{1,12}) +\d+ +(\d{1,12}) +\d+% /data)"),
+          &total, &free)) {
     total += "K";
     free += "K";
-  } else if (!RE2::PartialMatch(
-                 text,
-                 R"((?m)^/data +([\d.]{1,6}[KMGT]) +\S+ +([\d.]{1,6}[KMGT]) )",
-                 &total, &free)) {
+  } else if (
+      !RE2::PartialMatch(
+          text,
+          *Compiled(
+              R"((?m)^/data +([\d.]{1,6}[KMGT]) +\S+ +([\d.]{1,6}[KMGT]) )"),
+          &total, &free)) {
     return NotReported("its storage", output);
   }
   storage.set_total_bytes(BytesIn(total));
