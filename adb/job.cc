@@ -9,14 +9,17 @@ namespace {
 
 // adbd tells only its own child of a hang-up, and Android 6 not even that, so a
 // watchdog waits for the end of the input. The shell leads the process group.
-// What the command leaves running gets SIGHUP, as when a terminal closes.
+// What the command leaves running gets SIGHUP, as when a terminal closes: a
+// little later and twice, since a program that is still starting can miss it.
 std::string WithWatchdog(absl::string_view command) {
   return absl::StrCat(
       "exec 3<&0; (trap '' HUP; read x <&3; kill -KILL -$$ || pkill -KILL -P "
       "$$) >/dev/null 2>&1 & w=$!; sh -c ",
       Quote(command),
-      " </dev/null 3<&-; s=$?; trap '' HUP; { kill -KILL $w; wait $w; kill "
-      "-HUP -$$; } 2>/dev/null; ");
+      " </dev/null 3<&-; s=$?; trap '' HUP; { kill -KILL $w; wait $w; } "
+      "2>/dev/null; "
+      "(exec </dev/null >/dev/null 2>&1 3<&-; for t in 0.3 2; do sleep $t; "
+      "kill -HUP -$$; done) & ");
 }
 
 absl::StatusOr<int> FollowPackets(Socket& socket, BoundedOutput& out,
