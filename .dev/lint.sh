@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 
-need_packages clang-format-16 clang-tidy-16 shellcheck
+need_packages clang-format-16 clang-tidy-16 python3-venv shellcheck
 mapfile -t sources < <(git ls-files --cached --others --exclude-standard '*.cc' '*.h')
 if [[ ${1:-} == fix ]]; then
   clang-format-16 -i "${sources[@]}"
@@ -12,6 +12,15 @@ clang-format-16 --dry-run --Werror "${sources[@]}"
 
 say shellcheck
 git grep -lz '^#!/usr/bin/env bash' | xargs -0 shellcheck -x .dev/*.sh .dev/demo/*.sh
+
+say "ruff and mypy"
+python_tools=build/tools/python
+[[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
+# The versions are those in client/python/check.
+"$python_tools/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8
+"$python_tools/bin/ruff" check --no-cache tests/screens
+"$python_tools/bin/ruff" format --no-cache --check tests/screens
+"$python_tools/bin/mypy" --strict --cache-dir "$python_tools/mypy-cache" tests/screens
 
 say buf
 proto/check
