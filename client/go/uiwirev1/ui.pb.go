@@ -81,6 +81,67 @@ func (Driver) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{0}
 }
 
+// What a window is for.
+type WindowKind int32
+
+const (
+	// In a selector: the apps' windows, and whichever window is active.
+	WindowKind_WINDOW_KIND_UNSPECIFIED WindowKind = 0
+	// An app's screen, dialog or popup.
+	WindowKind_WINDOW_KIND_APP WindowKind = 1
+	// The on-screen keyboard.
+	WindowKind_WINDOW_KIND_KEYBOARD WindowKind = 2
+	// A system bar, the notification shade or the lock screen.
+	WindowKind_WINDOW_KIND_SYSTEM WindowKind = 3
+	// An accessibility or magnification overlay.
+	WindowKind_WINDOW_KIND_OVERLAY WindowKind = 4
+)
+
+// Enum value maps for WindowKind.
+var (
+	WindowKind_name = map[int32]string{
+		0: "WINDOW_KIND_UNSPECIFIED",
+		1: "WINDOW_KIND_APP",
+		2: "WINDOW_KIND_KEYBOARD",
+		3: "WINDOW_KIND_SYSTEM",
+		4: "WINDOW_KIND_OVERLAY",
+	}
+	WindowKind_value = map[string]int32{
+		"WINDOW_KIND_UNSPECIFIED": 0,
+		"WINDOW_KIND_APP":         1,
+		"WINDOW_KIND_KEYBOARD":    2,
+		"WINDOW_KIND_SYSTEM":      3,
+		"WINDOW_KIND_OVERLAY":     4,
+	}
+)
+
+func (x WindowKind) Enum() *WindowKind {
+	p := new(WindowKind)
+	*p = x
+	return p
+}
+
+func (x WindowKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WindowKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_ui_proto_enumTypes[1].Descriptor()
+}
+
+func (WindowKind) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_ui_proto_enumTypes[1]
+}
+
+func (x WindowKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WindowKind.Descriptor instead.
+func (WindowKind) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{1}
+}
+
 // What an expectation asks of the screen. The target is the one visible match.
 type Condition int32
 
@@ -97,7 +158,8 @@ const (
 	Condition_CONDITION_HIDDEN Condition = 4
 	// Exactly `count` matches are visible.
 	Condition_CONDITION_COUNT Condition = 5
-	// The target's text contains `text`, or with `exact` equals it.
+	// The target's text contains `text`, or with `exact` equals it. Invisible
+	// marks are ignored, and look-alike spaces and punctuation are equal.
 	Condition_CONDITION_TEXT Condition = 6
 	// The target is a field that holds exactly `text`. Refused for a password.
 	Condition_CONDITION_VALUE Condition = 7
@@ -166,11 +228,11 @@ func (x Condition) String() string {
 }
 
 func (Condition) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[1].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[2].Descriptor()
 }
 
 func (Condition) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[1]
+	return &file_uiwire_v1_ui_proto_enumTypes[2]
 }
 
 func (x Condition) Number() protoreflect.EnumNumber {
@@ -179,7 +241,7 @@ func (x Condition) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Condition.Descriptor instead.
 func (Condition) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{1}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
 }
 
 // A way across the screen.
@@ -227,11 +289,11 @@ func (x Direction) String() string {
 }
 
 func (Direction) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[2].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
 }
 
 func (Direction) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[2]
+	return &file_uiwire_v1_ui_proto_enumTypes[3]
 }
 
 func (x Direction) Number() protoreflect.EnumNumber {
@@ -240,7 +302,7 @@ func (x Direction) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Direction.Descriptor instead.
 func (Direction) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
 }
 
 // A kind of sound that has a volume of its own.
@@ -300,11 +362,11 @@ func (x AudioStream) String() string {
 }
 
 func (AudioStream) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
 }
 
 func (AudioStream) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[3]
+	return &file_uiwire_v1_ui_proto_enumTypes[4]
 }
 
 func (x AudioStream) Number() protoreflect.EnumNumber {
@@ -313,7 +375,7 @@ func (x AudioStream) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AudioStream.Descriptor instead.
 func (AudioStream) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
 }
 
 // An image encoding.
@@ -353,11 +415,11 @@ func (x ImageFormat) String() string {
 }
 
 func (ImageFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
 }
 
 func (ImageFormat) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[4]
+	return &file_uiwire_v1_ui_proto_enumTypes[5]
 }
 
 func (x ImageFormat) Number() protoreflect.EnumNumber {
@@ -366,7 +428,7 @@ func (x ImageFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ImageFormat.Descriptor instead.
 func (ImageFormat) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
 }
 
 // The capture that a reply was read from.
@@ -383,7 +445,10 @@ type Snapshot struct {
 	// Quarter turns of the display, 0 to 3.
 	Rotation int32 `protobuf:"varint,5,opt,name=rotation,proto3" json:"rotation,omitempty"`
 	// Why the service fell back to this driver. Empty if it did not.
-	DriverNote    string `protobuf:"bytes,6,opt,name=driver_note,json=driverNote,proto3" json:"driver_note,omitempty"`
+	DriverNote string `protobuf:"bytes,6,opt,name=driver_note,json=driverNote,proto3" json:"driver_note,omitempty"`
+	// The tree is deeper than the device can report, and its deepest levels are
+	// missing. What it shows is there, but it proves no absence.
+	Cut           bool `protobuf:"varint,7,opt,name=cut,proto3" json:"cut,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -458,6 +523,13 @@ func (x *Snapshot) GetDriverNote() string {
 		return x.DriverNote
 	}
 	return ""
+}
+
+func (x *Snapshot) GetCut() bool {
+	if x != nil {
+		return x.Cut
+	}
+	return false
 }
 
 // A rectangle in screen pixels. `right` and `bottom` are exclusive.
@@ -650,7 +722,9 @@ type Element struct {
 	// screen. Set by Map and WaitFor.
 	Ref string `protobuf:"bytes,19,opt,name=ref,proto3" json:"ref,omitempty"`
 	// Where it is. Unset when the device gave no readable bounds.
-	Bounds        *Bounds `protobuf:"bytes,20,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	Bounds *Bounds `protobuf:"bytes,20,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	// It is an empty field, and `text` is only its hint.
+	ShowingHint   bool `protobuf:"varint,21,opt,name=showing_hint,json=showingHint,proto3" json:"showing_hint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -825,6 +899,95 @@ func (x *Element) GetBounds() *Bounds {
 	return nil
 }
 
+func (x *Element) GetShowingHint() bool {
+	if x != nil {
+		return x.ShowingHint
+	}
+	return false
+}
+
+// One window on the display.
+type Window struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it is for.
+	Kind WindowKind `protobuf:"varint,1,opt,name=kind,proto3,enum=uiwire.v1.WindowKind" json:"kind,omitempty"`
+	// The app that owns it. Empty if the device does not say.
+	Package string `protobuf:"bytes,2,opt,name=package,proto3" json:"package,omitempty"`
+	// Where it takes touches. Unset if the device does not say.
+	Bounds *Bounds `protobuf:"bytes,3,opt,name=bounds,proto3" json:"bounds,omitempty"`
+	// A window covers those with a lower number.
+	Layer int32 `protobuf:"varint,4,opt,name=layer,proto3" json:"layer,omitempty"`
+	// Whether it is the one that the user is working in.
+	Active        bool `protobuf:"varint,5,opt,name=active,proto3" json:"active,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Window) Reset() {
+	*x = Window{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Window) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Window) ProtoMessage() {}
+
+func (x *Window) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Window.ProtoReflect.Descriptor instead.
+func (*Window) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Window) GetKind() WindowKind {
+	if x != nil {
+		return x.Kind
+	}
+	return WindowKind_WINDOW_KIND_UNSPECIFIED
+}
+
+func (x *Window) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+func (x *Window) GetBounds() *Bounds {
+	if x != nil {
+		return x.Bounds
+	}
+	return nil
+}
+
+func (x *Window) GetLayer() int32 {
+	if x != nil {
+		return x.Layer
+	}
+	return 0
+}
+
+func (x *Window) GetActive() bool {
+	if x != nil {
+		return x.Active
+	}
+	return false
+}
+
 // An element and its place in the tree.
 type Node struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -840,7 +1003,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[4]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -852,7 +1015,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[4]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -865,7 +1028,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Node) GetElement() *Element {
@@ -954,15 +1117,19 @@ type Selector struct {
 	Nth *int32 `protobuf:"varint,27,opt,name=nth,proto3,oneof" json:"nth,omitempty"`
 	// The shorthand for people: `text=Sign in`, `label=Email`, `testid=submit`,
 	// `role=button`, `class=Button`, `xpath=//...` or `@e5`; then `,role=R` and
-	// `,nth=N`. `A >> B` is B inside A.
-	Locator       *string `protobuf:"bytes,28,opt,name=locator,proto3,oneof" json:"locator,omitempty"`
+	// `,nth=N`. `A >> B` is B inside A, and `row=Pears >> B` is B in the row that
+	// has those words.
+	Locator *string `protobuf:"bytes,28,opt,name=locator,proto3,oneof" json:"locator,omitempty"`
+	// Looks in windows of this kind, where the driver has their nodes. It applies
+	// to the whole selector, nested ones included.
+	Window        WindowKind `protobuf:"varint,29,opt,name=window,proto3,enum=uiwire.v1.WindowKind" json:"window,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Selector) Reset() {
 	*x = Selector{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[5]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -974,7 +1141,7 @@ func (x *Selector) String() string {
 func (*Selector) ProtoMessage() {}
 
 func (x *Selector) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[5]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -987,7 +1154,7 @@ func (x *Selector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Selector.ProtoReflect.Descriptor instead.
 func (*Selector) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Selector) GetText() string {
@@ -1186,6 +1353,13 @@ func (x *Selector) GetLocator() string {
 	return ""
 }
 
+func (x *Selector) GetWindow() WindowKind {
+	if x != nil {
+		return x.Window
+	}
+	return WindowKind_WINDOW_KIND_UNSPECIFIED
+}
+
 // Asks for the screen's hierarchy.
 type DumpRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1218,7 +1392,7 @@ type DumpRequest struct {
 
 func (x *DumpRequest) Reset() {
 	*x = DumpRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[6]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1230,7 +1404,7 @@ func (x *DumpRequest) String() string {
 func (*DumpRequest) ProtoMessage() {}
 
 func (x *DumpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[6]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1243,7 +1417,7 @@ func (x *DumpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DumpRequest.ProtoReflect.Descriptor instead.
 func (*DumpRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DumpRequest) GetSerial() string {
@@ -1343,14 +1517,17 @@ type DumpResponse struct {
 	// Whether a limit left anything out.
 	Truncated bool `protobuf:"varint,7,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// The capture that was read.
-	Snapshot      *Snapshot `protobuf:"bytes,8,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	Snapshot *Snapshot `protobuf:"bytes,8,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	// The windows that were read. On Android the others, such as the keyboard,
+	// are listed too while a text field has focus.
+	Windows       []*Window `protobuf:"bytes,9,rep,name=windows,proto3" json:"windows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DumpResponse) Reset() {
 	*x = DumpResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1362,7 +1539,7 @@ func (x *DumpResponse) String() string {
 func (*DumpResponse) ProtoMessage() {}
 
 func (x *DumpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1375,7 +1552,7 @@ func (x *DumpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DumpResponse.ProtoReflect.Descriptor instead.
 func (*DumpResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DumpResponse) GetSerial() string {
@@ -1434,6 +1611,13 @@ func (x *DumpResponse) GetSnapshot() *Snapshot {
 	return nil
 }
 
+func (x *DumpResponse) GetWindows() []*Window {
+	if x != nil {
+		return x.Windows
+	}
+	return nil
+}
+
 // Asks for the elements that match a selector.
 type FindRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1465,7 +1649,7 @@ type FindRequest struct {
 
 func (x *FindRequest) Reset() {
 	*x = FindRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1477,7 +1661,7 @@ func (x *FindRequest) String() string {
 func (*FindRequest) ProtoMessage() {}
 
 func (x *FindRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1490,7 +1674,7 @@ func (x *FindRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindRequest.ProtoReflect.Descriptor instead.
 func (*FindRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FindRequest) GetSerial() string {
@@ -1587,7 +1771,7 @@ type FindResponse struct {
 
 func (x *FindResponse) Reset() {
 	*x = FindResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1599,7 +1783,7 @@ func (x *FindResponse) String() string {
 func (*FindResponse) ProtoMessage() {}
 
 func (x *FindResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1612,7 +1796,7 @@ func (x *FindResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindResponse.ProtoReflect.Descriptor instead.
 func (*FindResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{9}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FindResponse) GetSerial() string {
@@ -1687,7 +1871,7 @@ type Expectation struct {
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1883,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1896,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{10}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Expectation) GetSelector() *Selector {
@@ -1794,7 +1978,7 @@ type WaitForRequest struct {
 
 func (x *WaitForRequest) Reset() {
 	*x = WaitForRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1806,7 +1990,7 @@ func (x *WaitForRequest) String() string {
 func (*WaitForRequest) ProtoMessage() {}
 
 func (x *WaitForRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1819,7 +2003,7 @@ func (x *WaitForRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitForRequest.ProtoReflect.Descriptor instead.
 func (*WaitForRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{11}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *WaitForRequest) GetSerial() string {
@@ -1901,7 +2085,7 @@ type WaitForResponse struct {
 
 func (x *WaitForResponse) Reset() {
 	*x = WaitForResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1913,7 +2097,7 @@ func (x *WaitForResponse) String() string {
 func (*WaitForResponse) ProtoMessage() {}
 
 func (x *WaitForResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1926,7 +2110,7 @@ func (x *WaitForResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitForResponse.ProtoReflect.Descriptor instead.
 func (*WaitForResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{12}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *WaitForResponse) GetUpdate() isWaitForResponse_Update {
@@ -1993,7 +2177,7 @@ type WaitProgress struct {
 
 func (x *WaitProgress) Reset() {
 	*x = WaitProgress{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2005,7 +2189,7 @@ func (x *WaitProgress) String() string {
 func (*WaitProgress) ProtoMessage() {}
 
 func (x *WaitProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2018,7 +2202,7 @@ func (x *WaitProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitProgress.ProtoReflect.Descriptor instead.
 func (*WaitProgress) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{13}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *WaitProgress) GetPollCount() int32 {
@@ -2094,7 +2278,7 @@ type WaitResult struct {
 
 func (x *WaitResult) Reset() {
 	*x = WaitResult{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2106,7 +2290,7 @@ func (x *WaitResult) String() string {
 func (*WaitResult) ProtoMessage() {}
 
 func (x *WaitResult) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2119,7 +2303,7 @@ func (x *WaitResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitResult.ProtoReflect.Descriptor instead.
 func (*WaitResult) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{14}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *WaitResult) GetSerial() string {
@@ -2209,14 +2393,16 @@ type TapAction struct {
 	// Keeps the finger down this long, over 0 to 10 s. 1 s is a long press.
 	Hold *durationpb.Duration `protobuf:"bytes,3,opt,name=hold,proto3" json:"hold,omitempty"`
 	// 1, or 2 for a double tap. Unset means 1.
-	TapCount      *int32 `protobuf:"varint,4,opt,name=tap_count,json=tapCount,proto3,oneof" json:"tap_count,omitempty"`
+	TapCount *int32 `protobuf:"varint,4,opt,name=tap_count,json=tapCount,proto3,oneof" json:"tap_count,omitempty"`
+	// Where in `target` to tap, in pixels from its top left corner.
+	Offset        *Point `protobuf:"bytes,5,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TapAction) Reset() {
 	*x = TapAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2228,7 +2414,7 @@ func (x *TapAction) String() string {
 func (*TapAction) ProtoMessage() {}
 
 func (x *TapAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2241,7 +2427,7 @@ func (x *TapAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TapAction.ProtoReflect.Descriptor instead.
 func (*TapAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{15}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TapAction) GetTarget() *Selector {
@@ -2272,10 +2458,17 @@ func (x *TapAction) GetTapCount() int32 {
 	return 0
 }
 
+func (x *TapAction) GetOffset() *Point {
+	if x != nil {
+		return x.Offset
+	}
+	return nil
+}
+
 // Adds text at the end of a field.
 type TypeAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. The field, or a label inside it.
+	// The field, or a label inside it. Unset sends keys to whatever has focus.
 	Target *Selector `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
 	// Required, at most 4 KiB. Never stored, logged or sent back.
 	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
@@ -2285,7 +2478,7 @@ type TypeAction struct {
 
 func (x *TypeAction) Reset() {
 	*x = TypeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2297,7 +2490,7 @@ func (x *TypeAction) String() string {
 func (*TypeAction) ProtoMessage() {}
 
 func (x *TypeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2310,7 +2503,7 @@ func (x *TypeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeAction.ProtoReflect.Descriptor instead.
 func (*TypeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{16}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TypeAction) GetTarget() *Selector {
@@ -2340,7 +2533,7 @@ type FillAction struct {
 
 func (x *FillAction) Reset() {
 	*x = FillAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2352,7 +2545,7 @@ func (x *FillAction) String() string {
 func (*FillAction) ProtoMessage() {}
 
 func (x *FillAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2365,7 +2558,7 @@ func (x *FillAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillAction.ProtoReflect.Descriptor instead.
 func (*FillAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{17}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *FillAction) GetTarget() *Selector {
@@ -2393,7 +2586,7 @@ type ClearTextAction struct {
 
 func (x *ClearTextAction) Reset() {
 	*x = ClearTextAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2405,7 +2598,7 @@ func (x *ClearTextAction) String() string {
 func (*ClearTextAction) ProtoMessage() {}
 
 func (x *ClearTextAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2418,7 +2611,7 @@ func (x *ClearTextAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClearTextAction.ProtoReflect.Descriptor instead.
 func (*ClearTextAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{18}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ClearTextAction) GetTarget() *Selector {
@@ -2441,7 +2634,7 @@ type SetCheckedAction struct {
 
 func (x *SetCheckedAction) Reset() {
 	*x = SetCheckedAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2453,7 +2646,7 @@ func (x *SetCheckedAction) String() string {
 func (*SetCheckedAction) ProtoMessage() {}
 
 func (x *SetCheckedAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2466,7 +2659,7 @@ func (x *SetCheckedAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetCheckedAction.ProtoReflect.Descriptor instead.
 func (*SetCheckedAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{19}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SetCheckedAction) GetTarget() *Selector {
@@ -2483,10 +2676,103 @@ func (x *SetCheckedAction) GetChecked() bool {
 	return false
 }
 
+// Sets a slider or a picker wheel, and reads it back.
+type SetValueAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. The control, or a label in its row.
+	Target *Selector `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
+	// Required. A number in the units that the slider reports, or the words of
+	// one of the wheel's entries.
+	Value         string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetValueAction) Reset() {
+	*x = SetValueAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetValueAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetValueAction) ProtoMessage() {}
+
+func (x *SetValueAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetValueAction.ProtoReflect.Descriptor instead.
+func (*SetValueAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *SetValueAction) GetTarget() *Selector {
+	if x != nil {
+		return x.Target
+	}
+	return nil
+}
+
+func (x *SetValueAction) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+// Closes the on-screen keyboard. It does nothing if none is up.
+type HideKeyboardAction struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HideKeyboardAction) Reset() {
+	*x = HideKeyboardAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HideKeyboardAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HideKeyboardAction) ProtoMessage() {}
+
+func (x *HideKeyboardAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HideKeyboardAction.ProtoReflect.Descriptor instead.
+func (*HideKeyboardAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{22}
+}
+
 // Moves a finger in a straight line.
 type SwipeAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The element to swipe across. Unset means the whole screen.
+	// The element to swipe across. Unset means the active window.
 	Target *Selector `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
 	// Where the finger starts, in place of `target`.
 	Point *Point `protobuf:"bytes,2,opt,name=point,proto3" json:"point,omitempty"`
@@ -2502,7 +2788,7 @@ type SwipeAction struct {
 
 func (x *SwipeAction) Reset() {
 	*x = SwipeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2514,7 +2800,7 @@ func (x *SwipeAction) String() string {
 func (*SwipeAction) ProtoMessage() {}
 
 func (x *SwipeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2527,7 +2813,7 @@ func (x *SwipeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SwipeAction.ProtoReflect.Descriptor instead.
 func (*SwipeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{20}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SwipeAction) GetTarget() *Selector {
@@ -2565,14 +2851,15 @@ func (x *SwipeAction) GetDuration() *durationpb.Duration {
 	return nil
 }
 
-// Scrolls until an element is visible.
+// Scrolls until an element can be touched.
 type ScrollToAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. The element to bring into view.
 	Target *Selector `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
-	// What to scroll. Unset means the largest scrollable element.
+	// What to scroll. Unset means the largest uncovered list that moves along
+	// `direction`.
 	Container *Selector `protobuf:"bytes,2,opt,name=container,proto3" json:"container,omitempty"`
-	// Where the target lies. Unset looks down, then up from the end of the list.
+	// Where the target lies. Unset looks to the end of the list, then back.
 	Direction Direction `protobuf:"varint,3,opt,name=direction,proto3,enum=uiwire.v1.Direction" json:"direction,omitempty"`
 	// 1 to 100. Unset means 30.
 	MaxSwipes     *int32 `protobuf:"varint,4,opt,name=max_swipes,json=maxSwipes,proto3,oneof" json:"max_swipes,omitempty"`
@@ -2582,7 +2869,7 @@ type ScrollToAction struct {
 
 func (x *ScrollToAction) Reset() {
 	*x = ScrollToAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2594,7 +2881,7 @@ func (x *ScrollToAction) String() string {
 func (*ScrollToAction) ProtoMessage() {}
 
 func (x *ScrollToAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2607,7 +2894,7 @@ func (x *ScrollToAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScrollToAction.ProtoReflect.Descriptor instead.
 func (*ScrollToAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{21}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ScrollToAction) GetTarget() *Selector {
@@ -2657,7 +2944,7 @@ type DragAction struct {
 
 func (x *DragAction) Reset() {
 	*x = DragAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2669,7 +2956,7 @@ func (x *DragAction) String() string {
 func (*DragAction) ProtoMessage() {}
 
 func (x *DragAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2682,7 +2969,7 @@ func (x *DragAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DragAction.ProtoReflect.Descriptor instead.
 func (*DragAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{22}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *DragAction) GetTarget() *Selector {
@@ -2736,7 +3023,7 @@ type PinchAction struct {
 
 func (x *PinchAction) Reset() {
 	*x = PinchAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2748,7 +3035,7 @@ func (x *PinchAction) String() string {
 func (*PinchAction) ProtoMessage() {}
 
 func (x *PinchAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2761,7 +3048,7 @@ func (x *PinchAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinchAction.ProtoReflect.Descriptor instead.
 func (*PinchAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{23}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PinchAction) GetTarget() *Selector {
@@ -2797,7 +3084,7 @@ type PressAction struct {
 
 func (x *PressAction) Reset() {
 	*x = PressAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2809,7 +3096,7 @@ func (x *PressAction) String() string {
 func (*PressAction) ProtoMessage() {}
 
 func (x *PressAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2822,7 +3109,7 @@ func (x *PressAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PressAction.ProtoReflect.Descriptor instead.
 func (*PressAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{24}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PressAction) GetKey() string {
@@ -2843,7 +3130,7 @@ type OpenAppAction struct {
 
 func (x *OpenAppAction) Reset() {
 	*x = OpenAppAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2855,7 +3142,7 @@ func (x *OpenAppAction) String() string {
 func (*OpenAppAction) ProtoMessage() {}
 
 func (x *OpenAppAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2868,7 +3155,7 @@ func (x *OpenAppAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenAppAction.ProtoReflect.Descriptor instead.
 func (*OpenAppAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{25}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *OpenAppAction) GetPackage() string {
@@ -2889,7 +3176,7 @@ type OpenUrlAction struct {
 
 func (x *OpenUrlAction) Reset() {
 	*x = OpenUrlAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2901,7 +3188,7 @@ func (x *OpenUrlAction) String() string {
 func (*OpenUrlAction) ProtoMessage() {}
 
 func (x *OpenUrlAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2914,7 +3201,7 @@ func (x *OpenUrlAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenUrlAction.ProtoReflect.Descriptor instead.
 func (*OpenUrlAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{26}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *OpenUrlAction) GetUrl() string {
@@ -2935,7 +3222,7 @@ type StopAppAction struct {
 
 func (x *StopAppAction) Reset() {
 	*x = StopAppAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2947,7 +3234,7 @@ func (x *StopAppAction) String() string {
 func (*StopAppAction) ProtoMessage() {}
 
 func (x *StopAppAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2960,7 +3247,7 @@ func (x *StopAppAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopAppAction.ProtoReflect.Descriptor instead.
 func (*StopAppAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{27}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *StopAppAction) GetPackage() string {
@@ -2981,7 +3268,7 @@ type SetDisplayAction struct {
 
 func (x *SetDisplayAction) Reset() {
 	*x = SetDisplayAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2993,7 +3280,7 @@ func (x *SetDisplayAction) String() string {
 func (*SetDisplayAction) ProtoMessage() {}
 
 func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3006,7 +3293,7 @@ func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetDisplayAction.ProtoReflect.Descriptor instead.
 func (*SetDisplayAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{28}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SetDisplayAction) GetAwake() bool {
@@ -3029,7 +3316,7 @@ type SetVolumeAction struct {
 
 func (x *SetVolumeAction) Reset() {
 	*x = SetVolumeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3041,7 +3328,7 @@ func (x *SetVolumeAction) String() string {
 func (*SetVolumeAction) ProtoMessage() {}
 
 func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3054,7 +3341,7 @@ func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetVolumeAction.ProtoReflect.Descriptor instead.
 func (*SetVolumeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *SetVolumeAction) GetAudioStream() AudioStream {
@@ -3082,7 +3369,7 @@ type VibrateAction struct {
 
 func (x *VibrateAction) Reset() {
 	*x = VibrateAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3094,7 +3381,7 @@ func (x *VibrateAction) String() string {
 func (*VibrateAction) ProtoMessage() {}
 
 func (x *VibrateAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3107,7 +3394,7 @@ func (x *VibrateAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VibrateAction.ProtoReflect.Descriptor instead.
 func (*VibrateAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *VibrateAction) GetDuration() *durationpb.Duration {
@@ -3132,7 +3419,7 @@ type ShowNotificationAction struct {
 
 func (x *ShowNotificationAction) Reset() {
 	*x = ShowNotificationAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3144,7 +3431,7 @@ func (x *ShowNotificationAction) String() string {
 func (*ShowNotificationAction) ProtoMessage() {}
 
 func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3157,7 +3444,7 @@ func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowNotificationAction.ProtoReflect.Descriptor instead.
 func (*ShowNotificationAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ShowNotificationAction) GetTitle() string {
@@ -3195,7 +3482,7 @@ type SetFlashlightAction struct {
 
 func (x *SetFlashlightAction) Reset() {
 	*x = SetFlashlightAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3207,7 +3494,7 @@ func (x *SetFlashlightAction) String() string {
 func (*SetFlashlightAction) ProtoMessage() {}
 
 func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3220,7 +3507,7 @@ func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFlashlightAction.ProtoReflect.Descriptor instead.
 func (*SetFlashlightAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SetFlashlightAction) GetOn() bool {
@@ -3262,6 +3549,8 @@ type UiAction struct {
 	//	*UiAction_Vibrate
 	//	*UiAction_ShowNotification
 	//	*UiAction_SetFlashlight
+	//	*UiAction_HideKeyboard
+	//	*UiAction_SetValue
 	Kind          isUiAction_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3269,7 +3558,7 @@ type UiAction struct {
 
 func (x *UiAction) Reset() {
 	*x = UiAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3281,7 +3570,7 @@ func (x *UiAction) String() string {
 func (*UiAction) ProtoMessage() {}
 
 func (x *UiAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3294,7 +3583,7 @@ func (x *UiAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UiAction.ProtoReflect.Descriptor instead.
 func (*UiAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *UiAction) GetKind() isUiAction_Kind {
@@ -3466,6 +3755,24 @@ func (x *UiAction) GetSetFlashlight() *SetFlashlightAction {
 	return nil
 }
 
+func (x *UiAction) GetHideKeyboard() *HideKeyboardAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_HideKeyboard); ok {
+			return x.HideKeyboard
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetValue() *SetValueAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetValue); ok {
+			return x.SetValue
+		}
+	}
+	return nil
+}
+
 type isUiAction_Kind interface {
 	isUiAction_Kind()
 }
@@ -3560,6 +3867,16 @@ type UiAction_SetFlashlight struct {
 	SetFlashlight *SetFlashlightAction `protobuf:"bytes,18,opt,name=set_flashlight,json=setFlashlight,proto3,oneof"`
 }
 
+type UiAction_HideKeyboard struct {
+	// Closes the keyboard.
+	HideKeyboard *HideKeyboardAction `protobuf:"bytes,19,opt,name=hide_keyboard,json=hideKeyboard,proto3,oneof"`
+}
+
+type UiAction_SetValue struct {
+	// Sets a slider or a picker wheel.
+	SetValue *SetValueAction `protobuf:"bytes,20,opt,name=set_value,json=setValue,proto3,oneof"`
+}
+
 func (*UiAction_Tap) isUiAction_Kind() {}
 
 func (*UiAction_Type) isUiAction_Kind() {}
@@ -3596,6 +3913,10 @@ func (*UiAction_ShowNotification) isUiAction_Kind() {}
 
 func (*UiAction_SetFlashlight) isUiAction_Kind() {}
 
+func (*UiAction_HideKeyboard) isUiAction_Kind() {}
+
+func (*UiAction_SetValue) isUiAction_Kind() {}
+
 // Asks for one action.
 type ActRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3625,7 +3946,7 @@ type ActRequest struct {
 
 func (x *ActRequest) Reset() {
 	*x = ActRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3637,7 +3958,7 @@ func (x *ActRequest) String() string {
 func (*ActRequest) ProtoMessage() {}
 
 func (x *ActRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3650,7 +3971,7 @@ func (x *ActRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActRequest.ProtoReflect.Descriptor instead.
 func (*ActRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ActRequest) GetSerial() string {
@@ -3735,7 +4056,7 @@ type ActResponse struct {
 
 func (x *ActResponse) Reset() {
 	*x = ActResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3747,7 +4068,7 @@ func (x *ActResponse) String() string {
 func (*ActResponse) ProtoMessage() {}
 
 func (x *ActResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3760,7 +4081,7 @@ func (x *ActResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActResponse.ProtoReflect.Descriptor instead.
 func (*ActResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ActResponse) GetSerial() string {
@@ -3841,7 +4162,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3853,7 +4174,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3866,7 +4187,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *MapRequest) GetSerial() string {
@@ -3932,7 +4253,7 @@ type MapEntry struct {
 
 func (x *MapEntry) Reset() {
 	*x = MapEntry{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3944,7 +4265,7 @@ func (x *MapEntry) String() string {
 func (*MapEntry) ProtoMessage() {}
 
 func (x *MapEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3957,7 +4278,7 @@ func (x *MapEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapEntry.ProtoReflect.Descriptor instead.
 func (*MapEntry) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *MapEntry) GetRef() string {
@@ -4017,7 +4338,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4029,7 +4350,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4042,7 +4363,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *MapResponse) GetSerial() string {
@@ -4092,7 +4413,7 @@ type ScreenshotRequest struct {
 
 func (x *ScreenshotRequest) Reset() {
 	*x = ScreenshotRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4104,7 +4425,7 @@ func (x *ScreenshotRequest) String() string {
 func (*ScreenshotRequest) ProtoMessage() {}
 
 func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4117,7 +4438,7 @@ func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotRequest.ProtoReflect.Descriptor instead.
 func (*ScreenshotRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ScreenshotRequest) GetSerial() string {
@@ -4200,7 +4521,7 @@ type ScreenshotResponse struct {
 
 func (x *ScreenshotResponse) Reset() {
 	*x = ScreenshotResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4212,7 +4533,7 @@ func (x *ScreenshotResponse) String() string {
 func (*ScreenshotResponse) ProtoMessage() {}
 
 func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4225,7 +4546,7 @@ func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotResponse.ProtoReflect.Descriptor instead.
 func (*ScreenshotResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ScreenshotResponse) GetSerial() string {
@@ -4302,7 +4623,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4314,7 +4635,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4327,7 +4648,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Step) GetKind() isStep_Kind {
@@ -4490,7 +4811,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4502,7 +4823,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4515,7 +4836,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *BatchRequest) GetSerial() string {
@@ -4610,7 +4931,7 @@ type StepResult struct {
 
 func (x *StepResult) Reset() {
 	*x = StepResult{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4622,7 +4943,7 @@ func (x *StepResult) String() string {
 func (*StepResult) ProtoMessage() {}
 
 func (x *StepResult) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4635,7 +4956,7 @@ func (x *StepResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
 func (*StepResult) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *StepResult) GetNumber() int32 {
@@ -4807,7 +5128,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4819,7 +5140,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4832,7 +5153,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *BatchResponse) GetSerial() string {
@@ -4867,7 +5188,7 @@ var File_uiwire_v1_ui_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\n" +
-	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\xfd\x01\n" +
+	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\x8f\x02\n" +
 	"\bSnapshot\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\vcaptured_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -4876,7 +5197,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x06driver\x18\x04 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12\x1a\n" +
 	"\brotation\x18\x05 \x01(\x05R\brotation\x12\x1f\n" +
 	"\vdriver_note\x18\x06 \x01(\tR\n" +
-	"driverNote\"\x92\x01\n" +
+	"driverNote\x12\x10\n" +
+	"\x03cut\x18\a \x01(\bR\x03cut\"\x92\x01\n" +
 	"\x06Bounds\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\x05R\x04left\x12\x10\n" +
 	"\x03top\x18\x02 \x01(\x05R\x03top\x12\x14\n" +
@@ -4886,7 +5208,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\bcenter_y\x18\x06 \x01(\x05R\acenterY\"#\n" +
 	"\x05Point\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x05R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x05R\x01y\"\xbc\x04\n" +
+	"\x01y\x18\x02 \x01(\x05R\x01y\"\xdf\x04\n" +
 	"\aElement\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -4912,11 +5234,18 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x04role\x18\x11 \x01(\tR\x04role\x12\x18\n" +
 	"\alocator\x18\x12 \x01(\tR\alocator\x12\x10\n" +
 	"\x03ref\x18\x13 \x01(\tR\x03ref\x12)\n" +
-	"\x06bounds\x18\x14 \x01(\v2\x11.uiwire.v1.BoundsR\x06bounds\"b\n" +
+	"\x06bounds\x18\x14 \x01(\v2\x11.uiwire.v1.BoundsR\x06bounds\x12!\n" +
+	"\fshowing_hint\x18\x15 \x01(\bR\vshowingHint\"\xa6\x01\n" +
+	"\x06Window\x12)\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x15.uiwire.v1.WindowKindR\x04kind\x12\x18\n" +
+	"\apackage\x18\x02 \x01(\tR\apackage\x12)\n" +
+	"\x06bounds\x18\x03 \x01(\v2\x11.uiwire.v1.BoundsR\x06bounds\x12\x14\n" +
+	"\x05layer\x18\x04 \x01(\x05R\x05layer\x12\x16\n" +
+	"\x06active\x18\x05 \x01(\bR\x06active\"b\n" +
 	"\x04Node\x12,\n" +
 	"\aelement\x18\x01 \x01(\v2\x12.uiwire.v1.ElementR\aelement\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\x05R\x06parent\x12\x14\n" +
-	"\x05depth\x18\x03 \x01(\x05R\x05depth\"\xb3\n" +
+	"\x05depth\x18\x03 \x01(\x05R\x05depth\"\xe2\n" +
 	"\n" +
 	"\bSelector\x12\x17\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x88\x01\x01\x12(\n" +
@@ -4955,7 +5284,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\aleft_of\x18\x19 \x01(\v2\x13.uiwire.v1.SelectorR\x06leftOf\x12.\n" +
 	"\bright_of\x18\x1a \x01(\v2\x13.uiwire.v1.SelectorR\arightOf\x12\x15\n" +
 	"\x03nth\x18\x1b \x01(\x05H\x14R\x03nth\x88\x01\x01\x12\x1d\n" +
-	"\alocator\x18\x1c \x01(\tH\x15R\alocator\x88\x01\x01B\a\n" +
+	"\alocator\x18\x1c \x01(\tH\x15R\alocator\x88\x01\x01\x12-\n" +
+	"\x06window\x18\x1d \x01(\x0e2\x15.uiwire.v1.WindowKindR\x06windowB\a\n" +
 	"\x05_textB\x10\n" +
 	"\x0e_text_containsB\x0e\n" +
 	"\f_resource_idB\x0f\n" +
@@ -5004,7 +5334,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"_max_depthB\f\n" +
 	"\n" +
 	"_max_nodesB\r\n" +
-	"\v_saved_dump\"\x83\x02\n" +
+	"\v_saved_dump\"\xb0\x02\n" +
 	"\fDumpResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x10\n" +
 	"\x03xml\x18\x02 \x01(\tR\x03xml\x12\x1d\n" +
@@ -5014,7 +5344,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\tmalformed\x18\x05 \x01(\bR\tmalformed\x12%\n" +
 	"\x05nodes\x18\x06 \x03(\v2\x0f.uiwire.v1.NodeR\x05nodes\x12\x1c\n" +
 	"\ttruncated\x18\a \x01(\bR\ttruncated\x12/\n" +
-	"\bsnapshot\x18\b \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\"\xb0\x03\n" +
+	"\bsnapshot\x18\b \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\x12+\n" +
+	"\awindows\x18\t \x03(\v2\x11.uiwire.v1.WindowR\awindows\"\xb0\x03\n" +
 	"\vFindRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -5090,12 +5421,13 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\asummary\x18\t \x01(\tR\asummary\x12/\n" +
 	"\bsnapshot\x18\n" +
 	" \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\x12\x17\n" +
-	"\atask_id\x18\v \x01(\tR\x06taskId\"\xbf\x01\n" +
+	"\atask_id\x18\v \x01(\tR\x06taskId\"\xe9\x01\n" +
 	"\tTapAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12&\n" +
 	"\x05point\x18\x02 \x01(\v2\x10.uiwire.v1.PointR\x05point\x12-\n" +
 	"\x04hold\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04hold\x12 \n" +
-	"\ttap_count\x18\x04 \x01(\x05H\x00R\btapCount\x88\x01\x01B\f\n" +
+	"\ttap_count\x18\x04 \x01(\x05H\x00R\btapCount\x88\x01\x01\x12(\n" +
+	"\x06offset\x18\x05 \x01(\v2\x10.uiwire.v1.PointR\x06offsetB\f\n" +
 	"\n" +
 	"_tap_count\"M\n" +
 	"\n" +
@@ -5113,7 +5445,11 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12\x1d\n" +
 	"\achecked\x18\x02 \x01(\bH\x00R\achecked\x88\x01\x01B\n" +
 	"\n" +
-	"\b_checked\"\xfa\x01\n" +
+	"\b_checked\"S\n" +
+	"\x0eSetValueAction\x12+\n" +
+	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\x14\n" +
+	"\x12HideKeyboardAction\"\xfa\x01\n" +
 	"\vSwipeAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12&\n" +
 	"\x05point\x18\x02 \x01(\v2\x10.uiwire.v1.PointR\x05point\x122\n" +
@@ -5162,7 +5498,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x13SetFlashlightAction\x12\x13\n" +
 	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01\x12\x12\n" +
 	"\x04tile\x18\x02 \x01(\tR\x04tileB\x05\n" +
-	"\x03_on\"\xe9\b\n" +
+	"\x03_on\"\xf5\t\n" +
 	"\bUiAction\x12.\n" +
 	"\x03tap\x18\x01 \x01(\v2\x14.uiwire.v1.TapActionB\x04\xe8\xe0\x18\x03H\x00R\x03tap\x121\n" +
 	"\x04type\x18\x02 \x01(\v2\x15.uiwire.v1.TypeActionB\x04\xe8\xe0\x18\x03H\x00R\x04type\x121\n" +
@@ -5186,7 +5522,9 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"set_volume\x18\x0f \x01(\v2\x1a.uiwire.v1.SetVolumeActionB\x04\xe8\xe0\x18\x03H\x00R\tsetVolume\x12:\n" +
 	"\avibrate\x18\x10 \x01(\v2\x18.uiwire.v1.VibrateActionB\x04\xe8\xe0\x18\x03H\x00R\avibrate\x12V\n" +
 	"\x11show_notification\x18\x11 \x01(\v2!.uiwire.v1.ShowNotificationActionB\x04\xe8\xe0\x18\x02H\x00R\x10showNotification\x12M\n" +
-	"\x0eset_flashlight\x18\x12 \x01(\v2\x1e.uiwire.v1.SetFlashlightActionB\x04\xe8\xe0\x18\x03H\x00R\rsetFlashlightB\x06\n" +
+	"\x0eset_flashlight\x18\x12 \x01(\v2\x1e.uiwire.v1.SetFlashlightActionB\x04\xe8\xe0\x18\x03H\x00R\rsetFlashlight\x12J\n" +
+	"\rhide_keyboard\x18\x13 \x01(\v2\x1d.uiwire.v1.HideKeyboardActionB\x04\xe8\xe0\x18\x03H\x00R\fhideKeyboard\x12>\n" +
+	"\tset_value\x18\x14 \x01(\v2\x19.uiwire.v1.SetValueActionB\x04\xe8\xe0\x18\x03H\x00R\bsetValueB\x06\n" +
 	"\x04kind\"\x93\x03\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
@@ -5304,7 +5642,14 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x12DRIVER_UIAUTOMATOR\x10\x01\x12\x17\n" +
 	"\x13DRIVER_UIAUTOMATOR2\x10\x02\x12\x0e\n" +
 	"\n" +
-	"DRIVER_WDA\x10\x03*\xe4\x02\n" +
+	"DRIVER_WDA\x10\x03*\x89\x01\n" +
+	"\n" +
+	"WindowKind\x12\x1b\n" +
+	"\x17WINDOW_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fWINDOW_KIND_APP\x10\x01\x12\x18\n" +
+	"\x14WINDOW_KIND_KEYBOARD\x10\x02\x12\x16\n" +
+	"\x12WINDOW_KIND_SYSTEM\x10\x03\x12\x17\n" +
+	"\x13WINDOW_KIND_OVERLAY\x10\x04*\xe4\x02\n" +
 	"\tCondition\x12\x19\n" +
 	"\x15CONDITION_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CONDITION_PRESENT\x10\x01\x12\x14\n" +
@@ -5364,204 +5709,216 @@ func file_uiwire_v1_ui_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_ui_proto_rawDescData
 }
 
-var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_uiwire_v1_ui_proto_goTypes = []any{
 	(Driver)(0),                    // 0: uiwire.v1.Driver
-	(Condition)(0),                 // 1: uiwire.v1.Condition
-	(Direction)(0),                 // 2: uiwire.v1.Direction
-	(AudioStream)(0),               // 3: uiwire.v1.AudioStream
-	(ImageFormat)(0),               // 4: uiwire.v1.ImageFormat
-	(*Snapshot)(nil),               // 5: uiwire.v1.Snapshot
-	(*Bounds)(nil),                 // 6: uiwire.v1.Bounds
-	(*Point)(nil),                  // 7: uiwire.v1.Point
-	(*Element)(nil),                // 8: uiwire.v1.Element
-	(*Node)(nil),                   // 9: uiwire.v1.Node
-	(*Selector)(nil),               // 10: uiwire.v1.Selector
-	(*DumpRequest)(nil),            // 11: uiwire.v1.DumpRequest
-	(*DumpResponse)(nil),           // 12: uiwire.v1.DumpResponse
-	(*FindRequest)(nil),            // 13: uiwire.v1.FindRequest
-	(*FindResponse)(nil),           // 14: uiwire.v1.FindResponse
-	(*Expectation)(nil),            // 15: uiwire.v1.Expectation
-	(*WaitForRequest)(nil),         // 16: uiwire.v1.WaitForRequest
-	(*WaitForResponse)(nil),        // 17: uiwire.v1.WaitForResponse
-	(*WaitProgress)(nil),           // 18: uiwire.v1.WaitProgress
-	(*WaitResult)(nil),             // 19: uiwire.v1.WaitResult
-	(*TapAction)(nil),              // 20: uiwire.v1.TapAction
-	(*TypeAction)(nil),             // 21: uiwire.v1.TypeAction
-	(*FillAction)(nil),             // 22: uiwire.v1.FillAction
-	(*ClearTextAction)(nil),        // 23: uiwire.v1.ClearTextAction
-	(*SetCheckedAction)(nil),       // 24: uiwire.v1.SetCheckedAction
-	(*SwipeAction)(nil),            // 25: uiwire.v1.SwipeAction
-	(*ScrollToAction)(nil),         // 26: uiwire.v1.ScrollToAction
-	(*DragAction)(nil),             // 27: uiwire.v1.DragAction
-	(*PinchAction)(nil),            // 28: uiwire.v1.PinchAction
-	(*PressAction)(nil),            // 29: uiwire.v1.PressAction
-	(*OpenAppAction)(nil),          // 30: uiwire.v1.OpenAppAction
-	(*OpenUrlAction)(nil),          // 31: uiwire.v1.OpenUrlAction
-	(*StopAppAction)(nil),          // 32: uiwire.v1.StopAppAction
-	(*SetDisplayAction)(nil),       // 33: uiwire.v1.SetDisplayAction
-	(*SetVolumeAction)(nil),        // 34: uiwire.v1.SetVolumeAction
-	(*VibrateAction)(nil),          // 35: uiwire.v1.VibrateAction
-	(*ShowNotificationAction)(nil), // 36: uiwire.v1.ShowNotificationAction
-	(*SetFlashlightAction)(nil),    // 37: uiwire.v1.SetFlashlightAction
-	(*UiAction)(nil),               // 38: uiwire.v1.UiAction
-	(*ActRequest)(nil),             // 39: uiwire.v1.ActRequest
-	(*ActResponse)(nil),            // 40: uiwire.v1.ActResponse
-	(*MapRequest)(nil),             // 41: uiwire.v1.MapRequest
-	(*MapEntry)(nil),               // 42: uiwire.v1.MapEntry
-	(*MapResponse)(nil),            // 43: uiwire.v1.MapResponse
-	(*ScreenshotRequest)(nil),      // 44: uiwire.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),     // 45: uiwire.v1.ScreenshotResponse
-	(*Step)(nil),                   // 46: uiwire.v1.Step
-	(*BatchRequest)(nil),           // 47: uiwire.v1.BatchRequest
-	(*StepResult)(nil),             // 48: uiwire.v1.StepResult
-	(*BatchResponse)(nil),          // 49: uiwire.v1.BatchResponse
-	nil,                            // 50: uiwire.v1.WaitForRequest.LabelsEntry
-	nil,                            // 51: uiwire.v1.ActRequest.LabelsEntry
-	nil,                            // 52: uiwire.v1.BatchRequest.LabelsEntry
-	(*timestamppb.Timestamp)(nil),  // 53: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 54: google.protobuf.Duration
-	(*CommandResult)(nil),          // 55: uiwire.v1.CommandResult
+	(WindowKind)(0),                // 1: uiwire.v1.WindowKind
+	(Condition)(0),                 // 2: uiwire.v1.Condition
+	(Direction)(0),                 // 3: uiwire.v1.Direction
+	(AudioStream)(0),               // 4: uiwire.v1.AudioStream
+	(ImageFormat)(0),               // 5: uiwire.v1.ImageFormat
+	(*Snapshot)(nil),               // 6: uiwire.v1.Snapshot
+	(*Bounds)(nil),                 // 7: uiwire.v1.Bounds
+	(*Point)(nil),                  // 8: uiwire.v1.Point
+	(*Element)(nil),                // 9: uiwire.v1.Element
+	(*Window)(nil),                 // 10: uiwire.v1.Window
+	(*Node)(nil),                   // 11: uiwire.v1.Node
+	(*Selector)(nil),               // 12: uiwire.v1.Selector
+	(*DumpRequest)(nil),            // 13: uiwire.v1.DumpRequest
+	(*DumpResponse)(nil),           // 14: uiwire.v1.DumpResponse
+	(*FindRequest)(nil),            // 15: uiwire.v1.FindRequest
+	(*FindResponse)(nil),           // 16: uiwire.v1.FindResponse
+	(*Expectation)(nil),            // 17: uiwire.v1.Expectation
+	(*WaitForRequest)(nil),         // 18: uiwire.v1.WaitForRequest
+	(*WaitForResponse)(nil),        // 19: uiwire.v1.WaitForResponse
+	(*WaitProgress)(nil),           // 20: uiwire.v1.WaitProgress
+	(*WaitResult)(nil),             // 21: uiwire.v1.WaitResult
+	(*TapAction)(nil),              // 22: uiwire.v1.TapAction
+	(*TypeAction)(nil),             // 23: uiwire.v1.TypeAction
+	(*FillAction)(nil),             // 24: uiwire.v1.FillAction
+	(*ClearTextAction)(nil),        // 25: uiwire.v1.ClearTextAction
+	(*SetCheckedAction)(nil),       // 26: uiwire.v1.SetCheckedAction
+	(*SetValueAction)(nil),         // 27: uiwire.v1.SetValueAction
+	(*HideKeyboardAction)(nil),     // 28: uiwire.v1.HideKeyboardAction
+	(*SwipeAction)(nil),            // 29: uiwire.v1.SwipeAction
+	(*ScrollToAction)(nil),         // 30: uiwire.v1.ScrollToAction
+	(*DragAction)(nil),             // 31: uiwire.v1.DragAction
+	(*PinchAction)(nil),            // 32: uiwire.v1.PinchAction
+	(*PressAction)(nil),            // 33: uiwire.v1.PressAction
+	(*OpenAppAction)(nil),          // 34: uiwire.v1.OpenAppAction
+	(*OpenUrlAction)(nil),          // 35: uiwire.v1.OpenUrlAction
+	(*StopAppAction)(nil),          // 36: uiwire.v1.StopAppAction
+	(*SetDisplayAction)(nil),       // 37: uiwire.v1.SetDisplayAction
+	(*SetVolumeAction)(nil),        // 38: uiwire.v1.SetVolumeAction
+	(*VibrateAction)(nil),          // 39: uiwire.v1.VibrateAction
+	(*ShowNotificationAction)(nil), // 40: uiwire.v1.ShowNotificationAction
+	(*SetFlashlightAction)(nil),    // 41: uiwire.v1.SetFlashlightAction
+	(*UiAction)(nil),               // 42: uiwire.v1.UiAction
+	(*ActRequest)(nil),             // 43: uiwire.v1.ActRequest
+	(*ActResponse)(nil),            // 44: uiwire.v1.ActResponse
+	(*MapRequest)(nil),             // 45: uiwire.v1.MapRequest
+	(*MapEntry)(nil),               // 46: uiwire.v1.MapEntry
+	(*MapResponse)(nil),            // 47: uiwire.v1.MapResponse
+	(*ScreenshotRequest)(nil),      // 48: uiwire.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),     // 49: uiwire.v1.ScreenshotResponse
+	(*Step)(nil),                   // 50: uiwire.v1.Step
+	(*BatchRequest)(nil),           // 51: uiwire.v1.BatchRequest
+	(*StepResult)(nil),             // 52: uiwire.v1.StepResult
+	(*BatchResponse)(nil),          // 53: uiwire.v1.BatchResponse
+	nil,                            // 54: uiwire.v1.WaitForRequest.LabelsEntry
+	nil,                            // 55: uiwire.v1.ActRequest.LabelsEntry
+	nil,                            // 56: uiwire.v1.BatchRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil),  // 57: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 58: google.protobuf.Duration
+	(*CommandResult)(nil),          // 59: uiwire.v1.CommandResult
 }
 var file_uiwire_v1_ui_proto_depIdxs = []int32{
-	53,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
-	54,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
+	57,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
+	58,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
 	0,   // 2: uiwire.v1.Snapshot.driver:type_name -> uiwire.v1.Driver
-	6,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
-	8,   // 4: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
-	10,  // 5: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
-	10,  // 6: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
-	10,  // 7: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
-	10,  // 8: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
-	10,  // 9: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
-	10,  // 10: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
-	0,   // 11: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
-	54,  // 12: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
-	54,  // 13: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
-	9,   // 14: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
-	5,   // 15: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 16: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
-	10,  // 17: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
-	54,  // 18: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
-	54,  // 19: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
-	8,   // 20: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
-	5,   // 21: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	10,  // 22: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
-	1,   // 23: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
-	54,  // 24: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
-	0,   // 25: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
-	15,  // 26: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
-	54,  // 27: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
-	54,  // 28: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
-	54,  // 29: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
-	50,  // 30: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
-	18,  // 31: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
-	19,  // 32: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
-	54,  // 33: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
-	1,   // 34: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
-	8,   // 35: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
-	54,  // 36: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
-	5,   // 37: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
-	10,  // 38: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
-	7,   // 39: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
-	54,  // 40: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
-	10,  // 41: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
-	10,  // 42: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
-	10,  // 43: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
-	10,  // 44: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
-	10,  // 45: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
-	7,   // 46: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
-	2,   // 47: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
-	7,   // 48: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
-	54,  // 49: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
-	10,  // 50: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
-	10,  // 51: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
-	2,   // 52: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
-	10,  // 53: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
-	7,   // 54: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
-	10,  // 55: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
-	7,   // 56: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
-	54,  // 57: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
-	10,  // 58: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
-	7,   // 59: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
-	3,   // 60: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
-	54,  // 61: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
-	20,  // 62: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
-	21,  // 63: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
-	22,  // 64: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
-	23,  // 65: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
-	24,  // 66: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
-	25,  // 67: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
-	26,  // 68: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
-	27,  // 69: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
-	28,  // 70: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
-	29,  // 71: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
-	30,  // 72: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
-	31,  // 73: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
-	32,  // 74: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
-	33,  // 75: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
-	34,  // 76: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
-	35,  // 77: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
-	36,  // 78: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
-	37,  // 79: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
-	0,   // 80: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
-	38,  // 81: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
-	54,  // 82: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
-	51,  // 83: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
-	8,   // 84: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
-	7,   // 85: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
-	5,   // 86: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 87: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
-	54,  // 88: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
-	54,  // 89: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
-	8,   // 90: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
-	42,  // 91: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
-	5,   // 92: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 93: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
-	4,   // 94: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
-	10,  // 95: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
-	54,  // 96: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
-	4,   // 97: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
-	5,   // 98: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	11,  // 99: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
-	13,  // 100: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
-	16,  // 101: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
-	39,  // 102: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
-	54,  // 103: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
-	41,  // 104: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
-	44,  // 105: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
-	0,   // 106: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
-	46,  // 107: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
-	54,  // 108: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
-	52,  // 109: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
-	12,  // 110: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
-	14,  // 111: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
-	19,  // 112: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
-	40,  // 113: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
-	43,  // 114: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
-	45,  // 115: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
-	55,  // 116: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
-	48,  // 117: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
-	11,  // 118: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
-	13,  // 119: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
-	16,  // 120: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
-	47,  // 121: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
-	39,  // 122: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
-	41,  // 123: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
-	44,  // 124: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
-	12,  // 125: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
-	14,  // 126: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
-	17,  // 127: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
-	49,  // 128: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
-	40,  // 129: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
-	43,  // 130: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
-	45,  // 131: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
-	125, // [125:132] is the sub-list for method output_type
-	118, // [118:125] is the sub-list for method input_type
-	118, // [118:118] is the sub-list for extension type_name
-	118, // [118:118] is the sub-list for extension extendee
-	0,   // [0:118] is the sub-list for field type_name
+	7,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
+	1,   // 4: uiwire.v1.Window.kind:type_name -> uiwire.v1.WindowKind
+	7,   // 5: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
+	9,   // 6: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
+	12,  // 7: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
+	12,  // 8: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
+	12,  // 9: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
+	12,  // 10: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
+	12,  // 11: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
+	12,  // 12: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
+	1,   // 13: uiwire.v1.Selector.window:type_name -> uiwire.v1.WindowKind
+	0,   // 14: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
+	58,  // 15: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
+	58,  // 16: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
+	11,  // 17: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
+	6,   // 18: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	10,  // 19: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
+	0,   // 20: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
+	12,  // 21: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
+	58,  // 22: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
+	58,  // 23: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
+	9,   // 24: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
+	6,   // 25: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	12,  // 26: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
+	2,   // 27: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
+	58,  // 28: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
+	0,   // 29: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
+	17,  // 30: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
+	58,  // 31: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
+	58,  // 32: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
+	58,  // 33: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
+	54,  // 34: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
+	20,  // 35: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
+	21,  // 36: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
+	58,  // 37: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
+	2,   // 38: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
+	9,   // 39: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
+	58,  // 40: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
+	6,   // 41: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
+	12,  // 42: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
+	8,   // 43: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
+	58,  // 44: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
+	8,   // 45: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
+	12,  // 46: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
+	12,  // 47: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
+	12,  // 48: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
+	12,  // 49: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
+	12,  // 50: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
+	12,  // 51: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
+	8,   // 52: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
+	3,   // 53: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
+	8,   // 54: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
+	58,  // 55: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
+	12,  // 56: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
+	12,  // 57: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
+	3,   // 58: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
+	12,  // 59: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
+	8,   // 60: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
+	12,  // 61: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
+	8,   // 62: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
+	58,  // 63: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
+	12,  // 64: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
+	8,   // 65: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
+	4,   // 66: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
+	58,  // 67: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
+	22,  // 68: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
+	23,  // 69: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
+	24,  // 70: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
+	25,  // 71: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
+	26,  // 72: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
+	29,  // 73: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
+	30,  // 74: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
+	31,  // 75: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
+	32,  // 76: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
+	33,  // 77: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
+	34,  // 78: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
+	35,  // 79: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
+	36,  // 80: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
+	37,  // 81: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
+	38,  // 82: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
+	39,  // 83: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
+	40,  // 84: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
+	41,  // 85: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
+	28,  // 86: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
+	27,  // 87: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
+	0,   // 88: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
+	42,  // 89: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
+	58,  // 90: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
+	55,  // 91: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
+	9,   // 92: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
+	8,   // 93: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
+	6,   // 94: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 95: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
+	58,  // 96: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
+	58,  // 97: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
+	9,   // 98: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
+	46,  // 99: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
+	6,   // 100: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 101: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
+	5,   // 102: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
+	12,  // 103: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
+	58,  // 104: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
+	5,   // 105: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
+	6,   // 106: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	13,  // 107: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
+	15,  // 108: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
+	18,  // 109: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
+	43,  // 110: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
+	58,  // 111: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
+	45,  // 112: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
+	48,  // 113: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
+	0,   // 114: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
+	50,  // 115: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
+	58,  // 116: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
+	56,  // 117: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
+	14,  // 118: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
+	16,  // 119: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
+	21,  // 120: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
+	44,  // 121: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
+	47,  // 122: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
+	49,  // 123: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
+	59,  // 124: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
+	52,  // 125: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
+	13,  // 126: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
+	15,  // 127: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
+	18,  // 128: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
+	51,  // 129: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
+	43,  // 130: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
+	45,  // 131: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
+	48,  // 132: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
+	14,  // 133: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
+	16,  // 134: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
+	19,  // 135: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
+	53,  // 136: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
+	44,  // 137: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
+	47,  // 138: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
+	49,  // 139: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
+	133, // [133:140] is the sub-list for method output_type
+	126, // [126:133] is the sub-list for method input_type
+	126, // [126:126] is the sub-list for extension type_name
+	126, // [126:126] is the sub-list for extension extendee
+	0,   // [0:126] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_ui_proto_init() }
@@ -5571,22 +5928,22 @@ func file_uiwire_v1_ui_proto_init() {
 	}
 	file_uiwire_v1_command_proto_init()
 	file_uiwire_v1_risk_proto_init()
-	file_uiwire_v1_ui_proto_msgTypes[5].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[6].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[8].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[10].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[12].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[7].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[9].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[11].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[13].OneofWrappers = []any{
 		(*WaitForResponse_Progress)(nil),
 		(*WaitForResponse_Result)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[15].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[17].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[19].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[21].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[28].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[29].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[16].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[18].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[20].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[24].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[31].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[32].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[33].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[35].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[36].OneofWrappers = []any{
 		(*UiAction_Tap)(nil),
 		(*UiAction_Type)(nil),
 		(*UiAction_Fill)(nil),
@@ -5605,9 +5962,11 @@ func file_uiwire_v1_ui_proto_init() {
 		(*UiAction_Vibrate)(nil),
 		(*UiAction_ShowNotification)(nil),
 		(*UiAction_SetFlashlight)(nil),
+		(*UiAction_HideKeyboard)(nil),
+		(*UiAction_SetValue)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[39].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[41].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[42].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[44].OneofWrappers = []any{
 		(*Step_Dump)(nil),
 		(*Step_Find)(nil),
 		(*Step_WaitFor)(nil),
@@ -5616,7 +5975,7 @@ func file_uiwire_v1_ui_proto_init() {
 		(*Step_Map)(nil),
 		(*Step_Screenshot)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[43].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[46].OneofWrappers = []any{
 		(*StepResult_Dump)(nil),
 		(*StepResult_Find)(nil),
 		(*StepResult_WaitFor)(nil),
@@ -5630,8 +5989,8 @@ func file_uiwire_v1_ui_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_ui_proto_rawDesc), len(file_uiwire_v1_ui_proto_rawDesc)),
-			NumEnums:      5,
-			NumMessages:   48,
+			NumEnums:      6,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
