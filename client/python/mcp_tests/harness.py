@@ -3,7 +3,8 @@
 import os
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import anyio
@@ -60,6 +61,27 @@ async def start(*flags, mode="auto", **environment):
     )
     async with Client(server, mode=mode, read_timeout_seconds=PATIENCE_S) as client:
         yield Agent(client)
+
+
+@contextmanager
+def saved_screens(folder: Path) -> Iterator[str]:
+    """Yields the address of a second service, whose phone shows these dumps in turn."""
+    script = """set -euo pipefail
+        source .dev/common.sh
+        start_simulated_farm --capture_time 5ms --screens "$1" >&2
+        echo "$UIWIRE_ADDRESS"
+        read -r || true"""
+    # Leaving the block closes its input, and then it stops what it started.
+    with subprocess.Popen(
+        ["bash", "-c", script, "bash", folder],
+        cwd=Path(__file__).parents[3],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as farm:
+        address = farm.stdout.readline().strip()
+        assert address, "the second service did not start"
+        yield address
 
 
 def shell(command):

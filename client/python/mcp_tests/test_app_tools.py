@@ -1,8 +1,9 @@
 import base64
 import re
+from pathlib import Path
 
 import pytest
-from harness import inputs, shell, text, watch_tasks
+from harness import Agent, inputs, saved_screens, shell, start, text, watch_tasks
 
 from uiwire.v1 import task_pb2
 
@@ -28,6 +29,79 @@ async def test_type_appends_and_fill_replaces(agent):
     await agent.call("app_wait_for", **email, condition="value", text="ada@exämple.com")
     await agent.call("app_fill", **email, text="")
     await agent.call("app_wait_for", **email, condition="value", text="")
+
+
+async def test_type_with_no_target_goes_to_the_focused_field(agent: Agent) -> None:
+    email = {"target": "testid=email"}
+    await agent.call("app_fill", **email, text="ada")
+    data = await agent.data("app_type", text="@example.com")
+    assert (data["point"], data["unverified"]) == (None, [])
+    await agent.call("app_wait_for", **email, condition="value", text="ada@example.com")
+
+
+async def test_type_with_no_focused_field_is_not_verified(agent: Agent) -> None:
+    shell("simctl screen home")
+    assert (await agent.data("app_type", text="abc"))["unverified"] == ["text"]
+
+
+@pytest.mark.parametrize(("x", "y"), [(0, 0), (30, 20)])
+async def test_tap_at_an_offset(agent: Agent, x: int, y: int) -> None:
+    data = await agent.data(
+        "app_tap", target="testid=remember", offset={"x": x, "y": y}
+    )
+    box = data["element"]["bounds"]
+    assert inputs()[-1] == f"tap {box['left'] + x} {box['top'] + y}"
+
+
+async def test_hide_keyboard_uncovers_controls(agent: Agent) -> None:
+    async def pad_is_mapped() -> bool:
+        entries = (await agent.data("app_map"))["entries"]
+        return any(entry["locator"] == "testid=pad" for entry in entries)
+
+    shell("simctl screen playground")
+    await agent.call("app_fill", target="testid=notes", text="hi")
+    assert not await pad_is_mapped()
+    assert await agent.text("app_hide_keyboard") == "hid the keyboard"
+    assert await pad_is_mapped()
+
+    before = inputs()
+    again = await agent.text("app_batch", steps=[step("app_hide_keyboard")])
+    assert again == "1. no keyboard was up"
+    assert inputs() == before
+
+
+def hour_picker(hour: int) -> str:
+    def node(kind: str, words: int, top: int) -> str:
+        return f"""<node class="android.widget.{kind}" text="{words}" enabled="true"
+            clickable="true" bounds="[400,{top}][680,{top + 200}]"/>"""
+
+    return f"""<?xml version="1.0" encoding="UTF-8"?><hierarchy rotation="0">
+        <node package="com.example.clock" enabled="true" bounds="[0,0][1080,2400]">
+        <node class="android.widget.NumberPicker" resource-id="hour" enabled="true"
+            bounds="[400,600][680,1200]">
+        {node("Button", hour - 1, 600)}
+        {node("EditText", hour, 800)}
+        {node("Button", hour + 1, 1000)}
+        </node></node></hierarchy>"""
+
+
+async def test_set_value_turns_a_wheel(tmp_path: Path) -> None:
+    # The demo app has no wheel. This phone shows the next file on each tap.
+    for hour in (6, 7, 8):
+        (tmp_path / f"{hour}.xml").write_text(hour_picker(hour))
+    with saved_screens(tmp_path) as address:
+        async with start(UIWIRE_ADDRESS=address) as agent:
+            done = await agent.text("app_set_value", target="testid=hour", value="8")
+            again = await agent.text("app_set_value", target="testid=hour", value=8)
+    assert re.fullmatch(r'set .* to "8"', done)
+    assert again.endswith('was already "8"')
+
+
+async def test_set_value_refuses_another_control(agent: Agent) -> None:
+    before = inputs()
+    error = await agent.error("app_set_value", target="testid=remember", value="1")
+    assert error["code"] == "NOT_ACTIONABLE"
+    assert inputs() == before
 
 
 async def test_a_password_is_not_echoed(agent):

@@ -40,6 +40,8 @@ RISKS = CLOUD_RISKS | {
     "app_tap": "execute",
     "app_type": "execute",
     "app_fill": "execute",
+    "app_set_value": "execute",
+    "app_hide_keyboard": "execute",
     "app_batch": "execute",
 }
 
@@ -53,7 +55,7 @@ BORROWED = {
         {"condition": "present", "timeout_s": 10, "poll_interval_s": 1},
     ),
     "app_map": ("device driver", {}),
-    "app_tap": ("device driver target", {}),
+    "app_tap": ("device driver target offset", {}),
     "app_type": ("device driver target text", {}),
     "app_fill": ("device driver target text", {}),
     "app_screenshot": ("device driver path", {}),

@@ -21,6 +21,7 @@ async def test_inspect(agent):
     assert len(data["nodes"]) == data["node_count"]
     line = 'button "Sign in" testid=submit [48,1100][1032,1240] clickable disabled'
     assert line in text(result)
+    assert 'input hint="Email" testid=email' in text(result)
     top = await agent.data("ui_inspect", max_nodes=1)
     assert (len(top["nodes"]), top["truncated"]) == (1, True)
 

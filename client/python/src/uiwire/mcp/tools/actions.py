@@ -5,20 +5,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, Arguments, Count, DeviceTool, Milliseconds
+from uiwire.mcp.tool import Answer, Count, DeviceTool, Milliseconds
 from uiwire.mcp.tools import ui
 from uiwire.mcp.values import duration, enum_value
 from uiwire.v1 import ui_pb2
 
 _Direction = Literal["up", "down", "left", "right"]
 _LONG_PRESS_MS = 1000
-
-
-class Point(Arguments):
-    """A position in screen pixels."""
-
-    x: Count
-    y: Count
 
 
 class _Action(DeviceTool):
@@ -79,7 +72,7 @@ class UiAction(_Action):
     text: str | None = None
     """For `type` and `fill`."""
     direction: _Direction | None = None
-    """For `scroll_to`, where the target lies. Left out, it looks down and then up."""
+    """For `scroll_to`, where the target lies. Left out, it looks both ways."""
 
     def action(self) -> tuple[str, dict[str, Any]]:
         kind, fixed = _ELEMENT_ACTIONS[self.kind]
@@ -92,18 +85,18 @@ class UiAction(_Action):
 
 class UiGesture(_Action):
     """Makes a gesture that starts at a `target` or a `point`. With neither, a swipe
-    or a pinch uses the whole screen."""
+    uses the active window, and a pinch the whole screen."""
 
     name = "ui_gesture"
     actions = ("tap", "swipe", "drag", "pinch")
     gesture: Literal["tap", "swipe", "drag", "pinch"]
     target: ui.Target | None = None
-    point: Point | None = None
+    point: ui.Point | None = None
     direction: _Direction | None = None
     """The way that the finger moves in a swipe, unless `to_point` is given."""
     to_target: str | None = None
     """The ref or locator where a drag ends, unless `to_point` is given."""
-    to_point: Point | None = None
+    to_point: ui.Point | None = None
     duration_ms: Milliseconds | None = None
     """How long a swipe or a drag takes, or a tap is held. At most 10000."""
     scale: float | None = None

@@ -1,7 +1,9 @@
-"""The tools that have mobium's names and arguments, but for app_batch."""
+"""The tools that have mobium's names or follow its style, but for app_batch."""
 
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import Field
 
 from uiwire.mcp.failure import Failure
 from uiwire.mcp.tool import Answer, Tool
@@ -45,11 +47,10 @@ def _line(entry: ui_pb2.MapEntry) -> str:
 
 
 class _AppAction(AppTool):
-    target: ui.Target
-
-    def act(self, **fields: str) -> ui_pb2.ActRequest:
+    def act(self, **fields: Any) -> ui_pb2.ActRequest:
+        """A field that is None stays unset."""
         (kind,) = self.actions
-        action: dict[str, Any] = {kind: {"target": ui.locate(self.target), **fields}}
+        action: dict[str, Any] = {kind: fields}
         return ui_pb2.ActRequest(**self.where(), action=ui_pb2.UiAction(**action))
 
     def answer(self, reply: ui_pb2.ActResponse) -> Answer:
@@ -61,27 +62,62 @@ class AppTap(_AppAction):
 
     name = "app_tap"
     actions = ("tap",)
+    target: ui.Target
+    offset: ui.Point | None = None
+    """Where to tap, in pixels from the element's top left corner."""
 
     def request(self) -> ui_pb2.ActRequest:
-        return self.act()
+        offset = self.offset and self.offset.model_dump()
+        return self.act(target=ui.locate(self.target), offset=offset)
 
 
 class AppType(_AppAction):
-    """Adds text at the end of a field, and reads it back."""
+    """Adds text at the end of a field, and reads it back. With no `target` it sends
+    keys to whatever has focus, as the boxes of a one-time code need."""
 
     name = "app_type"
     actions = ("type",)
+    target: ui.Target | None = None
     text: str
 
     def request(self) -> ui_pb2.ActRequest:
-        return self.act(text=self.text)
+        return self.act(target=ui.locate(self.target), text=self.text)
 
 
-class AppFill(AppType):
+class AppFill(_AppAction):
     """Replaces a field's text, and reads it back. Empty text clears the field."""
 
     name = "app_fill"
     actions = ("fill",)
+    target: ui.Target
+    text: str
+
+    def request(self) -> ui_pb2.ActRequest:
+        return self.act(target=ui.locate(self.target), text=self.text)
+
+
+class AppSetValue(_AppAction):
+    """Sets a slider or a picker wheel, and reads it back."""
+
+    name = "app_set_value"
+    actions = ("set_value",)
+    target: ui.Target
+    value: str = Field(coerce_numbers_to_str=True)
+    """A number in the units that the slider reports, or one of the wheel's entries."""
+
+    def request(self) -> ui_pb2.ActRequest:
+        return self.act(target=ui.locate(self.target), value=self.value)
+
+
+class AppHideKeyboard(_AppAction):
+    """Closes the on-screen keyboard, which hides the controls under it. It does
+    nothing if none is up."""
+
+    name = "app_hide_keyboard"
+    actions = ("hide_keyboard",)
+
+    def request(self) -> ui_pb2.ActRequest:
+        return self.act()
 
 
 class AppScreenshot(AppTool):
@@ -141,4 +177,13 @@ class AppWaitFor(ui.Expectation, AppTool):
         return ui.waited(reply)
 
 
-TOOLS = (AppMap, AppTap, AppType, AppFill, AppScreenshot, AppWaitFor)
+TOOLS = (
+    AppMap,
+    AppTap,
+    AppType,
+    AppFill,
+    AppSetValue,
+    AppHideKeyboard,
+    AppScreenshot,
+    AppWaitFor,
+)

@@ -24,6 +24,13 @@ Target = Annotated[
 _Reading = TypeVar("_Reading", ui_pb2.DumpResponse, ui_pb2.FindResponse)
 
 
+class Point(Arguments):
+    """A position in screen pixels."""
+
+    x: Count
+    y: Count
+
+
 class Expectation(Arguments):
     target: Target
     condition: Literal[
@@ -76,10 +83,11 @@ def whole(reply: _Reading) -> _Reading:
 
 def describe(element: ui_pb2.Element) -> str:
     words = element.text or element.content_desc or element.hint
+    is_hint = element.showing_hint or not (element.text or element.content_desc)
     parts = [
         element.ref,
         element.role or element.class_name.rpartition(".")[2],
-        words and json.dumps(words, ensure_ascii=False),
+        words and ("hint=" if is_hint else "") + json.dumps(words, ensure_ascii=False),
         element.locator,
     ]
     return " ".join(filter(None, parts))
