@@ -7,15 +7,18 @@
 namespace uiwire::sim {
 namespace {
 
-// As Android dispatches a touch: the topmost, deepest view that wants it.
-template <typename Wants>
-const View* ViewAt(const View& view, Point at, Wants wants) {
-  if (!view.bounds.Contains(at)) return nullptr;
-  for (auto child = view.children.rbegin(); child != view.children.rend();
-       ++child) {
-    if (const View* hit = ViewAt(*child, at, wants)) return hit;
-  }
-  return wants(view) ? &view : nullptr;
+// As Android dispatches a touch: the topmost, deepest view that wants it, and
+// then its ancestors. Empty if none does.
+std::vector<const View*> ViewsAt(const View& view, Point at) {
+  if (!view.bounds.Contains(at)) return {};
+  std::vector<const View*> path;
+  for (auto child = view.children.rbegin();
+       child != view.children.rend() && path.empty(); ++child)
+    path = ViewsAt(*child, at);
+  if (!path.empty() || view.clickable() || view.opaque || view.on_scroll ||
+      view.on_gesture)
+    path.push_back(&view);
+  return path;
 }
 
 const View* FocusedIn(const View& view) {
@@ -42,7 +45,9 @@ std::string SwipeName(Point from, Point to) {
 }  // namespace
 
 std::vector<View> Android::ShadeViews() {
-  std::vector<View> views;
+  // The shade shares its window with the keyguard.
+  std::vector<View> views = {
+      {.id = "keyguard_message_area_container", .bounds = {0, 0, 1080, 190}}};
   int top = 200;
   const auto next_row = [&] {
     return top += 140, Rect{48, top - 140, 1032, top - 20};
@@ -68,6 +73,18 @@ std::vector<View> Android::ShadeViews() {
 }
 
 Window Android::Build() {
+  Window window = ActiveWindow();
+  keyboard_wanted_ &= FocusedIn(window.root) != nullptr;
+  window.has_keyboard = keyboard_wanted_;
+  return window;
+}
+
+void Android::HideKeyboard() {
+  Invalidate();
+  keyboard_wanted_ = false;
+}
+
+Window Android::ActiveWindow() {
   constexpr char kSystemUi[] = "com.android.systemui";
   constexpr Rect kLine = {48, 200, 1032, 320};
   if (locked)
@@ -76,7 +93,8 @@ Window Android::Build() {
   if (shade != Shade::kClosed) return FullScreen(kSystemUi, ShadeViews());
   if (foreground_ == kBrowser)
     return FullScreen(kBrowser, {Label("url_bar", url_, kLine)});
-  if (foreground_ == DemoApp::kPackage) return app.Build();
+  if (foreground_ == DemoApp::kPackage)
+    return custom_screen ? custom_screen() : app.Build();
   return FullScreen(kLauncher, {Button("icon", "Demo", {48, 1900, 288, 2140},
                                        [this] { Launch(DemoApp::kPackage); })});
 }
@@ -91,7 +109,8 @@ std::optional<std::string> Android::Xml(const RenderOptions& options) {
   if (!awake) return std::nullopt;
   if (!documents.empty()) return documents[shown_document % documents.size()];
   // Never kept, since a screenshot may be what sees it change.
-  if (app.changes_by_itself()) return RenderXml(Build(), options);
+  if (app.changes_by_itself() || custom_screen)
+    return RenderXml(Build(), options);
   if (cached_.empty() || options != cached_options_) {
     cached_ = RenderXml(Build(), options);
     cached_options_ = options;
@@ -102,19 +121,24 @@ std::optional<std::string> Android::Xml(const RenderOptions& options) {
 void Android::Touch(Point at, const std::string& kind) {
   Invalidate();
   ++shown_document;
+  if (!documents.empty()) return;  // A saved dump has no app behind it.
   const bool is_double =
       kind == "tap" && at == last_tap_at_ && Now() - last_tap_ < 300ms;
   last_tap_ = is_double || kind != "tap" ? Instant() : Now();
   last_tap_at_ = at;
   const Window window = Build();
-  const View* hit = ViewAt(window.root, at,
-                           [](const View& view) { return view.clickable(); });
-  if (!awake || hit == nullptr || !hit->enabled) return;
+  if (window.has_keyboard && kKeyboard.Contains(at)) return Type("g");
+  const std::vector<const View*> path = ViewsAt(window.root, at);
+  if (!awake || path.empty() || !path[0]->enabled) return;
+  const View* hit = path[0];
   if (!rows_flip_switches && !hit->children.empty() &&
       hit->children.back().checkable &&
       !hit->children.back().bounds.Contains(at))
     return;
-  if (hit->field != nullptr) app.focus = hit->id;
+  if (hit->field != nullptr) {
+    app.focus = hit->id;
+    keyboard_wanted_ = true;
+  }
   if (hit->on_touch) hit->on_touch(is_double ? "double tap" : kind);
 }
 
@@ -122,11 +146,17 @@ void Android::Gesture(const std::string& kind, Point from, Point to) {
   Invalidate();
   if (locked && kind == "swipe" && to.y < from.y) locked = false;
   const Window window = Build();
-  const View* hit = ViewAt(window.root, from, [](const View& view) {
-    return view.on_gesture || view.on_scroll;
+  if (window.has_keyboard && kKeyboard.Contains(from)) return Type("glide");
+  // A list takes a swipe along its axis from the view that it started on.
+  const bool sideways = std::abs(to.x - from.x) > std::abs(to.y - from.y);
+  const std::vector<const View*> path = ViewsAt(window.root, from);
+  const auto taker = std::ranges::find_if(path, [&](const View* view) {
+    return view->on_gesture || (view->on_scroll && view->sideways == sideways);
   });
-  if (!awake || hit == nullptr) return;
-  if (hit->on_scroll && kind == "swipe") hit->on_scroll(from.y - to.y);
+  if (!awake || taker == path.end()) return;
+  const View* hit = *taker;
+  if (hit->on_scroll && kind == "swipe")
+    hit->on_scroll(sideways ? from.x - to.x : from.y - to.y);
   if (hit->on_gesture)
     hit->on_gesture(kind == "swipe" ? SwipeName(from, to) : kind, to);
 }
@@ -147,6 +177,8 @@ void Android::Key(int code) {
     if (const auto view = FocusedField(); view && !view->field->empty()) {
       SetText(FirstCharacters(*view->field, CountCharacters(*view->field) - 1));
     }
+  } else if (code == kBack && KeyboardIsUp()) {
+    HideKeyboard();
   } else if (code == kHome || code == kBack) {
     const bool closed_shade =
         std::exchange(shade, Shade::kClosed) != Shade::kClosed;
@@ -164,20 +196,28 @@ std::optional<View> Android::FocusedField() {
 }
 
 void Android::Type(const std::string& text) {
-  if (const std::optional<View> view = FocusedField())
-    SetText(*view->field + text);
+  // A key at a time, since each may move the focus.
+  for (absl::string_view keys = text; !keys.empty();) {
+    const std::optional<View> view = FocusedField();
+    if (!view) return;
+    std::string longer = *view->field;
+    AppendCharacter(TakeCharacter(keys), longer);
+    SetText(longer);
+  }
 }
 
 bool Android::SetText(const std::string& text) {
   Invalidate();
   const std::optional<View> view = FocusedField();
   if (view) *view->field = FirstCharacters(text, view->max_length);
+  if (view && view->on_text_changed) view->on_text_changed();
   return view.has_value();
 }
 
-bool Android::Launch(const std::string& package) {
+bool Android::Launch(const std::string& package, bool resumes) {
   Invalidate();
   if (package != DemoApp::kPackage && package != kBrowser) return false;
+  if (package == DemoApp::kPackage && !resumes) app.Show("login");
   foreground_ = package;
   shade = Shade::kClosed;
   return true;

@@ -32,8 +32,13 @@ class Android {
   bool SetText(const std::string& text);
   std::optional<View> FocusedField();
 
+  bool KeyboardIsUp() { return Build().has_keyboard; }
+  void HideKeyboard();
+
   // Each returns false if nothing handles it.
-  bool Launch(const std::string& package);
+  // Only the icon's own intent `resumes` an app; any other stacks its first
+  // screen.
+  bool Launch(const std::string& package, bool resumes = true);
   bool OpenUrl(const std::string& url);
   void ForceStop(const std::string& package);
 
@@ -42,6 +47,8 @@ class Android {
   Instant busy_until() const;
 
   DemoApp app;
+  // If set, the views that the demo app shows in place of its own.
+  std::function<Window()> custom_screen;
   bool locked = false;
   bool awake = true;
   enum class Shade {
@@ -62,10 +69,12 @@ class Android {
 
  private:
   std::vector<View> ShadeViews();
+  Window ActiveWindow();
 
   std::string foreground_ = DemoApp::kPackage;
   std::string url_;
 
+  bool keyboard_wanted_ = false;
   Instant last_tap_;
   Point last_tap_at_;
   std::string cached_;

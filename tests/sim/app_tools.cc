@@ -28,7 +28,11 @@ int StartActivity(const ToolCall& call) {
          [&](Android& android) {
            started =
                url.empty()
-                   ? android.Launch(component.substr(0, component.find('/')))
+                   ? android.Launch(
+                         component.substr(0, component.find('/')),
+                         call.After("-a") == "android.intent.action.MAIN" &&
+                             call.After("-c") ==
+                                 "android.intent.category.LAUNCHER")
                    : android.OpenUrl(url);
          });
   const bool waits = std::ranges::count(call.args, "-W") > 0;
@@ -64,6 +68,23 @@ int RunAm(const ToolCall& call) {
 }
 
 int RunPm(const ToolCall& call) {
+  const bool has_two_icons = call.Strikes("two-launchers");
+  if (call.Arg(0) == "query-activities" && has_two_icons) {
+    call.Out(
+        absl::StrCat("2 activities found:\n  Activity #0:\n    priority=0 "
+                     "match=0x108000\n    ",
+                     call.args.back(),
+                     "/leakcanary.LeakLauncherActivity\n  Activity #1:\n"
+                     "    priority=0 match=0x108000\n    ",
+                     call.args.back(), "/.Main$Activity\n"));
+    return 0;
+  }
+  if (call.Arg(0) == "resolve-activity" && has_two_icons) {
+    call.Out(
+        "priority=0 "
+        "match=0x0\nandroid/com.android.internal.app.ResolverActivity\n");
+    return 0;
+  }
   if (call.Arg(0) == "resolve-activity") {
     call.Out(
         IsInstalledApp(call.args.back())

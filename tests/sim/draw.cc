@@ -156,6 +156,15 @@ std::string RenderPng(const Window& window) {
                  std::vector<uint8_t>(3 * kDisplay.area(), 96)};
   Brush{image, kDisplay}.Fill(window.root.bounds, kWhite);
   Draw(window.root, kDisplay, image);
+  if (window.has_keyboard) {
+    const Brush brush = {image, kKeyboard};
+    brush.Fill(kKeyboard, kSurface);
+    for (int top = kKeyboard.top + 40; top < kKeyboard.bottom - 200;
+         top += 180) {
+      for (int left = 10; left < kKeyboard.right - 100; left += 107)
+        brush.Fill({left, top, left + 97, top + 150}, kWhite, 12);
+    }
+  }
   return EncodePng(image).value();
 }
 

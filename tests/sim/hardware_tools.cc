@@ -99,21 +99,6 @@ std::string DumpAudio(const PhoneState& state) {
   return dump;
 }
 
-std::string DumpWindow(const PhoneState& state, bool policy) {
-  const char* locked = state.android.locked ? "true" : "false";
-  if (!policy) {
-    return "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n  "
-           "Display: mDisplayId=0\n"
-           "    init=1080x2400 420dpi cur=1080x2400 app=1080x2274 "
-           "rng=1080x1017-2274x2274\n    mRotation=0\n";
-  }
-  if (state.options.sdk < 28)
-    return absl::StrCat("    mShowingLockscreen=", locked,
-                        " mShowingDream=false\n");
-  return absl::StrCat("    KeyguardServiceDelegate\n      showing=", locked,
-                      "\n      occluded=false\n      secure=false\n");
-}
-
 }  // namespace
 
 std::optional<int> RunHardwareService(const ToolCall& call) {
@@ -133,7 +118,7 @@ std::optional<int> RunHardwareService(const ToolCall& call) {
 std::optional<std::string> DumpHardwareService(
     const PhoneState& state, const std::vector<std::string>& args) {
   const std::string service = args.empty() ? "" : args[0];
-  if (service == "window") return DumpWindow(state, args.back() == "policy");
+
   if (service == "audio") return DumpAudio(state);
   if (service == "power")
     return absl::StrCat("Power Manager State:\n  mWakefulness=",
@@ -181,6 +166,11 @@ int RunSettings(const ToolCall& call) {
     })
                                        ? "1"
                                        : "0";
+  if (call.Strikes("dual-sim"))
+    values.insert({{"mobile_data", "1"},
+                   {"multi_sim_data_call", "2"},
+                   {"mobile_data1", "1"},
+                   {"mobile_data2", "0"}});
   if (call.Arg(0) == "get")
     call.Out(values.contains(call.Arg(2)) ? values[call.Arg(2)] + "\n"
                                           : "null\n");

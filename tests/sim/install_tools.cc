@@ -35,6 +35,24 @@ std::string Install(PhoneState& state, const std::string& apk) {
   return "Success";
 }
 
+// The demo app's own UI test, which needs the one UiAutomation connection.
+int RunAppTest(const ToolCall& call) {
+  if (call.phone.With([](PhoneState& state) {
+        return std::exchange(state.automation_held, true);
+      })) {
+    call.Out(
+        "INSTRUMENTATION_RESULT: shortMsg=Process crashed.\n"
+        "java.lang.IllegalStateException: UiAutomationService already "
+        "registered!\n");
+    return 0;
+  }
+  Inject(call.phone, "test", [](Android&) {});
+  call.HangWhile("test-hang");
+  call.phone.With([](PhoneState& state) { state.automation_held = false; });
+  call.Out("OK (1 test)\n");
+  return 0;
+}
+
 }  // namespace
 
 int InstallPackage(const ToolCall& call) {
@@ -93,6 +111,7 @@ int Instrument(const ToolCall& call) {
   constexpr char kCrashed[] =
       "INSTRUMENTATION_RESULT: shortMsg=Process "
       "crashed.\nINSTRUMENTATION_CODE: 0\n";
+  if (call.args.back().starts_with(DemoApp::kPackage)) return RunAppTest(call);
   const bool opens_hidden_api =
       std::ranges::count(call.args, "--no-hidden-api-checks") > 0;
   int start = 0;

@@ -68,6 +68,8 @@ struct PhoneState {
   int captures_finished = 0;
   int captures_killed = 0;  // For finding the client taken.
   int streams_opened = 0;
+  int window_lists = 0;     // How often the server was asked for its windows.
+  std::string found_xpath;  // Of the element that a server last found.
   std::vector<std::string> inputs;  // Such as "tap 540 1170", in order.
   std::vector<Instant> input_times;
 };

@@ -19,8 +19,10 @@ class XmlWriter {
                    ? R"(<hierarchy rotation="0">)"
                    : "\r\n"
                      R"(<hierarchy index="0" class="hierarchy" rotation="0" )"
-                     R"(width="1080" height="2400">)");
-    Write(window.root, 0, 1, kDisplay);
+                     R"(width="1080" height="2274">)");
+    // Before Android 14 the dump cuts bounds to the usable size.
+    Write(window.root, 0, 1,
+          plain_ && options.sdk <= 33 ? kUsableDisplay : kDisplay);
     if (!plain_ && !options.toast.empty()) WriteToast();
     absl::StrAppend(&xml_, plain_ ? "" : "\r\n", "</hierarchy>");
   }
@@ -126,8 +128,11 @@ class XmlWriter {
 }  // namespace
 
 std::string ShownText(const View& view, Dialect dialect) {
+  // Only the dump leaves out a slider's value.
+  if (view.on_value && dialect == Dialect::kUiAutomator) return "";
   if (view.field == nullptr) return view.text;
-  if (view.field->empty()) return view.hint;
+  if (view.field->empty())
+    return view.hint.empty() ? view.placeholder : view.hint;
   // The UiAutomator2 server can hand a password over as it is.
   if (!view.password || dialect == Dialect::kUiAutomator2) return *view.field;
   std::string bullets;

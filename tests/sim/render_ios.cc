@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "tests/sim/android.h"
 
 namespace uiwire::sim {
@@ -11,6 +12,8 @@ std::string IosType(const View& view) {
   if (view.field != nullptr)
     return view.password ? "SecureTextField" : "TextField";
   if (view.on_scroll) return "Table";
+  if (view.on_value)
+    return absl::EndsWith(view.type, "SeekBar") ? "Slider" : "PickerWheel";
   if (view.id == "content") return "Window";
   for (const auto& [android, ios] : {std::pair("TextView", "StaticText"),
                                      {"Button", "Button"},
@@ -52,7 +55,8 @@ pugi::xml_node AddElement(pugi::xml_node parent, const std::string& type,
   }
   element.append_attribute("index") = index;
   if (view.field != nullptr)
-    element.append_attribute("placeholderValue") = view.hint.c_str();
+    element.append_attribute("placeholderValue") =
+        (view.hint.empty() ? view.placeholder : view.hint).c_str();
   element.append_attribute("traits") = type == "Button" || type == "Switch"
                                            ? "Button"
                                        : type == "StaticText" ? "StaticText"
@@ -67,6 +71,11 @@ void AddView(pugi::xml_node parent, const View& view, const Rect& clip,
   IosWords words = {view.id, view.text.empty() ? view.description : view.text};
   if (type == "StaticText" || view.field != nullptr)
     words.value = ShownText(view, Dialect::kWda);
+  if (view.on_value) {
+    words = {
+        view.id, view.description,
+        type == "Slider" ? absl::StrCat(std::stoi(view.text), "%") : view.text};
+  }
   // The checkbox is React Native's, since iOS has none.
   if (view.checkable)
     words.value = type == "Switch" ? std::to_string(view.checked)
@@ -87,8 +96,27 @@ void AddView(pugi::xml_node parent, const View& view, const Rect& clip,
   if (type == "Button" && view.id.empty())
     AddElement(element, "StaticText", {"", view.text, view.text}, view, clip);
   for (const View& child : view.children)
-    AddView(element, child, view.on_scroll ? view.bounds : clip,
+    AddView(element, child, view.on_scroll ? view.bounds.Intersect(clip) : clip,
             levels_left - 1);
+}
+
+// The keyboard is in the app's tree, in a window of its own.
+void AddKeyboard(pugi::xml_node app, const std::string& return_key) {
+  const auto add = [](pugi::xml_node parent, const char* type,
+                      const std::string& label, const Rect& bounds) {
+    return AddElement(parent, type, {"", label}, {.bounds = bounds}, kDisplay);
+  };
+  const pugi::xml_node host =
+      add(add(app, "Window", "", kDisplay), "Other", "", kKeyboard);
+  const pugi::xml_node keys =
+      add(host, "Keyboard", "", {0, kKeyboard.top, 1080, 2260});
+  int left = 0;
+  for (const char* letter : {"a", "s", "d", "f", "g"}) {
+    add(keys, "Key", letter, {left, 1700, left + 200, 1900});
+    left += 200;
+  }
+  add(keys, "Button", return_key, {800, 2060, 1080, 2260});
+  add(host, "Button", "Dictate", {900, 2270, 1060, 2390});
 }
 
 }  // namespace
@@ -112,8 +140,13 @@ std::string RenderIosXml(const Window& window, const RenderOptions& options) {
       hides_prompt ? DemoApp::kPackage : BundleId(window.package).c_str();
   if (window.root.bounds != kDisplay && !hides_prompt)
     app = AddElement(app, "Alert", {}, window.root, kDisplay);
+  // What the keyboard covers is not visible.
+  const Rect clear = {0, 0, kDisplay.right,
+                      window.has_keyboard ? kKeyboard.top : kDisplay.bottom};
   for (const View& child : window.root.children)
-    AddView(app, child, kDisplay, hides_prompt ? 0 : options.max_depth - 1);
+    AddView(app, child, clear, hides_prompt ? 0 : options.max_depth - 1);
+  if (window.has_keyboard)
+    AddKeyboard(document.document_element(), options.return_key);
   std::ostringstream xml;
   document.save(xml, "  ");
   return xml.str();

@@ -1,17 +1,22 @@
 // `screencap`, `wm`, `dumpsys` and `getprop`.
 
 #include "absl/strings/str_cat.h"
+#include "service/screen/image.h"
 #include "tests/sim/tools.h"
 
 namespace uiwire::sim {
 
 int RunScreencap(const ToolCall& call) {
-  if (call.Strikes("screencap-warning")) {
+  const bool folded = call.Strikes("folded");
+  if (call.Strikes("screencap-warning") ||
+      (folded && call.After("-d").empty())) {
     call.Err(
         "[Warning] Multiple displays were found, but no display id was "
         "specified!\n");
   }
-  if (!call.Strikes("screencap-empty")) {
+  if (folded && call.After("-d") != kOuterPanel) {
+    call.Out(EncodePng({64, 64, std::vector<uint8_t>(3 * 64 * 64)}).value());
+  } else if (!call.Strikes("screencap-empty")) {
     call.Out(
         call.phone.With([](PhoneState& state) { return state.android.Png(); }));
   }
@@ -28,7 +33,9 @@ int RunDumpsys(const ToolCall& call) {
   if (call.Arg(0) == "package") return DumpPackage(call);
   if (call.Arg(0) == "location") call.HangWhile("location-hang");
   if (const auto dump = call.phone.With([&](PhoneState& state) {
-        return DumpHardwareService(state, call.args);
+        const std::optional<std::string> windows =
+            DumpWindowService(state, call.args);
+        return windows ? windows : DumpHardwareService(state, call.args);
       })) {
     call.Out(*dump);
   } else {

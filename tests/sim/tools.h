@@ -66,6 +66,13 @@ std::optional<int> RunHardwareService(const ToolCall& call);
 std::optional<std::string> DumpHardwareService(
     const PhoneState& state, const std::vector<std::string>& args);
 
+std::optional<std::string> DumpWindowService(
+    PhoneState& state, const std::vector<std::string>& args);
+
+// A foldable's two panels. Any other phone has only the first.
+inline constexpr char kInnerPanel[] = "4619827259835644672";
+inline constexpr char kOuterPanel[] = "4619827551948147201";
+
 // Subcommands of the above that concern the UiAutomator2 server.
 int Instrument(const ToolCall& call);
 int InstallPackage(const ToolCall& call);

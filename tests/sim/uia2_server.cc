@@ -6,6 +6,7 @@
 #include "tests/sim/servers.h"
 #include "tests/sim/tools.h"
 #include "tests/sim/uia2_touch.h"
+#include "tests/sim/xpath.h"
 
 namespace uiwire::sim {
 namespace {
@@ -73,9 +74,11 @@ class Uia2Connection {
   }
 
   Response Failure(int status, const std::string& error,
-                   const std::string& message) const {
+                   const std::string& message,
+                   const std::string& trace = "") const {
     return Value(
-        Json{{"error", error}, {"message", message}, {"stacktrace", ""}}.dump(),
+        Json{{"error", error}, {"message", message}, {"stacktrace", trace}}
+            .dump(),
         status);
   }
 
@@ -111,6 +114,9 @@ class Uia2Connection {
     if (path == "/appium/settings") return Settings(request);
     if (path == "/source") return Source();
     if (path == "/element/active") return ActiveElement();
+    if (path == "/appium/list_windows") return ListWindows();
+    if (path == "/element" || absl::StartsWith(path, "/element/found/"))
+      return OnSlider(path, request);
     return request.method == "POST" ? Input(path, Json::parse(request.body))
                                     : UnknownCommand();
   }
@@ -180,6 +186,57 @@ class Uia2Connection {
     return Value(JsonString(*xml));
   }
 
+  static Json RectJson(const Rect& r) {
+    return {{"x", r.left},
+            {"y", r.top},
+            {"width", r.width()},
+            {"height", r.height()}};
+  }
+
+  Response ListWindows() {
+    const auto [active, shows_file] = phone_.With([](PhoneState& state) {
+      ++state.window_lists;
+      return std::pair(state.android.Build(), !state.android.documents.empty());
+    });
+    Json windows = Json::array();
+    const auto add = [&](int type, const std::string& package,
+                         const Rect& bounds) {
+      windows.insert(windows.begin(), Json{{"windowId", 40 + windows.size()},
+                                           {"displayId", 0},
+                                           {"type", type},
+                                           {"packageName", package},
+                                           {"rect", RectJson(bounds)},
+                                           {"layer", windows.size()},
+                                           {"isActive", windows.empty()}});
+    };
+    add(active.package == "com.android.systemui" ? 3 : 1, active.package,
+        active.root.bounds);
+    if (active.has_keyboard) add(2, "com.android.inputmethod.latin", kKeyboard);
+    if (!shows_file) add(3, "com.android.systemui", {0, 0, 1080, 63});
+    return Value(windows.dump());
+  }
+
+  Response OnSlider(absl::string_view path, const Request& request) {
+    const std::optional<View> slider = phone_.With([&](PhoneState& state) {
+      if (path == "/element")
+        state.found_xpath = Json::parse(request.body).at("selector");
+      return FindAdjustable(state.android, {Dialect::kUiAutomator2},
+                            state.found_xpath);
+    });
+    if (!slider)
+      return Failure(404, "no such element", "An element could not be located");
+    if (path == "/element") return Value(R"({"ELEMENT":"found"})");
+    if (absl::EndsWith(path, "/rect"))
+      return Value(RectJson(slider->bounds).dump());
+    const std::string text = Json::parse(request.body).at("text");
+    if (std::stof(text) == std::stof(slider->text))
+      return Failure(400, "invalid element state",
+                     "ACTION_SET_PROGRESS has failed on the element");
+    Inject(phone_, "set-progress " + text,
+           [&](Android&) { slider->on_value(text); });
+    return Value("null");
+  }
+
   Response ActiveElement() {
     const auto field = phone_.With(
         [](PhoneState& state) { return state.android.FocusedField(); });
@@ -204,9 +261,10 @@ class Uia2Connection {
 
   Response Input(absl::string_view path, const Json& body) {
     if (Strikes("input-denied")) {
-      return Failure(
-          500, "unknown error",
-          "java.lang.SecurityException: requires INJECT_EVENTS permission");
+      return Failure(500, "unknown error",
+                     "Cannot invoke method injectEventSync",
+                     "Caused by: java.lang.SecurityException: requires "
+                     "INJECT_EVENTS permission");
     }
     if (path == "/actions") {
       PerformActions(phone_, body);

@@ -8,6 +8,7 @@
 #include "tests/sim/servers.h"
 #include "tests/sim/tools.h"
 #include "tests/sim/uia2_touch.h"
+#include "tests/sim/xpath.h"
 
 namespace uiwire::sim {
 namespace {
@@ -44,6 +45,8 @@ class WdaRequest {
                     [](Android& android) { android.Key(3); });
     if (absl::StartsWith(route_, "/session/")) {
       EnterSession();
+      if (route_ == "/element" || absl::StartsWith(route_, "/element/found/"))
+        return OnAdjustable();
       if (absl::StartsWith(route_, "/element/")) return OnElement();
       if (std::optional<Json> answer = Command()) return *answer;
     }
@@ -58,7 +61,12 @@ class WdaRequest {
               {"os", {{"name", "iOS"}, {"version", "18.2"}}},
               {"device", "iphone"}};
     if (route_ == "/wda/device/info")
-      return {{"name", "Sim"}, {"model", "iPhone"}, {"isSimulator", true}};
+      return {{"name", "Sim"},
+              {"model", "iPhone"},
+              {"isSimulator", Strikes("apple-simulator")}};
+    if (route_ == "/wda/locked")
+      return phone_.With(
+          [](PhoneState& state) { return state.android.locked; });
     if (route_ == "/wda/activeAppInfo")
       return {{"bundleId", phone_.With([](PhoneState& state) {
                  return BundleId(state.android.Build().package);
@@ -109,10 +117,29 @@ class WdaRequest {
     route_.erase(0, end);
   }
 
+  static std::string ReturnKey(const PhoneState& state) {
+    return state.faults.contains("no-done-key") ? "Go" : "Done";
+  }
+
+  static int DepthOf(const View& view) {
+    int deepest = 0;
+    for (const View& child : view.children)
+      deepest = std::max(deepest, DepthOf(child));
+    return deepest + 1;
+  }
+
+  static Json FrameOf(const Rect& r) {
+    return {{"x", r.left / kPixelsPerPoint},
+            {"y", r.top / kPixelsPerPoint},
+            {"width", r.width() / kPixelsPerPoint},
+            {"height", r.height() / kPixelsPerPoint}};
+  }
+
   static std::optional<std::string> Render(PhoneState& state) {
     return state.android.Xml({.dialect = Dialect::kWda,
                               .max_depth = state.wda.depth_limit,
-                              .preferred_app = state.wda.preferred_app});
+                              .preferred_app = state.wda.preferred_app,
+                              .return_key = ReturnKey(state)});
   }
 
   Json Source() {
@@ -132,6 +159,14 @@ class WdaRequest {
       throw WdaError{
           400, "invalid element state",
           "The application under test is not running, possibly crashed"};
+    constexpr int kDeepestSnapshot = 62;
+    if (phone_.With([](PhoneState& state) {
+          return std::min(state.wda.depth_limit,
+                          DepthOf(state.android.Build().root));
+        }) > kDeepestSnapshot)
+      throw WdaError{
+          404, "stale element reference",
+          "Error kAXErrorIllegalArgument getting snapshot for element"};
     return stale.value_or(*xml);
   }
 
@@ -181,6 +216,9 @@ class WdaRequest {
     if (route_ == "/wda/touchAndHold")
       return Touch(body_.at("duration") >= 0.5 ? "long press" : "tap");
     if (route_ == "/wda/keys") return Keys(body_.at("value").at(0));
+    if (route_ == "/wda/keyboard/dismiss") return DismissKeyboard();
+    if (route_ == "/wda/pressButton" && Strikes("apple-simulator"))
+      throw WdaError{500, "unknown error", "The button is unknown"};
     if (route_ == "/wda/pressButton")
       return Apply("button " + body_.at("name").get<std::string>(),
                    [](Android&) {});
@@ -201,6 +239,40 @@ class WdaRequest {
                      app.empty() ? "Cannot open the URL"
                                  : "The application " + app + " was not found"};
     return Json();
+  }
+
+  // It can only press one of the keys named.
+  Json DismissKeyboard() {
+    const auto [is_up, key] = phone_.With([](PhoneState& state) {
+      return std::pair(state.android.KeyboardIsUp(), ReturnKey(state));
+    });
+    if (!is_up) return nullptr;
+    if (std::ranges::count(body_.value("keyNames", std::vector<std::string>()),
+                           key) == 0)
+      throw WdaError{400, "invalid element state",
+                     "Did not know how to dismiss the keyboard."};
+    return Apply("key " + key,
+                 [](Android& android) { android.HideKeyboard(); });
+  }
+
+  Json OnAdjustable() {
+    const std::optional<View> view = phone_.With([&](PhoneState& state) {
+      if (route_ == "/element") state.found_xpath = body_.at("value");
+      return FindAdjustable(state.android, {Dialect::kWda}, state.found_xpath);
+    });
+    if (!view)
+      throw WdaError{404, "no such element", "unable to find an element"};
+    if (route_ == "/element") return {{"ELEMENT", "found"}};
+    if (absl::EndsWith(route_, "/rect")) return FrameOf(view->bounds);
+    std::string text = body_.at("text");
+    if (absl::EndsWith(view->type, "SeekBar")) {
+      const double fraction = std::atof(text.c_str());
+      if (fraction < 0 || fraction > 1)
+        throw WdaError{400, "invalid argument",
+                       "Value of slider should be in 0..1 range"};
+      text = absl::StrCat(100 * fraction);
+    }
+    return Apply("set-value " + text, [&](Android&) { view->on_value(text); });
   }
 
   Json Actions() {
@@ -235,7 +307,7 @@ class WdaRequest {
     });
   }
 
-  // Only the field that has the keyboard is ever an element here.
+  // For the field that has the keyboard.
   Json OnElement() {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(route_.substr(9), absl::MaxSplits('/', 1));
@@ -256,17 +328,18 @@ class WdaRequest {
       throw WdaError{404, "stale element reference",
                      "The element is not in the cache"};
     if (verb == "value") return Keys(body_.at("text"));
-    if (verb == "clear")
-      return Apply("clear", [](Android& android) { android.SetText(""); });
+    if (verb == "clear") {
+      Apply("clear", [](Android& android) { android.SetText(""); });
+      if (Strikes("clear-goes-stale"))
+        throw WdaError{404, "stale element reference",
+                       "The element is not present any more"};
+      return nullptr;
+    }
     if (verb == "attribute/value") return value;
     if (verb == "attribute/name") return field->id;
     if (verb != "rect")
       throw WdaError{404, "unknown command", "Unhandled endpoint: " + route_};
-    const Rect& r = field->bounds;
-    return {{"x", r.left / kPixelsPerPoint},
-            {"y", r.top / kPixelsPerPoint},
-            {"width", r.width() / kPixelsPerPoint},
-            {"height", r.height() / kPixelsPerPoint}};
+    return FrameOf(field->bounds);
   }
 
   Phone& phone_;
