@@ -5,6 +5,7 @@ function(uiwire_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock_main)
+  target_compile_definitions(${name} PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising test bodies takes longer than running them.
   target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -14,7 +15,7 @@ endfunction()
 # Everything below gRPC. ThreadSanitizer runs these.
 uiwire_test(core_tests
   SOURCES adb/protocol_test.cc base/base_test.cc devices/registry_test.cc
-          drivers/shell_output_test.cc query/condition_test.cc query/locator_test.cc
+          drivers/shell_output_test.cc query/cases_test.cc query/condition_test.cc query/locator_test.cc
           query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
           screen/ios_test.cc screen/screen_test.cc tasks/engine_test.cc tasks/lease_test.cc
           tasks/state_test.cc ops/state_parsers_test.cc ops/unified_diff_test.cc
@@ -30,9 +31,9 @@ uiwire_test(e2e_tests
           e2e/simulator_test.cc e2e/uiautomator2_test.cc e2e/wait_test.cc
           e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc e2e/access_test.cc
           e2e/operation_test.cc support/any_rpc.cc e2e/control_test.cc e2e/file_test.cc
-          e2e/ios_test.cc e2e/farm_test.cc
+          e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json)
-target_compile_definitions(e2e_tests PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -1,6 +1,7 @@
 // The commands that send one action.
 
 #include <iostream>
+#include <regex>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -77,6 +78,8 @@ void AddGestures(CLI::App& app, Session& session) {
       "  uiwire tap 'text=Sign in'\n  uiwire tap 540,1200 --hold 1s");
   v1::TapAction& touch = *tap.action.mutable_tap();
   tap.AddPlace(touch, "TARGET")->required();
+  AddField(tap.app, touch, "offset",
+           "Where in the element, from its top left corner");
   AddField(tap.app, touch, "hold", "Keep the finger down this long");
   tap.app.add_flag_callback(
       "--long", [&touch] { touch.mutable_hold()->set_seconds(1); },
@@ -97,7 +100,7 @@ void AddGestures(CLI::App& app, Session& session) {
   AddField(swipe.app, stroke, "duration", "How long it takes (0.3s)");
 
   ActCommand scroll(app, session, "scroll-to",
-                    "Scroll until an element is visible",
+                    "Scroll until an element can be touched",
                     "  uiwire scroll-to 'text=Battery saver'");
   v1::ScrollToAction& seek = *scroll.action.mutable_scroll_to();
   scroll.AddTarget(seek);
@@ -122,10 +125,23 @@ void AddGestures(CLI::App& app, Session& session) {
 }
 
 void AddFormCommands(CLI::App& app, Session& session) {
-  ActCommand type(app, session, "type", "Add text to a field",
-                  "  uiwire type testid=notes hello");
-  type.AddTarget(*type.action.mutable_type());
-  type.AddText(*type.action.mutable_type());
+  ActCommand type(app, session, "type",
+                  "Add text to a field, or send keys to whatever has focus",
+                  "  uiwire type testid=notes hello\n  uiwire type 482915");
+  v1::TypeAction& keys = *type.action.mutable_type();
+  // A lone word is the text, unless it is a locator whose text was forgotten.
+  type.app.add_option_function<std::string>(
+      "LOCATOR",
+      [&keys, &command = type.app](const std::string& word) {
+        static const std::regex locator(
+            "(text|label|testid|role|class|xpath|row|window)=[^]*|@e[0-9]+");
+        if (command.count("TEXT") + command.count("--stdin") == 0 &&
+            !std::regex_match(word.substr(0, 100), locator))
+          return keys.set_text(word);
+        keys.mutable_target()->set_locator(word);
+      },
+      "The field. Left out, the keys go to whatever has focus");
+  type.AddText(keys);
 
   ActCommand fill(app, session, "fill", "Replace a field's text",
                   "  uiwire fill testid=email ada@example.com\n"
@@ -136,6 +152,18 @@ void AddFormCommands(CLI::App& app, Session& session) {
   ActCommand clear(app, session, "clear", "Empty a field",
                    "  uiwire clear testid=email");
   clear.AddTarget(*clear.action.mutable_clear_text());
+
+  ActCommand value(app, session, "set-value", "Set a slider or a picker wheel",
+                   "  uiwire set-value testid=volume 70\n  uiwire set-value "
+                   "class=PickerWheel June");
+  value.AddTarget(*value.action.mutable_set_value());
+  AddField(value.app, *value.action.mutable_set_value(), "value",
+           "A number in the slider's units, or an entry", "VALUE")
+      ->required();
+
+  ActCommand(app, session, "hide-keyboard", "Close the keyboard, if it is up",
+             "  uiwire hide-keyboard")
+      .action.mutable_hide_keyboard();
 
   for (const bool checked : {true, false}) {
     const std::string name = checked ? "check" : "uncheck";

@@ -55,7 +55,9 @@ std::string ToJson(const google::protobuf::Message& message) {
 
 std::string DescribeElement(const v1::Element& e) {
   std::string line = e.class_name().substr(e.class_name().rfind('.') + 1);
-  if (!e.text().empty()) absl::StrAppend(&line, " \"", e.text(), "\"");
+  if (!e.text().empty())
+    absl::StrAppend(&line, e.showing_hint() ? " hint=\"" : " \"", e.text(),
+                    "\"");
   if (!e.content_desc().empty())
     absl::StrAppend(&line, " label=\"", e.content_desc(), "\"");
   if (!e.resource_id().empty()) {

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -26,13 +27,50 @@ bool IsInvisibleMark(char32_t c) {
          c == 0xFEFF;
 }
 
-char32_t FoldCharacter(char32_t c) {
-  if (c < 0x80) return absl::ascii_tolower(c);
-  if ((c >= 0x2010 && c <= 0x2015) || c == 0x2212) return '-';
-  if ((c >= 0x2018 && c <= 0x201B) || c == 0x2BC || c == 0x2032) return '\'';
-  if ((c >= 0x201C && c <= 0x201F) || c == 0x2033) return '"';
-  // Through upper case, so that both Greek sigmas fold alike.
-  return utf8proc_tolower(utf8proc_toupper(c));
+// Unicode's own look-alikes leave out most quotation marks.
+char32_t PlainQuote(char32_t c) {
+  if ((c >= U'‘' && c <= U'‛') || c == U'′') return '\'';
+  return (c >= U'“' && c <= U'‟') || c == U'″' ? '"' : c;
+}
+
+// Capitals lose the dot of a Turkish i and the accent of a Greek vowel.
+bool IsLostInCapitals(char32_t letter, char32_t mark) {
+  return (letter == 'i' && mark == 0x307) ||
+         (letter >= U'α' && letter <= U'ω' && mark == 0x301);
+}
+
+std::u32string NormalCharacters(absl::string_view text, bool fold_case) {
+  const auto options = [](int bits) { return utf8proc_option_t(bits); };
+  const std::string valid = ValidUtf8(text);
+  // No character has a canonical form of more characters than twice its bytes.
+  std::vector<utf8proc_int32_t> canonical(2 * valid.size());
+  canonical.resize(std::max<utf8proc_ssize_t>(
+      0, utf8proc_decompose(reinterpret_cast<const uint8_t*>(valid.data()),
+                            valid.size(), canonical.data(), canonical.size(),
+                            options(UTF8PROC_DECOMPOSE | UTF8PROC_IGNORE))));
+  std::vector<utf8proc_int32_t> plain;
+  for (const utf8proc_int32_t c : canonical) {
+    // 10² is not 102.
+    const int type = utf8proc_get_property(c)->decomp_type;
+    const bool is_script =
+        type == UTF8PROC_DECOMP_TYPE_SUPER || type == UTF8PROC_DECOMP_TYPE_SUB;
+    utf8proc_int32_t parts[32];
+    const utf8proc_ssize_t count = utf8proc_decompose_char(
+        IsBlank(c) ? ' ' : PlainQuote(c), parts, std::size(parts),
+        options(UTF8PROC_DECOMPOSE | UTF8PROC_LUMP |
+                (is_script ? 0 : UTF8PROC_COMPAT) |
+                (fold_case ? UTF8PROC_CASEFOLD : 0)),
+        nullptr);
+    for (utf8proc_ssize_t i = 0; i < count; ++i) {
+      if (fold_case && !plain.empty() &&
+          IsLostInCapitals(plain.back(), parts[i]))
+        continue;
+      plain.push_back(fold_case && parts[i] == U'ı' ? 'i' : parts[i]);
+    }
+  }
+  return {plain.begin(),
+          plain.begin() + utf8proc_normalize_utf32(plain.data(), plain.size(),
+                                                   UTF8PROC_COMPOSE)};
 }
 
 // Calls `emit` with each character, trimmed, with single spaces between words,
@@ -54,6 +92,22 @@ void ForEachSpaced(absl::string_view text, Emit emit) {
 }
 
 bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
+
+std::string NormalText(absl::string_view text, bool fold_case) {
+  std::string composed;
+  if (!std::ranges::all_of(text, absl::ascii_isascii)) {
+    for (const char32_t c : NormalCharacters(text, fold_case))
+      AppendCharacter(c, composed);
+    text = composed;
+  }
+  std::string spaced;
+  spaced.reserve(text.size());
+  ForEachSpaced(text, [&](char32_t c) {
+    AppendCharacter(fold_case && c < 0x80 ? absl::ascii_tolower(c) : c, spaced);
+    return true;
+  });
+  return spaced;
+}
 
 }  // namespace
 
@@ -116,14 +170,20 @@ std::string Quoted(absl::string_view text, size_t max_characters) {
   return absl::StrCat("\"", OneLine(text, max_characters), "\"");
 }
 
-std::string Fold(absl::string_view text) {
-  std::string folded;
-  folded.reserve(text.size());
-  ForEachSpaced(text, [&](char32_t c) {
-    AppendCharacter(FoldCharacter(c), folded);
-    return true;
-  });
-  return folded;
+std::string Normalize(absl::string_view text) {
+  return NormalText(text, false);
+}
+
+std::string Fold(absl::string_view text) { return NormalText(text, true); }
+
+std::u32string FoldedCharacters(absl::string_view text) {
+  return NormalCharacters(text, true);
+}
+
+bool IsSeparator(char32_t character) {
+  const utf8proc_category_t category = utf8proc_category(character);
+  return IsBlank(character) ||
+         (category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_SC);
 }
 
 std::string Plural(size_t count, absl::string_view noun,

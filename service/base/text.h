@@ -36,9 +36,18 @@ std::string CutToBytes(absl::string_view text, size_t max_bytes);
 // OneLine() in double quotes, for messages.
 std::string Quoted(absl::string_view text, size_t max_characters = 60);
 
-// The form in which locators compare text: lower case, single spaces, no
-// invisible marks, and ASCII for look-alike quotes and hyphens.
+// Text as a person sees it: one normal form, single spaces, no invisible marks,
+// and ASCII for look-alike punctuation.
+std::string Normalize(absl::string_view text);
+
+// Normalize() without case, in any language. Locators compare this form.
 std::string Fold(absl::string_view text);
+
+// The characters of Fold(), with every space kept.
+std::u32string FoldedCharacters(absl::string_view text);
+
+// A space, punctuation or a sign: what a field adds when it formats its text.
+bool IsSeparator(char32_t character);
 
 // "1 read", "2 reads".
 std::string Plural(size_t count, absl::string_view noun,

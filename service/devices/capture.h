@@ -16,6 +16,11 @@ struct Capture : Reading {
   WallTime wall_time;
   Instant changed;  // When the screen was first seen as it is now.
 
+  // The windows that the driver lists apart, if some observer wanted them and
+  // the device answered.
+  bool windows_were_asked = false;
+  std::optional<std::vector<Window>> windows;
+
   // Whether it can show that something is, or is not, on the screen.
   bool readable() const { return screen.ok() && (*screen)->size() > 0; }
 
@@ -31,7 +36,9 @@ struct Capture : Reading {
     *snapshot.mutable_capture_time() = ToProto(ended - started);
     snapshot.set_driver(driver);
     snapshot.set_driver_note(driver_note);
-    if (screen.ok()) snapshot.set_rotation((*screen)->rotation());
+    if (!screen.ok()) return;
+    snapshot.set_rotation((*screen)->rotation());
+    snapshot.set_cut((*screen)->facts().cut);
   }
 };
 

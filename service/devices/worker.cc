@@ -108,6 +108,23 @@ void Worker::EndHold() {
   if (std::exchange(hold_until_, Instant()) > Now()) changed_.notify_one();
 }
 
+std::future<void> Worker::Suspend() {
+  const auto rested = std::make_shared<std::promise<void>>();
+  const Lock lock(mutex_);
+  ++suspensions_;
+  jobs_.emplace_back([rested](Driver& driver) {
+    driver.Rest();
+    rested->set_value();
+  });
+  Wake();
+  return rested->get_future();
+}
+
+void Worker::Resume() {
+  const Lock lock(mutex_);
+  --suspensions_;
+}
+
 void Worker::Disconnect() {
   std::shared_ptr<Driver> dropped;
   const Lock lock(mutex_);
@@ -174,8 +191,10 @@ void Worker::Serve(Lock& lock) {
 void Worker::Use(Lock& lock, const std::function<void(Driver&)>& job) {
   std::shared_ptr<Driver> driver = CurrentDriver();
   const v1::Driver wanted = wanted_;
+  const bool suspended = suspensions_ > 0;
   lock.unlock();
   driver->Choose(wanted);
+  driver->Suspend(suspended);
   job(*driver);
   lock.lock();
   rest_at_ = Now() + rest_after_;
@@ -190,6 +209,16 @@ void Worker::CaptureAndPublish(Lock& lock) {
   Use(lock, [&](Driver& driver) {
     static_cast<Reading&>(*capture) = driver.Capture();
   });
+  capture->windows_were_asked =
+      capture->readable() &&
+      std::ranges::any_of(entries_, [&](const auto& entry) {
+        const Interest& interest = entry.second.interest;
+        return interest.wants_windows != nullptr &&
+               interest.not_before <= capture->started &&
+               interest.wants_windows(*capture);
+      });
+  if (capture->windows_were_asked)
+    Use(lock, [&](Driver& driver) { capture->windows = driver.ListWindows(); });
   capture->ended = Now();
   // A failure is no change, or a dead phone would be polled at full speed.
   if (previous_ && capture->screen.value_or(nullptr) ==

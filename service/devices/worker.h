@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 
@@ -30,6 +31,9 @@ class Worker {
     Duration patience{};
     // Input may follow each look, so the next capture briefly waits for it.
     bool may_act = false;
+    // Whether a readable capture should also list the other windows, which
+    // costs the device a further request. Null is never.
+    bool (*wants_windows)(const Reading&) = nullptr;
   };
 
   // `usual_driver` is what the service is expected to choose. The driver is
@@ -60,6 +64,12 @@ class Worker {
 
   // No input follows the last look after all.
   void EndHold();
+
+  // Has the driver give up the device's automation connection, for a program on
+  // the device that needs it. The future is ready once it has. Captures fail
+  // until every call has had its Resume().
+  std::future<void> Suspend();
+  void Resume();
 
   // The link is gone: interrupts work on it, and forgets all that was cached.
   void Disconnect();
@@ -105,6 +115,7 @@ class Worker {
   Instant rest_at_ = Instant::max();
   uint64_t last_id_ = 0;
   int open_calls_ = 0;
+  int suspensions_ = 0;
   v1::Driver wanted_ = v1::DRIVER_UNSPECIFIED;
   v1::Driver usual_;  // What the service chose last time.
   bool serving_ = false;

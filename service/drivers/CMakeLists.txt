@@ -1,5 +1,5 @@
 uiwire_library(uiwire_drivers
-  SOURCES adb_error.cc android_driver.cc android_shell.cc apks.cc dump_output.cc http.cc keys.cc
+  SOURCES adb_error.cc android_driver.cc android_shell.cc apks.cc dump_output.cc dumpsys.cc http.cc keys.cc
           shell_input.cc uiautomator.cc uiautomator2.cc uiautomator2_install.cc
           uiautomator2_server.cc w3c_actions.cc wda.cc wda_client.cc wda_input.cc webdriver.cc
   PUBLIC uiwire_screen uiwire_adb

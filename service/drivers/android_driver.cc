@@ -2,6 +2,7 @@
 
 #include "service/base/log.h"
 #include "service/base/text.h"
+#include "service/drivers/dumpsys.h"
 #include "service/drivers/shell_input.h"
 #include "service/drivers/uiautomator.h"
 #include "service/drivers/uiautomator2.h"
@@ -28,6 +29,8 @@ class AndroidDriver final : public Driver {
     wanted_ = wanted == v1::DRIVER_UNSPECIFIED ? default_driver_ : wanted;
   }
 
+  void Suspend(bool suspended) override { suspended_ = suspended; }
+
   Reading Capture() override {
     const absl::StatusOr<bool> fast = UseServer();
     if (!fast.ok()) return {.screen = fast.status(), .driver = wanted_};
@@ -45,6 +48,12 @@ class AndroidDriver final : public Driver {
     return reading;
   }
 
+  std::optional<std::vector<Window>> ListWindows() override {
+    std::optional<std::vector<Window>> windows;
+    if (UseServer().value_or(false)) windows = fast_.ListWindows();
+    return windows ? windows : shell_.KeyboardWindows();
+  }
+
   absl::Status Check(const Input& input) override {
     if (InputCommand(input).ok()) return absl::OkStatus();  // Both drivers can.
     ASSIGN_OR_RETURN(const bool fast, UseServer());
@@ -57,6 +66,7 @@ class AndroidDriver final : public Driver {
   }
 
   absl::Status Send(const Input& input, const Gate& gate) override {
+    if (suspended_) return shell_.Send(input, gate);
     ASSIGN_OR_RETURN(const bool fast, UseServer());
     return fast ? fast_.Send(input, gate) : shell_.Send(input, gate);
   }
@@ -106,6 +116,12 @@ class AndroidDriver final : public Driver {
  private:
   // Readies the driver that is wanted, and returns whether it is uiautomator2.
   absl::StatusOr<bool> UseServer() {
+    if (suspended_) {
+      return Error(v1::REASON_DRIVER_CONFLICT,
+                   "a test is running on the phone, and Android lets only one "
+                   "program read the screen")
+          .Remedy("Call again when the test has ended.");
+    }
     const bool may_fall_back = wanted_ == v1::DRIVER_UNSPECIFIED;
     if (wanted_ == v1::DRIVER_UIAUTOMATOR2 ||
         (may_fall_back && fallback_reason_.empty())) {
@@ -140,6 +156,7 @@ class AndroidDriver final : public Driver {
   std::string fallback_reason_;
   Instant fell_back_at_;
   int rotation_ = 0;
+  bool suspended_ = false;
 };
 
 }  // namespace

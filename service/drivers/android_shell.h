@@ -26,11 +26,15 @@ class AndroidShell {
 
   const adb::Transport& transport() const { return shell_.transport(); }
 
+  // The keyboard's window, if it is up. Unset if the device does not say.
+  std::optional<std::vector<Window>> KeyboardWindows();
+
   // `rotation` is used when the device gives only its upright size.
   std::optional<Rect> Display(int rotation);
 
  private:
   absl::Status Connect();
+  std::optional<bool> KeyboardIsShown();
   absl::StatusOr<std::string> LaunchCommand(const input::OpenApp& app);
 
   adb::Shell shell_;

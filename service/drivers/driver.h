@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/hash/hash.h"
 #include "absl/status/statusor.h"
@@ -49,8 +50,18 @@ class Driver {
   // Which driver to be from now on. Unspecified is the service's choice.
   virtual void Choose(v1::Driver wanted) = 0;
 
+  // While set, nothing may take the device's one automation connection, so the
+  // screen cannot be read.
+  virtual void Suspend(bool /*suspended*/) {}
+
   // Returns the same ScreenPtr for as long as the document is unchanged.
   virtual Reading Capture() = 0;
+
+  // The windows that a capture leaves out. It may also list the one read.
+  // Unset if the device does not say.
+  virtual std::optional<std::vector<Window>> ListWindows() {
+    return std::vector<Window>();
+  }
 
   // UNSUPPORTED if Send() could not do exactly this.
   virtual absl::Status Check(const Input& input) = 0;

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "service/base/clock.h"
 #include "service/screen/geometry.h"
@@ -49,7 +50,22 @@ struct Text {
   std::string existing;        // What the field holds; empty for a password.
   size_t existing_length = 0;  // In characters.
   bool password = false;
+  // `existing` may be a placeholder, which must not be written back.
+  bool existing_is_unsure = false;
+  // Sent as key presses at the cursor, whether or not a field has focus.
+  bool as_keys = false;
 };
+
+// For a slider or a picker wheel.
+struct Value {
+  std::string text;
+  std::vector<int>
+      path;  // The node's place among its siblings, from the top, from 1.
+  Rect bounds;
+};
+
+// Closes the keyboard, and never navigates or submits.
+struct HideKeyboard {};
 
 struct OpenApp {
   std::string package;
@@ -68,8 +84,9 @@ struct StopApp {
 namespace uiwire {
 
 using Input = std::variant<input::Tap, input::Swipe, input::Drag, input::Pinch,
-                           input::Key, input::Panel, input::Text,
-                           input::OpenApp, input::OpenUrl, input::StopApp>;
+                           input::Key, input::Panel, input::Text, input::Value,
+                           input::HideKeyboard, input::OpenApp, input::OpenUrl,
+                           input::StopApp>;
 
 // Whether it is a request to the operating system, and not a touch or a key.
 inline bool IsForTheSystem(const Input& input) {

@@ -1,7 +1,5 @@
 #include "service/drivers/shell_input.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -33,16 +31,13 @@ absl::Status NeedsUiAutomator2(absl::string_view what) {
 // Android has no command that clears a field, so this deletes by key.
 std::string MoveToEndAndErase(const input::Text& text) {
   constexpr size_t kHiddenPasswordLength = 64;  // Android 6 reports none.
-  constexpr size_t kShortestWrappingLine = 25;
   std::string keys = "input keyevent 123";
   if (!text.replace) return keys;
   const size_t length = text.password && text.existing_length == 0
                             ? kHiddenPasswordLength
                             : text.existing_length;
   for (size_t i = 0; i < length; ++i) keys += " 67";
-  // MOVE_END stops at the end of the cursor's line.
-  if (text.existing.size() > kShortestWrappingLine ||
-      absl::StrContains(text.existing, '\n')) {
+  if (!FitsOnOneLine(text.existing)) {
     for (size_t i = 0; i < length; ++i) keys += " 112";
   }
   return keys;
@@ -83,7 +78,7 @@ struct CommandWriter {
       return NeedsUiAutomator2("type line breaks, tabs or non-ASCII text");
     }
     std::vector<std::string> commands;
-    if (text.existing_length > 0 || text.password) {
+    if (!text.as_keys && (text.existing_length > 0 || text.password)) {
       commands.push_back(MoveToEndAndErase(text));
     }
     // `%s` always becomes a space, so a call ends between the two.
@@ -94,6 +89,13 @@ struct CommandWriter {
     }
     return commands.empty() ? "true" : absl::StrJoin(commands, " && ");
   }
+  Result operator()(const input::Value&) const {
+    return NeedsUiAutomator2("read or set a slider's value");
+  }
+
+  // The keyboard takes BACK for as long as it is up.
+  Result operator()(input::HideKeyboard) const { return "input keyevent 4"; }
+
   Result operator()(const input::OpenApp& app) const {
     return absl::StrCat("monkey -p ", adb::Quote(app.package),
                         " -c android.intent.category.LAUNCHER 1");
@@ -149,25 +151,9 @@ absl::Status InterpretInputResult(const Input& input,
                ")", may_quote ? ": " + OneLine(words, 300) : "");
 }
 
-std::optional<Rect> FindSize(absl::string_view output, absl::string_view key) {
-  const size_t at = output.find(key);
-  if (at == absl::string_view::npos) return std::nullopt;
-  static const RE2& size = *new RE2(R"(^(\d{1,5})x(\d{1,5}))");
-  Rect display;
-  if (!RE2::PartialMatch(std::string(output.substr(at + key.size(), 12)), size,
-                         &display.right, &display.bottom) ||
-      display.empty()) {
-    return std::nullopt;
-  }
-  return display;
-}
-
-std::optional<Rect> FindDisplay(absl::string_view output, int rotation) {
-  if (const auto rotated = FindSize(output, " cur=")) return rotated;
-  std::optional<Rect> upright = FindSize(output, "Override size: ");
-  if (!upright) upright = FindSize(output, "Physical size: ");
-  if (upright && rotation % 2 == 1) std::swap(upright->right, upright->bottom);
-  return upright;
+bool FitsOnOneLine(absl::string_view text) {
+  constexpr size_t kShortestWrappingLine = 25;
+  return text.size() <= kShortestWrappingLine && !absl::StrContains(text, '\n');
 }
 
 }  // namespace uiwire

@@ -19,10 +19,7 @@ absl::StatusOr<std::string> InputCommand(const Input& input);
 absl::Status InterpretInputResult(const Input& input,
                                   const adb::CommandResult& result);
 
-// The `WxH` that follows `key` in `dumpsys window` or `wm size`.
-std::optional<Rect> FindSize(absl::string_view output, absl::string_view key);
-
-// The display as now rotated, from `dumpsys window displays; wm size`.
-std::optional<Rect> FindDisplay(absl::string_view output, int rotation);
+// Whether the MOVE_END key, which stops at the end of a line, reaches the end.
+bool FitsOnOneLine(absl::string_view text);
 
 }  // namespace uiwire

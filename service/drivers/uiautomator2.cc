@@ -49,17 +49,26 @@ std::string WholeText(const input::Text& text) {
   return text.replace ? text.text : text.existing + text.text;
 }
 
-// The server can only replace a field's text, which will not do when the old
-// text is secret. It also presses Enter after text that ends in `\` and `n`.
+// The server can only replace a field's text, and presses Enter after text that
+// ends in `\` and `n`.
 bool NeedsKeystrokes(const input::Text& text) {
   return (text.password && !text.replace && text.existing_length > 0) ||
          absl::EndsWith(WholeText(text), "\\n");
 }
 
+// Keys add to a field without writing back what it shows, which may be a
+// placeholder or a mask's own characters.
+bool PrefersKeystrokes(const input::Text& text) {
+  return (text.as_keys || (!text.replace && !text.existing.empty() &&
+                           FitsOnOneLine(text.existing))) &&
+         InputCommand(text).ok();
+}
+
 bool GoesThroughShell(const Input& input) {
   if (const auto* text = std::get_if<input::Text>(&input))
-    return NeedsKeystrokes(*text);
-  return IsForTheSystem(input);
+    return NeedsKeystrokes(*text) || PrefersKeystrokes(*text);
+  return IsForTheSystem(input) ||
+         std::holds_alternative<input::HideKeyboard>(input);
 }
 
 absl::Status InputFailure(const Input& input, const WebDriverReply& reply) {
@@ -67,10 +76,16 @@ absl::Status InputFailure(const Input& input, const WebDriverReply& reply) {
   const bool is_text = std::holds_alternative<input::Text>(input);
   const std::string words =
       OneLine(is_text ? reply.error : reply.error + ": " + reply.message, 300);
-  if (SaysPermissionDenied(reply.message) && !is_text) {
+  // Xiaomi's refusal is the cause of a reflection error, so only the trace has
+  // it.
+  if (!is_text && SaysPermissionDenied(reply.message + reply.stack_trace)) {
     return Error(v1::REASON_PERMISSION_DENIED,
                  "the device refused the input: ", words);
   }
+  if (std::holds_alternative<input::Value>(input) &&
+      reply.error != "unknown error")
+    return Error(v1::REASON_NOT_CONFIRMED,
+                 "the slider did not take the value: ", words);
   if (is_text && reply.error != "unknown error") {
     return Error(v1::REASON_NOT_CONFIRMED,
                  "the field did not take the text: ", words);
@@ -112,10 +127,61 @@ absl::Status UiAutomator2::Check(const Input& input) {
       .Remedy("Use fill with the whole text.");
 }
 
+absl::StatusOr<Json> UiAutomator2::ReadValue(const std::string& path,
+                                             const Json& body) {
+  ASSIGN_OR_RETURN(const HttpReply http, server_.Read(path, body));
+  ASSIGN_OR_RETURN(WebDriverReply reply, ParseWebDriverReply(http));
+  return reply.error.empty() ? std::move(reply.value) : Json();
+}
+
+std::optional<std::vector<Window>> UiAutomator2::ListWindows() {
+  const Json listed =
+      ReadValue("/appium/list_windows", {{"skipScreenshots", true}})
+          .value_or(Json());
+  // There is always one window, so an empty list is a failure.
+  if (!listed.is_array() || listed.empty()) return std::nullopt;
+  std::vector<Window> windows;
+  for (const Json& window : listed) {
+    if (!window.contains("rect") || NumberIn(window, "displayId") != 0)
+      continue;
+    windows.push_back(
+        {.kind = AndroidWindowKind(static_cast<int>(NumberIn(window, "type"))),
+         .package = StringIn(window, "packageName"),
+         .bounds = RectIn(window["rect"]),
+         .layer = static_cast<int>(NumberIn(window, "layer")),
+         .active = window.value("isActive", Json()) == true});
+  }
+  return windows;
+}
+
+absl::StatusOr<std::string> UiAutomator2::ElementAt(const input::Value& value) {
+  ASSIGN_OR_RETURN(
+      const Json found,
+      ReadValue("/element", {{"strategy", "xpath"},
+                             {"selector", "/hierarchy" + XPathOf(value.path)},
+                             {"context", ""}}));
+  const std::string id = IdIn(found, "ELEMENT");
+  if (id.empty()) return ElementMoved();
+  ASSIGN_OR_RETURN(const Json rect, ReadValue("/element/" + id + "/rect"));
+  if (!rect.is_null() && !RectIn(rect).Contains(value.bounds.center()))
+    return ElementMoved();
+  return id;
+}
+
+// A placeholder is the one text that is still there when the field is emptied.
+absl::StatusOr<bool> UiAutomator2::IsPlaceholder(const input::Text& text,
+                                                 const Gate& gate) {
+  RETURN_IF_ERROR(Send(input::Text{.replace = true}, gate));
+  const absl::StatusOr<ScreenPtr> screen = ReadScreen();
+  return screen.ok() &&
+         std::ranges::any_of((*screen)->nodes(), [&](const Node& node) {
+           return node.focused && node.text == text.existing;
+         });
+}
+
 absl::StatusOr<std::string> UiAutomator2::FocusedElement() {
-  ASSIGN_OR_RETURN(const HttpReply http, server_.Read("/element/active"));
-  ASSIGN_OR_RETURN(const WebDriverReply reply, ParseWebDriverReply(http));
-  std::string id = IdIn(reply.value, "ELEMENT");
+  ASSIGN_OR_RETURN(const Json active, ReadValue("/element/active"));
+  std::string id = IdIn(active, "ELEMENT");
   if (!id.empty()) return id;
   return Error(v1::REASON_NOT_CONFIRMED,
                "the field lost focus; nothing was typed")
@@ -132,6 +198,11 @@ absl::StatusOr<std::optional<WebDriverReply>> UiAutomator2::SendOnce(
                            gate);
     return server_.Write("/element/" + element + "/value",
                          {{"text", whole}, {"replace", true}}, gate);
+  }
+  if (const auto* value = std::get_if<input::Value>(&input)) {
+    ASSIGN_OR_RETURN(const std::string element, ElementAt(*value));
+    return server_.Write("/element/" + element + "/value",
+                         {{"text", value->text}, {"replace", true}}, gate);
   }
   if (const auto* key = std::get_if<input::Key>(&input)) {
     // Giving flags skips the server's wait for idle.
@@ -151,6 +222,14 @@ absl::StatusOr<std::optional<WebDriverReply>> UiAutomator2::SendOnce(
 absl::Status UiAutomator2::Send(const Input& input, const Gate& gate) {
   RETURN_IF_ERROR(Check(input));
   if (GoesThroughShell(input)) return shell_.Send(input, gate);
+  if (const auto* text = std::get_if<input::Text>(&input);
+      text && !text->replace && text->existing_is_unsure) {
+    ASSIGN_OR_RETURN(const bool is_placeholder, IsPlaceholder(*text, gate));
+    return Send(
+        input::Text{.text = is_placeholder ? text->text : WholeText(*text),
+                    .replace = true},
+        gate);
+  }
   for (int tries = 0; tries < 3; ++tries) {
     ASSIGN_OR_RETURN(const std::optional<WebDriverReply> reply,
                      SendOnce(input, gate));

@@ -14,6 +14,7 @@ class UiAutomator2 {
       : server_(server), shell_(shell) {}
 
   Reading Capture();
+  std::optional<std::vector<Window>> ListWindows();
   static absl::Status Check(const Input& input);
   absl::Status Send(const Input& input, const Gate& gate);
 
@@ -21,7 +22,11 @@ class UiAutomator2 {
   absl::StatusOr<ScreenPtr> ReadScreen();
   absl::StatusOr<std::optional<WebDriverReply>> SendOnce(const Input& input,
                                                          const Gate& gate);
+  absl::StatusOr<Json> ReadValue(const std::string& path,
+                                 const Json& body = nullptr);
   absl::StatusOr<std::string> FocusedElement();
+  absl::StatusOr<std::string> ElementAt(const input::Value& value);
+  absl::StatusOr<bool> IsPlaceholder(const input::Text& text, const Gate& gate);
 
   Uia2Server& server_;
   AndroidShell& shell_;

@@ -175,12 +175,15 @@ absl::Status Uia2Server::OpenSession() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<HttpReply> Uia2Server::Read(const std::string& path) {
+absl::StatusOr<HttpReply> Uia2Server::Read(const std::string& path,
+                                           const Json& body) {
   constexpr int kTries = 3;
   for (int tries = 0; tries < kTries; ++tries) {
     RETURN_IF_ERROR(Ensure());
-    absl::StatusOr<HttpReply> reply =
-        Exchange({"GET", session_ + path}, kRequestLimit);
+    absl::StatusOr<HttpReply> reply = Exchange(
+        body.is_null() ? HttpRequest{"GET", session_ + path}
+                       : HttpRequest{"POST", session_ + path, body.dump()},
+        kRequestLimit);
     if (reply.ok()) {
       if (!IsUnknownSession(*reply)) return reply;
       session_.clear();

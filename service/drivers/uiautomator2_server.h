@@ -26,8 +26,9 @@ class Uia2Server {
   absl::Status Ensure();
 
   // Sends a request that changes nothing, again after a crash or a replaced
-  // session. `path` is under the session.
-  absl::StatusOr<HttpReply> Read(const std::string& path);
+  // session. `path` is under the session. With a body it is a POST.
+  absl::StatusOr<HttpReply> Read(const std::string& path,
+                                 const Json& body = nullptr);
 
   // Sends input once. Empty if the session had been replaced, in which case
   // nothing happened and the caller may start over.

@@ -3,19 +3,24 @@
 #include <thread>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "service/base/text.h"
 #include "service/base/thread_pool.h"
 #include "service/drivers/wda_input.h"
-#include "service/screen/role.h"
+#include "service/screen/system_screens.h"
 
 namespace uiwire {
 namespace {
 
-double NumberIn(const Json& object, const char* key) {
-  const auto found = object.find(key);
-  return found != object.end() && found->is_number()
-             ? std::clamp(found->get<double>(), -1e6, 1e6)
-             : 0;
+// iOS fails a whole read of a tree that is deeper than about 62 levels.
+constexpr int kLowerDepthLimits[] = {60, 56, 50};
+
+// With a level to spare, since WebDriverAgent's count may differ from ours by
+// one.
+bool ReachesDepth(const Screen& screen, int limit) {
+  return std::ranges::any_of(screen.nodes(), [&](const Node& node) {
+    return node.depth + 2 >= limit;
+  });
 }
 
 class WdaDriver final : public Driver {
@@ -35,7 +40,7 @@ class WdaDriver final : public Driver {
   }
 
   absl::Status Check(const Input& input) override {
-    return WdaInput::Check(input);
+    return input_.Check(input);
   }
 
   absl::Status Send(const Input& input, const Gate& gate) override {
@@ -137,7 +142,7 @@ class WdaDriver final : public Driver {
       RETURN_IF_ERROR(Prefer("auto"));
     }
     const Instant start = Now();
-    ASSIGN_OR_RETURN(const Json source, ValueOf(client_.Ask("~/source")));
+    ASSIGN_OR_RETURN(const Json source, ReadSource());
     if (!source.is_string())
       return Error(v1::REASON_BACKEND_ERROR,
                    "WebDriverAgent's source is not a string");
@@ -147,17 +152,41 @@ class WdaDriver final : public Driver {
                        return Screen::ParseWith(xml, {scale_});
                      }));
     if (Now() - start > 1s) RETURN_IF_ERROR(CheckStillInFront(*screen));
-    if (std::ranges::any_of(screen->nodes(), [](const Node& node) {
-          return node.depth + 1 >= WdaClient::kDepthLimit;
-        })) {
+    if (ReachesDepth(*screen, WdaClient::kDepthLimit + 1)) {
       return Error(v1::REASON_TOO_LARGE, "the hierarchy reaches the limit of ",
                    WdaClient::kDepthLimit, " levels, so it may be cut");
     }
-    ASSIGN_OR_RETURN(const NodeId focused, FindFocus(*screen));
-    if (focused == kNoNode) return screen;
-    return with_focus_.Get(absl::StrCat(focused, xml), [&](absl::string_view) {
-      return Screen::ParseWith(xml, {scale_, focused});
-    });
+    ScreenFacts facts = {scale_};
+    const bool is_lowered = client_.depth_limit() < WdaClient::kDepthLimit;
+    facts.cut = is_lowered && ReachesDepth(*screen, client_.depth_limit());
+    // The limit stays low only for as long as this same tree shows.
+    too_deep_ =
+        facts.cut && (!too_deep_ || too_deep_ == screen) ? screen : nullptr;
+    ASSIGN_OR_RETURN(facts.focused, FindFocus(*screen));
+    if (AppInFront(*screen) == kSpringboard) {
+      ASSIGN_OR_RETURN(const WebDriverReply locked, client_.Ask("/wda/locked"));
+      if (locked.value.is_boolean()) facts.locked = locked.value.get<bool>();
+    }
+    if (facts.focused == kNoNode && !facts.cut && !facts.locked) return screen;
+    return with_facts_.Get(
+        absl::StrCat(facts.focused, " ", facts.cut,
+                     facts.locked ? *facts.locked : 2, xml),
+        [&](absl::string_view) { return Screen::ParseWith(xml, facts); });
+  }
+
+  absl::StatusOr<Json> ReadSource() {
+    if (client_.depth_limit() < WdaClient::kDepthLimit && !too_deep_)
+      RETURN_IF_ERROR(client_.SetDepthLimit(WdaClient::kDepthLimit));
+    absl::StatusOr<WebDriverReply> reply = client_.Ask("~/source");
+    for (const int lower : kLowerDepthLimits) {
+      if (!reply.ok() ||
+          !absl::StrContains(reply->message, "kAXErrorIllegalArgument"))
+        break;
+      if (lower >= client_.depth_limit()) continue;
+      RETURN_IF_ERROR(client_.SetDepthLimit(lower));
+      reply = client_.Ask("~/source");
+    }
+    return ValueOf(std::move(reply));
   }
 
   // A read that stalled may be of the app that was in front before.
@@ -213,7 +242,8 @@ class WdaDriver final : public Driver {
   WdaClient client_{address_, interrupt_};
   WdaInput input_{client_};
   ScreenCache plain_;
-  ScreenCache with_focus_;
+  ScreenCache with_facts_;
+  ScreenPtr too_deep_;
   double scale_ = 0;
   bool prefers_app_ = false;
 };

@@ -86,13 +86,13 @@ absl::Status WdaClient::OpenSession(Instant deadline) {
   // silently.
   const Json settings = {{"animationCoolOffTimeout", 0},
                          {"waitForIdleTimeout", 0},
-                         {"snapshotMaxDepth", kDepthLimit}};
+                         {"snapshotMaxDepth", depth_limit_}};
   ASSIGN_OR_RETURN(
       const Json applied,
       ValueOf(Exchange("/session/" + id + "/appium/settings",
                        {{"settings", settings}}, nullptr, deadline)));
   if (applied.contains("snapshotMaxDepth") &&
-      applied["snapshotMaxDepth"] != kDepthLimit) {
+      applied["snapshotMaxDepth"] != depth_limit_) {
     return Error(v1::REASON_BACKEND_ERROR,
                  "WebDriverAgent did not take the setting snapshotMaxDepth, so "
                  "it could cut screens short");
@@ -122,6 +122,16 @@ absl::StatusOr<WebDriverReply> WdaClient::Ask(const std::string& route,
                                               const Json& body,
                                               Instant deadline) {
   return Call(route, body, nullptr, deadline);
+}
+
+absl::Status WdaClient::SetDepthLimit(int depth) {
+  depth_limit_ = depth;
+  const absl::Status set =
+      ValueOf(Ask("~/appium/settings",
+                  {{"settings", {{"snapshotMaxDepth", depth}}}}))
+          .status();
+  if (!set.ok()) session_.clear();  // A new one starts from a known limit.
+  return set;
 }
 
 absl::StatusOr<WebDriverReply> WdaClient::Tell(const std::string& route,

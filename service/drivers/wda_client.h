@@ -34,6 +34,10 @@ class WdaClient {
                                      const Json& body = nullptr,
                                      Instant deadline = Now() + kPatience);
 
+  // How many levels a read gives. It holds for later sessions too.
+  absl::Status SetDepthLimit(int depth);
+  int depth_limit() const { return depth_limit_; }
+
   // Sent again only if the agent says that it did not run.
   absl::StatusOr<WebDriverReply> Tell(const std::string& route,
                                       const Json& body, const Gate& gate,
@@ -53,6 +57,7 @@ class WdaClient {
   const WdaAddress address_;
   HttpClient http_;
   std::string session_;
+  int depth_limit_ = kDepthLimit;
 };
 
 // The reply's value, or the agent's error as one that may pass.

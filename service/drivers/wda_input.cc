@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "service/base/text.h"
 #include "service/drivers/w3c_actions.h"
-#include "service/screen/role.h"
+#include "service/screen/system_screens.h"
 
 namespace uiwire {
 namespace {
@@ -35,7 +35,7 @@ std::optional<WdaCommand> CommandForKey(int code) {
   return std::nullopt;
 }
 
-// For anything but text.
+// For anything but a field's text or a control's value.
 std::optional<WdaCommand> CommandFor(const Input& input,
                                      double pixels_per_point) {
   if (const auto* tap = std::get_if<input::Tap>(&input)) {
@@ -49,6 +49,10 @@ std::optional<WdaCommand> CommandFor(const Input& input,
   }
   if (const auto* key = std::get_if<input::Key>(&input))
     return CommandForKey(key->code);
+  // It presses a key. Return, Go, Send and Search would submit the form.
+  if (std::holds_alternative<input::HideKeyboard>(input))
+    return WdaCommand{"~/wda/keyboard/dismiss",
+                      {{"keyNames", {"Hide keyboard", "Done", "done"}}}};
   if (const auto* app = std::get_if<input::OpenApp>(&input))
     return WdaCommand{"~/wda/apps/launch", {{"bundleId", app->package}}};
   if (const auto* app = std::get_if<input::StopApp>(&input))
@@ -74,6 +78,14 @@ absl::Status WdaRefusal(const Input& input, const WebDriverReply& reply) {
     return Error(v1::REASON_APP_NOT_FOUND,
                  "iOS could not resolve it to an app: ", words)
         .Remedy("Install the app, and check its bundle id.");
+  }
+  if (absl::StrContains(reply.message, "how to dismiss the keyboard")) {
+    return Error(v1::REASON_UNSUPPORTED,
+                 "this keyboard has no Done key, and iOS has no other way to "
+                 "close it")
+        .Remedy(
+            "Tap or swipe where the app closes it, or press enter if that may "
+            "submit the form.");
   }
   if (reply.error == "unsupported operation" ||
       reply.error == "unknown command")
@@ -104,7 +116,21 @@ std::string AppAfter(const Input& input) {
 }
 
 absl::Status WdaInput::Check(const Input& input) {
-  if (std::holds_alternative<input::Text>(input) || CommandFor(input, 1))
+  if (const auto* key = std::get_if<input::Key>(&input);
+      key && (key->code == kVolumeUp || key->code == kVolumeDown)) {
+    if (!is_simulator_) {
+      ASSIGN_OR_RETURN(const Json info,
+                       ValueOf(client_.Ask("/wda/device/info")));
+      is_simulator_ =
+          info.contains("isSimulator") && info["isSimulator"] == true;
+    }
+    if (*is_simulator_)
+      return Error(v1::REASON_UNSUPPORTED,
+                   "Apple's simulator has no volume keys")
+          .Remedy("Use an iPhone.");
+  }
+  if (std::holds_alternative<input::Text>(input) ||
+      std::holds_alternative<input::Value>(input) || CommandFor(input, 1))
     return absl::OkStatus();
   return Error(v1::REASON_UNSUPPORTED,
                "iOS has no such key or panel; it has home, enter, backspace, "
@@ -114,56 +140,120 @@ absl::Status WdaInput::Check(const Input& input) {
 
 absl::Status WdaInput::Send(const Input& input, double pixels_per_point,
                             const Gate& gate) {
-  RETURN_IF_ERROR(Check(input));
   if (const auto* text = std::get_if<input::Text>(&input))
     return Type(*text, gate);
+  if (const auto* value = std::get_if<input::Value>(&input))
+    return SetValue(*value, pixels_per_point, gate);
   const WdaCommand command = *CommandFor(input, pixels_per_point);
   ASSIGN_OR_RETURN(const WebDriverReply reply,
                    client_.Tell(command.route, command.body, gate));
   return WdaRefusal(input, reply);
 }
 
-absl::Status WdaInput::TellFocusedField(const std::string& verb,
-                                        const Json& body, const Gate& gate,
-                                        Duration takes, std::string& field) {
-  // A new session knows none of the old one's elements, and then nothing has
-  // run.
-  for (bool is_retry = false;; is_retry = true) {
-    ASSIGN_OR_RETURN(field, ActiveElement(client_));
-    if (field.empty())
-      return Error(v1::REASON_NOT_CONFIRMED,
-                   "the field lost focus; nothing was typed")
-          .Detail("check", "focused");
-    ASSIGN_OR_RETURN(const WebDriverReply reply,
-                     client_.Tell(absl::StrCat("~/element/", field, "/", verb),
-                                  body, gate, takes));
-    if (is_retry || reply.error != "stale element reference")
-      return WdaRefusal(input::Text(), reply);
-  }
+absl::Status WdaInput::SetValue(const input::Value& value,
+                                double pixels_per_point, const Gate& gate) {
+  ASSIGN_OR_RETURN(const WebDriverReply found,
+                   client_.Ask("~/element", {{"using", "xpath"},
+                                             {"value", XPathOf(value.path)}}));
+  const std::string id = IdIn(found.value, "ELEMENT");
+  if (id.empty()) return ElementMoved();
+  ASSIGN_OR_RETURN(const WebDriverReply rect,
+                   client_.Ask("~/element/" + id + "/rect"));
+  if (rect.error.empty() &&
+      !RectIn(rect.value, pixels_per_point).Contains(value.bounds.center()))
+    return ElementMoved();
+  ASSIGN_OR_RETURN(
+      const WebDriverReply reply,
+      client_.Tell("~/element/" + id + "/value", {{"text", value.text}}, gate));
+  if (reply.error.empty()) return absl::OkStatus();
+  return Error(v1::REASON_NOT_CONFIRMED, "the control did not take the value: ",
+               OneLine(reply.error + ": " + reply.message, 300));
+}
+
+absl::StatusOr<std::string> WdaInput::FocusedField() {
+  ASSIGN_OR_RETURN(const std::string id, ActiveElement(client_));
+  if (!id.empty()) return "~/element/" + id;
+  return Error(v1::REASON_NOT_CONFIRMED,
+               "the field lost focus; nothing was typed")
+      .Detail("check", "focused");
+}
+
+absl::StatusOr<std::string> WdaInput::ValueIn(const std::string& field,
+                                              bool password) {
+  ASSIGN_OR_RETURN(const Json value,
+                   ValueOf(client_.Ask(field + "/attribute/value")));
+  const std::string held = value.is_string() ? value.get<std::string>() : "";
+  const bool is_placeholder = password && !absl::StrContains(held, "•");
+  return is_placeholder ? "" : held;
+}
+
+absl::Status WdaInput::Clear(const input::Text& text, const Gate& gate) {
+  ASSIGN_OR_RETURN(const std::string field, FocusedField());
+  ASSIGN_OR_RETURN(const WebDriverReply reply,
+                   client_.Tell(field + "/clear", Json::object(), gate));
+  if (reply.error != "stale element reference") return WdaRefusal(text, reply);
+  // That error can follow the deleting, so the field is read and not cleared
+  // again.
+  const absl::StatusOr<std::string> now = FocusedField();
+  const absl::StatusOr<std::string> left =
+      now.ok() ? ValueIn(*now, text.password) : now;
+  if (left.ok() &&
+      (left->empty() ||
+       (!text.password && !absl::StrContains(text.existing, *left))))
+    return absl::OkStatus();
+  return Error(v1::REASON_NOT_CONFIRMED,
+               "the field was replaced while it was being cleared; nothing was "
+               "typed")
+      .Detail("check", "text");
 }
 
 absl::Status WdaInput::Type(const input::Text& text, const Gate& gate) {
-  std::string field;
   if (text.replace && text.existing_length > 0)
-    RETURN_IF_ERROR(TellFocusedField("clear", Json::object(), gate, {}, field));
-  const size_t keys = CountCharacters(text.text);
-  if (keys > 0)
-    RETURN_IF_ERROR(TellFocusedField(
-        "value", {{"text", text.text}, {"frequency", keys_a_second_}}, gate,
-        keys * 1000ms / keys_a_second_, field));
-  if (field.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(Clear(text, gate));
+  if (text.text.empty()) {
+    const absl::StatusOr<std::string> field = FocusedField();
+    return text.password && field.ok() ? CheckTyped(text, *field)
+                                       : absl::OkStatus();
+  }
+  const Duration takes = CountCharacters(text.text) * 1000ms / keys_a_second_;
+  if (text.as_keys) {
+    ASSIGN_OR_RETURN(const WebDriverReply reply,
+                     client_.Tell("~/wda/keys",
+                                  {{"value", Json::array({text.text})},
+                                   {"frequency", keys_a_second_}},
+                                  gate, takes));
+    return WdaRefusal(text, reply);
+  }
+  // A new session knows none of the old one's elements, and then nothing has
+  // run.
+  for (bool is_retry = false;; is_retry = true) {
+    ASSIGN_OR_RETURN(const std::string field, FocusedField());
+    ASSIGN_OR_RETURN(
+        const WebDriverReply reply,
+        client_.Tell(field + "/value",
+                     {{"text", text.text}, {"frequency", keys_a_second_}}, gate,
+                     takes));
+    if (!is_retry && reply.error == "stale element reference") continue;
+    RETURN_IF_ERROR(WdaRefusal(text, reply));
+    return CheckTyped(text, field);
+  }
+}
 
-  // iOS drops keys and still succeeds. Typing again would repeat input, so this
-  // only slows the next text, and checks the one field that the screen hides.
-  const absl::StatusOr<Json> value =
-      ValueOf(client_.Ask("~/element/" + field + "/attribute/value"));
-  if (!value.ok()) return absl::OkStatus();
-  std::string held = value->is_string() ? value->get<std::string>() : "";
-  if (text.password && !absl::StrContains(held, "•"))
-    held.clear();  // Its placeholder.
-  const size_t found = CountCharacters(held);
-  const size_t expected = keys + (text.replace ? 0 : text.existing_length);
-  if (found < expected) keys_a_second_ = std::max(keys_a_second_ / 3, 6);
+// iOS drops keys and still succeeds. Typing again would repeat input, so this
+// only slows the next text, and checks the one field that the screen hides.
+absl::Status WdaInput::CheckTyped(const input::Text& text,
+                                  const std::string& field) {
+  const absl::StatusOr<std::string> held = ValueIn(field, text.password);
+  if (!held.ok()) return absl::OkStatus();
+  const size_t found = CountCharacters(*held);
+  const size_t expected =
+      CountCharacters(text.text) + (text.replace ? 0 : text.existing_length);
+  // A field that keeps only the start is short, and speed is not the cause.
+  const bool is_cut_short = absl::StartsWith(
+      text.replace ? text.text : text.existing + text.text, *held);
+  keys_a_second_ = found < expected && (text.password || !is_cut_short)
+                       ? std::max(keys_a_second_ / 3, 6)
+                       : kFullSpeed;
   if (!text.password || found == expected || absl::EndsWith(text.text, "\n"))
     return absl::OkStatus();
   return Error(v1::REASON_NOT_CONFIRMED, "the password field holds ",

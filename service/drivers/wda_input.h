@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "service/drivers/wda_client.h"
 
 namespace uiwire {
@@ -10,19 +12,27 @@ class WdaInput {
  public:
   explicit WdaInput(WdaClient& client) : client_(client) {}
 
-  static absl::Status Check(const Input& input);
+  absl::Status Check(const Input& input);
 
+  // `input` must have passed Check().
   absl::Status Send(const Input& input, double pixels_per_point,
                     const Gate& gate);
 
  private:
   absl::Status Type(const input::Text& text, const Gate& gate);
-  absl::Status TellFocusedField(const std::string& verb, const Json& body,
-                                const Gate& gate, Duration takes,
-                                std::string& field);
+  absl::Status Clear(const input::Text& text, const Gate& gate);
+  absl::Status CheckTyped(const input::Text& text, const std::string& field);
+  absl::Status SetValue(const input::Value& value, double pixels_per_point,
+                        const Gate& gate);
+  // The route of the element that has the keyboard.
+  absl::StatusOr<std::string> FocusedField();
+  // What a field shows, which for a password is bullets.
+  absl::StatusOr<std::string> ValueIn(const std::string& field, bool password);
 
+  static constexpr int kFullSpeed = 60;
   WdaClient& client_;
-  int keys_a_second_ = 60;  // Falls once the phone has dropped some.
+  int keys_a_second_ = kFullSpeed;  // Lower after the phone has dropped some.
+  std::optional<bool> is_simulator_;
 };
 
 // The id of the element that has the keyboard, or empty.

@@ -14,7 +14,7 @@
 #include "service/base/clock.h"
 #include "service/base/error.h"
 #include "service/base/text.h"
-#include "service/drivers/shell_input.h"
+#include "service/drivers/dumpsys.h"
 
 namespace uiwire::ops {
 namespace {
@@ -141,8 +141,11 @@ absl::StatusOr<v1::NetworkState> ParseNetwork(absl::string_view output) {
     network.set_connected(*id != "none");
   if (const auto on = Grab<int>(output, R"(^airplane_mode_on=(\d))"))
     network.set_airplane_mode(*on != 0);
-  if (const auto on = Grab<int>(output, R"(^mobile_data=(\d))"))
-    network.set_mobile_data_enabled(*on != 0);
+  // With two SIMs each has its own setting, and the plain one is stale.
+  for (const char* pattern : {R"(^mobile_data=(\d))", R"(^sim_data=(\d))"}) {
+    if (const auto on = Grab<int>(output, pattern))
+      network.set_mobile_data_enabled(*on != 0);
+  }
   // 2 is on in spite of airplane mode, and 3 is off because of it.
   if (const auto on = Grab<int>(output, R"(^wifi_on=(\d))"))
     network.set_wifi_enabled(*on == 1 || *on == 2);
@@ -192,7 +195,8 @@ absl::StatusOr<v1::StorageState> ParseStorage(absl::string_view output) {
   return storage;
 }
 
-absl::StatusOr<v1::DisplayState> ParseDisplay(absl::string_view output) {
+absl::StatusOr<v1::DisplayState> ParseDisplay(absl::string_view all) {
+  const std::string output = WithoutOtherDisplays(all);
   v1::DisplayState display;
   if (const auto state = Grab(output, R"(\bmWakefulness=([A-Z]\w+))"))
     display.set_awake(*state == "Awake" || *state == "Dreaming");

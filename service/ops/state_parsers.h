@@ -18,6 +18,8 @@ absl::StatusOr<v1::BatteryState> ParseBattery(absl::string_view output);
 inline constexpr char kNetworkCommand[] =
     "for key in airplane_mode_on wifi_on mobile_data; do echo $key=$(settings "
     "get global $key); done; "
+    "sim=$(settings get global multi_sim_data_call); "
+    "echo sim_data=$(settings get global \"mobile_data$sim\"); "
     "ip -o addr show; cmd wifi status; dumpsys connectivity";
 absl::StatusOr<v1::NetworkState> ParseNetwork(absl::string_view output);
 

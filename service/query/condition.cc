@@ -9,6 +9,7 @@
 #include "service/query/controls.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
+#include "service/screen/system_screens.h"
 
 namespace uiwire {
 namespace {
@@ -90,15 +91,20 @@ TargetState ReadTargetState(const Scene& scene, NodeId id,
       const bool is_field = controls.Roles(id).Has(Role::kInput);
       const absl::string_view text =
           is_field ? FieldValue(node) : LocatorText(node);
-      const bool holds = wanted.exact()
-                             ? text == wanted.text()
-                             : absl::StrContains(text, wanted.text());
+      const std::string seen = Normalize(text);
+      const std::string sought = Normalize(wanted.text());
+      // Spaces alone have no normal form, and every text contains none.
+      const bool holds = wanted.exact() ? seen == sought
+                         : sought.empty()
+                             ? absl::StrContains(text, wanted.text())
+                             : absl::StrContains(seen, sought);
       if (is_field) return FieldState(text, holds);
       return {holds, absl::StrCat("reads ", Quoted(text))};
     }
     case v1::CONDITION_VALUE: {
       const NodeId field = controls.WithRole(id, Role::kInput);
-      if (field == kNoNode && !controls.Roles(id).Has(Role::kSlider)) {
+      if (field == kNoNode && !controls.Roles(id).Has(Role::kSlider) &&
+          !IsPickerWheel(node)) {
         return {std::nullopt, "is not a field"};
       }
       const absl::string_view value =
@@ -125,18 +131,6 @@ TargetState ReadTargetState(const Scene& scene, NodeId id,
 }
 
 }  // namespace
-
-bool IsLockScreen(const Screen& screen) {
-  return AppInFront(screen) == "com.android.systemui" &&
-         std::ranges::any_of(screen.nodes(), [](const Node& node) {
-           return absl::StartsWith(BareId(node), "keyguard_") ||
-                  absl::StartsWith(BareId(node), "lock_icon");
-         });
-}
-
-absl::string_view AppInFront(const Screen& screen) {
-  return screen.size() == 0 ? absl::string_view() : screen[0].package;
-}
 
 absl::StatusOr<Expectation> Expectation::Compile(
     const v1::Expectation& expectation, const std::string& field) {
@@ -200,6 +194,8 @@ Observation Expectation::Observe(const Scene& scene) const {
   } else if (selector_) {
     const Matches matches = selector_->Match(scene);
     seen.match_count = matches.nodes.size();
+    seen.inconclusive =
+        IsLockScreen(screen) || !selector_->WhyAbsenceIsUnknown(screen).empty();
     if (IsAboutMatches(condition())) {
       ObserveMatches(scene, matches, seen);
     } else {
@@ -230,6 +226,11 @@ void Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
   if (count == 0 && IsLockScreen(screen)) {
     seen.holds = false;
     seen.observed = "the phone is locked";
+  } else if (const std::string why = selector_->WhyAbsenceIsUnknown(screen);
+             !why.empty() && count <= proto_.count()) {
+    // More matches may lie in the part that was not read.
+    seen.holds = false;
+    seen.observed = absl::StrCat(Plural(count, "match", "es"), ", but ", why);
   } else if (matches.nodes.empty()) {
     seen.observed = "no match";
   } else if (count == 0) {

@@ -22,6 +22,8 @@ struct Observation {
   // Set when the question itself was at fault: an ambiguous locator or a stale
   // ref. It is a better error than TIMEOUT, should the wait end here.
   absl::Status obstacle;
+  // The screen hides what was asked about, so a miss proves nothing.
+  bool inconclusive = false;
   bool hopeless = false;  // No later screen can remove `obstacle`.
 };
 
@@ -32,7 +34,8 @@ class Expectation {
   static absl::StatusOr<Expectation> Compile(const v1::Expectation& expectation,
                                              const std::string& field);
 
-  // An empty screen satisfies nothing, and a lock screen proves no absence.
+  // An empty screen satisfies nothing. A lock screen or a tree that was cut
+  // proves no absence.
   // CONDITION_IDLE is about several screens, so it never holds here.
   Observation Observe(const Scene& scene) const;
 
@@ -54,11 +57,5 @@ class Expectation {
   v1::Expectation proto_;
   std::optional<Selector> selector_;
 };
-
-// Whether the keyguard hides whatever app is beneath it.
-bool IsLockScreen(const Screen& screen);
-
-// The package whose window was read. Empty for an empty hierarchy.
-absl::string_view AppInFront(const Screen& screen);
 
 }  // namespace uiwire

@@ -1,14 +1,7 @@
 #include "service/query/controls.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <cstdlib>
-
-#include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 
 namespace uiwire {
 namespace {
@@ -85,23 +78,6 @@ class ToggleFinder {
   int tallest_ = 0;
 };
 
-std::string CleanLabel(absl::string_view words) {
-  constexpr size_t kLabelCharacters = 60;
-  static const RE2& markup = *new RE2(
-      R"((?i)</?(a|b|i|u|p|br|em|strong|font|span|div|small|big|sub|sup)\b[^<>]*>)");
-  std::string text = CutToBytes(words, 1000);
-  if (absl::StrContains(text, '<')) RE2::GlobalReplace(&text, markup, " ");
-  // A description merged from a card's contents often says things twice.
-  std::vector<absl::string_view> parts;
-  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-    for (const absl::string_view part :
-         absl::StrSplit(line, ", ", absl::SkipWhitespace())) {
-      if (std::ranges::count(parts, part) == 0) parts.push_back(part);
-    }
-  }
-  return OneLine(absl::StrJoin(parts, ", "), kLabelCharacters);
-}
-
 }  // namespace
 
 bool SameRectangle(const Node& a, const Node& b) {
@@ -166,12 +142,7 @@ void Controls::FindCaptions() {
     }
   };
   for (NodeId id = 0; id < screen_.size(); ++id) {
-    const Node& node = screen_[id];
-    // What a field holds, and a switch's ON and OFF, are state and not names.
-    if (LocatorText(node).empty() ||
-        Roles(id).HasAny({Role::kInput, Role::kSlider, Role::kSwitch})) {
-      continue;
-    }
+    if (!IsName(id)) continue;
     offer(Owner(id), id);
     offer(Toggle(id), id);
     offer(Row(id), id);
@@ -185,30 +156,9 @@ NodeId Controls::WithRole(NodeId id, Role role) const {
   return kNoNode;
 }
 
-std::string Controls::Label(NodeId id) const {
-  const Node& node = screen_[id];
-  const bool text_is_state =
-      Roles(id).HasAny({Role::kInput, Role::kSlider, Role::kSwitch});
-  const NodeId outer = node.parent == kNoNode ? kNoNode : Owner(node.parent);
-  const auto caption = [&](NodeId of) {
-    return of == kNoNode || Caption(of) == kNoNode
-               ? absl::string_view()
-               : LocatorText(screen_[Caption(of)]);
-  };
-  const bool named_by_outer =
-      outer != kNoNode &&
-      (node.checkable || SameRectangle(node, screen_[outer]));
-  for (const absl::string_view words :
-       {text_is_state ? absl::string_view() : node.text,
-        Roles(id).Has(Role::kList) && node.content_desc.size() > 60
-            ? absl::string_view()
-            : LocatorLabel(node),
-        caption(id), caption(named_by_outer ? outer : kNoNode),
-        Roles(id).Has(Role::kSlider) ? absl::string_view() : node.text}) {
-    if (words.empty()) continue;
-    if (std::string label = CleanLabel(words); !label.empty()) return label;
-  }
-  return CleanLabel(absl::StrReplaceAll(BareId(node), {{"_", " "}}));
+bool Controls::IsName(NodeId id) const {
+  return !LocatorText(screen_[id]).empty() && !IsPickerWheel(screen_[id]) &&
+         !Roles(id).HasAny({Role::kInput, Role::kSlider, Role::kSwitch});
 }
 
 }  // namespace uiwire

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "service/query/scene.h"
@@ -39,8 +38,9 @@ class Controls {
   // The first of the node, its owner and its toggle to have `role`, or kNoNode.
   NodeId WithRole(NodeId id, Role role) const;
 
-  // What a person would call a control: one short line, with no markup.
-  std::string Label(NodeId id) const;
+  // Whether the node has words that can name something. What a field holds, and
+  // a switch's ON and OFF, are state and not names.
+  bool IsName(NodeId id) const;
 
  private:
   struct Facts {

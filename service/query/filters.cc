@@ -6,7 +6,9 @@
 #include "absl/strings/match.h"
 #include "service/base/error.h"
 #include "service/query/controls.h"
+#include "service/query/labels.h"
 #include "service/query/refs.h"
+#include "service/query/rows.h"
 
 namespace uiwire {
 namespace {
@@ -25,14 +27,31 @@ void KeepOnly(const std::vector<NodeId>& nodes, Fits& fits) {
   fits = std::move(kept);
 }
 
-template <typename FoldedValues>
+Fit WordsFit(absl::string_view value, absl::string_view words, bool whole) {
+  const Fit fit = SubstringFit(value, words);
+  return whole && fit != kWholeFit ? kNoFit : fit;
+}
+
 Filter WordsFilter(const LocatorStep& step) {
+  return [words = Fold(step.value), step](const Search& search, Fits& fits) {
+    const std::vector<std::string>& values =
+        step.kind == LocatorKind::kText ? search.scene.Get<FoldedTexts>()
+                                        : search.scene.Get<Labels>().folded;
+    for (size_t id = 0; id < fits.size(); ++id)
+      fits[id] = std::min(fits[id], WordsFit(values[id], words, step.whole));
+  };
+}
+
+Filter RowFilter(const LocatorStep& step) {
   return [words = Fold(step.value), whole = step.whole](const Search& search,
                                                         Fits& fits) {
-    const FoldedValues& values = search.scene.Get<FoldedValues>();
-    for (size_t id = 0; id < fits.size(); ++id) {
-      const Fit fit = SubstringFit(values[id], words);
-      fits[id] = std::min(fits[id], whole && fit != kWholeFit ? kNoFit : fit);
+    const FoldedTexts& texts = search.scene.Get<FoldedTexts>();
+    const Rows& rows = search.scene.Get<Rows>();
+    for (const NodeId id : Kept(fits)) {
+      Fit best = kNoFit;
+      for (const NodeId other : rows.WordsInRow(id))
+        best = std::max(best, WordsFit(texts[other], words, whole));
+      fits[id] = std::min(fits[id], best);
     }
   };
 }
@@ -65,9 +84,12 @@ Filter ControlWithRoleFilter(Role role) {
 absl::StatusOr<Filter> KindFilter(const LocatorStep& step) {
   switch (step.kind) {
     case LocatorKind::kText:
-      return WordsFilter<Folded<LocatorText>>(step);
     case LocatorKind::kLabel:
-      return WordsFilter<Folded<LocatorLabel>>(step);
+      return WordsFilter(step);
+    case LocatorKind::kRow:
+      return RowFilter(step);
+    case LocatorKind::kWindow:  // The whole search is in that window.
+      return Filter([](const Search&, Fits&) {});
     case LocatorKind::kTestId:
       return IdFilter(step.value);
     case LocatorKind::kRole:
@@ -86,7 +108,13 @@ absl::StatusOr<Filter> KindFilter(const LocatorStep& step) {
 }  // namespace
 
 Fits ApplyFilters(const Filters& filters, const Search& search) {
-  Fits fits(search.scene.screen().size(), kWholeFit);
+  const Screen& screen = search.scene.screen();
+  Fits fits(screen.size());
+  for (NodeId id = 0; id < screen.size(); ++id) {
+    fits[id] = ExactFit(search.window == v1::WINDOW_KIND_UNSPECIFIED
+                            ? screen[id].in_front
+                            : screen[id].window_kind == search.window);
+  }
   for (const Filter& filter : filters) filter(search, fits);
   return fits;
 }
@@ -184,10 +212,17 @@ Filter AlsoFilter(Filters other) {
 
 absl::StatusOr<Filters> LocatorFilters(const Locator& locator) {
   Filters outer;
+  Filters places;  // From `row=` and `window=`, for the next step.
   for (const LocatorStep& step : locator) {
     ASSIGN_OR_RETURN(Filter kind, KindFilter(step));
+    if (step.kind >= LocatorKind::kRow) {
+      places.push_back(std::move(kind));
+      continue;
+    }
     Filters filters = {std::move(kind)};
     if (step.role) filters.push_back(ControlWithRoleFilter(*step.role));
+    for (Filter& place : std::exchange(places, {}))
+      filters.push_back(std::move(place));
     if (!outer.empty()) filters.push_back(InsideFilter(std::move(outer)));
     if (step.nth != 0) filters.push_back(NthFilter(step.nth));
     outer = std::move(filters);

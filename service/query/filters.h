@@ -22,12 +22,14 @@ using Fits = std::vector<Fit>;
 struct Search {
   const Scene& scene;
   Matches& report;  // Where a stale ref is noted.
+  v1::WindowKind window;
 };
 
 using Filter = std::function<void(const Search&, Fits&)>;
 using Filters = std::vector<Filter>;
 
-// Starts from every node, and applies `filters` in order.
+// Starts from every node of the windows searched, and applies `filters` in
+// order.
 Fits ApplyFilters(const Filters& filters, const Search& search);
 
 inline Fit ExactFit(bool matches) { return matches ? kWholeFit : kNoFit; }

@@ -16,7 +16,8 @@ namespace {
 
 // In the order of LocatorKind.
 constexpr absl::string_view kKindPrefixes[] = {
-    "text=", "label=", "testid=", "role=", "class=", "xpath=", "@e"};
+    "text=",  "label=", "testid=", "role=",  "class=",
+    "xpath=", "@e",     "row=",    "window="};
 
 template <typename... Parts>
 absl::Status Mistake(const Parts&... parts) {
@@ -43,8 +44,8 @@ absl::Status UnknownKind(absl::string_view text) {
   const absl::string_view kind = text.substr(0, text.find('='));
   if (kind.size() < text.size() && !kind.empty() && IsWord(kind)) {
     return Mistake("unknown kind `", kind,
-                   "`; the kinds are text, label, testid, role, class, xpath "
-                   "and @eN");
+                   "`; the kinds are text, label, testid, role, class, xpath, "
+                   "row, window and @eN");
   }
   const std::string shown = OneLine(text, 60);
   return Mistake("`", shown, "` has no kind; did you mean `",
@@ -122,6 +123,13 @@ absl::Status CheckValue(const LocatorStep& step) {
                    "` is not a ref, which looks like @e5");
   }
   if (step.kind == LocatorKind::kRole) return RoleNamed(step.value).status();
+  if (step.kind == LocatorKind::kWindow &&
+      WindowKindNamed(step.value) == v1::WINDOW_KIND_UNSPECIFIED) {
+    return Mistake("unknown window `", OneLine(step.value, 40),
+                   "`; the windows are app, keyboard, system and overlay");
+  }
+  if (step.kind >= LocatorKind::kRow && (step.role || step.nth != 0))
+    return Mistake("`,role=` and `,nth=` belong on the step after `>>`");
   if (!step.whole && Fold(step.value).empty()) {
     return Mistake("`", kKindPrefixes[static_cast<int>(step.kind)],
                    "` has no value");
@@ -140,7 +148,7 @@ absl::StatusOr<LocatorStep> TakeStep(absl::string_view& text) {
       *kind != LocatorKind::kXPath && absl::StartsWith(text, "\"");
   if (quoted) {
     ASSIGN_OR_RETURN(step.value, TakeQuoted(text));
-    step.whole = *kind == LocatorKind::kText || *kind == LocatorKind::kLabel;
+    step.whole = TakesWords(*kind);
   }
   absl::string_view body =
       text.substr(0, FindSeparator(text, *kind == LocatorKind::kXPath));
@@ -158,13 +166,11 @@ absl::StatusOr<LocatorStep> TakeStep(absl::string_view& text) {
 }
 
 void PrintStep(std::string* out, const LocatorStep& step) {
-  const bool has_substring_form =
-      step.kind == LocatorKind::kText || step.kind == LocatorKind::kLabel;
   const bool needs_quotes =
-      has_substring_form ? step.whole
-                         : step.kind != LocatorKind::kXPath &&
-                               step.value.find_first_of("\",> \t\n\v\f\r") !=
-                                   std::string::npos;
+      TakesWords(step.kind) ? step.whole
+                            : step.kind != LocatorKind::kXPath &&
+                                  step.value.find_first_of("\",> \t\n\v\f\r") !=
+                                      std::string::npos;
   absl::StrAppend(out, kKindPrefixes[static_cast<int>(step.kind)]);
   if (needs_quotes) {
     absl::StrAppend(
@@ -187,6 +193,12 @@ absl::StatusOr<Role> RoleNamed(absl::string_view name) {
                  AllRoleNames());
 }
 
+v1::WindowKind WindowKindNamed(absl::string_view name) {
+  v1::WindowKind kind = v1::WINDOW_KIND_UNSPECIFIED;
+  v1::WindowKind_Parse("WINDOW_KIND_" + absl::AsciiStrToUpper(name), &kind);
+  return kind;
+}
+
 absl::StatusOr<Locator> ParseLocator(absl::string_view text) {
   Locator locator;
   do {
@@ -194,6 +206,11 @@ absl::StatusOr<Locator> ParseLocator(absl::string_view text) {
     ASSIGN_OR_RETURN(LocatorStep step, TakeStep(text));
     locator.push_back(std::move(step));
   } while (absl::ConsumePrefix(&text, ">>"));
+  if (locator.back().kind >= LocatorKind::kRow) {
+    return Mistake(
+        "`", OneLine(PrintLocator({locator.back()}), 60),
+        "` says where, and not what; add a step such as `>> role=button`");
+  }
   return locator;
 }
 

@@ -10,13 +10,28 @@
 
 namespace uiwire {
 
-enum class LocatorKind { kText, kLabel, kTestId, kRole, kClass, kXPath, kRef };
+enum class LocatorKind {
+  kText,
+  kLabel,
+  kTestId,
+  kRole,
+  kClass,
+  kXPath,
+  kRef,
+  kRow,
+  kWindow
+};
+
+// Whether its value is words, which are folded and may be a part of the whole.
+inline bool TakesWords(LocatorKind kind) {
+  return kind <= LocatorKind::kLabel || kind == LocatorKind::kRow;
+}
 
 // One part of `A >> B`.
 struct LocatorStep {
   LocatorKind kind = LocatorKind::kText;
   std::string value;   // For a ref, its number.
-  bool whole = false;  // For text and labels: the value was quoted.
+  bool whole = false;  // For words: the value was quoted.
   std::optional<Role> role;
   int nth = 0;  // 0 keeps all matches.
 
@@ -31,6 +46,9 @@ absl::StatusOr<Locator> ParseLocator(absl::string_view text);
 
 // As ParseRole(), with an error that lists the roles.
 absl::StatusOr<Role> RoleNamed(absl::string_view name);
+
+// The kind that a `window=` step names, or unspecified if there is no such.
+v1::WindowKind WindowKindNamed(absl::string_view name);
 
 // A substring or an XPath has no quoted form, so one with `>>` may not parse
 // back.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "service/screen/element.h"
 #include "service/screen/role.h"
+#include "service/screen/system_screens.h"
 
 namespace uiwire {
 namespace {
@@ -58,7 +59,7 @@ std::string DescribeMiss(const Scene& scene, const Selector& selector) {
     const int unlikeness = std::min(
         {Unlikeness(sought, node.text), Unlikeness(sought, node.content_desc),
          Unlikeness(sought, node.hint), Unlikeness(sought, BareId(node))});
-    if (unlikeness != kFar) close.emplace_back(unlikeness, id);
+    if (unlikeness != kFar && node.in_front) close.emplace_back(unlikeness, id);
   }
   std::ranges::sort(close);
   std::string words = absl::StrCat("no ", selector.description());
@@ -76,7 +77,7 @@ std::string SummarizeScreen(const Scene& scene) {
   std::vector<std::string> texts;
   for (NodeId id = 0; id < std::min(screen.size(), kNodesExamined); ++id) {
     const Node& node = screen[id];
-    if (!node.visible || LocatorText(node).empty() ||
+    if (!node.visible || !node.in_front || LocatorText(node).empty() ||
         RolesOf(screen, id).Has(Role::kInput)) {
       continue;
     }
@@ -87,7 +88,7 @@ std::string SummarizeScreen(const Scene& scene) {
     texts.push_back(Quoted(LocatorText(node), 32));
   }
   return absl::StrCat(
-      screen[0].package.empty() ? "an app" : OneLine(screen[0].package, 80),
+      AppInFront(screen).empty() ? "an app" : OneLine(AppInFront(screen), 80),
       " showing ", texts.empty() ? "no text" : absl::StrJoin(texts, ", "));
 }
 

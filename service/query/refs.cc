@@ -24,6 +24,7 @@ struct Fingerprints {
     const auto words = [&](NodeId id) {
       const bool is_state =
           controls.Roles(id).HasAny({Role::kInput, Role::kSlider}) ||
+          IsPickerWheel(screen[id]) ||
           (controls.Roles(id).Has(Role::kSwitch) &&
            controls.Caption(id) != kNoNode);
       return HashAll(is_state ? absl::string_view() : screen[id].text,

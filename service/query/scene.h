@@ -22,10 +22,21 @@ class Scene {
  public:
   // `refs` is the device's table; null for a saved dump.
   explicit Scene(ScreenPtr screen, std::shared_ptr<RefTable> refs = nullptr)
-      : screen_(std::move(screen)), refs_(std::move(refs)) {}
+      : screen_(std::move(screen)),
+        refs_(std::move(refs)),
+        windows_(screen_->windows()) {}
+
+  // The same screen and indexes, with the windows that a driver listed apart.
+  Scene(const Scene& scene, std::vector<Window> listed)
+      : screen_(scene.screen_),
+        refs_(scene.refs_),
+        windows_(JoinWindows(screen_->windows(), std::move(listed))),
+        indexes_(scene.indexes_) {}
 
   const Screen& screen() const { return *screen_; }
   RefTable* refs() const { return refs_.get(); }
+  // Screen::windows(), then any others that are known. No index may use it.
+  const std::vector<Window>& windows() const { return windows_; }
 
   // The one `Index` of this scene, constructed from it on first use.
   template <typename Index>
@@ -42,15 +53,20 @@ class Scene {
     std::shared_ptr<const void> index;
   };
 
+  struct Indexes {
+    std::mutex mutex;
+    std::map<std::type_index, Slot> slots;
+  };
+
   Slot& SlotFor(std::type_index type) const {
-    const std::lock_guard lock(mutex_);
-    return slots_[type];
+    const std::lock_guard lock(indexes_->mutex);
+    return indexes_->slots[type];
   }
 
   const ScreenPtr screen_;
   const std::shared_ptr<RefTable> refs_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::type_index, Slot> slots_;
+  const std::vector<Window> windows_;
+  const std::shared_ptr<Indexes> indexes_ = std::make_shared<Indexes>();
 };
 
 using ScenePtr = std::shared_ptr<const Scene>;
@@ -60,18 +76,17 @@ inline absl::string_view LocatorText(const Node& node) {
   return node.text.empty() ? node.content_desc : node.text;
 }
 
-// What `label=` reads: the description, or else the hint.
+// A node's own label: its description, or else its hint.
 inline absl::string_view LocatorLabel(const Node& node) {
   return node.content_desc.empty() ? node.hint : node.content_desc;
 }
 
-// One of the above for every node, folded for comparison.
-template <absl::string_view (*kRead)(const Node&)>
-struct Folded : std::vector<std::string> {
-  explicit Folded(const Scene& scene) {
+// LocatorText() of every node, folded for comparison. An index of a Scene.
+struct FoldedTexts : std::vector<std::string> {
+  explicit FoldedTexts(const Scene& scene) {
     reserve(scene.screen().size());
     for (const Node& node : scene.screen().nodes())
-      push_back(Fold(kRead(node)));
+      push_back(Fold(LocatorText(node)));
   }
 };
 

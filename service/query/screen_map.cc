@@ -1,7 +1,9 @@
 #include "service/query/screen_map.h"
 
 #include "service/query/controls.h"
+#include "service/query/labels.h"
 #include "service/query/refs.h"
+#include "service/query/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 
@@ -10,7 +12,7 @@ namespace {
 
 bool IsControl(const Screen& screen, const Controls& controls, NodeId id) {
   const Node& node = screen[id];
-  if (node.shown.empty()) return false;
+  if (node.shown.empty() || !node.in_front) return false;
   if (controls.TakesTouch(id) || node.checkable || node.scrollable) return true;
   // Some dumpers leave `clickable` out.
   return controls.Owner(id) == kNoNode &&
@@ -45,7 +47,8 @@ void FillAddressableElement(const Scene& scene, NodeId id,
                             v1::Element& element) {
   FillElement(scene.screen(), id, element);
   element.set_locator(UniqueLocator(scene, id));
-  if (scene.refs() != nullptr) element.set_ref(scene.refs()->RefFor(scene, id));
+  if (scene.refs() != nullptr && scene.screen()[id].in_front)
+    element.set_ref(scene.refs()->RefFor(scene, id));
 }
 
 void FillMap(const Scene& scene, v1::MapResponse& map) {
@@ -53,14 +56,14 @@ void FillMap(const Scene& scene, v1::MapResponse& map) {
   const Controls& controls = scene.Get<Controls>();
   const std::vector<bool> listed = ListedNodes(screen, controls);
   for (NodeId id = 0; id < screen.size(); ++id) {
-    if (!listed[id]) continue;
+    if (!listed[id] || IsCovered(scene, id)) continue;
     const Node& node = screen[id];
     v1::MapEntry& entry = *map.add_entries();
     FillAddressableElement(scene, id, *entry.mutable_element());
     entry.set_ref(entry.element().ref());
     entry.set_role(entry.element().role());
     entry.set_locator(entry.element().locator());
-    entry.set_label(controls.Label(id));
+    entry.set_label(LabelOf(scene, id));
     if (node.checkable)
       entry.add_states(node.checked ? "checked" : "unchecked");
     if (!screen[controls.Control(id)].enabled) entry.add_states("disabled");

@@ -5,7 +5,7 @@
 
 namespace uiwire {
 
-// Adds one entry for each visible control.
+// Adds one entry for each visible control that is not wholly covered.
 void FillMap(const Scene& scene, v1::MapResponse& map);
 
 // As FillElement(), with the locator and, on a device, the ref.

@@ -1,5 +1,6 @@
 #include "service/query/selector.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -61,6 +62,7 @@ constexpr std::pair<Criterion<const Proto&>, Side> kSideCriteria[] = {
 // What compiling learns about the whole selector, nested ones included.
 struct SelectorTraits {
   bool slow = false;
+  v1::WindowKind window = v1::WINDOW_KIND_UNSPECIFIED;
   int levels_left = 200;  // Bounds the work of one match.
   std::string sought;
 };
@@ -83,7 +85,10 @@ class SelectorCompiler {
     if (selector.has_xpath()) RETURN_IF_ERROR(AddXPath(selector.xpath()));
     if (selector.has_locator()) RETURN_IF_ERROR(AddLocator(selector.locator()));
     RETURN_IF_ERROR(AddRelatives(selector));
-    if (filters_.empty()) {
+    if (selector.window() != v1::WINDOW_KIND_UNSPECIFIED) {
+      RETURN_IF_ERROR(SetWindow(selector.window(), "window"));
+      words_.push_back("window:" + WindowKindName(selector.window()));
+    } else if (filters_.empty()) {
       return InvalidField(field_,
                           "give at least one criterion, such as text, "
                           "resource_id or locator");
@@ -121,6 +126,13 @@ class SelectorCompiler {
     words_.push_back(name == "locator"
                          ? OneLine(value, 120)
                          : absl::StrCat(name, ":", Quoted(value)));
+    return absl::OkStatus();
+  }
+
+  absl::Status SetWindow(v1::WindowKind kind, absl::string_view name) {
+    if (traits_.window != v1::WINDOW_KIND_UNSPECIFIED && traits_.window != kind)
+      return InvalidField(Path(name), "a selector looks in one kind of window");
+    traits_.window = kind;
     return absl::OkStatus();
   }
 
@@ -206,6 +218,8 @@ class SelectorCompiler {
     if (!filters.ok()) return InvalidField(field, filters.status().message());
     for (const LocatorStep& step : *locator) {
       traits_.slow |= step.kind == LocatorKind::kXPath;
+      if (step.kind == LocatorKind::kWindow)
+        RETURN_IF_ERROR(SetWindow(WindowKindNamed(step.value), "locator"));
     }
     if (locator->back().kind <= LocatorKind::kTestId)
       Seek(locator->back().value);
@@ -257,6 +271,7 @@ struct Selector::Compiled {
   std::string description;
   std::string sought;
   bool slow;
+  v1::WindowKind window;
 };
 
 absl::StatusOr<Selector> Selector::Compile(const v1::Selector& selector,
@@ -268,13 +283,14 @@ absl::StatusOr<Selector> Selector::Compile(const v1::Selector& selector,
   compiled.compiled_ = std::make_shared<const Compiled>(
       Compiled{std::move(filters),
                absl::StrCat("`", CutToBytes(compiler.Description(), 200), "`"),
-               std::move(traits.sought), traits.slow});
+               std::move(traits.sought), traits.slow, traits.window});
   return compiled;
 }
 
 Matches Selector::Match(const Scene& scene) const {
   Matches matches;
-  const Fits fits = ApplyFilters(compiled_->filters, {scene, matches});
+  const Fits fits =
+      ApplyFilters(compiled_->filters, {scene, matches, compiled_->window});
   for (size_t id = 0; id < fits.size(); ++id) {
     if (fits[id] != kNoFit) matches.nodes.push_back(id);
     if (fits[id] == kWholeFit) matches.whole.push_back(id);
@@ -286,6 +302,17 @@ const std::string& Selector::description() const {
   return compiled_->description;
 }
 const std::string& Selector::sought() const { return compiled_->sought; }
+std::string Selector::WhyAbsenceIsUnknown(const Screen& screen) const {
+  if (screen.facts().cut)
+    return "the tree is too deep for the device to report whole";
+  const v1::WindowKind kind = compiled_->window;
+  if (kind <= v1::WINDOW_KIND_APP || screen.has_all_windows() ||
+      std::ranges::count(screen.windows(), kind, &Window::kind) > 0)
+    return "";
+  return absl::StrCat("the driver does not read the ", WindowKindName(kind),
+                      " window");
+}
+
 bool Selector::slow() const { return compiled_->slow; }
 
 absl::Status StaleRefError(const Matches& matches) {

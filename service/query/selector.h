@@ -36,6 +36,9 @@ class Selector {
   const std::string& description() const;
   // The words or id that it looks for, if any, for suggesting near misses.
   const std::string& sought() const;
+  // Why this screen cannot show that nothing matches. Empty if it can.
+  std::string WhyAbsenceIsUnknown(const Screen& screen) const;
+
   // Whether matching may take unbounded time, as XPath or a large regex can.
   bool slow() const;
 

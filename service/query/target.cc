@@ -5,6 +5,7 @@
 #include "service/base/error.h"
 #include "service/query/controls.h"
 #include "service/query/near_miss.h"
+#include "service/query/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 
@@ -24,6 +25,27 @@ bool IsOneElement(const Scene& scene, const std::vector<NodeId>& nodes) {
   return nodes.size() == 2 && owner == nodes[0] &&
          !LocatorText(screen[owner]).empty() &&
          LocatorText(screen[owner]) == LocatorText(screen[nodes[1]]);
+}
+
+// Drops the matches that are covered, unless all are.
+std::vector<NodeId> Uppermost(const Scene& scene,
+                              const std::vector<NodeId>& nodes) {
+  // With more than this, there is no one match to find.
+  constexpr size_t kMostCompared = 16;
+  if (nodes.size() < 2) return nodes;
+  std::vector<NodeId> clear;
+  for (const NodeId id : nodes) {
+    if (!IsCovered(scene, id)) clear.push_back(id);
+    if (clear.size() > kMostCompared) return nodes;
+  }
+  std::vector<NodeId> top;
+  for (const NodeId id : clear) {
+    if (std::ranges::none_of(clear, [&](NodeId other) {
+          return IsUnderContainerOf(scene, id, other);
+        }))
+      top.push_back(id);
+  }
+  return top.empty() ? nodes : top;
 }
 
 absl::Status Ambiguous(const Scene& scene, const Selector& selector,
@@ -71,15 +93,26 @@ absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
   }
   const std::vector<NodeId> visible = VisibleAmong(screen, matches.nodes);
   if (visible.empty()) {
+    // A code's cells are often drawn for a field of no size, which has focus.
+    if (const NodeId field = FocusedField(screen);
+        matches.nodes == std::vector{field})
+      return field;
     return FailedCheck("visible",
                        absl::StrCat(DescribeNode(screen, matches.nodes[0]),
                                     " is in the tree but not visible"),
                        "Scroll to it first.");
   }
   if (IsOneElement(scene, visible)) return visible[0];
-  const std::vector<NodeId> whole = VisibleAmong(screen, matches.whole);
+  const std::vector<NodeId> whole =
+      Uppermost(scene, VisibleAmong(screen, matches.whole));
+  const std::vector<NodeId> top = Uppermost(scene, visible);
+  // A covered "Allow" loses to a match on the page above it, but not to the
+  // "Don't allow" beside it.
+  if (IsOneElement(scene, top) &&
+      (whole.empty() || IsUnderContainerOf(scene, whole[0], top[0])))
+    return top[0];
   if (IsOneElement(scene, whole)) return whole[0];
-  return Ambiguous(scene, selector, visible);
+  return Ambiguous(scene, selector, top.size() > 1 ? top : visible);
 }
 
 }  // namespace uiwire

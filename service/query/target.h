@@ -6,7 +6,8 @@
 namespace uiwire {
 
 // The one visible element that an action or a state condition is about. Among
-// several, a single whole-value match wins; nothing else is guessed.
+// several, those that are covered lose, and then a single whole-value match
+// wins; nothing else is guessed.
 //   STALE_REF          A ref in the selector no longer resolves.
 //   ELEMENT_NOT_FOUND  Nothing matches. The message offers near misses.
 //   NOT_ACTIONABLE     No match is visible.

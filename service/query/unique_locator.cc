@@ -9,7 +9,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "service/query/controls.h"
+#include "service/query/labels.h"
 #include "service/query/locator.h"
+#include "service/query/rows.h"
 
 namespace uiwire {
 namespace {
@@ -21,20 +23,24 @@ class LocatorIndex {
   explicit LocatorIndex(const Scene& scene)
       : screen_(scene.screen()),
         controls_(scene.Get<Controls>()),
-        texts_(scene.Get<Folded<LocatorText>>()),
-        labels_(scene.Get<Folded<LocatorLabel>>()) {
+        texts_(scene.Get<FoldedTexts>()),
+        labels_(scene.Get<Labels>()) {
     groups_.reserve(screen_.size());
     for (NodeId id = 0; id < screen_.size(); ++id) {
       const Node& node = screen_[id];
       Add(LocatorKind::kText, texts_[id], id);
-      Add(LocatorKind::kLabel, labels_[id], id);
+      Add(LocatorKind::kLabel, labels_.folded[id], id);
       Add(LocatorKind::kTestId, node.resource_id, id);
       Add(LocatorKind::kTestId, BareId(node), id);
       Add(LocatorKind::kClass, ShortClassName(node), id);
     }
   }
 
-  std::string For(NodeId id) const {
+  std::string For(const Scene& scene, NodeId id) const {
+    if (!screen_[id].in_front) {
+      return absl::StrCat("window=", WindowKindName(screen_[id].window_kind),
+                          " >> ", ByPosition(id));
+    }
     const std::lock_guard lock(mutex_);
     if (const auto step = OwnStep(id)) return PrintLocator({*step});
     const std::vector<Option> options = Options(id);
@@ -54,7 +60,12 @@ class LocatorIndex {
       }
     }
 
-    if (options.empty()) return absl::StrCat("xpath=(//node)[", id + 1, "]");
+    if (options.empty()) return ByPosition(id);
+    for (const Option& option : options) {
+      if (option.nodes.size() == 1) continue;
+      if (const auto row = RowStep(scene.Get<Rows>(), id, option))
+        return PrintLocator({*row, Step(option)});
+    }
     const Option& fewest = *std::ranges::min_element(
         options, {}, [](const Option& o) { return o.nodes.size(); });
     LocatorStep step = Step(fewest);
@@ -76,8 +87,36 @@ class LocatorIndex {
     std::span<const NodeId> nodes;
   };
 
+  static constexpr size_t kLongestValue = 120;
+
+  static std::string ByPosition(NodeId id) {
+    return absl::StrCat("xpath=(//node)[", id + 1, "]");
+  }
+
+  // Words that are in this node's row, and in that of no other match of
+  // `option`.
+  std::optional<LocatorStep> RowStep(const Rows& rows, NodeId id,
+                                     const Option& option) const {
+    const auto [entry, is_new] = row_words_.try_emplace(option.nodes.data());
+    absl::flat_hash_map<absl::string_view, NodeId>& only_beside = entry->second;
+    for (const NodeId twin : is_new ? option.nodes : option.nodes.first(0)) {
+      for (const NodeId words : rows.WordsInRow(twin)) {
+        NodeId& only =
+            only_beside.try_emplace(texts_[words], twin).first->second;
+        if (only != twin) only = kNoNode;
+      }
+    }
+    for (const NodeId words : rows.WordsInRow(id)) {
+      const absl::string_view text = LocatorText(screen_[words]);
+      if (only_beside.at(texts_[words]) == id && !texts_[words].empty() &&
+          text.size() <= kLongestValue)
+        return Step({LocatorKind::kRow, text});
+    }
+    return std::nullopt;
+  }
+
   void Add(LocatorKind kind, absl::string_view key, NodeId id) {
-    if (key.empty()) return;
+    if (key.empty() || !screen_[id].in_front) return;
     std::vector<NodeId>& group = groups_[Key(kind, key, std::nullopt)];
     if (group.empty() || group.back() != id) group.push_back(id);
   }
@@ -87,9 +126,12 @@ class LocatorIndex {
     const auto [entry, is_new] = groups_.try_emplace(Key(kind, key, role));
     if (is_new && role) {
       std::vector<NodeId>& moved = entry->second;
-      for (const NodeId id : groups_.at(Key(kind, key, std::nullopt))) {
+      const auto plain = groups_.find(Key(kind, key, std::nullopt));
+      if (plain == groups_.end()) return moved;
+      for (const NodeId id : plain->second) {
         const NodeId control = controls_.WithRole(id, *role);
-        if (control != kNoNode) moved.push_back(control);
+        if (control != kNoNode && screen_[control].in_front)
+          moved.push_back(control);
       }
       std::ranges::sort(moved);
       moved.erase(std::unique(moved.begin(), moved.end()), moved.end());
@@ -99,15 +141,13 @@ class LocatorIndex {
 
   // From the most durable to the least.
   std::vector<Option> Options(NodeId id) const {
-    constexpr size_t kLongestValue = 120;
     const Node& node = screen_[id];
     const std::optional<Role> role = controls_.Roles(id).Primary();
     std::vector<Option> options;
     const auto offer = [&](LocatorKind kind, absl::string_view value,
                            absl::string_view key, std::optional<Role> suffix) {
       if (key.empty() || value.size() > kLongestValue) return;
-      const bool is_words = kind <= LocatorKind::kLabel;
-      if (!is_words && Fold(value).empty()) return;
+      if (!TakesWords(kind) && Fold(value).empty()) return;
       const std::span<const NodeId> nodes = Group(kind, key, suffix);
       if (std::ranges::binary_search(nodes, id)) {
         options.push_back({kind, value, suffix, nodes});
@@ -115,7 +155,7 @@ class LocatorIndex {
     };
     // What a field holds changes, and may be a secret.
     const bool text_is_name =
-        !node.text.empty() &&
+        !node.text.empty() && !IsPickerWheel(node) &&
         !controls_.Roles(id).HasAny({Role::kInput, Role::kSlider}) &&
         !(node.checkable && controls_.Caption(id) != id &&
           controls_.Caption(id) != kNoNode);
@@ -123,7 +163,7 @@ class LocatorIndex {
       offer(LocatorKind::kTestId, BareId(node), BareId(node), suffix);
       if (text_is_name)
         offer(LocatorKind::kText, node.text, texts_[id], suffix);
-      offer(LocatorKind::kLabel, LocatorLabel(node), labels_[id], suffix);
+      offer(LocatorKind::kLabel, labels_.shown[id], labels_.folded[id], suffix);
     }
     if (const NodeId caption = controls_.Caption(id);
         caption != kNoNode && role) {
@@ -138,7 +178,7 @@ class LocatorIndex {
   }
 
   static LocatorStep Step(const Option& option) {
-    const bool is_words = option.kind <= LocatorKind::kLabel;
+    const bool is_words = TakesWords(option.kind);
     return {
         .kind = option.kind,
         .value = is_words ? OneLine(option.value) : std::string(option.value),
@@ -163,17 +203,21 @@ class LocatorIndex {
   const Screen& screen_;
   const Controls& controls_;
   const std::vector<std::string>& texts_;
-  const std::vector<std::string>& labels_;
+  const Labels& labels_;
   mutable std::mutex mutex_;
   // A rehash moves the vectors but not their contents, so spans stay valid.
   mutable absl::flat_hash_map<Key, std::vector<NodeId>> groups_;
   mutable absl::flat_hash_map<NodeId, std::optional<LocatorStep>> own_steps_;
+  // For each group, by the words of a row: the one member in it, or kNoNode.
+  mutable absl::flat_hash_map<const NodeId*,
+                              absl::flat_hash_map<absl::string_view, NodeId>>
+      row_words_;
 };
 
 }  // namespace
 
 std::string UniqueLocator(const Scene& scene, NodeId id) {
-  return scene.Get<LocatorIndex>().For(id);
+  return scene.Get<LocatorIndex>().For(scene, id);
 }
 
 }  // namespace uiwire

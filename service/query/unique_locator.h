@@ -8,7 +8,8 @@ namespace uiwire {
 
 // A locator that finds `id` and no other node of the scene. It prefers what
 // survives a new build or a scroll: an id or words, then those inside a named
-// ancestor, and only then a position. Takes O(log n) after the scene's first.
+// ancestor or in a named row, and only then a position. Takes O(log n) after
+// the scene's first.
 std::string UniqueLocator(const Scene& scene, NodeId id);
 
 }  // namespace uiwire

@@ -6,6 +6,19 @@
 
 namespace uiwire {
 
+namespace {
+
+void FillBounds(const Rect& rect, v1::Bounds& bounds) {
+  bounds.set_left(rect.left);
+  bounds.set_top(rect.top);
+  bounds.set_right(rect.right);
+  bounds.set_bottom(rect.bottom);
+  bounds.set_center_x(rect.center().x);
+  bounds.set_center_y(rect.center().y);
+}
+
+}  // namespace
+
 void FillElement(const Screen& screen, NodeId id, v1::Element& element) {
   const Node& node = screen[id];
   element.set_text(std::string(node.text));
@@ -25,14 +38,17 @@ void FillElement(const Screen& screen, NodeId id, v1::Element& element) {
   element.set_password(node.password);
   element.set_visible(node.visible);
   element.set_role(std::string(RoleName(RolesOf(screen, id).Primary())));
-  if (!node.has_bounds) return;
-  v1::Bounds& bounds = *element.mutable_bounds();
-  bounds.set_left(node.bounds.left);
-  bounds.set_top(node.bounds.top);
-  bounds.set_right(node.bounds.right);
-  bounds.set_bottom(node.bounds.bottom);
-  bounds.set_center_x(node.bounds.center().x);
-  bounds.set_center_y(node.bounds.center().y);
+  element.set_showing_hint(node.showing_hint && !node.text.empty());
+  if (node.has_bounds) FillBounds(node.bounds, *element.mutable_bounds());
+}
+
+void FillWindow(const Window& window, v1::Window& message) {
+  message.set_kind(window.kind);
+  message.set_package(window.package);
+  message.set_layer(window.layer);
+  message.set_active(window.active);
+  if (!window.bounds.empty())
+    FillBounds(window.bounds, *message.mutable_bounds());
 }
 
 std::string DescribeNode(const Screen& screen, NodeId id) {

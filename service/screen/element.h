@@ -11,6 +11,8 @@ namespace uiwire {
 // Sets everything except the locator and the ref.
 void FillElement(const Screen& screen, NodeId id, v1::Element& element);
 
+void FillWindow(const Window& window, v1::Window& message);
+
 // For messages: `Button "Sign in" testid=submit`. Never quotes what a field
 // holds, since a caller may have typed it.
 std::string DescribeNode(const Screen& screen, NodeId id);

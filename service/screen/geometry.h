@@ -36,6 +36,13 @@ struct Rect {
     return {std::max(left, other.left), std::max(top, other.top),
             std::min(right, other.right), std::min(bottom, other.bottom)};
   }
+  // The smallest rectangle around both. An empty one adds nothing.
+  Rect Union(const Rect& other) const {
+    if (empty() || other.empty()) return empty() ? other : *this;
+    return {std::min(left, other.left), std::min(top, other.top),
+            std::max(right, other.right), std::max(bottom, other.bottom)};
+  }
+  bool Encloses(const Rect& other) const { return Intersect(other) == other; }
   bool Overlaps(const Rect& other) const { return !Intersect(other).empty(); }
 
   bool operator==(const Rect&) const = default;

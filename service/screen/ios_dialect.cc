@@ -45,7 +45,7 @@ void ReadValue(const pugi::xml_node& element, Node& node) {
     // A password shows as bullets, so anything else is its placeholder.
     node.showing_hint = node.password && !absl::StrContains(value, "•");
   } else if (roles.HasAny({Role::kText, Role::kSlider}) ||
-             ShortClassName(node) == "PickerWheel") {
+             IsPickerWheel(node)) {
     if (!value.empty()) node.text = value;
   } else if (roles.HasAny({Role::kSwitch, Role::kCheckbox, Role::kRadio})) {
     node.checkable = true;
@@ -73,6 +73,10 @@ void ReadElement(const pugi::xml_node& element, Node& node) {
   const absl::string_view traits = element.attribute("traits").value();
   const absl::string_view type = ShortClassName(node);
   const RoleSet roles = RolesOfClass(node.class_name);
+  // The content scrolls under the bars, though it comes after them.
+  node.drawing_order =
+      type == "NavigationBar" || type == "TabBar" || type == "Toolbar" ? 2 : 1;
+  node.window = 0;
   node.selected |= Lists(traits, "Selected");
   node.scrollable = roles.Has(Role::kList);
   node.focusable = roles.Has(Role::kInput);
@@ -166,6 +170,42 @@ class IosFlattener : public pugi::xml_tree_walker {
   std::vector<Level> open_;
 };
 
+// The keys are part of the app's tree. The suggestions above them and the
+// buttons below them are their siblings, in a window that is not the app's own.
+void SplitOffKeyboard(std::vector<Node>& nodes, std::vector<Window>& windows) {
+  const auto keys = std::ranges::find_if(nodes, [](const Node& node) {
+    return ShortClassName(node) == "Keyboard";
+  });
+  if (keys == nodes.end()) return;
+  const NodeId keys_id = keys - nodes.begin();
+  NodeId host = keys_id;
+  while (nodes[host].depth > 1) host = nodes[host].parent;
+  const bool has_own_window = host > 1;
+  if (!has_own_window) host = keys_id;
+
+  Rect bounds = keys->shown;
+  const Rect& app = windows[0].bounds;
+  if (!bounds.empty() && has_own_window && bounds.width() == app.width())
+    bounds.bottom = app.bottom;
+  for (NodeId id = host; id < nodes[host].end; ++id) {
+    Node& node = nodes[id];
+    const bool is_suggestions =
+        node.resource_id == "SystemInputAssistantView" ||
+        node.resource_id == "Typing Predictions";
+    if (is_suggestions && !bounds.empty()) bounds = bounds.Union(node.shown);
+    if (id == keys_id || is_suggestions ||
+        (node.parent != kNoNode && !nodes[node.parent].in_front) ||
+        (!node.shown.empty() && bounds.Encloses(node.shown))) {
+      node.in_front = false;
+      node.window_kind = v1::WINDOW_KIND_KEYBOARD;
+      node.window = keys->visible ? 1 : 0;
+    }
+  }
+  if (keys->visible)
+    windows.push_back(
+        {v1::WINDOW_KIND_KEYBOARD, windows[0].package, bounds, 1});
+}
+
 }  // namespace
 
 bool IsIosRoot(absl::string_view tag) {
@@ -173,9 +213,15 @@ bool IsIosRoot(absl::string_view tag) {
 }
 
 bool FlattenIos(pugi::xml_node root, const ScreenFacts& facts,
-                std::vector<Node>& nodes) {
+                std::vector<Node>& nodes, std::vector<Window>& windows) {
   IosFlattener flattener(facts, nodes);
-  return root.parent().traverse(flattener);
+  if (!root.parent().traverse(flattener)) return false;
+  if (nodes.empty()) return true;
+  windows.push_back({.package = std::string(nodes[0].package),
+                     .bounds = nodes[0].bounds,
+                     .active = true});
+  SplitOffKeyboard(nodes, windows);
+  return true;
 }
 
 }  // namespace uiwire

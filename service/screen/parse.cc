@@ -11,6 +11,7 @@
 #include "service/screen/ios_dialect.h"
 #include "service/screen/repair.h"
 #include "service/screen/screen.h"
+#include "service/screen/system_screens.h"
 
 namespace uiwire {
 namespace {
@@ -96,9 +97,8 @@ struct NodeExtras {
       if (Is(name, "focused")) return flag(node.focused);
       return;
     case 'h':
-      if (!Is(name, "hint")) return;
-      node.hint_known = true;
-      return text(node.hint);
+      if (Is(name, "hint")) return text(node.hint);
+      return;
     case 'i':
       if (Is(name, "index")) return number(node.index);
       return;
@@ -116,7 +116,7 @@ struct NodeExtras {
       if (Is(name, "scrollable")) return flag(node.scrollable);
       if (Is(name, "selected")) return flag(node.selected);
       if (!Is(name, "showing-hint")) return;
-      node.hint_known = extras.marks_hint = true;
+      extras.marks_hint = true;
       return flag(node.showing_hint);
     case 't':
       if (Is(name, "text")) return text(node.text);
@@ -138,8 +138,14 @@ bool ReadAttributes(pugi::xml_node element, Node& node) {
        attribute = attribute.next_attribute()) {
     ReadAttribute(name, attribute, node, extras);
   }
-  if (!extras.marks_hint)
-    node.showing_hint = !node.hint.empty() && node.text == node.hint;
+  // Material's fields add their placeholder to the hint, after a comma. With no
+  // hint they report the placeholder as their text, and nothing marks it.
+  if (!extras.marks_hint && !node.hint.empty()) {
+    node.showing_hint = absl::StartsWith(node.text, node.hint) &&
+                        (node.text.size() == node.hint.size() ||
+                         node.text.substr(node.hint.size(), 2) == ", ");
+  }
+  node.hint_known = !node.hint.empty() || node.showing_hint;
   return extras.displayed;
 }
 
@@ -156,6 +162,7 @@ class ScreenBuilder {
   explicit ScreenBuilder(Screen& screen) : screen_(screen) {}
 
   absl::Status Build(absl::string_view document, const ScreenFacts& facts) {
+    screen_.facts_ = facts;
     screen_.xml_ = RepairCharacters(document);
     screen_.strings_.reserve(screen_.xml_.size() + kLongestName);
     screen_.strings_.append(screen_.xml_).append(kLongestName, '\0');
@@ -178,6 +185,8 @@ class ScreenBuilder {
     constexpr size_t kTypicalNodeBytes = 300;
     screen_.nodes_.reserve(document.size() / kTypicalNodeBytes);
     RETURN_IF_ERROR(Walk(root));
+    if (overhangs_) UncutWindows();
+    MarkActiveWindow();
     BlankPasswords();
     return absl::OkStatus();
   }
@@ -187,6 +196,7 @@ class ScreenBuilder {
   struct Level {
     NodeId node;  // The nearest node: this element, or one above a wrapper.
     Rect clip;    // Descendants show only inside this.
+    int window;   // From an enclosing <window>, or -1.
   };
 
   static absl::Status TooDeep() {
@@ -196,11 +206,11 @@ class ScreenBuilder {
   }
 
   absl::Status BuildIos(pugi::xml_node root, const ScreenFacts& facts) {
-    if (!FlattenIos(root, facts, screen_.nodes_)) return TooDeep();
-    for (Node& node : screen_.nodes_) {
-      HidePassword(node);
-      if (node.depth == 0 && !node.bounds.empty()) GrowArea(node.bounds);
-    }
+    if (!FlattenIos(root, facts, screen_.nodes_, screen_.windows_))
+      return TooDeep();
+    for (Node& node : screen_.nodes_) HidePassword(node);
+    screen_.has_all_windows_ = true;
+    if (!screen_.windows_.empty()) screen_.area_ = screen_.windows_[0].bounds;
     screen_.rotation_ = screen_.area_.width() > screen_.area_.height();
     BlankPasswords();
     return absl::OkStatus();
@@ -215,7 +225,7 @@ class ScreenBuilder {
 
   // Iterative, so that depth cannot overflow the stack.
   absl::Status Walk(pugi::xml_node element) {
-    open_.push_back({kNoNode, kWholePlane});
+    open_.push_back({kNoNode, kWholePlane, -1});
     while (true) {
       if (element.type() != pugi::node_element) {
         open_.push_back(open_.back());
@@ -242,10 +252,20 @@ class ScreenBuilder {
     Level level = open_.back();
     if (Is(element.name(), "hierarchy")) {
       screen_.rotation_ = element.attribute("rotation").as_int() & 3;
-      const Rect display = {0, 0,
-                            NumberOrZero(element.attribute("width").value()),
-                            NumberOrZero(element.attribute("height").value())};
-      if (!display.empty()) screen_.area_ = level.clip = display;
+      usable_ = {0, 0, NumberOrZero(element.attribute("width").value()),
+                 NumberOrZero(element.attribute("height").value())};
+      screen_.area_ = screen_.area_.Union(usable_);
+    } else if (Is(element.name(), "display")) {
+      display_ = element.attribute("id").as_int();
+    } else if (Is(element.name(), "window")) {
+      level.window = screen_.windows_.size();
+      Window& window = screen_.windows_.emplace_back(
+          Window{.kind = AndroidWindowKind(element.attribute("type").value()),
+                 .layer = element.attribute("layer").as_int(),
+                 .display = display_,
+                 .active = element.attribute("active").as_bool()});
+      ParseBounds(element.attribute("bounds").value(), window.bounds);
+      screen_.has_all_windows_ = true;
     }
     open_.push_back(level);
   }
@@ -257,28 +277,96 @@ class ScreenBuilder {
     const bool displayed = ReadAttributes(element, node);
     node.parent = above.node;
     node.depth = above.node == kNoNode ? 0 : screen_[above.node].depth + 1;
+    node.window = above.window;
     HidePassword(node);
-    if (displayed) node.shown = node.bounds.Intersect(above.clip);
-    if (node.shown.empty()) node.shown = {};
-    // A toast is on screen, but Android does not say where.
-    node.visible =
-        !node.shown.empty() || (displayed && !node.has_bounds &&
-                                node.class_name == "android.widget.Toast");
-
-    const bool is_window = node.depth == 0 && !node.shown.empty();
-    if (is_window) GrowArea(node.shown);
-    const bool clips = is_window || (node.scrollable && node.has_bounds);
-    open_.push_back({screen_.size() - 1, clips ? node.shown : above.clip});
+    if (displayed) {
+      Clip(node, above.clip);
+      overhangs_ |= node.bounds.bottom > above.clip.bottom ||
+                    node.bounds.right > above.clip.right;
+    } else {
+      not_displayed_.push_back(screen_.size() - 1);
+    }
+    if (node.depth == 0 && !IsToast(node)) AddRoot(node);
+    open_.push_back({screen_.size() - 1, Clips(node) ? node.shown : above.clip,
+                     node.window});
     return node.depth;
   }
 
-  void GrowArea(const Rect& window) {
-    Rect& area = screen_.area_;
-    area = area.empty() ? window
-                        : Rect{std::min(area.left, window.left),
-                               std::min(area.top, window.top),
-                               std::max(area.right, window.right),
-                               std::max(area.bottom, window.bottom)};
+  // A toast is on screen, but Android does not say where.
+  static bool IsToast(const Node& node) {
+    return !node.has_bounds && node.class_name == "android.widget.Toast";
+  }
+
+  static void Clip(Node& node, const Rect& clip) {
+    node.shown = node.bounds.Intersect(clip);
+    if (node.shown.empty()) node.shown = {};
+    node.visible = !node.shown.empty() || IsToast(node);
+  }
+
+  static bool Clips(const Node& node) {
+    return (node.depth == 0 && !node.shown.empty()) ||
+           (node.scrollable && node.has_bounds);
+  }
+
+  void AddRoot(Node& root) {
+    if (root.window < 0) {
+      root.window = screen_.windows_.size();
+      screen_.windows_.push_back({.kind = root.package == kSystemUi
+                                              ? v1::WINDOW_KIND_SYSTEM
+                                              : v1::WINDOW_KIND_APP});
+    }
+    Window& window = screen_.windows_[root.window];
+    window.package = std::string(root.package);
+    if (window.bounds.empty()) window.bounds = root.shown;
+    screen_.area_ = screen_.area_.Union(root.shown);
+  }
+
+  // The size in <hierarchy> leaves out the system bars. Older servers cut every
+  // node that crosses that edge, and leave whole those that lie beyond it.
+  void UncutWindows() {
+    if (usable_.empty()) return;
+    // The bars and the cutout together take less than this.
+    const int bars = std::max(usable_.right, usable_.bottom) / 7;
+    const Rect most = {0, 0, usable_.right + bars, usable_.bottom + bars};
+    Rect display = usable_;
+    for (const Node& node : screen_.nodes_) {
+      if (most.Encloses(node.bounds)) display = display.Union(node.bounds);
+    }
+    std::vector<Rect> clips(screen_.size());
+    Rect root;
+    for (NodeId id = 0; id < screen_.size(); ++id) {
+      Node& node = screen_.nodes_[id];
+      Rect& clip = clips[id];
+      clip = node.parent == kNoNode ? kWholePlane : clips[node.parent];
+      if (!std::ranges::binary_search(not_displayed_, id)) Clip(node, clip);
+      if (!Clips(node)) continue;
+      // A list that ends at the edge of an uncut window really does end there.
+      const bool is_root = node.depth == 0;
+      if (is_root) root = node.bounds;
+      clip = node.shown;
+      if (clip.right == usable_.right && root.right == usable_.right)
+        clip.right = display.right;
+      if (clip.bottom == usable_.bottom && root.bottom == usable_.bottom)
+        clip.bottom = display.bottom;
+      if (is_root && node.window >= 0)
+        screen_.windows_[node.window].bounds = clip;
+    }
+    screen_.area_ = screen_.area_.Union(display);
+  }
+
+  void MarkActiveWindow() {
+    std::vector<Window>& windows = screen_.windows_;
+    if (!windows.empty() && std::ranges::none_of(windows, &Window::active))
+      windows[0].active = true;
+    if (windows.size() == 1 && windows[0].kind == v1::WINDOW_KIND_APP) return;
+    for (Node& node : screen_.nodes_) {
+      if (node.window < 0) continue;
+      const Window& window = windows[node.window];
+      node.window_kind = window.kind;
+      node.in_front =
+          window.kind == v1::WINDOW_KIND_APP ||
+          (window.active && window.kind != v1::WINDOW_KIND_KEYBOARD);
+    }
   }
 
   // Parsing in place leaves each value starting where it does in the document.
@@ -298,6 +386,10 @@ class ScreenBuilder {
   Screen& screen_;
   std::vector<Level> open_;
   std::vector<size_t> password_offsets_;
+  std::vector<NodeId> not_displayed_;
+  Rect usable_;  // The display less its system bars, if the document says.
+  int display_ = 0;
+  bool overhangs_ = false;  // Some node reaches past what clips it.
 };
 
 absl::StatusOr<ScreenPtr> Screen::ParseWith(absl::string_view document,

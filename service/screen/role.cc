@@ -156,16 +156,18 @@ bool RecyclesRows(const Node& node) {
                              });
 }
 
-bool IsPermissionPrompt(const Screen& screen) {
-  if (screen.size() == 0) return false;
-  const absl::string_view owner = screen[0].package;
-  const auto is_alert = [](const Node& node) {
-    return ShortClassName(node) == "Alert";
-  };
-  return owner == "com.android.permissioncontroller" ||
-         owner == "com.google.android.permissioncontroller" ||
-         (owner == kSpringboard &&
-          std::ranges::any_of(screen.nodes(), is_alert));
+NodeId FocusedField(const Screen& screen) {
+  for (NodeId id = 0; id < screen.size(); ++id) {
+    if (screen[id].focused && screen[id].in_front &&
+        RolesOf(screen, id).Has(Role::kInput))
+      return id;
+  }
+  return kNoNode;
+}
+
+bool IsPickerWheel(const Node& node) {
+  return absl::EndsWith(node.class_name, "PickerWheel") ||
+         absl::EndsWith(node.class_name, "NumberPicker");
 }
 
 absl::string_view RoleName(std::optional<Role> role) {

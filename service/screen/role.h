@@ -51,10 +51,11 @@ RoleSet RolesOf(const Screen& screen, NodeId id);
 // Whether it is a list whose children are rows.
 bool RecyclesRows(const Node& node);
 
-// The home screen of iOS, which also owns its prompts.
-inline constexpr char kSpringboard[] = "com.apple.springboard";
+// The text field that has focus, or kNoNode.
+NodeId FocusedField(const Screen& screen);
 
-bool IsPermissionPrompt(const Screen& screen);
+// Whether it shows one of several entries, and is turned to choose another.
+bool IsPickerWheel(const Node& node);
 
 // Empty for no role.
 absl::string_view RoleName(std::optional<Role> role);

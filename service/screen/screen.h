@@ -10,6 +10,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "service/screen/geometry.h"
+#include "service/screen/window.h"
 
 namespace uiwire {
 
@@ -36,6 +37,11 @@ struct Node {
   int32_t index = 0;            // As the device numbers it among its siblings.
   int32_t drawing_order = 0;    // Among siblings; 0 when not reported.
   int32_t password_length = 0;  // Needed to clear the field. Never reported.
+  int32_t window = -1;  // Its place in Screen::windows(). -1 for a toast.
+  v1::WindowKind window_kind = v1::WINDOW_KIND_APP;
+  // It is in an app's window or the active one, where selectors look by
+  // default.
+  bool in_front = true;
   bool has_bounds = false;
   bool visible = false;
   bool enabled = true;
@@ -49,7 +55,8 @@ struct Node {
   bool scrollable = false;
   bool password = false;
   bool showing_hint = false;  // `text` is the hint of an empty field.
-  bool hint_known = false;    // The device says when a field shows its hint.
+  bool hint_known =
+      false;  // `text` cannot be a hint that is not marked as one.
   bool is_echo =
       false;  // It only repeats the words of a control that holds it.
   std::optional<Role> stated_role;  // Where the class does not tell.
@@ -59,6 +66,8 @@ struct Node {
 struct ScreenFacts {
   double pixels_per_point = 1;
   NodeId focused = kNoNode;
+  std::optional<bool> locked;
+  bool cut = false;  // The deepest levels were left out.
 };
 
 inline constexpr absl::string_view kIosTypePrefix = "XCUIElementType";
@@ -85,7 +94,11 @@ class Screen {
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   int rotation() const { return rotation_; }
-  // The display, or where the document does not give it, the windows read.
+  const std::vector<Window>& windows() const { return windows_; }
+  // Whether the document has every window, and not only the active one.
+  bool has_all_windows() const { return has_all_windows_; }
+  const ScreenFacts& facts() const { return facts_; }
+  // As much of the display as the document tells of.
   const Rect& area() const { return area_; }
 
   bool IsInside(NodeId id, NodeId ancestor) const {
@@ -98,11 +111,17 @@ class Screen {
   std::string xml_;
   std::string strings_;  // The parser's buffer, which the nodes point into.
   std::vector<Node> nodes_;
+  std::vector<Window> windows_;
+  bool has_all_windows_ = false;
+  ScreenFacts facts_;
   int rotation_ = 0;
   Rect area_;
 };
 
 using ScreenPtr = std::shared_ptr<const Screen>;
+
+// Whether two screens differ only in the keyboard or in system windows.
+bool ShowSameApps(const Screen& a, const Screen& b);
 
 // "Button" for "android.widget.Button" and "XCUIElementTypeButton".
 inline absl::string_view ShortClassName(const Node& node) {

@@ -21,17 +21,22 @@ absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
     case v1::UiAction::kType:
       if (action.type().text().empty())
         return InvalidField(field + ".text", "is required");
-      return PlanText(action.type().target(), action.type().text(), false,
-                      field);
+      return PlanText(
+          action.type().has_target() ? &action.type().target() : nullptr,
+          action.type().text(), false, field);
     case v1::UiAction::kFill:
       if (!action.fill().has_text())
         return InvalidField(field + ".text", "is required");
-      return PlanText(action.fill().target(), action.fill().text(), true,
+      return PlanText(&action.fill().target(), action.fill().text(), true,
                       field);
     case v1::UiAction::kClearText:
-      return PlanText(action.clear_text().target(), "", true, field);
+      return PlanText(&action.clear_text().target(), "", true, field);
     case v1::UiAction::kSetChecked:
       return PlanSetChecked(action.set_checked(), field);
+    case v1::UiAction::kSetValue:
+      return PlanSetValue(action.set_value(), field);
+    case v1::UiAction::kHideKeyboard:
+      return PlanHideKeyboard();
     case v1::UiAction::kSwipe:
       return PlanSwipe(action.swipe(), field);
     case v1::UiAction::kScrollTo:

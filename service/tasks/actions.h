@@ -39,14 +39,20 @@ Point Moved(Point from, const Rect& area, v1::Direction direction,
 absl::StatusOr<Action> PlanScrollTo(const v1::ScrollToAction& scroll,
                                     const std::string& field);
 
-// state_actions.cc
-absl::StatusOr<Action> PlanText(const v1::Selector& target,
+// text_actions.cc. With no `target`, the text goes as keys to whatever has
+// focus.
+absl::StatusOr<Action> PlanText(const v1::Selector* target,
                                 const std::string& text, bool replace,
                                 const std::string& field);
+
+// state_actions.cc
+absl::StatusOr<Action> PlanSetValue(const v1::SetValueAction& set,
+                                    const std::string& field);
 absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
                                       const std::string& field);
 
 // system_actions.cc
+Action PlanHideKeyboard();
 absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
                                  const std::string& field);
 absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,

@@ -10,6 +10,7 @@
 #include "service/query/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
+#include "service/screen/system_screens.h"
 #include "service/tasks/errand.h"
 #include "service/tasks/poll.h"
 
@@ -79,15 +80,33 @@ class InputPermit {
   bool was_late_ = false;
 };
 
-absl::StatusOr<Point> CheckTouchable(const Scene& scene, NodeId id,
-                                     bool through_children) {
+absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
+                                          const Actor::Needs& needs) {
   const Screen& screen = scene.screen();
   if (!screen[id].enabled ||
       !screen[scene.Get<Controls>().Control(id)].enabled) {
     return FailedCheck("enabled", DescribeNode(screen, id) + " is disabled",
                        "Check that the earlier steps enable it.");
   }
-  return FindTouchPoint(scene, id, through_children);
+  if (!needs.offset) return FindTouchPoint(scene, id, needs.touch);
+  const Rect& bounds = screen[id].bounds;
+  const Point point = {bounds.left + needs.offset->x,
+                       bounds.top + needs.offset->y};
+  if (screen[id].shown.Contains(point))
+    return CheckTouchPoint(scene, id, point, needs.touch);
+  return FailedCheck(
+      "visible",
+      absl::StrCat("the offset is outside the visible part of ",
+                   DescribeNode(screen, id), ", which is ",
+                   FormatRect(screen[id].shown)),
+      "Give an offset in pixels from the element's top left corner.");
+}
+
+// A keyboard whose place is unknown may lie over anything.
+bool MayBeUnderKeyboard(const View& view) {
+  if (!view.capture->windows) return FocusedField(view.screen()) != kNoNode;
+  const Window* keyboard = FindKeyboard(view.scene->windows());
+  return keyboard != nullptr && keyboard->bounds.empty();
 }
 
 std::string FirstLine(const absl::Status& problem) {
@@ -108,6 +127,12 @@ absl::Status Hopeless(const absl::Status& failure) {
   return marked;
 }
 
+absl::Status NotConfirmed(absl::string_view check, const Target& target,
+                          absl::string_view problem) {
+  return Error(v1::REASON_NOT_CONFIRMED, target.Describe(), " ", problem)
+      .Detail("check", check);
+}
+
 std::string Target::Describe() const { return DescribeNode(view.screen(), id); }
 
 Actor::Actor(Call call, std::optional<Duration> timeout)
@@ -123,15 +148,41 @@ Instant Actor::ReadyDeadline(const Call& call,
   return call.DeadlineAfter(timeout.value_or(kDefaultReadyTimeout));
 }
 
-absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due) {
+absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due, Instant deadline) {
+  Worker::Interest interest = {.not_before = std::max(due, Now()),
+                               .may_act = true};
+  if (wants_windows_) {
+    interest.wants_windows = [](const Reading&) { return true; };
+  } else if (may_touch_) {
+    // Any other capture must be followed by a second, to show stillness.
+    interest.wants_windows = [](const Reading& reading) {
+      return reading.proves_still;
+    };
+  }
   call_.lane->worker().EndHold();
   return Await<CapturePtr>(
       [&](const Call& call, Done<CapturePtr> done) {
         std::make_shared<NextLook>(call, std::move(done))
-            ->Start(deadline_,
-                    {.not_before = std::max(due, Now()), .may_act = true});
+            ->Start(deadline, interest);
       },
       call_);
+}
+
+View Actor::ViewOf(const CapturePtr& capture) {
+  const View view = {capture, call_.lane->SceneWithWindows(*capture)};
+  capture->FillSnapshot(*response_.mutable_snapshot());
+  looked_at_ = capture->ended;
+  if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
+  if (capture->windows_were_asked || view.screen().has_all_windows())
+    keyboard_is_up_ = FindKeyboard(view.scene->windows()) != nullptr;
+  return view;
+}
+
+absl::StatusOr<std::optional<View>> Actor::TryLook() {
+  ASSIGN_OR_RETURN(const CapturePtr capture,
+                   NextCapture(Now(), Now() + (deadline_ - Now()) * 3 / 4));
+  if (capture == nullptr || !capture->readable()) return std::nullopt;
+  return ViewOf(capture);
 }
 
 absl::StatusOr<View> Actor::LookUntil(
@@ -140,13 +191,11 @@ absl::StatusOr<View> Actor::LookUntil(
   absl::Status problem;
   std::optional<Instant> give_up_from;
   for (Instant due = Now();;) {
-    ASSIGN_OR_RETURN(const CapturePtr capture, NextCapture(due));
+    ASSIGN_OR_RETURN(const CapturePtr capture, NextCapture(due, deadline_));
     if (capture == nullptr) break;
     problem = capture->Unreadable();
     if (problem.ok()) {
-      const View view = {capture, call_.lane->SceneOf(*capture)};
-      capture->FillSnapshot(*response_.mutable_snapshot());
-      looked_at_ = capture->ended;
+      const View view = ViewOf(capture);
       problem = check(view);
       call_.NoteSeen(FirstLine(problem), *capture);
       if (problem.ok()) return view;
@@ -190,22 +239,41 @@ absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
       selector.slow() ? Await(offloaded, call_) : match();
   if (!matches.ok()) return Hopeless(matches.status());
   absl::StatusOr<NodeId> id = ChooseTarget(*view.scene, selector, *matches);
-  if (ReasonOf(id.status()) != v1::REASON_ELEMENT_NOT_FOUND) return id;
-  if (IsLockScreen(view.screen())) {
-    return FailedCheck("unlocked", "the phone is locked", "Unlock the phone.");
+  const v1::Reason reason = ReasonOf(id.status());
+  // iOS calls what its keyboard covers not visible.
+  if (reason != v1::REASON_ELEMENT_NOT_FOUND &&
+      reason != v1::REASON_NOT_ACTIONABLE)
+    return id;
+  Error missing(id.status());
+  if (reason == v1::REASON_ELEMENT_NOT_FOUND) {
+    if (IsLockScreen(view.screen()))
+      return FailedCheck("unlocked", "the phone is locked",
+                         "Unlock the phone.");
+    missing.Append("; the screen was " + SummarizeScreen(*view.scene));
   }
-  return Error(id.status())
-      .Append("; the screen was " + SummarizeScreen(*view.scene));
+  if (const std::string why = selector.WhyAbsenceIsUnknown(view.screen());
+      !why.empty())
+    missing.Append("; " + why).Detail("unreadable", "true");
+  if (!keyboard_is_up_) return missing;
+  return missing.Append("; the keyboard is up, and hide_keyboard closes it")
+      .Remedy(
+          "Close the keyboard with hide_keyboard, or scroll to the element.");
 }
 
 absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
                                           const Needs& needs) {
   Target target;
   std::optional<Rect> previous_bounds;
+  bool maybe_covered = false;
+  may_touch_ = true;
   const auto check = [&](const View& view) -> absl::Status {
     const std::optional<Rect> before =
         std::exchange(previous_bounds, std::nullopt);
+
     const absl::StatusOr<NodeId> id = Choose(selector, view);
+    // While the target is missing, it is enough to know of the keyboard
+    // roughly.
+    wants_windows_ = id.ok() || Now() > windows_asked_at_ + 1s;
     if (ReasonOf(id.status()) == v1::REASON_STALE_REF)
       return Hopeless(id.status());
     RETURN_IF_ERROR(id.status());
@@ -213,11 +281,16 @@ absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
     if (needs.refine) {
       ASSIGN_OR_RETURN(target.id, needs.refine(view, *id));
     }
+    maybe_covered = false;
+    if (needs.is_ready && needs.is_ready(view.screen(), target.id))
+      return absl::OkStatus();
     previous_bounds = target.node().bounds;
     target.point = target.node().shown.center();
     if (!needs.touches || needs.touches(target.node())) {
-      ASSIGN_OR_RETURN(target.point, CheckTouchable(*view.scene, target.id,
-                                                    needs.through_children));
+      ASSIGN_OR_RETURN(const TouchPoint touch,
+                       CheckTouchable(*view.scene, target.id, needs));
+      target.point = touch.point;
+      maybe_covered = touch.maybe_covered || MayBeUnderKeyboard(view);
     }
     if (view.capture->proves_still || before == previous_bounds)
       return absl::OkStatus();
@@ -227,7 +300,24 @@ absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
   };
   RETURN_IF_ERROR(Until(check).status());
   NoteElement(target.view, target.id);
+  if (maybe_covered) NoteUnverified("covered");
   return target;
+}
+
+absl::Status Actor::ReadBack(
+    const Target& target, const std::string& check,
+    const std::function<absl::Status(const Screen&, NodeId)>& agrees) {
+  bool gone = false;
+  absl::Status outcome =
+      Confirm([&](const View& view) {
+        const NodeId id = FindAgain(*target.view.scene, target.id, *view.scene);
+        gone = id == kNoNode;
+        return gone ? NotConfirmed(check, target, "is gone")
+                    : agrees(view.screen(), id);
+      }).status();
+  if (!gone || ReasonOf(outcome) != v1::REASON_NOT_CONFIRMED) return outcome;
+  NoteUnverified(check);
+  return absl::OkStatus();
 }
 
 absl::Status Actor::OnWorker(
@@ -291,6 +381,7 @@ absl::Status Actor::CommitKey() {
 
 absl::Status Actor::Send(const Input& input) {
   deadline_ = deadline_after_input_;
+  wants_windows_ = may_touch_ = false;
   if (const auto* text = std::get_if<input::Text>(&input))
     call_.lane->typed()->Remember(text->text);
   RETURN_IF_ERROR(CommitKey());
@@ -320,6 +411,11 @@ void Actor::NotePoint(Point point) {
   if (response_.has_point()) return;
   response_.mutable_point()->set_x(point.x);
   response_.mutable_point()->set_y(point.y);
+}
+
+void Actor::NoteUnverified(const std::string& check) {
+  if (std::ranges::count(response_.unverified(), check) == 0)
+    response_.add_unverified(check);
 }
 
 v1::ActResponse Actor::TakeResponse(std::string summary) {

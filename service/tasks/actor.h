@@ -6,6 +6,7 @@
 
 #include "service/ops/link.h"
 #include "service/query/selector.h"
+#include "service/query/touch_point.h"
 #include "service/tasks/call.h"
 
 namespace uiwire {
@@ -39,8 +40,11 @@ class Actor {
     std::function<absl::StatusOr<NodeId>(const View&, NodeId)> refine;
     // Whether it must be enabled and uncovered. Unset means always.
     std::function<bool(const Node&)> touches;
-    // The controls inside it do not count as covering it.
-    bool through_children = false;
+    // Whether it may be used at once, with no check at all. Unset means never.
+    std::function<bool(const Screen&, NodeId)> is_ready;
+    Touch touch = Touch::kTap;
+    // The one point to touch, from its top left corner.
+    std::optional<Point> offset;
   };
 
   // `timeout` is the request's, if it gave one.
@@ -61,12 +65,30 @@ class Actor {
       const std::function<absl::Status(const View&)>& check,
       Duration patience = 2s);
 
+  // One fresh capture, for an action that can do without. Unset if it is
+  // unreadable or slow in coming.
+  absl::StatusOr<std::optional<View>> TryLook();
+
+  // Has the looks list the other windows too, until the next input.
+  void WantWindows() { wants_windows_ = true; }
+
+  // As above, but only for a look that proves the screen still, since any other
+  // is followed by a second.
+  void WantWindowsIfStill() { may_touch_ = true; }
+
   // The one visible element that `selector` means in `view`.
   absl::StatusOr<NodeId> Choose(const Selector& selector, const View& view);
 
   // Waits for a target that passes every check, and notes it in the response.
   absl::StatusOr<Target> AwaitTarget(const Selector& selector,
                                      const Needs& needs);
+
+  // Waits until `agrees` accepts the target's state after input. If the input
+  // took it off the screen, as a last digit may, `check` is noted as
+  // unverified.
+  absl::Status ReadBack(
+      const Target& target, const std::string& check,
+      const std::function<absl::Status(const Screen&, NodeId)>& agrees);
 
   // UNSUPPORTED if the device's driver could not send `input` exactly.
   absl::Status Require(const Input& input);
@@ -87,13 +109,12 @@ class Actor {
 
   void NoteElement(const View& view, NodeId id);
   void NotePoint(Point point);
-  void NoteUnverified(const std::string& check) {
-    response_.add_unverified(check);
-  }
+  void NoteUnverified(const std::string& check);
   v1::ActResponse TakeResponse(std::string summary);
 
  private:
-  absl::StatusOr<CapturePtr> NextCapture(Instant due);
+  absl::StatusOr<CapturePtr> NextCapture(Instant due, Instant deadline);
+  View ViewOf(const CapturePtr& capture);
   absl::StatusOr<View> LookUntil(
       const std::function<absl::Status(const View&)>& check,
       std::optional<Duration> patience);
@@ -105,10 +126,18 @@ class Actor {
   Instant deadline_;
   const Instant deadline_after_input_;
   bool sent_ = false;
+  bool wants_windows_ = false;
+  bool may_touch_ = false;  // The next look may be the last before a touch.
+  Instant windows_asked_at_;
+  bool keyboard_is_up_ = false;  // As of then.
   std::optional<Instant> looked_at_;
   bool look_went_stale_ = false;
   v1::ActResponse response_;
 };
+
+// NOT_CONFIRMED, with `check` in the details.
+absl::Status NotConfirmed(absl::string_view check, const Target& target,
+                          absl::string_view problem);
 
 // Marks a failed check as one that waiting cannot cure.
 absl::Status Hopeless(const absl::Status& failure);

@@ -142,14 +142,14 @@ absl::StatusOr<Step> PlanStep(const v1::Step& step, const std::string& field) {
 bool TargetNeverShowed(const absl::Status& failure) {
   const Error error(failure);
   const auto& details = error.detail().details();
+  if (details.contains("unreadable")) return false;
   switch (error.detail().reason()) {
     case v1::REASON_ELEMENT_NOT_FOUND:
       return true;
     case v1::REASON_NOT_ACTIONABLE:
       return details.at("check") == "visible";
     case v1::REASON_TIMEOUT:
-      return details.contains("last_match_count") &&
-             !details.contains("unreadable");
+      return details.contains("last_match_count");
     default:
       return false;
   }

@@ -1,5 +1,8 @@
 #include "service/tasks/command_plans.h"
 
+#include <re2/re2.h>
+
+#include "absl/cleanup/cleanup.h"
 #include "service/base/text.h"
 #include "service/ops/phone_files.h"
 #include "service/tasks/errand.h"
@@ -15,6 +18,12 @@ absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
                                        const std::string& command,
                                        Duration timeout,
                                        FindFolder find_folder) {
+  // Android allows one UiAutomation client, and a second one crashes.
+  const bool needs_automation =
+      std::is_same_v<Request, v1::RunTestRequest> ||
+      RE2::PartialMatch(
+          command,
+          R"(\b(am\s+instrument|uiautomator\s+(dump|events|runtest))\b)");
   ASSIGN_OR_RETURN(const int max_output,
                    CHECKED_NUMBER("", request, max_output_bytes, 64 << 10,
                                   1 << 10, 1 << 20));
@@ -22,6 +31,18 @@ absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
       Lane::Chore::kCommands, timeout,
       [=](const Call& call, const ops::Link& link) -> absl::StatusOr<Response> {
         ASSIGN_OR_RETURN(const std::string folder, find_folder(link));
+        Worker& worker = call.lane->worker();
+        const absl::Cleanup resume = [&] {
+          if (needs_automation) worker.Resume();
+        };
+        if (needs_automation) {
+          const std::future<void> rested = worker.Suspend();
+          while (rested.wait_for(20ms) != std::future_status::ready) {
+            RETURN_IF_ERROR(call.task->stopped());
+            if (Now() >= link.deadline)
+              return Error(v1::REASON_TIMEOUT, "the driver did not stop");
+          }
+        }
         // Two streams, in which a byte that is not UTF-8 becomes three.
         const size_t fitting = std::max<size_t>(call.max_reply_bytes / 7, 2);
         v1::StepResult step;

@@ -11,6 +11,7 @@ namespace uiwire {
 namespace {
 
 constexpr Duration kLongestGesture = 10s;
+constexpr Rect kAnyDisplay = {0, 0, 100'000, 100'000};
 
 // Where a gesture starts or ends: an element, a point, or neither.
 struct Place {
@@ -25,6 +26,7 @@ struct Spot {
   Point point;
   Rect area;  // The element, or else the display. Empty if that is unknown.
   std::string name;
+  Target target;  // Has no scene if the screen was not read.
 };
 
 std::string FormatPoint(Point p) {
@@ -45,7 +47,7 @@ absl::StatusOr<Place> CheckPlace(const std::string& prefix,
   }
   if (point != nullptr) {
     place.point = {point->x(), point->y()};
-    constexpr Rect kAnyDisplay = {0, 0, 100'000, 100'000};
+
     if (!kAnyDisplay.Contains(*place.point)) {
       return InvalidField(prefix + "point", FormatPoint(*place.point),
                           " is on no screen");
@@ -93,12 +95,42 @@ absl::StatusOr<Spot> Locate(Actor& actor, const Place& place, bool needs_area,
   if (!place.selector) return LocateOnDisplay(actor, place.point, needs_area);
   ASSIGN_OR_RETURN(const Target target,
                    actor.AwaitTarget(*place.selector, needs));
-  return Spot{target.point, target.node().shown, target.Describe()};
+  return Spot{target.point, target.node().shown, target.Describe(), target};
 }
 
-// A swipe or a pinch may start on a control inside its target, as on a list's
-// row, and the target still gets it.
-Actor::Needs OverWholeTarget() { return {.through_children = true}; }
+// The active window, which in split screen is only a part of the display. A
+// screen that cannot be read, as a video's may not be, is swiped as a whole.
+absl::StatusOr<Spot> LocateWindow(Actor& actor) {
+  ASSIGN_OR_RETURN(const std::optional<Rect> display, actor.Display());
+  actor.WantWindows();
+  ASSIGN_OR_RETURN(const std::optional<View> view, actor.TryLook());
+  for (NodeId id = 0; view && id < view->screen().size();
+       id = view->screen()[id].end) {
+    const Node& root = view->screen()[id];
+    if (root.shown.empty() || !view->scene->windows()[root.window].active)
+      continue;
+    // Older dumps cut a full window short of the system bars.
+    const bool is_full = display && root.shown.area() >= 0.85 * display->area();
+    const Rect area = is_full ? *display : root.shown;
+    return Spot{area.center(), area, "the screen", {*view, id}};
+  }
+  if (!display) return LocateOnDisplay(actor, std::nullopt, true);
+  actor.NoteUnverified("covered");
+  return Spot{display->center(), *display, "the screen"};
+}
+
+// The part of a spot to use for a gesture that would start at `start`.
+absl::StatusOr<Rect> ClearOfCovers(const Spot& spot, Point start) {
+  const Target& target = spot.target;
+  if (!target.view.scene) return spot.area;
+  const absl::StatusOr<TouchPoint> touch =
+      CheckTouchPoint(*target.view.scene, target.id, start, Touch::kSwipe);
+  if (touch.ok() && !touch->maybe_covered) return spot.area;
+  const ClearArea clear = FindClearArea(*target.view.scene, target.id);
+  if (!clear.area.empty()) return clear.area;
+  RETURN_IF_ERROR(touch.status());
+  return spot.area;
+}
 
 }  // namespace
 
@@ -127,8 +159,17 @@ absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
   if (count == 2 && hold > 0s) {
     return InvalidField(field + ".hold", "does not go with a tap_count of 2");
   }
+  Actor::Needs needs;
+  if (tap.has_offset()) {
+    if (!place.selector)
+      return InvalidField(field + ".offset", "needs a target");
+    needs.offset = {tap.offset().x(), tap.offset().y()};
+    if (!kAnyDisplay.Contains(*needs.offset))
+      return InvalidField(field + ".offset", FormatPoint(*needs.offset),
+                          " is inside no element");
+  }
   return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
-    ASSIGN_OR_RETURN(const Spot spot, Locate(actor, place, false));
+    ASSIGN_OR_RETURN(const Spot spot, Locate(actor, place, false, needs));
     actor.NotePoint(spot.point);
     RETURN_IF_ERROR(actor.Send(input::Tap{spot.point, hold, count}));
     return absl::StrCat(hold > 0s    ? "long-pressed "
@@ -159,14 +200,21 @@ absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
     // Staying clear of the edges keeps Android's own edge gestures out of it.
     constexpr double kReach = 0.3;
     if (end.given()) RETURN_IF_ERROR(Locate(actor, end, false).status());
-    ASSIGN_OR_RETURN(const Spot spot,
-                     Locate(actor, start, !end.given(), OverWholeTarget()));
+    ASSIGN_OR_RETURN(const Spot spot, start.given()
+                                          ? Locate(actor, start, !end.given(),
+                                                   {.touch = Touch::kSwipe})
+                                          : LocateWindow(actor));
     input::Swipe stroke = {spot.point, end.point.value_or(spot.point),
                            duration};
     if (!end.given()) {
-      if (!start.point)
-        stroke.from = Moved(spot.area.center(), spot.area, direction, -kReach);
-      stroke.to = Moved(stroke.from, spot.area, direction, 2 * kReach);
+      const auto start_in = [&](const Rect& area) {
+        return start.point.value_or(
+            Moved(area.center(), area, direction, -kReach));
+      };
+      ASSIGN_OR_RETURN(const Rect area,
+                       ClearOfCovers(spot, start_in(spot.area)));
+      stroke.from = start_in(area);
+      stroke.to = Moved(stroke.from, area, direction, 2 * kReach);
     }
     actor.NotePoint(stroke.from);
     RETURN_IF_ERROR(actor.Send(stroke));
@@ -226,10 +274,12 @@ absl::StatusOr<Action> PlanPinch(const v1::PinchAction& pinch,
   return Action{
       [=](Actor& actor) -> absl::StatusOr<std::string> {
         ASSIGN_OR_RETURN(const Spot spot,
-                         Locate(actor, place, true, OverWholeTarget()));
-        const Point center = place.point.value_or(spot.area.center());
-        const int wide = 0.8 * std::min(center.x - spot.area.left,
-                                        spot.area.right - center.x);
+                         Locate(actor, place, true, {.touch = Touch::kSwipe}));
+        ASSIGN_OR_RETURN(const Rect area,
+                         ClearOfCovers(spot, spot.area.center()));
+        const Point center = place.point.value_or(area.center());
+        const int wide =
+            0.8 * std::min(center.x - area.left, area.right - center.x);
         const int narrow = std::max<int>(1, wide * std::min(scale, 1 / scale));
         actor.NotePoint(center);
         RETURN_IF_ERROR(actor.Send(scale > 1

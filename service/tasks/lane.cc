@@ -49,6 +49,12 @@ ScenePtr Lane::SceneOf(const Capture& capture) {
   return scene_;
 }
 
+ScenePtr Lane::SceneWithWindows(const Capture& capture) {
+  ScenePtr scene = SceneOf(capture);
+  if (!capture.windows || capture.windows->empty()) return scene;
+  return std::make_shared<Scene>(*scene, *capture.windows);
+}
+
 std::shared_ptr<SharedExpectation> Lane::Share(const std::string& key,
                                                const Expectation& expectation) {
   const std::lock_guard lock(mutex_);

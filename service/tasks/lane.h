@@ -67,6 +67,8 @@ class Lane {
 
   // `capture` must have a screen.
   ScenePtr SceneOf(const Capture& capture);
+  // The same, with any windows that the driver listed apart.
+  ScenePtr SceneWithWindows(const Capture& capture);
 
   // `key` is equal for expectations that mean the same.
   std::shared_ptr<SharedExpectation> Share(const std::string& key,

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "service/screen/role.h"
 #include "service/tasks/poll.h"
 
 namespace uiwire {
@@ -11,7 +12,8 @@ namespace uiwire {
 struct ReadOptions {
   Duration timeout{};
   Duration max_age{};
-  bool slow = false;  // See Selector::slow().
+  bool slow = false;           // See Selector::slow().
+  bool with_keyboard = false;  // Lists the other windows if one may be up.
 };
 
 // Answers from the first fresh capture, trying a passing failure three times.
@@ -26,8 +28,14 @@ class Read final : public Poll<T> {
         [options, answer = std::move(answer)](const Call& call, Done<T> done) {
           const auto read =
               std::make_shared<Read>(call, std::move(done), options, answer);
-          read->Start(read->deadline_,
-                      {.not_before = call.started - options.max_age});
+          Worker::Interest interest = {.not_before =
+                                           call.started - options.max_age};
+          if (options.with_keyboard) {
+            interest.wants_windows = [](const Reading& reading) {
+              return FocusedField(**reading.screen) != kNoNode;
+            };
+          }
+          read->Start(read->deadline_, interest);
         };
   }
 

@@ -42,6 +42,9 @@ struct DumpQuery {
     const Screen& screen = scene.screen();
     dump.set_xml(screen.xml());
     dump.set_node_count(screen.size());
+    dump.set_truncated(screen.facts().cut);
+    for (const Window& window : scene.windows())
+      FillWindow(window, *dump.add_windows());
     if (!include_nodes) return dump;
     std::vector<int> position(screen.size());
     for (NodeId id = 0; id < screen.size() && dump.nodes_size() < max_nodes;
@@ -56,7 +59,7 @@ struct DumpQuery {
       entry.set_depth(node.depth);
       entry.set_parent(node.parent == kNoNode ? -1 : position[node.parent]);
     }
-    dump.set_truncated(dump.nodes_size() < screen.size());
+    if (dump.nodes_size() < screen.size()) dump.set_truncated(true);
     return dump;
   }
 };
@@ -72,7 +75,8 @@ struct FindQuery {
     if (matches.stale_ref != 0) return StaleRefError(matches);
     found.set_match_count(matches.nodes.size());
     found.set_returned_count(std::min(limit, found.match_count()));
-    found.set_truncated(found.returned_count() < found.match_count());
+    found.set_truncated(found.returned_count() < found.match_count() ||
+                        scene.screen().facts().cut);
     for (int i = 0; i < found.returned_count(); ++i) {
       v1::Element& element = *found.add_elements();
       FillElement(scene.screen(), matches.nodes[i], element);
@@ -104,7 +108,8 @@ Plan<Response> OnSavedDump(const Query& query, const ReadOptions& options,
 
 absl::StatusOr<Plan<v1::DumpResponse>> PlanDump(const v1::DumpRequest& request,
                                                 const std::string& path) {
-  ASSIGN_OR_RETURN(const ReadOptions options, CheckReadOptions(request, path));
+  ASSIGN_OR_RETURN(ReadOptions options, CheckReadOptions(request, path));
+  options.with_keyboard = true;
   DumpQuery query = {request.include_nodes(), request.include_locators()};
   ASSIGN_OR_RETURN(query.max_depth, CHECKED_NUMBER(path, request, max_depth,
                                                    INT_MAX, 0, INT_MAX));
@@ -118,7 +123,7 @@ absl::StatusOr<Plan<v1::DumpResponse>> PlanDump(const v1::DumpRequest& request,
         dump.set_output(capture.output);
         dump.set_malformed(capture.cut_off);
         if (capture.cut_off) return dump;
-        return query.Run(*lane.SceneOf(capture), std::move(dump));
+        return query.Run(*lane.SceneWithWindows(capture), std::move(dump));
       });
 }
 
@@ -146,14 +151,15 @@ absl::StatusOr<Plan<v1::FindResponse>> PlanFind(const v1::FindRequest& request,
 
 absl::StatusOr<Plan<v1::MapResponse>> PlanMap(const v1::MapRequest& request,
                                               const std::string& path) {
-  ASSIGN_OR_RETURN(const ReadOptions options, CheckReadOptions(request, path));
+  ASSIGN_OR_RETURN(ReadOptions options, CheckReadOptions(request, path));
+  options.with_keyboard = true;
   return Read<v1::MapResponse>::Planned(
       options,
       [](Lane& lane,
          const Capture& capture) -> absl::StatusOr<v1::MapResponse> {
         RETURN_IF_ERROR(capture.screen.status());
         auto map = ResponseFrom<v1::MapResponse>(lane, capture);
-        FillMap(*lane.SceneOf(capture), map);
+        FillMap(*lane.SceneWithWindows(capture), map);
         return map;
       });
 }

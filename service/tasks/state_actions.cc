@@ -1,115 +1,22 @@
-// Actions that set a control's state and read it back: text, and checked.
+// set_checked and set_value, which set a control's state and read it back.
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "service/query/controls.h"
+#include "service/query/labels.h"
 #include "service/query/refs.h"
+#include "service/query/rows.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
 #include "service/tasks/actions.h"
 
 namespace uiwire {
 namespace {
-
-absl::Status NotConfirmed(absl::string_view check, const Target& target,
-                          absl::string_view problem) {
-  return Error(v1::REASON_NOT_CONFIRMED, target.Describe(), " ", problem)
-      .Detail("check", check);
-}
-
-// Waits until `agrees` accepts the target's new state. If the input took the
-// target off the screen, as a last digit may, `check` is noted as unverified.
-absl::Status ReadBack(Actor& actor, const Target& target,
-                      const std::string& check,
-                      const std::function<absl::Status(const Node&)>& agrees) {
-  bool gone = false;
-  absl::Status outcome =
-      actor
-          .Confirm([&](const View& view) {
-            const NodeId id =
-                FindAgain(*target.view.scene, target.id, *view.scene);
-            gone = id == kNoNode;
-            return gone ? NotConfirmed(check, target, "is gone")
-                        : agrees(view.screen()[id]);
-          })
-          .status();
-  if (!gone || ReasonOf(outcome) != v1::REASON_NOT_CONFIRMED) return outcome;
-  actor.NoteUnverified(check);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<NodeId> FieldOf(const View& view, NodeId id) {
-  const Screen& screen = view.screen();
-  const Controls& controls = view.scene->Get<Controls>();
-  if (const NodeId field = controls.WithRole(id, Role::kInput);
-      field != kNoNode) {
-    return field;
-  }
-  // Material's TextInputLayout has the id, and wraps the field closely.
-  std::vector<NodeId> inside;
-  for (NodeId child = id + 1; child < screen[id].end; ++child) {
-    if (controls.Roles(child).Has(Role::kInput)) inside.push_back(child);
-  }
-  if (inside.size() == 1 &&
-      2 * screen[inside[0]].bounds.area() >= screen[id].bounds.area()) {
-    return inside[0];
-  }
-  return Hopeless(FailedCheck(
-      "editable",
-      DescribeNode(screen, id) + " is not a text field; nothing was touched",
-      "Name the field itself; `role=input` finds them all."));
-}
-
-// Taps the field unless it has focus. Returns it as it is once focused.
-absl::StatusOr<Target> Focus(Actor& actor, const Target& field) {
-  if (field.node().focused) return field;
-  actor.NotePoint(field.point);
-  RETURN_IF_ERROR(actor.Send(input::Tap{field.point}));
-  NodeId id = kNoNode;
-  ASSIGN_OR_RETURN(const View view, actor.Confirm([&](const View& after) {
-    id = FindAgain(*field.view.scene, field.id, *after.scene);
-    if (id != kNoNode && after.screen()[id].focused) return absl::OkStatus();
-    return NotConfirmed("focused", field,
-                        "did not take focus; nothing was typed");
-  }));
-  return Target{view, id};
-}
-
-input::Text Into(const Node& field, input::Text text) {
-  text.password = field.password;
-  text.existing = std::string(FieldValue(field));
-  text.existing_length =
-      field.password ? field.password_length : CountCharacters(text.existing);
-  return text;
-}
-
-absl::Status ReadTextBack(Actor& actor, const Target& field,
-                          const input::Text& sent) {
-  const std::string expected =
-      sent.replace ? sent.text : sent.existing + sent.text;
-  // A plain dump shows an empty field's hint as its text, with no mark.
-  const bool may_be_hint = !field.node().hint_known;
-  return ReadBack(actor, field, "text", [&](const Node& node) {
-    const absl::string_view value = FieldValue(node);
-    if (value == expected || node.text == expected ||
-        (may_be_hint && value == sent.text)) {
-      return absl::OkStatus();
-    }
-    const bool is_leftover =
-        value != sent.existing && absl::StrContains(sent.existing, value);
-    if (may_be_hint && expected.empty() && !is_leftover) {
-      actor.NoteUnverified("text");
-      return absl::OkStatus();
-    }
-    return NotConfirmed(
-        "text", field,
-        absl::StrCat(
-            "holds other text: ", Plural(CountCharacters(value), "character"),
-            ", where ", CountCharacters(expected), " were expected"));
-  });
-}
 
 absl::StatusOr<NodeId> ToggleOf(const View& view, NodeId id, bool wanted) {
   const Controls& controls = view.scene->Get<Controls>();
@@ -130,45 +37,204 @@ absl::StatusOr<NodeId> ToggleOf(const View& view, NodeId id, bool wanted) {
   return toggle;
 }
 
+// The node, the wheel that holds it, or the one slider or wheel in or beside
+// it.
+absl::StatusOr<NodeId> AdjustableOf(const View& view, NodeId id) {
+  const Screen& screen = view.screen();
+  const auto is_adjustable = [&](NodeId node) {
+    return IsPickerWheel(screen[node]) ||
+           RolesOf(screen, node).Has(Role::kSlider);
+  };
+  if (is_adjustable(id)) return id;
+  if (screen[id].parent != kNoNode && IsPickerWheel(screen[screen[id].parent]))
+    return screen[id].parent;
+  std::vector<NodeId> found;
+  for (NodeId other = 0; other < screen.size(); ++other) {
+    if (screen[other].visible && is_adjustable(other) &&
+        (screen.IsInside(other, id) ||
+         view.scene->Get<Rows>().NearestWords(other) == id))
+      found.push_back(other);
+  }
+  if (found.size() == 1) return found[0];
+  return Hopeless(
+      FailedCheck("adjustable",
+                  DescribeNode(screen, id) +
+                      " is not a slider or a picker wheel; nothing was touched",
+                  "Name the control itself; `role=slider` finds the sliders."));
+}
+
+input::Value ValueFor(const Target& control, std::string text) {
+  const Screen& screen = control.view.screen();
+  input::Value value = {.text = std::move(text),
+                        .bounds = control.node().bounds};
+  for (NodeId id = control.id; id != kNoNode; id = screen[id].parent) {
+    int position = 1;
+    for (NodeId sibling = screen[id].parent + 1; sibling != id;
+         sibling = screen[sibling].end)
+      ++position;
+    value.path.insert(value.path.begin(), position);
+  }
+  return value;
+}
+
+std::optional<double> NumberOf(absl::string_view text) {
+  double number = 0;
+  const std::string digits =
+      absl::StrReplaceAll(Normalize(text), {{"%", ""}, {",", "."}});
+  if (!absl::SimpleAtod(digits, &number) || !std::isfinite(number))
+    return std::nullopt;
+  return number;
+}
+
+absl::Status ShowsOtherValue(const Target& control, absl::string_view shown) {
+  return NotConfirmed("value", control, "shows " + Quoted(shown));
+}
+
+// Each of these returns whether the control had to be changed.
+absl::StatusOr<bool> SetSlider(Actor& actor, const Target& slider,
+                               const std::string& text) {
+  std::optional<double> wanted = NumberOf(text);
+  if (!wanted) {
+    return FailedCheck(
+        "adjustable",
+        absl::StrCat(Quoted(text), " is not a number; nothing was touched"),
+        "Give a number in the units that the slider reports.");
+  }
+  // iOS takes a fraction, shows a percentage, and gets only near it.
+  const bool is_ios =
+      absl::StartsWith(slider.node().class_name, kIosTypePrefix);
+  const bool shows_percent = absl::StrContains(slider.node().text, '%');
+  const double sent = is_ios && (*wanted > 1 || absl::StrContains(text, '%') ||
+                                 (shows_percent && *wanted == 1))
+                          ? *wanted / 100
+                          : *wanted;
+  if (is_ios && (sent < 0 || sent > 1)) {
+    return FailedCheck(
+        "adjustable", "an iOS slider goes from 0% to 100%; nothing was touched",
+        "Give a percentage.");
+  }
+  if (is_ios && shows_percent) wanted = 100 * sent;
+  const auto is_set = [&](const Node& node, double slack) {
+    const std::optional<double> shown = NumberOf(node.text);
+    return shown &&
+           std::abs(*shown - *wanted) <= slack + 1e-5 * std::abs(*wanted);
+  };
+  if (is_set(slider.node(), 0)) return false;
+  RETURN_IF_ERROR(actor.Send(ValueFor(slider, absl::StrCat(sent))));
+  if (!NumberOf(slider.node().text)) {
+    actor.NoteUnverified("value");
+    return true;
+  }
+  RETURN_IF_ERROR(
+      actor.ReadBack(slider, "value", [&](const Screen& screen, NodeId id) {
+        return is_set(screen[id], !is_ios         ? 0
+                                  : shows_percent ? 2
+                                                  : 0.02)
+                   ? absl::OkStatus()
+                   : ShowsOtherValue(slider, screen[id].text);
+      }));
+  return true;
+}
+
+// Android's wheel shows its entry in a field, between those before and after
+// it.
+absl::string_view EntryOf(const Screen& screen, NodeId wheel) {
+  for (NodeId id = wheel + 1; id < screen[wheel].end; ++id) {
+    if (RolesOf(screen, id).Has(Role::kInput)) return screen[id].text;
+  }
+  return screen[wheel].text;
+}
+
+// iOS may read an entry out with more words, as in "10 minutes".
+bool IsEntry(absl::string_view shown, const std::string& wanted) {
+  const std::string entry = Fold(shown);
+  const std::string words = Fold(wanted);
+  if (const auto number = NumberOf(words); number && NumberOf(entry))
+    return number == NumberOf(entry);
+  return entry == words || absl::StartsWith(entry, words + ",") ||
+         (NumberOf(words) && absl::StartsWith(entry, words + " "));
+}
+
+// Android has no action that sets a wheel, so this taps one neighbour after
+// another.
+absl::Status StepWheel(Actor& actor, Target wheel, const std::string& wanted) {
+  const auto entry = [&] {
+    return std::string(EntryOf(wheel.view.screen(), wheel.id));
+  };
+  bool forwards = !NumberOf(wanted) || NumberOf(wanted) > NumberOf(entry());
+  bool may_turn = true;
+  for (std::set<std::string> seen; !IsEntry(entry(), wanted);) {
+    const Screen& screen = wheel.view.screen();
+    const NodeId neighbour = forwards ? wheel.node().end - 1 : wheel.id + 1;
+    const bool is_at_end = neighbour <= wheel.id ||
+                           neighbour >= wheel.node().end ||
+                           !RolesOf(screen, neighbour).Has(Role::kButton);
+    if (is_at_end && std::exchange(may_turn, false)) {
+      forwards = !forwards;
+      seen.clear();
+      continue;
+    }
+    const std::string before = entry();
+    if (is_at_end || !seen.insert(before).second)
+      return NotConfirmed(
+          "value", wheel,
+          absl::StrCat("has no such entry, and now shows ", Quoted(before)));
+    RETURN_IF_ERROR(actor.Send(input::Tap{screen[neighbour].shown.center()}));
+    NodeId id = kNoNode;
+    ASSIGN_OR_RETURN(const View view, actor.Confirm([&](const View& now) {
+      id = FindAgain(*wheel.view.scene, wheel.id, *now.scene);
+      return id != kNoNode && EntryOf(now.screen(), id) != before
+                 ? absl::OkStatus()
+                 : ShowsOtherValue(wheel, before);
+    }));
+    wheel = {view, id};
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> SetWheel(Actor& actor, const Target& wheel,
+                              const std::string& wanted) {
+  if (IsEntry(EntryOf(wheel.view.screen(), wheel.id), wanted)) return false;
+  if (!absl::StartsWith(wheel.node().class_name, kIosTypePrefix)) {
+    RETURN_IF_ERROR(StepWheel(actor, wheel, wanted));
+    return true;
+  }
+  RETURN_IF_ERROR(actor.Send(ValueFor(wheel, wanted)));
+  RETURN_IF_ERROR(
+      actor.ReadBack(wheel, "value", [&](const Screen& screen, NodeId id) {
+        return IsEntry(screen[id].text, wanted)
+                   ? absl::OkStatus()
+                   : ShowsOtherValue(wheel, screen[id].text);
+      }));
+  return true;
+}
+
+std::string NameOf(const Target& control) {
+  const std::string label = LabelOf(*control.view.scene, control.id);
+  return label.empty() ? control.Describe() : Quoted(label);
+}
+
 }  // namespace
 
-absl::StatusOr<Action> PlanText(const v1::Selector& target,
-                                const std::string& text, bool replace,
-                                const std::string& field) {
+absl::StatusOr<Action> PlanSetValue(const v1::SetValueAction& set,
+                                    const std::string& field) {
   ASSIGN_OR_RETURN(const Selector selector,
-                   Selector::Compile(target, field + ".target"));
-  if (text.size() > Selector::kMaxStringBytes) {
-    return InvalidField(field + ".text", "is ", text.size(),
-                        " bytes, over the limit of 4 KiB");
-  }
-  if (absl::StrContains(text, '\0'))
-    return InvalidField(field + ".text", "holds NUL");
-  const input::Text typed = {.text = text, .replace = replace};
-  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
-                  ASSIGN_OR_RETURN(
-                      const Target found,
-                      actor.AwaitTarget(selector, {.refine = FieldOf}));
-                  // Only for text that may be refused: asking lets others'
-                  // captures in.
-                  if (found.node().password &&
-                      !std::ranges::all_of(text, absl::ascii_isprint)) {
-                    RETURN_IF_ERROR(actor.Require(Into(found.node(), typed)));
-                  }
-                  ASSIGN_OR_RETURN(const Target focused, Focus(actor, found));
-                  const Node& node = focused.node();
-                  const input::Text sent = Into(node, typed);
-                  RETURN_IF_ERROR(actor.Send(sent));
-                  if (node.password) {
-                    actor.NoteUnverified("text");
-                  } else {
-                    RETURN_IF_ERROR(ReadTextBack(actor, focused, sent));
-                  }
-                  return absl::StrCat(!replace       ? "typed into "
-                                      : text.empty() ? "cleared "
-                                                     : "filled ",
-                                      found.Describe());
-                },
-                typed};
+                   Selector::Compile(set.target(), field + ".target"));
+  if (set.value().empty() || set.value().size() > Selector::kMaxStringBytes)
+    return InvalidField(field + ".value", "is required, and at most 4 KiB");
+  return Action{[selector, value = set.value()](
+                    Actor& actor) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const Target control,
+                     actor.AwaitTarget(selector, {.refine = AdjustableOf,
+                                                  .touch = Touch::kSwipe}));
+    ASSIGN_OR_RETURN(const bool changed,
+                     IsPickerWheel(control.node())
+                         ? SetWheel(actor, control, value)
+                         : SetSlider(actor, control, value));
+    return changed
+               ? absl::StrCat("set ", NameOf(control), " to ", Quoted(value))
+               : absl::StrCat(NameOf(control), " was already ", Quoted(value));
+  }};
 }
 
 absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
@@ -188,19 +254,18 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
                            NodeId id) { return ToggleOf(view, id, wanted); },
              .touches =
                  [&](const Node& node) { return node.checked != wanted; }}));
-    const std::string label =
-        toggle.view.scene->Get<Controls>().Label(toggle.id);
-    const std::string name = label.empty() ? toggle.Describe() : Quoted(label);
+    const std::string name = NameOf(toggle);
     if (toggle.node().checked == wanted)
       return absl::StrCat(name, " was already ", state);
     actor.NotePoint(toggle.point);
     RETURN_IF_ERROR(actor.Send(input::Tap{toggle.point}));
-    RETURN_IF_ERROR(ReadBack(actor, toggle, "checked", [&](const Node& node) {
-      return node.checked == wanted
-                 ? absl::OkStatus()
-                 : NotConfirmed("checked", toggle,
-                                "was tapped once and is not " + state);
-    }));
+    RETURN_IF_ERROR(
+        actor.ReadBack(toggle, "checked", [&](const Screen& screen, NodeId id) {
+          return screen[id].checked == wanted
+                     ? absl::OkStatus()
+                     : NotConfirmed("checked", toggle,
+                                    "was tapped once and is not " + state);
+        }));
     return absl::StrCat(state, " ", name);
   }};
 }

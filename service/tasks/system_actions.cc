@@ -4,7 +4,7 @@
 
 #include "service/drivers/keys.h"
 #include "service/query/condition.h"
-#include "service/screen/role.h"
+#include "service/screen/system_screens.h"
 #include "service/tasks/actions.h"
 
 namespace uiwire {
@@ -39,6 +39,37 @@ absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
         "an Android key name such as enter, or a key code");
   }
   return JustSend(*key, "pressed " + OneLine(press.key()));
+}
+
+Action PlanHideKeyboard() {
+  return {[](Actor& actor) -> absl::StatusOr<std::string> {
+    actor.WantWindows();
+    ASSIGN_OR_RETURN(
+        const View view, actor.Until([](const View& now) -> absl::Status {
+          if (now.capture->windows) return absl::OkStatus();
+          return Error(v1::REASON_UNSUPPORTED,
+                       "the device does not say whether a keyboard is up");
+        }));
+    const Window* keyboard = FindKeyboard(view.scene->windows());
+    if (keyboard == nullptr) return "no keyboard was up";
+    const NodeId done = DoneButtonAbove(view.screen(), keyboard->bounds);
+    RETURN_IF_ERROR(actor.Send(
+        done == kNoNode ? Input(input::HideKeyboard())
+                        : input::Tap{view.screen()[done].shown.center()}));
+    actor.WantWindows();
+    RETURN_IF_ERROR(
+        actor
+            .Confirm([](const View& now) -> absl::Status {
+              if (now.capture->windows && !FindKeyboard(now.scene->windows()))
+                return absl::OkStatus();
+              return Error(
+                         v1::REASON_NOT_CONFIRMED,
+                         "the keyboard was told once to close, and is still up")
+                  .Detail("check", "keyboard");
+            })
+            .status());
+    return "hid the keyboard";
+  }};
 }
 
 absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "service/query/near_miss.h"
 #include "service/query/screen_map.h"
+#include "service/screen/system_screens.h"
 #include "service/tasks/poll.h"
 #include "service/tasks/validation.h"
 #include "service/tasks/wait_log.h"
@@ -98,8 +99,10 @@ class Wait final : public Poll<v1::WaitResult> {
   }
 
   Observations Observe(const ScenePtr& scene, const Capture& capture) {
-    const bool changed = unchanged_ != nullptr && unchanged_ != *capture.screen;
-    if (unchanged_ != *capture.screen) unchanged_since_ = capture.ended;
+    const bool same =
+        unchanged_ != nullptr && ShowSameApps(*unchanged_, scene->screen());
+    const bool changed = unchanged_ != nullptr && !same;
+    if (!same) unchanged_since_ = capture.ended;
     unchanged_ = capture.readable() ? *capture.screen : nullptr;
     Observations seen;
     for (const auto& shared : until_) {
@@ -109,12 +112,15 @@ class Wait final : public Poll<v1::WaitResult> {
         seen.push_back(shared->Observe(scene));
         continue;
       }
+      const bool cut = scene->screen().facts().cut;
       const bool idle =
-          capture.started - unchanged_since_ >= expectation.idle_time();
-      seen.push_back(std::make_shared<const Observation>(
-          Observation{.holds = expectation.negated() ? changed : idle,
-                      .observed = changed ? "the screen changed"
-                                          : "the screen is unchanged"}));
+          !cut && capture.started - unchanged_since_ >= expectation.idle_time();
+      seen.push_back(std::make_shared<const Observation>(Observation{
+          .holds = expectation.negated() ? changed : idle,
+          .observed = changed ? "the screen changed"
+                      : cut   ? "the tree is too deep to be seen unchanged"
+                              : "the screen is unchanged",
+          .inconclusive = cut}));
     }
     return seen;
   }
@@ -212,6 +218,10 @@ class Wait final : public Poll<v1::WaitResult> {
       return error.Detail("unreadable", "true")
           .Remedy(failure_.ok() ? "Wake and unlock the phone."
                                 : Error(failure_).detail().remedy());
+    }
+    if (std::ranges::any_of(seen_, &Observation::inconclusive)) {
+      return error.Detail("unreadable", "true")
+          .Remedy("Wait for something that the captured tree does show.");
     }
     return error.Remedy(
         absl::StrCat(seen_[0]->match_count == 0

@@ -1,4 +1,5 @@
 #include "service/drivers/dump_output.h"
+#include "service/drivers/dumpsys.h"
 #include "service/drivers/keys.h"
 #include "service/drivers/shell_input.h"
 #include "tests/support/screens.h"

@@ -4,13 +4,6 @@
 namespace uiwire::test {
 namespace {
 
-std::string On(const std::string& locator) {
-  return "target { locator: '" + locator + "' } ";
-}
-std::string Text(const std::string& text) {
-  return "text: '" + absl::CEscape(text) + "' ";
-}
-
 TEST_P(ConformanceTest, EachGestureReachesItsElement) {
   Sim("screen playground");
   const std::pair<std::string, const char*> cases[] = {

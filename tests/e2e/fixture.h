@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/matchers.h"
 #include "tests/support/rig.h"
@@ -14,6 +15,14 @@ using Ui = v1::UiService::Stub;
 using Tasks = v1::TaskService::Stub;
 using Devices = v1::DeviceService::Stub;
 using sim::PhoneState;
+
+// Parts of an action.
+inline std::string On(const std::string& locator) {
+  return "target { locator: '" + absl::CEscape(locator) + "' } ";
+}
+inline std::string Text(const std::string& text) {
+  return "text: '" + absl::CEscape(text) + "' ";
+}
 
 // One phone on the real service. Requests are in Protobuf's text format.
 class ServiceTest : public testing::Test {
@@ -94,6 +103,14 @@ class ServiceTest : public testing::Test {
 
   std::string Sim(const std::string& command) {
     return phone_->Control(absl::StrSplit(command, ' '));
+  }
+  // Has the app show these views, which are built afresh for each use.
+  void ShowViews(std::function<std::vector<sim::View>()> views) {
+    phone_->With([&](PhoneState& state) {
+      state.android.custom_screen = [views] {
+        return sim::FullScreen(sim::DemoApp::kPackage, views());
+      };
+    });
   }
   std::vector<std::string> Inputs() {
     return phone_->With([](PhoneState& state) { return state.inputs; });

@@ -131,10 +131,10 @@ TEST_F(IosTest, AReplacedSessionOrADroppedReadRepeatsNoInput) {
   Sim("fault session-replaced 1");
   Must(Act("press { key: 'volume_up' }"));
   EXPECT_THAT(Inputs(), ElementsAre("button volumeup"));
-  Sim("screen deep");
+  Sim("screen home");
   Sim("fault session-replaced 1");
   Sim("fault read-dropped 2");
-  EXPECT_EQ(Only("testid=bottom").text(), "Rock bottom");
+  EXPECT_EQ(Only("testid=greeting").text(), "Welcome");
   EXPECT_EQ(Agent().sessions, 3);
   Sim("fault session-replaced");
   EXPECT_THAT(Dump(), Not(IsOk()));
@@ -149,7 +149,88 @@ TEST_F(IosTest, DroppedCharactersAreReportedAndSlowTheNextText) {
   EXPECT_THAT(Act(password),
               FailsWith(v1::REASON_NOT_CONFIRMED, "5 characters, where 6"));
   EXPECT_THAT(Act(password), IsOk());
-  EXPECT_THAT(Agent().typing_speeds, ElementsAre(60, 20, 6));
+  Sim("screen playground");
+  EXPECT_THAT(Act("fill { " + On("testid=code") + Text("123456") + "}"),
+              FailsWith(v1::REASON_NOT_CONFIRMED, "4 characters"));
+  Must(Act("fill { " + On("testid=notes") + Text("ada") + "}"));
+  EXPECT_THAT(Agent().typing_speeds, ElementsAre(60, 20, 6, 60, 60));
+}
+
+TEST_F(IosTest, ATreeThatIsTooDeepIsReadCutAndProvesNoAbsence) {
+  ShowViews([] {
+    sim::View deep = sim::Label("bottom", "Rock bottom", {0, 900, 900, 990});
+    for (int i = 0; i < 70; ++i)
+      deep = {.bounds = sim::kDisplay, .children = {deep}};
+    return std::vector{deep,
+                       sim::Button("go", "Go", {0, 200, 400, 300}, [] {})};
+  });
+  const v1::FindResponse found = Must(Find("selector { text: 'Go' }"));
+  EXPECT_TRUE(found.match_count() == 1 && found.snapshot().cut() &&
+              found.truncated());
+  EXPECT_THAT(Act("tap { " + On("text=Go") + "}"), IsOk());
+  const std::string gone =
+      "until { selector { text: 'Rock bottom' } condition: CONDITION_ABSENT }";
+  EXPECT_THAT(Wait(gone + kSoon), FailsWith(v1::REASON_TIMEOUT, "too deep"));
+  EXPECT_THAT(Batch("steps { optional: true act { action { tap { " +
+                    On("text=Rock") + "} }" + kSoon + "} }"),
+              FailsWith(v1::REASON_ELEMENT_NOT_FOUND, "too deep"));
+  ShowViews([] {
+    return std::vector{sim::Label("", "Shallow", {0, 0, 400, 90})};
+  });
+  EXPECT_FALSE(Must(Wait(gone)).snapshot().cut());
+}
+
+TEST_F(IosTest, TheLockScreenProvesNoAbsence) {
+  Sim("lock");
+  EXPECT_THAT(Wait(std::string("until { selector { text: 'Sign in' } "
+                               "condition: CONDITION_ABSENT }") +
+                   kSoon),
+              FailsWith(v1::REASON_TIMEOUT, "locked"));
+}
+
+TEST_F(IosTest, AClearThatGoesStaleIsNotSentAgain) {
+  Must(Act("fill { " + On("testid=email") + Text("old") + "}"));
+  Sim("fault clear-goes-stale");
+  Must(Act("fill { " + On("testid=email") + Text("new") + "}"));
+  EXPECT_EQ(std::ranges::count(Inputs(), "clear"), 1);
+}
+
+TEST_F(IosTest, ApplesSimulatorHasNoVolumeKeys) {
+  Sim("fault apple-simulator");
+  EXPECT_THAT(Act("press { key: 'volume_up' }"),
+              FailsWith(v1::REASON_UNSUPPORTED, "simulator"));
+}
+
+TEST_F(IosTest, KeysAreFoundOnlyInTheirWindowAndGoIsNeverPressed) {
+  Sim("fault no-done-key");
+  Must(Act("tap { " + On("testid=email") + "}"));
+  EXPECT_THAT(Must(Map()).entries(), SizeIs(4));
+  EXPECT_EQ(Must(Find("selector { text: 'Go' }")).match_count(), 0);
+  EXPECT_EQ(Must(Find("selector { text: 'Go' window: WINDOW_KIND_KEYBOARD }"))
+                .match_count(),
+            1);
+  EXPECT_THAT(Act("hide_keyboard {}"),
+              FailsWith(v1::REASON_UNSUPPORTED, "no Done key"));
+  EXPECT_THAT(Inputs(), SizeIs(1));
+  Must(Act("tap { " + On("window=keyboard >> text=\"g\"") + "}"));
+  EXPECT_EQ(Only("testid=email").text(), "g");
+}
+
+TEST_F(IosTest, AWheelIsSetAndReadBack) {
+  auto month = std::make_shared<std::string>("March");
+  ShowViews([month] {
+    return std::vector<sim::View>{{.type = "Wheel",
+                                   .id = "month",
+                                   .bounds = {40, 900, 1040, 1300},
+                                   .text = *month,
+                                   .on_value = [month](const std::string& to) {
+                                     if (to == "June") *month = to;
+                                   }}};
+  });
+  Must(Act("set_value { " + On("testid=month") + "value: 'June' }"));
+  EXPECT_EQ(Only("testid=month").text(), "June");
+  EXPECT_THAT(Act("set_value { " + On("testid=month") + "value: 'Smarch' }"),
+              FailsWith(v1::REASON_NOT_CONFIRMED, "shows \"June\""));
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ TEST_P(ConformanceTest, FindCountsAllMatchesAndReturnsUpToItsLimit) {
             found.elements(2).bounds().top());
 }
 
-TEST_P(ConformanceTest, ADeepTreeIsSearchedToTheBottom) {
+// iOS cannot report a tree this deep; ios_test.cc has what happens there.
+TEST_P(AndroidConformanceTest, ADeepTreeIsSearchedToTheBottom) {
   Sim("screen deep");
   EXPECT_EQ(Only("testid=bottom").text(), "Rock bottom");
 }

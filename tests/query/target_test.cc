@@ -12,6 +12,11 @@ absl::StatusOr<NodeId> Choose(const ScenePtr& scene,
   return ChooseTarget(*scene, selector, selector.Match(*scene));
 }
 
+absl::StatusOr<Point> PointOf(const absl::StatusOr<TouchPoint>& touch) {
+  RETURN_IF_ERROR(touch.status());
+  return touch->point;
+}
+
 TEST(TargetTest, AWholeMatchWinsAndNothingElseIsGuessed) {
   const ScenePtr scene = SceneOf(
       N("TextView", {0, 0, 900, 90}, "text='Sign in to continue'") +
@@ -35,7 +40,7 @@ TEST(TouchPointTest, AimsAtAClearPartOrNamesTheCover) {
   const std::string button =
       N("Button", {0, 0, 400, 100}, "clickable='true' drawing-order='2'");
   const auto point = [&](const std::string& other) {
-    return FindTouchPoint(*SceneOf(button + other), 1);
+    return PointOf(FindTouchPoint(*SceneOf(button + other), 1));
   };
   const auto cover = [](const Rect& r, const std::string& more = "") {
     return N("Button", r, "clickable='true' text='Ad' " + more);
@@ -55,14 +60,14 @@ TEST(TouchPointTest, AvoidsAButtonInsideTheRow) {
   const ScenePtr scene =
       SceneOf(N("View", {0, 0, 1000, 100}, "clickable='true'",
                 N("Button", {400, 0, 1000, 100}, "clickable='true'")));
-  EXPECT_EQ(Must(FindTouchPoint(*scene, 1)), (Point{200, 50}));
+  EXPECT_EQ(Must(FindTouchPoint(*scene, 1)).point, (Point{200, 50}));
 }
 
 TEST(TouchPointTest, StaysInsideTheListThatClipsARow) {
   const ScenePtr scene =
       SceneOf(N("ListView", {0, 0, 1000, 500}, "scrollable='true'",
                 N("View", {0, 480, 1000, 680}, "clickable='true'")));
-  EXPECT_EQ(Must(FindTouchPoint(*scene, 2)), (Point{500, 490}));
+  EXPECT_EQ(Must(FindTouchPoint(*scene, 2)).point, (Point{500, 490}));
 }
 
 }  // namespace

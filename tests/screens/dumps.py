@@ -26,6 +26,7 @@ class Screen:
     xml: bytes
     driver: str
     node_count: int
+    has_disabled_node: bool
     visible_texts: list[str]
     # Every text, description and hint, to tell the app's words from an id's.
     captions: set[str]
@@ -106,6 +107,7 @@ def read(name: str, xml: bytes) -> Screen:
         xml=xml,
         driver=driver,
         node_count=len(nodes),
+        has_disabled_node=any(node.get("enabled") == "false" for node in nodes),
         visible_texts=[text for text in dict.fromkeys(texts) if text],
         captions={node.get(key, "").strip() for node in nodes for key in keys},
     )

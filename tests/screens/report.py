@@ -63,7 +63,7 @@ def print_totals(results: list[Result]) -> None:
     print()
     row("screens", len(results))
     row("entries", sum(len(result.entries) for result in results))
-    for kind in ("dump", "map", "find", "tap", "wait"):
+    for kind in ("dump", "map", "find", "tap", "refusal", "wait"):
         passed = sum(result.passed[kind] for result in results)
         failed = sum(result.failed[kind] for result in results)
         row(f"{kind}s", f"{passed} ok, {failed} failed")

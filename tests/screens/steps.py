@@ -44,6 +44,10 @@ def check(screen: Screen, programs: Path) -> Result:
         for entry in result.entries:
             with result.step("find", entry["locator"]):
                 find(phone, entry)
+            if not entry["element"]["enabled"] and screen.has_disabled_node:
+                with result.step("refusal", entry["locator"]):
+                    expect_refusal(phone, entry)
+                continue
             with result.step("tap", entry["locator"]):
                 if "covered" in tap(phone, entry)["unverified"]:
                     result.maybe_covered.append(entry["locator"])
@@ -86,6 +90,16 @@ def tap(phone: Phone, entry: Json) -> Json:
     if has_shell and (received := phone.inputs()[earlier:]) != [f"tap {x} {y}"]:
         raise StepError(f"reported ({x},{y}), but the phone received {received}")
     return reply
+
+
+def expect_refusal(phone: Phone, entry: Json) -> None:
+    try:
+        phone.call("tap", TIMEOUT, entry["locator"])
+    except StepError as error:
+        if str(error).startswith("NOT_ACTIONABLE"):
+            return
+        raise
+    raise StepError("a disabled control was tapped")
 
 
 def edges(element: Json) -> list[int]:

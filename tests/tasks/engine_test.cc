@@ -149,7 +149,7 @@ TEST_F(EngineTest, ScrollingEndsAlthoughAClockTicks) {
                   "DIRECTION_DOWN } }")
                   .get(),
               FailsWith(v1::REASON_ELEMENT_NOT_FOUND, "end of the list"));
-  EXPECT_EQ(Inputs(), 1);
+  EXPECT_EQ(Inputs(), 2);  // The end takes two swipes that move nothing.
 }
 
 TEST_F(EngineTest, NothingIsTypedWhenFocusGoesElsewhere) {

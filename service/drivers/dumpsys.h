@@ -1,0 +1,40 @@
+// Reads what `dumpsys` and its relatives print about displays, the keyboard and
+// apps. No I/O.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "service/screen/geometry.h"
+
+namespace uiwire {
+
+// `dumpsys window displays` prints a block for each display, and the built-in
+// one is not always first. This drops the others' blocks.
+std::string WithoutOtherDisplays(absl::string_view output);
+
+// The display as now rotated, from `dumpsys window displays; wm size`.
+std::optional<Rect> FindDisplay(absl::string_view output, int rotation);
+
+// From `dumpsys input_method`.
+std::optional<bool> IsKeyboardShown(absl::string_view output);
+
+// Where the keyboard takes touches, from `dumpsys window InputMethod; dumpsys
+// window displays`. Empty if neither says.
+Rect FindKeyboardBounds(absl::string_view output);
+
+// The ids that `screencap -d` takes, from `dumpsys SurfaceFlinger
+// --display-id`.
+std::vector<std::string> FindPanels(absl::string_view output);
+
+// The panel that shows display 0 now, from `dumpsys display`. May be empty.
+std::string FindActivePanel(absl::string_view output);
+
+// One of an app's launcher activities, the same each time, from `cmd package
+// query-activities --brief` or else `dumpsys package`. Empty if there is none.
+std::string ChooseLauncherActivity(absl::string_view output,
+                                   const std::string& package);
+
+}  // namespace uiwire
