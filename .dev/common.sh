@@ -33,7 +33,7 @@ need_packages() {
 }
 
 # Puts Appium's UiAutomator2 server where uiwired looks for it. The version and
-# the hashes are those in service/drivers/apks.h and apks.cc.
+# the hashes are those in service/drivers/android/uiautomator2/apks.{h,cc}.
 fetch_apks() (
   version=10.6.6
   sums="8ff760a2a86b487f53090fbdcd5b0360e67d02bb811887d527a9557b0d59c80d  appium-uiautomator2-server-v$version.apk

@@ -15,7 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "service/base/host_file.h"
-#include "service/drivers/wda.h"
+#include "service/drivers/ios/wda.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
           "HOST:PORT or unix:PATH to serve on.");

@@ -6,9 +6,9 @@
 #include "absl/status/statusor.h"
 #include "adb/endpoint.h"
 #include "service/base/log.h"
-#include "service/drivers/android_driver.h"
+#include "service/drivers/android/android_device.h"
 #include "service/rpc/server.h"
-#include "service/tasks/engine.h"
+#include "service/engine/engine.h"
 
 namespace uiwire {
 

@@ -10,7 +10,7 @@
 #include "service/base/memory.h"
 #include "service/base/node.h"
 #include "service/devices/local_adb.h"
-#include "service/drivers/android_driver.h"
+#include "service/drivers/android/android_device.h"
 #include "service/flags.h"
 #include "service/rpc/server.h"
 

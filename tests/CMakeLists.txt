@@ -17,9 +17,9 @@ uiwire_test(core_tests
   SOURCES adb/protocol_test.cc base/base_test.cc devices/registry_test.cc
           drivers/shell_output_test.cc query/cases_test.cc query/condition_test.cc query/locator_test.cc
           query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
-          screen/ios_test.cc screen/screen_test.cc tasks/engine_test.cc tasks/lease_test.cc
-          tasks/state_test.cc ops/state_parsers_test.cc ops/unified_diff_test.cc
-  LIBRARIES uiwire_tasks uiwire_sim)
+          screen/ios_test.cc screen/screen_test.cc engine/engine_test.cc features/lease_test.cc
+          storage/journal_test.cc features/state_parsers_test.cc features/unified_diff_test.cc
+  LIBRARIES uiwire_engine uiwire_sim)
 
 # The real service, adb server and CLI, on simulated phones.
 uiwire_library(uiwire_rig SOURCES support/etcd.cc support/rig.cc PUBLIC uiwire_sim uiwire_client)
@@ -30,7 +30,7 @@ uiwire_test(e2e_tests
           e2e/failure_test.cc e2e/promise_test.cc e2e/read_test.cc e2e/server_test.cc
           e2e/simulator_test.cc e2e/uiautomator2_test.cc e2e/wait_test.cc
           e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc e2e/access_test.cc
-          e2e/operation_test.cc support/any_rpc.cc e2e/control_test.cc e2e/file_test.cc
+          e2e/operation_test.cc support/any_rpc.cc e2e/hardware_test.cc e2e/file_test.cc
           e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json)
 

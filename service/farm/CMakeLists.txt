@@ -8,5 +8,6 @@ add_custom_command(
 set_source_files_properties(${generated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
 
 uiwire_library(uiwire_farm
-  SOURCES channel.cc directory.cc etcd_client.cc membership.cc relay.cc ${generated}
-  PUBLIC uiwire_base gRPC::grpc++)
+  SOURCES channel.cc directory.cc etcd_client.cc farm_leases.cc farm_lists.cc forwarder.cc
+          membership.cc relay.cc ${generated}
+  PUBLIC uiwire_engine gRPC::grpc++)

@@ -1,6 +1,7 @@
 uiwire_library(uiwire_query
-  SOURCES condition.cc controls.cc field_text.cc filters.cc labels.cc layers.cc lists.cc locator.cc near_miss.cc
-          position.cc refs.cc rows.cc screen_map.cc
-          selector.cc target.cc touch_point.cc unique_locator.cc xpath.cc
+  SOURCES condition.cc field_text.cc filters.cc locator.cc near_miss.cc position.cc refs.cc
+          screen_map.cc selector.cc target.cc unique_locator.cc xpath.cc
+          layout/controls.cc layout/labels.cc layout/layers.cc layout/lists.cc layout/rows.cc
+          layout/touch_point.cc
   PUBLIC uiwire_screen
   PRIVATE pugixml::pugixml PkgConfig::RE2)

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "service/base/error.h"
-#include "service/query/controls.h"
+#include "service/query/layout/controls.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
 #include "service/screen/system_screens.h"

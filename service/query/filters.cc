@@ -5,10 +5,10 @@
 
 #include "absl/strings/match.h"
 #include "service/base/error.h"
-#include "service/query/controls.h"
-#include "service/query/labels.h"
+#include "service/query/layout/controls.h"
+#include "service/query/layout/labels.h"
 #include "service/query/refs.h"
-#include "service/query/rows.h"
+#include "service/query/layout/rows.h"
 
 namespace uiwire {
 namespace {

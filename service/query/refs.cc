@@ -5,7 +5,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "service/query/controls.h"
+#include "service/query/layout/controls.h"
 
 namespace uiwire {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "service/query/scene.h"
+#include "service/query/layout/scene.h"
 
 namespace uiwire {
 

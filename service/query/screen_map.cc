@@ -1,9 +1,9 @@
 #include "service/query/screen_map.h"
 
-#include "service/query/controls.h"
-#include "service/query/labels.h"
+#include "service/query/layout/controls.h"
+#include "service/query/layout/labels.h"
 #include "service/query/refs.h"
-#include "service/query/touch_point.h"
+#include "service/query/layout/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/query/scene.h"
+#include "service/query/layout/scene.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire {

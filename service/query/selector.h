@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "service/query/scene.h"
+#include "service/query/layout/scene.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire {

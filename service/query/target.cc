@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "service/base/error.h"
-#include "service/query/controls.h"
+#include "service/query/layout/controls.h"
 #include "service/query/near_miss.h"
-#include "service/query/touch_point.h"
+#include "service/query/layout/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 

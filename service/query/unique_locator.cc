@@ -8,10 +8,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "service/query/controls.h"
-#include "service/query/labels.h"
+#include "service/query/layout/controls.h"
+#include "service/query/layout/labels.h"
 #include "service/query/locator.h"
-#include "service/query/rows.h"
+#include "service/query/layout/rows.h"
 
 namespace uiwire {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "service/query/scene.h"
+#include "service/query/layout/scene.h"
 
 namespace uiwire {
 

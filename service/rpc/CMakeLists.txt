@@ -1,9 +1,8 @@
 uiwire_library(uiwire_rpc
-  SOURCES authenticator.cc device_service.cc keep_warm.cc methods.cc metrics.cc reception.cc
-          command_service.cc file_service.cc
-          farm_leases.cc farm_lists.cc forwarder.cc
-          server.cc status.cc status_pages.cc tokens.cc task_service.cc ui_service.cc
-  PUBLIC uiwire_tasks uiwire_farm
+  SOURCES admission.cc authenticator.cc command_service.cc device_service.cc file_service.cc
+          keep_warm.cc metrics.cc server.cc status.cc status_pages.cc task_service.cc tokens.cc
+          ui_service.cc
+  PUBLIC uiwire_farm
   PRIVATE uiwire_stubs PkgConfig::RE2 PkgConfig::HTTPLIB prometheus-cpp::core
           # Nothing names the reflection library's symbols, so a normal link drops it.
           -Wl,--push-state,--no-as-needed gRPC::grpc++_reflection -Wl,--pop-state)

@@ -12,7 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "service/rpc/methods.h"
+#include "service/engine/methods.h"
 
 namespace uiwire {
 namespace {

@@ -12,9 +12,9 @@
 #include "service/base/error.h"
 #include "service/base/feed.h"
 #include "service/base/thread_pool.h"
-#include "service/rpc/reception.h"
-#include "service/rpc/router.h"
-#include "service/tasks/task.h"
+#include "service/rpc/admission.h"
+#include "service/farm/router.h"
+#include "service/base/call_context.h"
 
 namespace uiwire {
 

@@ -11,7 +11,7 @@
 #include "adb/socket.h"
 #include "health.pb.h"
 #include "service/rpc/keep_warm.h"
-#include "service/rpc/methods.h"
+#include "service/engine/methods.h"
 #include "service/rpc/services.h"
 #include "service/rpc/status_pages.h"
 

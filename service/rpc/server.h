@@ -5,10 +5,10 @@
 #include <string>
 
 #include "service/base/tls.h"
-#include "service/drivers/android_driver.h"
+#include "service/drivers/android/android_device.h"
 #include "service/farm/membership.h"
 #include "service/rpc/metrics.h"
-#include "service/tasks/engine.h"
+#include "service/engine/engine.h"
 
 namespace uiwire {
 

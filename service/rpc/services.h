@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "service/base/thread_pool.h"
-#include "service/rpc/reception.h"
-#include "service/rpc/router.h"
+#include "service/rpc/admission.h"
+#include "service/farm/router.h"
 #include "service/rpc/server.h"
 
 namespace uiwire {

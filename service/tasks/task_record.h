@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "service/screen/screen.h"
-#include "service/tasks/task.h"
+#include "service/base/call_context.h"
 #include "service/tasks/typed_text.h"
 #include "service/tasks/wait_log.h"
 #include "uiwire/v1/task.pb.h"

@@ -5,8 +5,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "service/base/text.h"
-#include "service/tasks/key_table.h"
-#include "service/tasks/validation.h"
+#include "service/storage/key_table.h"
+#include "service/base/validation.h"
 
 namespace uiwire {
 namespace {

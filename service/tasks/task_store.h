@@ -10,7 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "service/base/feed.h"
-#include "service/tasks/journal.h"
+#include "service/storage/journal.h"
 #include "service/tasks/task_record.h"
 
 namespace uiwire {

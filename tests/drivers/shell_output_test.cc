@@ -1,7 +1,7 @@
-#include "service/drivers/dump_output.h"
-#include "service/drivers/dumpsys.h"
+#include "service/drivers/android/uiautomator/dump_output.h"
+#include "service/drivers/android/dumpsys.h"
 #include "service/drivers/keys.h"
-#include "service/drivers/shell_input.h"
+#include "service/drivers/android/shell_input.h"
 #include "tests/support/screens.h"
 
 namespace uiwire::test {

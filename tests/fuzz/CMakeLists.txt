@@ -7,6 +7,6 @@ foreach(target adb_framing device_output dump locator patch)
   else()
     add_library(fuzz_${target} OBJECT ${target}.cc)
   endif()
-  target_link_libraries(fuzz_${target} PRIVATE uiwire_ops uiwire_query
+  target_link_libraries(fuzz_${target} PRIVATE uiwire_features uiwire_query
                         nlohmann_json::nlohmann_json)
 endforeach()

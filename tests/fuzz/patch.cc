@@ -1,4 +1,4 @@
-#include "service/ops/unified_diff.h"
+#include "service/features/files/unified_diff.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace uiwire::fuzz {

@@ -4,7 +4,7 @@
 #include "service/query/field_text.h"
 #include "service/query/screen_map.h"
 #include "service/query/target.h"
-#include "service/query/touch_point.h"
+#include "service/query/layout/touch_point.h"
 #include "service/screen/document.h"
 #include "service/screen/system_screens.h"
 #include "tests/sim/process.h"

@@ -1,6 +1,6 @@
 #include "service/query/target.h"
 
-#include "service/query/touch_point.h"
+#include "service/query/layout/touch_point.h"
 #include "tests/support/screens.h"
 
 namespace uiwire::test {

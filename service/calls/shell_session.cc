@@ -1,0 +1,30 @@
+#include "service/calls/shell_session.h"
+
+#include "absl/strings/numbers.h"
+#include "service/drivers/adb_error.h"
+
+namespace uiwire::ops {
+
+absl::StatusOr<adb::CommandResult> Link::Ask(absl::string_view command) const {
+  absl::StatusOr<adb::CommandResult> result =
+      adb::Shell(transport).RunAlone(command, deadline);
+  if (!result.ok()) return FromAdb(result.status());
+  return result;
+}
+
+absl::StatusOr<adb::CommandResult> Link::Tell(absl::string_view command) const {
+  RETURN_IF_ERROR(gate());
+  absl::StatusOr<adb::CommandResult> result =
+      adb::Shell(transport).RunAlone(command, deadline);
+  if (!result.ok()) return FromAdbInput(result.status());
+  return result;
+}
+
+absl::StatusOr<int> Link::Sdk() const {
+  ASSIGN_OR_RETURN(const adb::CommandResult result,
+                   Ask("getprop ro.build.version.sdk"));
+  int sdk = 0;
+  return absl::SimpleAtoi(result.out, &sdk) ? sdk : 0;
+}
+
+}  // namespace uiwire::ops

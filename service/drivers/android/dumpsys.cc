@@ -1,0 +1,153 @@
+#include "service/drivers/android/dumpsys.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace uiwire {
+namespace {
+
+re2::StringPiece Piece(absl::string_view text) {
+  return {text.data(), text.size()};
+}
+
+// The `WxH` that follows `key`.
+std::optional<Rect> FindSize(absl::string_view output, absl::string_view key) {
+  const size_t at = output.find(key);
+  if (at == absl::string_view::npos) return std::nullopt;
+  static const RE2& size = *new RE2(R"(^(\d{1,5})x(\d{1,5}))");
+  Rect display;
+  if (!RE2::PartialMatch(Piece(output.substr(at + key.size(), 12)), size,
+                         &display.right, &display.bottom) ||
+      display.empty()) {
+    return std::nullopt;
+  }
+  return display;
+}
+
+Rect TouchableRegion(absl::string_view output) {
+  static const RE2& region =
+      *new RE2(R"(touchable region=SkRegion\((\S*)\))", RE2::Latin1);
+  static const RE2& part =
+      *new RE2(R"(\((\d{1,5}),(\d{1,5}),(\d{1,5}),(\d{1,5})\))", RE2::Latin1);
+  Rect bounds;
+  // The region of a window that is not visible is stale.
+  for (const absl::string_view window : absl::StrSplit(output, "Window #")) {
+    re2::StringPiece parts;
+    if (!absl::StrContains(window, "mViewVisibility=0x0") ||
+        !RE2::PartialMatch(Piece(window), region, &parts))
+      continue;
+    for (Rect r; RE2::FindAndConsume(&parts, part, &r.left, &r.top, &r.right,
+                                     &r.bottom);)
+      bounds = bounds.Union(r);
+  }
+  return bounds;
+}
+
+}  // namespace
+
+std::string WithoutOtherDisplays(absl::string_view output) {
+  static const RE2& heading =
+      *new RE2(R"(^\s*Display: mDisplayId=(\d+))", RE2::Latin1);
+  std::string kept;
+  bool skipping = false;
+  for (const absl::string_view line : absl::StrSplit(output, '\n')) {
+    if (std::string id; RE2::PartialMatch(Piece(line), heading, &id)) {
+      skipping = id != "0";
+    } else if (absl::StartsWith(line,
+                                "Physical ")) {  // From `wm`, which follows.
+      skipping = false;
+    }
+    if (!skipping) absl::StrAppend(&kept, line, "\n");
+  }
+  return kept;
+}
+
+std::optional<Rect> FindDisplay(absl::string_view output, int rotation) {
+  if (const auto rotated = FindSize(WithoutOtherDisplays(output), " cur="))
+    return rotated;
+  std::optional<Rect> upright = FindSize(output, "Override size: ");
+  if (!upright) upright = FindSize(output, "Physical size: ");
+  if (upright && rotation % 2 == 1) std::swap(upright->right, upright->bottom);
+  return upright;
+}
+
+std::optional<bool> IsKeyboardShown(absl::string_view output) {
+  if (!absl::StrContains(output, "mInputShown=")) return std::nullopt;
+  // With a hardware keyboard, the system asks for one that the app does not
+  // draw.
+  return absl::StrContains(output, "mInputShown=true") &&
+         (absl::StrContains(output, "mIsInputViewShown=true") ||
+          !absl::StrContains(output, "mIsInputViewShown=false"));
+}
+
+Rect FindKeyboardBounds(absl::string_view output) {
+  Rect r = TouchableRegion(output);
+  if (!r.empty()) return r;
+  static const RE2& insets = *new RE2(
+      R"(InsetsSource .*type=(?:ITYPE_IME|ime) frame=\[(\d{1,5}),(\d{1,5})\]\[(\d{1,5}),(\d{1,5})\].* visible=true)",
+      RE2::Latin1);
+  return RE2::PartialMatch(WithoutOtherDisplays(output), insets, &r.left,
+                           &r.top, &r.right, &r.bottom)
+             ? r
+             : Rect();
+}
+
+std::vector<std::string> FindPanels(absl::string_view output) {
+  static const RE2& panel =
+      *new RE2(R"(Display (\d{1,20}) \(HWC display)", RE2::Latin1);
+  std::vector<std::string> ids;
+  re2::StringPiece rest = Piece(output);
+  for (std::string id; RE2::FindAndConsume(&rest, panel, &id);)
+    ids.push_back(id);
+  return ids;
+}
+
+std::string FindActivePanel(absl::string_view output) {
+  static const RE2& viewport = *new RE2(
+      R"(DisplayViewport\{[^}]*\bdisplayId=0, uniqueId='local:(\d{1,20})')",
+      RE2::Latin1);
+  std::string id;
+  RE2::PartialMatch(Piece(output), viewport, &id);
+  return id;
+}
+
+std::string ChooseLauncherActivity(absl::string_view output,
+                                   const std::string& package) {
+  const std::string prefix = package + "/";
+  std::vector<std::string> queried;  // Unlike the dump, these are all enabled.
+  std::vector<std::string> dumped;
+  std::string filtered;
+  for (const absl::string_view line : absl::StrSplit(output, '\n')) {
+    const std::vector<absl::string_view> words =
+        absl::StrSplit(line, absl::ByAnyChar(" \r"), absl::SkipEmpty());
+    if (words.size() == 1 && absl::StartsWith(words[0], prefix)) {
+      queried.emplace_back(words[0]);
+    } else if (words.size() >= 3 && words[2] == "filter") {
+      filtered = std::string(words[1]);
+    } else if (absl::StartsWith(filtered, prefix) &&
+               absl::StrContains(line,
+                                 "\"android.intent.category.LAUNCHER\"")) {
+      dumped.push_back(filtered);
+    }
+  }
+  const std::vector<std::string>& found = queried.empty() ? dumped : queried;
+  if (found.empty()) return "";
+  // A second icon is often a debugging library's, outside the app's namespace.
+  const std::string vendor =
+      package.substr(0, package.find('.', package.find('.') + 1));
+  return *std::ranges::min_element(found, {}, [&](const std::string& activity) {
+    const absl::string_view name =
+        absl::string_view(activity).substr(prefix.size());
+    return std::tuple(
+        !absl::StartsWith(name, ".") && !absl::StartsWith(name, vendor),
+        !absl::StrContains(name, "Main"), name);
+  });
+}
+
+}  // namespace uiwire

@@ -1,0 +1,19 @@
+#include "service/drivers/android/uiautomator/uiautomator.h"
+
+#include "service/drivers/android/uiautomator/dump_output.h"
+
+namespace uiwire {
+
+Reading CaptureWithUiAutomator(AndroidShell& shell, ScreenCache& cache) {
+  // The tool allows itself 5 s to connect and 10 s to find the screen idle.
+  constexpr Duration kDumpLimit = 30s;
+  const absl::StatusOr<adb::CommandResult> result =
+      shell.Run(DumpCommand(), kDumpLimit);
+  Reading reading =
+      result.ok() ? InterpretDump(*result, cache) : Reading{result.status()};
+  reading.driver = v1::DRIVER_UIAUTOMATOR;
+  reading.proves_still = true;  // It waits for a second of quiet.
+  return reading;
+}
+
+}  // namespace uiwire

@@ -1,0 +1,105 @@
+#include "service/farm/farm_lists.h"
+
+#include <algorithm>
+
+namespace uiwire {
+namespace {
+
+// Joins the answers, and has `finish` put them in order.
+template <typename Response, typename Request>
+void Gather(
+    const Canvass& canvass, const Request& request, const IdentityPtr& identity,
+    Done<Response> done,
+    std::function<void(Response& all, const Canvass::Answers<Response>&)>
+        finish) {
+  canvass.AskAll<Response>(
+      request, identity,
+      [&canvass, done = std::move(done),
+       finish = std::move(finish)](const Canvass::Answers<Response>& answers) {
+        if (canvass.forwarder().draining()) return done(ShuttingDown());
+        Response all;
+        for (const auto& [node, answer] : answers)
+          answer.ok() ? all.MergeFrom(*answer)
+                      : all.add_unreachable_nodes(node);
+        const absl::Status& own = answers.at(NodeName()).status();
+        if (all.unreachable_nodes_size() == std::ssize(answers) ||
+            absl::IsInvalidArgument(own))
+          return done(own);
+        finish(all, answers);
+        done(std::move(all));
+      });
+}
+
+template <typename Entries>
+void SortByDevice(Entries& entries) {
+  std::sort(entries.pointer_begin(), entries.pointer_end(),
+            [](const auto* a, const auto* b) {
+              return a->qualified_name() < b->qualified_name();
+            });
+}
+
+// A node's page token is the sequence that its next page stays below, so one
+// number serves for all of them.
+void CutPage(v1::ListTasksResponse& all, int page_size,
+             const Canvass::Answers<v1::ListTasksResponse>& answers) {
+  constexpr size_t kLargestPage = 3 << 20;
+  int64_t floor = 0;
+  for (const auto& [node, page] : answers) {
+    if (page.ok())
+      floor =
+          std::max<int64_t>(floor, std::atoll(page->next_page_token().c_str()));
+  }
+  auto& tasks = *all.mutable_tasks();
+  std::sort(tasks.pointer_begin(), tasks.pointer_end(),
+            [](const auto* a, const auto* b) {
+              return a->sequence() > b->sequence();
+            });
+  int kept = 0;
+  for (size_t bytes = 0; kept < tasks.size() && tasks[kept].sequence() >= floor;
+       bytes += tasks[kept++].ByteSizeLong()) {
+    // Twins from two nodes stay together, since no token could part them.
+    if ((kept >= page_size || bytes > kLargestPage) &&
+        tasks[kept].sequence() < tasks[kept - 1].sequence()) {
+      floor = tasks[kept - 1].sequence();
+      break;
+    }
+  }
+  tasks.DeleteSubrange(kept, tasks.size() - kept);
+  all.set_next_page_token(floor == 0 ? "" : absl::StrCat(floor));
+}
+
+}  // namespace
+
+void ListFarm(const Canvass& canvass, const v1::ListDevicesRequest& request,
+              const IdentityPtr& identity, Done<v1::ListDevicesResponse> done) {
+  Gather<v1::ListDevicesResponse>(
+      canvass, request, identity, std::move(done),
+      [](auto& all, const auto& answers) {
+        SortByDevice(*all.mutable_devices());
+        all.clear_unreachable_adb_servers();
+        for (const auto& [node, list] : answers) {
+          if (!list.ok()) continue;
+          for (const std::string& server : list->unreachable_adb_servers())
+            all.add_unreachable_adb_servers(absl::StrCat(server, "/", node));
+        }
+      });
+}
+
+void ListFarm(const Canvass& canvass, const v1::ListLeasesRequest& request,
+              const IdentityPtr& identity, Done<v1::ListLeasesResponse> done) {
+  Gather<v1::ListLeasesResponse>(
+      canvass, request, identity, std::move(done),
+      [](auto& all, const auto&) { SortByDevice(*all.mutable_leases()); });
+}
+
+void ListFarm(const Canvass& canvass, const v1::ListTasksRequest& request,
+              const IdentityPtr& identity, Done<v1::ListTasksResponse> done) {
+  Gather<v1::ListTasksResponse>(
+      canvass, request, identity, std::move(done),
+      [page_size = request.has_page_size() ? request.page_size() : 100](
+          auto& all, const auto& answers) {
+        CutPage(all, page_size, answers);
+      });
+}
+
+}  // namespace uiwire

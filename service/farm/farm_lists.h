@@ -1,0 +1,15 @@
+#pragma once
+
+#include "service/farm/fan_out.h"
+
+namespace uiwire {
+
+// The lists of the whole farm. Each names the nodes that gave no answer.
+void ListFarm(const Canvass& canvass, const v1::ListDevicesRequest& request,
+              const IdentityPtr& identity, Done<v1::ListDevicesResponse> done);
+void ListFarm(const Canvass& canvass, const v1::ListLeasesRequest& request,
+              const IdentityPtr& identity, Done<v1::ListLeasesResponse> done);
+void ListFarm(const Canvass& canvass, const v1::ListTasksRequest& request,
+              const IdentityPtr& identity, Done<v1::ListTasksResponse> done);
+
+}  // namespace uiwire

@@ -1,0 +1,168 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "service/base/timer.h"
+#include "service/farm/fan_out.h"
+
+namespace uiwire {
+
+// WatchDevices or WatchTasks on every node, as one stream. It follows nodes
+// that join, and tries again those that fail. It lives until its feed is
+// closed. Threads: any.
+template <typename Request, typename Event>
+class FarmWatch
+    : public std::enable_shared_from_this<FarmWatch<Request, Event>> {
+ public:
+  FarmWatch(const Canvass& canvass, Timer& timer, Request request,
+            TaskPtr caller, std::shared_ptr<Feed<Event>> feed)
+      : canvass_(canvass),
+        timer_(timer),
+        request_(std::move(request)),
+        caller_(std::move(caller)),
+        feed_(std::move(feed)) {}
+
+  // Call once. It goes on calling itself.
+  void Tend() {
+    const bool is_over = feed_->closed();
+    std::vector<std::pair<std::string, Source>> opened;
+    std::vector<Source> left;
+    std::unique_lock lock(mutex_);
+    const std::vector<std::string> nodes =
+        is_over ? std::vector<std::string>() : canvass_.Nodes();
+    for (const std::string& node : nodes) {
+      Source& source = sources_[node];
+      if (source.feed) continue;
+      source.task = std::make_shared<Task>(nullptr, caller_->identity());
+      source.feed = std::make_shared<Feed<Event>>(SIZE_MAX / 2);
+      opened.emplace_back(node, source);
+    }
+    if (Now() > caller_->arrived() + Canvass::kPatience && !synced_) {
+      for (auto& [node, source] : sources_) {
+        if (!source.synced) Lose(node, source);
+      }
+      SyncIfDue();
+    }
+    for (const auto& [node, source] : sources_) {
+      if (source.feed && std::ranges::count(nodes, node) == 0)
+        left.push_back({source.task, source.feed});
+    }
+    lock.unlock();
+
+    for (const Source& source : left) {
+      source.task->Stop(Error(v1::REASON_CANCELLED, "the watch has ended"));
+      source.feed->Close(EndOfFeed());
+    }
+    for (const auto& [node, source] : opened) Open(node, source);
+    if (!is_over)
+      timer_.At(Now() + 500ms,
+                [self = this->shared_from_this()] { self->Tend(); });
+  }
+
+ private:
+  static constexpr bool kOfDevices =
+      std::is_same_v<Event, v1::WatchDevicesResponse>;
+
+  struct Source {
+    TaskPtr task;
+    std::shared_ptr<Feed<Event>> feed;  // Null between tries.
+    bool synced = false;
+    bool lost = false;  // And the caller has been told.
+    std::map<std::string, v1::DeviceInfo> devices;
+  };
+
+  void Open(const std::string& node, const Source& source) {
+    Listen(node, source.feed);
+    if (node != NodeName()) {
+      const farm::PeerPtr peer =
+          canvass_.forwarder().membership().directory()->Find(node);
+      peer ? canvass_.forwarder().Stream(peer, request_, source.task,
+                                         source.feed)
+           : source.feed->Close(EndOfFeed());
+    } else if constexpr (kOfDevices) {
+      canvass_.engine().devices().Watch(request_, source.task, source.feed);
+    } else {
+      canvass_.engine().tasks().Watch(request_, source.task, source.feed);
+    }
+  }
+
+  void Listen(const std::string& node,
+              const std::shared_ptr<Feed<Event>>& feed) {
+    feed->Next(
+        [weak = this->weak_from_this(), node,
+         from = std::weak_ptr(feed)](const absl::StatusOr<Event>& event) {
+          const auto self = weak.lock();
+          if (self == nullptr) return;
+          self->Take(node, event);
+          if (const auto more = from.lock(); more && event.ok())
+            self->Listen(node, more);
+        });
+  }
+
+  void Take(const std::string& node, const absl::StatusOr<Event>& event) {
+    const std::lock_guard lock(mutex_);
+    Source& source = sources_.at(node);
+    if (!event.ok()) {
+      if (node == NodeName()) return feed_->Close(event.status());
+      if (canvass_.forwarder().draining()) return feed_->Close(ShuttingDown());
+      source.feed = nullptr;
+      source.synced = false;
+      Lose(node, source);
+    } else if (event->has_synced()) {
+      source.synced = true;
+      source.lost = false;
+    } else if constexpr (kOfDevices) {
+      if (event->has_device())
+        source.devices[event->device().qualified_name()] = event->device();
+      if (event->has_removed())
+        source.devices.erase(event->removed().qualified_name());
+      Pass(*event, source, "");
+    } else {
+      Pass(*event, source, event->progress().task_id());
+    }
+    SyncIfDue();
+  }
+
+  // The methods below need `mutex_`.
+  void Pass(const Event& event, const Source& source,
+            const std::string& topic) {
+    if (!source.synced) feed_->Widen(1);
+    feed_->Push(event, topic);
+  }
+
+  void Lose(const std::string& node, Source& source) {
+    Event event;
+    event.set_unreachable_node(node);
+    if (!std::exchange(source.lost, true)) feed_->Push(event);
+    if constexpr (kOfDevices) {
+      if (source.feed) return;  // It is only slow.
+      for (const auto& [name, device] : std::exchange(source.devices, {})) {
+        *event.mutable_removed() = device;
+        feed_->Push(event);
+      }
+    }
+  }
+
+  void SyncIfDue() {
+    if (synced_ || !std::ranges::all_of(sources_, [](const auto& source) {
+          return source.second.synced || source.second.lost;
+        }))
+      return;
+    Event event;
+    event.set_synced(synced_ = true);
+    feed_->Push(event);
+  }
+
+  const Canvass& canvass_;
+  Timer& timer_;
+  const Request request_;
+  const TaskPtr caller_;
+  const std::shared_ptr<Feed<Event>> feed_;
+  std::mutex mutex_;
+  std::map<std::string, Source> sources_;
+  bool synced_ = false;
+};
+
+}  // namespace uiwire

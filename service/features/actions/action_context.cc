@@ -1,0 +1,428 @@
+#include "service/features/actions/action_context.h"
+
+#include <mutex>
+
+#include "absl/strings/cord.h"
+#include "service/query/layout/controls.h"
+#include "service/query/near_miss.h"
+#include "service/query/refs.h"
+#include "service/query/target.h"
+#include "service/query/layout/touch_point.h"
+#include "service/query/unique_locator.h"
+#include "service/screen/element.h"
+#include "service/screen/system_screens.h"
+#include "service/calls/shell_call.h"
+#include "service/calls/poll.h"
+
+namespace uiwire {
+namespace {
+
+constexpr char kHopelessPayload[] = "uiwire/hopeless";
+constexpr Duration kDefaultReadyTimeout = 10s;
+constexpr Duration kDefaultWholeTimeout = 120s;
+constexpr Duration kRetryInterval = 100ms;
+constexpr Duration kLookLasts = 1s;
+// Two frames, so that a moving element shows other bounds.
+constexpr Duration kStillnessInterval = 35ms;
+
+// Ends with the first fresh capture from `due` on, or with null at the
+// deadline.
+class NextLook final : public Poll<CapturePtr> {
+ public:
+  NextLook(const Call& call, Done<CapturePtr> done)
+      : Poll(call, std::move(done), nullptr) {}
+
+ private:
+  void Look(const CapturePtr& capture) override { Finish(capture); }
+  absl::StatusOr<CapturePtr> Expired() override { return CapturePtr(); }
+};
+
+// What the worker or the journal answered, as opposed to no answer.
+struct Acknowledged {
+  absl::Status status;
+};
+
+// Settles the race between input leaving and its caller giving up.
+class InputPermit {
+ public:
+  absl::Status Use(const Call& call, Instant deadline) {
+    const std::lock_guard lock(mutex_);
+    was_late_ = Now() >= deadline;
+    if (revoked_ || was_late_) return NothingSent();
+    RETURN_IF_ERROR(call.check_lease());
+    RETURN_IF_ERROR(call.task->BeginInput());
+    used_ = true;
+    return absl::OkStatus();
+  }
+
+  // Returns whether the input had already left.
+  bool Revoke() {
+    const std::lock_guard lock(mutex_);
+    revoked_ = true;
+    return used_;
+  }
+
+  bool was_late() {
+    const std::lock_guard lock(mutex_);
+    return was_late_;
+  }
+
+  static absl::Status NothingSent() {
+    return Error(v1::REASON_TIMEOUT,
+                 "the timeout passed while the device was busy; this input was "
+                 "not sent");
+  }
+
+ private:
+  std::mutex mutex_;
+  bool revoked_ = false;
+  bool used_ = false;
+  bool was_late_ = false;
+};
+
+absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
+                                          const Actor::Needs& needs) {
+  const Screen& screen = scene.screen();
+  if (!screen[id].enabled ||
+      !screen[scene.Get<Controls>().Control(id)].enabled) {
+    return FailedCheck("enabled", DescribeNode(screen, id) + " is disabled",
+                       "Check that the earlier steps enable it.");
+  }
+  if (!needs.offset) return FindTouchPoint(scene, id, needs.touch);
+  const Rect& bounds = screen[id].bounds;
+  const Point point = {bounds.left + needs.offset->x,
+                       bounds.top + needs.offset->y};
+  if (screen[id].shown.Contains(point))
+    return CheckTouchPoint(scene, id, point, needs.touch);
+  return FailedCheck(
+      "visible",
+      absl::StrCat("the offset is outside the visible part of ",
+                   DescribeNode(screen, id), ", which is ",
+                   FormatRect(screen[id].shown)),
+      "Give an offset in pixels from the element's top left corner.");
+}
+
+// A keyboard whose place is unknown may lie over anything.
+bool MayBeUnderKeyboard(const View& view) {
+  if (!view.capture->windows) return FocusedField(view.screen()) != kNoNode;
+  const Window* keyboard = FindKeyboard(view.scene->windows());
+  return keyboard != nullptr && keyboard->bounds.empty();
+}
+
+std::string FirstLine(const absl::Status& problem) {
+  return OneLine(problem.message().substr(0, problem.message().find('\n')));
+}
+
+bool IsStillnessCheck(const absl::Status& problem) {
+  const Error error(problem);
+  const auto check = error.detail().details().find("check");
+  return check != error.detail().details().end() && check->second == "still";
+}
+
+}  // namespace
+
+absl::Status Hopeless(const absl::Status& failure) {
+  absl::Status marked = failure;
+  marked.SetPayload(kHopelessPayload, absl::Cord());
+  return marked;
+}
+
+absl::Status NotConfirmed(absl::string_view check, const Target& target,
+                          absl::string_view problem) {
+  return Error(v1::REASON_NOT_CONFIRMED, target.Describe(), " ", problem)
+      .Detail("check", check);
+}
+
+std::string Target::Describe() const { return DescribeNode(view.screen(), id); }
+
+Actor::Actor(Call call, std::optional<Duration> timeout)
+    : call_(std::move(call)),
+      deadline_(ReadyDeadline(call_, timeout)),
+      deadline_after_input_(
+          call_.DeadlineAfter(timeout.value_or(kDefaultWholeTimeout))) {}
+
+Actor::~Actor() { call_.lane->worker().EndHold(); }
+
+Instant Actor::ReadyDeadline(const Call& call,
+                             std::optional<Duration> timeout) {
+  return call.DeadlineAfter(timeout.value_or(kDefaultReadyTimeout));
+}
+
+absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due, Instant deadline) {
+  Worker::Interest interest = {.not_before = std::max(due, Now()),
+                               .may_act = true};
+  if (wants_windows_) {
+    interest.wants_windows = [](const Reading&) { return true; };
+  } else if (may_touch_) {
+    // Any other capture must be followed by a second, to show stillness.
+    interest.wants_windows = [](const Reading& reading) {
+      return reading.proves_still;
+    };
+  }
+  call_.lane->worker().EndHold();
+  return Await<CapturePtr>(
+      [&](const Call& call, Done<CapturePtr> done) {
+        std::make_shared<NextLook>(call, std::move(done))
+            ->Start(deadline, interest);
+      },
+      call_);
+}
+
+View Actor::ViewOf(const CapturePtr& capture) {
+  const View view = {capture, call_.lane->SceneWithWindows(*capture)};
+  capture->FillSnapshot(*response_.mutable_snapshot());
+  looked_at_ = capture->ended;
+  if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
+  if (capture->windows_were_asked || view.screen().has_all_windows())
+    keyboard_is_up_ = FindKeyboard(view.scene->windows()) != nullptr;
+  return view;
+}
+
+absl::StatusOr<std::optional<View>> Actor::TryLook() {
+  ASSIGN_OR_RETURN(const CapturePtr capture,
+                   NextCapture(Now(), Now() + (deadline_ - Now()) * 3 / 4));
+  if (capture == nullptr || !capture->readable()) return std::nullopt;
+  return ViewOf(capture);
+}
+
+absl::StatusOr<View> Actor::LookUntil(
+    const std::function<absl::Status(const View&)>& check,
+    std::optional<Duration> patience) {
+  absl::Status problem;
+  std::optional<Instant> give_up_from;
+  for (Instant due = Now();;) {
+    ASSIGN_OR_RETURN(const CapturePtr capture, NextCapture(due, deadline_));
+    if (capture == nullptr) break;
+    problem = capture->Unreadable();
+    if (problem.ok()) {
+      const View view = ViewOf(capture);
+      problem = check(view);
+      call_.NoteSeen(FirstLine(problem), *capture);
+      if (problem.ok()) return view;
+      if (problem.GetPayload(kHopelessPayload)) return problem;
+      if (patience && !give_up_from) give_up_from = capture->ended + *patience;
+      if (give_up_from && capture->started >= *give_up_from) return problem;
+    } else {
+      call_.NoteSeen("unreadable: " + FirstLine(problem), *capture);
+      if (!IsRetryable(problem)) return problem;
+    }
+    due = capture->started +
+          (IsStillnessCheck(problem) ? kStillnessInterval : kRetryInterval);
+  }
+  if (problem.ok()) return NoCaptureFinished(call_, deadline_);
+  if (sent_) return problem;
+  return Error(problem).Prefix(
+      absl::StrCat("nothing was touched in ",
+                   FormatSeconds(deadline_ - call_.started), ": "));
+}
+
+absl::StatusOr<View> Actor::Until(
+    const std::function<absl::Status(const View&)>& check) {
+  return LookUntil(check, std::nullopt);
+}
+
+absl::StatusOr<View> Actor::Confirm(
+    const std::function<absl::Status(const View&)>& check, Duration patience) {
+  return LookUntil(check, patience);
+}
+
+absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
+                                     const View& view) {
+  const auto match = [selector, scene = view.scene] {
+    return selector.Match(*scene);
+  };
+  const Plan<Matches> offloaded = [&](const Call& call, Done<Matches> done) {
+    Offload<Matches>(call, call.runtime->xpath, deadline_, "slow queries",
+                     match, std::move(done));
+  };
+  const absl::StatusOr<Matches> matches =
+      selector.slow() ? Await(offloaded, call_) : match();
+  if (!matches.ok()) return Hopeless(matches.status());
+  absl::StatusOr<NodeId> id = ChooseTarget(*view.scene, selector, *matches);
+  const v1::Reason reason = ReasonOf(id.status());
+  // iOS calls what its keyboard covers not visible.
+  if (reason != v1::REASON_ELEMENT_NOT_FOUND &&
+      reason != v1::REASON_NOT_ACTIONABLE)
+    return id;
+  Error missing(id.status());
+  if (reason == v1::REASON_ELEMENT_NOT_FOUND) {
+    if (IsLockScreen(view.screen()))
+      return FailedCheck("unlocked", "the phone is locked",
+                         "Unlock the phone.");
+    missing.Append("; the screen was " + SummarizeScreen(*view.scene));
+  }
+  if (const std::string why = selector.WhyAbsenceIsUnknown(view.screen());
+      !why.empty())
+    missing.Append("; " + why).Detail("unreadable", "true");
+  if (!keyboard_is_up_) return missing;
+  return missing.Append("; the keyboard is up, and hide_keyboard closes it")
+      .Remedy(
+          "Close the keyboard with hide_keyboard, or scroll to the element.");
+}
+
+absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
+                                          const Needs& needs) {
+  Target target;
+  std::optional<Rect> previous_bounds;
+  bool maybe_covered = false;
+  may_touch_ = true;
+  const auto check = [&](const View& view) -> absl::Status {
+    const std::optional<Rect> before =
+        std::exchange(previous_bounds, std::nullopt);
+
+    const absl::StatusOr<NodeId> id = Choose(selector, view);
+    // While the target is missing, it is enough to know of the keyboard
+    // roughly.
+    wants_windows_ = id.ok() || Now() > windows_asked_at_ + 1s;
+    if (ReasonOf(id.status()) == v1::REASON_STALE_REF)
+      return Hopeless(id.status());
+    RETURN_IF_ERROR(id.status());
+    target = {view, *id};
+    if (needs.refine) {
+      ASSIGN_OR_RETURN(target.id, needs.refine(view, *id));
+    }
+    maybe_covered = false;
+    if (needs.is_ready && needs.is_ready(view.screen(), target.id))
+      return absl::OkStatus();
+    previous_bounds = target.node().bounds;
+    target.point = target.node().shown.center();
+    if (!needs.touches || needs.touches(target.node())) {
+      ASSIGN_OR_RETURN(const TouchPoint touch,
+                       CheckTouchable(*view.scene, target.id, needs));
+      target.point = touch.point;
+      maybe_covered = touch.maybe_covered || MayBeUnderKeyboard(view);
+    }
+    if (view.capture->proves_still || before == previous_bounds)
+      return absl::OkStatus();
+    return FailedCheck(
+        "still", target.Describe() + " was not seen still",
+        "Wait for the animation to end, or turn animations off.");
+  };
+  RETURN_IF_ERROR(Until(check).status());
+  NoteElement(target.view, target.id);
+  if (maybe_covered) NoteUnverified("covered");
+  return target;
+}
+
+absl::Status Actor::ReadBack(
+    const Target& target, const std::string& check,
+    const std::function<absl::Status(const Screen&, NodeId)>& agrees) {
+  bool gone = false;
+  absl::Status outcome =
+      Confirm([&](const View& view) {
+        const NodeId id = FindAgain(*target.view.scene, target.id, *view.scene);
+        gone = id == kNoNode;
+        return gone ? NotConfirmed(check, target, "is gone")
+                    : agrees(view.screen(), id);
+      }).status();
+  if (!gone || ReasonOf(outcome) != v1::REASON_NOT_CONFIRMED) return outcome;
+  NoteUnverified(check);
+  return absl::OkStatus();
+}
+
+absl::Status Actor::OnWorker(
+    std::function<absl::Status(Driver&, const Gate&)> job) {
+  const auto permit = std::make_shared<InputPermit>();
+  const Instant send_by = looked_at_ && !sent_
+                              ? std::min(deadline_, *looked_at_ + kLookLasts)
+                              : deadline_;
+  const absl::StatusOr<Acknowledged> outcome = Await<Acknowledged>(
+      [&](const Call& call, auto done) {
+        const auto operation = std::make_shared<Operation<Acknowledged>>(
+            call, std::move(done), InputPermit::NothingSent);
+        operation->Arm(deadline_);
+        call.lane->worker().Post([operation, permit, job = std::move(job), call,
+                                  send_by](Driver& driver) {
+          if (operation->ended()) return;
+          operation->Finish(Acknowledged{
+              job(driver, [&] { return permit->Use(call, send_by); })});
+        });
+      },
+      call_);
+  const bool left = permit->Revoke();
+  sent_ |= left;
+  look_went_stale_ = !sent_ && permit->was_late() && Now() < deadline_;
+  if (outcome.ok()) return outcome->status;
+  if (!left) return outcome.status();
+  return Error(
+      v1::REASON_OUTCOME_UNKNOWN, "the input was sent, and the call ended (",
+      BareName(ReasonOf(outcome.status())), ") before it was acknowledged");
+}
+
+absl::Status Actor::Require(const Input& input) {
+  return OnWorker(
+      [input](Driver& driver, const Gate&) { return driver.Check(input); });
+}
+
+absl::StatusOr<std::optional<Rect>> Actor::Display() {
+  const auto display = std::make_shared<std::optional<Rect>>();
+  RETURN_IF_ERROR(OnWorker([display](Driver& driver, const Gate&) {
+    *display = driver.Display();
+    return absl::OkStatus();
+  }));
+  return *display;
+}
+
+absl::Status Actor::CommitKey() {
+  if (!call_.commit_key || call_.task->input_sent()) return absl::OkStatus();
+  const Plan<Acknowledged> commit = [&](const Call& call,
+                                        Done<Acknowledged> done) {
+    const auto operation = std::make_shared<Operation<Acknowledged>>(
+        call, std::move(done), InputPermit::NothingSent);
+    operation->Arm(deadline_);
+    call.commit_key([operation](const absl::Status& written) {
+      operation->Finish(Acknowledged{written});
+    });
+  };
+  ASSIGN_OR_RETURN(const Acknowledged committed, Await(commit, call_));
+  if (committed.status.ok()) return absl::OkStatus();
+  return Error(committed.status).Prefix("nothing was sent, since ");
+}
+
+absl::Status Actor::Send(const Input& input) {
+  deadline_ = deadline_after_input_;
+  wants_windows_ = may_touch_ = false;
+  if (const auto* text = std::get_if<input::Text>(&input))
+    call_.lane->typed()->Remember(text->text);
+  RETURN_IF_ERROR(CommitKey());
+  return OnWorker([input](Driver& driver, const Gate& gate) {
+    return driver.Send(input, gate);
+  });
+}
+
+absl::Status Actor::Beside(
+    const std::function<absl::Status(const ops::Link&)>& work) {
+  call_.lane->worker().EndHold();
+  return Errand(call_, deadline_after_input_)
+      .Run<std::monostate>(
+          [&](const ops::Link& link) -> absl::StatusOr<std::monostate> {
+            RETURN_IF_ERROR(work(link));
+            return std::monostate();
+          })
+      .status();
+}
+
+void Actor::NoteElement(const View& view, NodeId id) {
+  FillElement(view.screen(), id, *response_.mutable_element());
+  response_.mutable_element()->set_locator(UniqueLocator(*view.scene, id));
+}
+
+void Actor::NotePoint(Point point) {
+  if (response_.has_point()) return;
+  response_.mutable_point()->set_x(point.x);
+  response_.mutable_point()->set_y(point.y);
+}
+
+void Actor::NoteUnverified(const std::string& check) {
+  if (std::ranges::count(response_.unverified(), check) == 0)
+    response_.add_unverified(check);
+}
+
+v1::ActResponse Actor::TakeResponse(std::string summary) {
+  response_.set_serial(call_.lane->serial());
+  response_.set_task_id(call_.task->id());
+  response_.set_summary(std::move(summary));
+  return std::move(response_);
+}
+
+}  // namespace uiwire

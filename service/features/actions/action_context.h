@@ -1,0 +1,145 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "service/calls/shell_session.h"
+#include "service/query/selector.h"
+#include "service/query/layout/touch_point.h"
+#include "service/calls/call.h"
+
+namespace uiwire {
+
+// One readable capture.
+struct View {
+  CapturePtr capture;
+  ScenePtr scene;
+
+  const Screen& screen() const { return scene->screen(); }
+};
+
+// An element that is ready for input.
+struct Target {
+  View view;
+  NodeId id = kNoNode;
+  Point point;  // A part of it that nothing covers.
+
+  const Node& node() const { return view.screen()[id]; }
+  std::string Describe() const;
+};
+
+// The steps that actions are made of. Each blocks, and ends by the action's
+// deadline or when its task is stopped.
+// Threads: the device's runner.
+class Actor {
+ public:
+  // What an action wants of its target, beyond being unique, visible and still.
+  struct Needs {
+    // Moves from the element that matched to the one to act on.
+    std::function<absl::StatusOr<NodeId>(const View&, NodeId)> refine;
+    // Whether it must be enabled and uncovered. Unset means always.
+    std::function<bool(const Node&)> touches;
+    // Whether it may be used at once, with no check at all. Unset means never.
+    std::function<bool(const Screen&, NodeId)> is_ready;
+    Touch touch = Touch::kTap;
+    // The one point to touch, from its top left corner.
+    std::optional<Point> offset;
+  };
+
+  // `timeout` is the request's, if it gave one.
+  Actor(Call call, std::optional<Duration> timeout);
+  ~Actor();
+
+  // Until when an action with this timeout may wait for its turn and target.
+  static Instant ReadyDeadline(const Call& call,
+                               std::optional<Duration> timeout);
+
+  // Looks at fresh captures until `check` passes, and otherwise returns the
+  // last failure: at the deadline, or at once for one that cannot pass.
+  absl::StatusOr<View> Until(
+      const std::function<absl::Status(const View&)>& check);
+
+  // As Until(), after input, with a few seconds for the app to catch up.
+  absl::StatusOr<View> Confirm(
+      const std::function<absl::Status(const View&)>& check,
+      Duration patience = 2s);
+
+  // One fresh capture, for an action that can do without. Unset if it is
+  // unreadable or slow in coming.
+  absl::StatusOr<std::optional<View>> TryLook();
+
+  // Has the looks list the other windows too, until the next input.
+  void WantWindows() { wants_windows_ = true; }
+
+  // As above, but only for a look that proves the screen still, since any other
+  // is followed by a second.
+  void WantWindowsIfStill() { may_touch_ = true; }
+
+  // The one visible element that `selector` means in `view`.
+  absl::StatusOr<NodeId> Choose(const Selector& selector, const View& view);
+
+  // Waits for a target that passes every check, and notes it in the response.
+  absl::StatusOr<Target> AwaitTarget(const Selector& selector,
+                                     const Needs& needs);
+
+  // Waits until `agrees` accepts the target's state after input. If the input
+  // took it off the screen, as a last digit may, `check` is noted as
+  // unverified.
+  absl::Status ReadBack(
+      const Target& target, const std::string& check,
+      const std::function<absl::Status(const Screen&, NodeId)>& agrees);
+
+  // UNSUPPORTED if the device's driver could not send `input` exactly.
+  absl::Status Require(const Input& input);
+
+  // The whole display, if the device says.
+  absl::StatusOr<std::optional<Rect>> Display();
+
+  // Sends `input` once, unless the deadline passes or the task stops first.
+  absl::Status Send(const Input& input);
+
+  // Runs `work` on a socket of its own, while others' captures go on.
+  absl::Status Beside(
+      const std::function<absl::Status(const ops::Link&)>& work);
+
+  // The first input was held up so long after the checks that it was not sent.
+  // The action should start over.
+  bool look_went_stale() const { return look_went_stale_; }
+
+  void NoteElement(const View& view, NodeId id);
+  void NotePoint(Point point);
+  void NoteUnverified(const std::string& check);
+  v1::ActResponse TakeResponse(std::string summary);
+
+ private:
+  absl::StatusOr<CapturePtr> NextCapture(Instant due, Instant deadline);
+  View ViewOf(const CapturePtr& capture);
+  absl::StatusOr<View> LookUntil(
+      const std::function<absl::Status(const View&)>& check,
+      std::optional<Duration> patience);
+  absl::Status CommitKey();
+  // Runs `job` on the worker. If the wait for it ends early, its gate shuts.
+  absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job);
+
+  const Call call_;
+  Instant deadline_;
+  const Instant deadline_after_input_;
+  bool sent_ = false;
+  bool wants_windows_ = false;
+  bool may_touch_ = false;  // The next look may be the last before a touch.
+  Instant windows_asked_at_;
+  bool keyboard_is_up_ = false;  // As of then.
+  std::optional<Instant> looked_at_;
+  bool look_went_stale_ = false;
+  v1::ActResponse response_;
+};
+
+// NOT_CONFIRMED, with `check` in the details.
+absl::Status NotConfirmed(absl::string_view check, const Target& target,
+                          absl::string_view problem);
+
+// Marks a failed check as one that waiting cannot cure.
+absl::Status Hopeless(const absl::Status& failure);
+
+}  // namespace uiwire

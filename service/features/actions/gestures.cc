@@ -1,0 +1,293 @@
+// Tap, swipe, drag and pinch.
+
+#include <algorithm>
+
+#include "service/query/target.h"
+#include "service/screen/element.h"
+#include "service/features/actions/action_kinds.h"
+#include "service/base/validation.h"
+
+namespace uiwire {
+namespace {
+
+constexpr Duration kLongestGesture = 10s;
+constexpr Rect kAnyDisplay = {0, 0, 100'000, 100'000};
+
+// Where a gesture starts or ends: an element, a point, or neither.
+struct Place {
+  std::optional<Selector> selector;
+  std::optional<Point> point;
+
+  bool given() const { return selector || point; }
+};
+
+// A place as it is on the screen now.
+struct Spot {
+  Point point;
+  Rect area;  // The element, or else the display. Empty if that is unknown.
+  std::string name;
+  Target target;  // Has no scene if the screen was not read.
+};
+
+std::string FormatPoint(Point p) {
+  return absl::StrCat("(", p.x, ",", p.y, ")");
+}
+
+// `prefix` is "action.tap." for `target` and `point`, or "action.drag.to_".
+absl::StatusOr<Place> CheckPlace(const std::string& prefix,
+                                 const v1::Selector* target,
+                                 const v1::Point* point) {
+  Place place;
+  if (target != nullptr && point != nullptr) {
+    return InvalidField(prefix + "point", "give a target or a point, not both");
+  }
+  if (target != nullptr) {
+    ASSIGN_OR_RETURN(place.selector,
+                     Selector::Compile(*target, prefix + "target"));
+  }
+  if (point != nullptr) {
+    place.point = {point->x(), point->y()};
+
+    if (!kAnyDisplay.Contains(*place.point)) {
+      return InvalidField(prefix + "point", FormatPoint(*place.point),
+                          " is on no screen");
+    }
+  }
+  return place;
+}
+
+template <typename Gesture>
+absl::StatusOr<Place> CheckStart(const Gesture& gesture,
+                                 const std::string& field, bool required) {
+  if (required && !gesture.has_target() && !gesture.has_point()) {
+    return InvalidField(field + ".target", "give a target or a point");
+  }
+  return CheckPlace(field + ".",
+                    gesture.has_target() ? &gesture.target() : nullptr,
+                    gesture.has_point() ? &gesture.point() : nullptr);
+}
+
+// For a point, or for the whole screen. It needs no capture, so it works on a
+// game or a video that cannot be read.
+absl::StatusOr<Spot> LocateOnDisplay(Actor& actor, std::optional<Point> point,
+                                     bool needs_area) {
+  ASSIGN_OR_RETURN(std::optional<Rect> display, actor.Display());
+  if (point && display && !display->Contains(*point)) {
+    return FailedCheck(
+        "on_screen",
+        absl::StrCat(FormatPoint(*point), " is off the screen, which is ",
+                     FormatRect(*display)),
+        "Give a point in screen pixels.");
+  }
+  if (point && !display) actor.NoteUnverified("on_screen");
+  if (!display && needs_area) {
+    ASSIGN_OR_RETURN(const View view,
+                     actor.Until([](const View&) { return absl::OkStatus(); }));
+    display = view.screen().area();
+  }
+  const Rect area = display.value_or(Rect());
+  return Spot{point.value_or(area.center()), area,
+              point ? FormatPoint(*point) : "the screen"};
+}
+
+absl::StatusOr<Spot> Locate(Actor& actor, const Place& place, bool needs_area,
+                            const Actor::Needs& needs = {}) {
+  if (!place.selector) return LocateOnDisplay(actor, place.point, needs_area);
+  ASSIGN_OR_RETURN(const Target target,
+                   actor.AwaitTarget(*place.selector, needs));
+  return Spot{target.point, target.node().shown, target.Describe(), target};
+}
+
+// The active window, which in split screen is only a part of the display. A
+// screen that cannot be read, as a video's may not be, is swiped as a whole.
+absl::StatusOr<Spot> LocateWindow(Actor& actor) {
+  ASSIGN_OR_RETURN(const std::optional<Rect> display, actor.Display());
+  actor.WantWindows();
+  ASSIGN_OR_RETURN(const std::optional<View> view, actor.TryLook());
+  for (NodeId id = 0; view && id < view->screen().size();
+       id = view->screen()[id].end) {
+    const Node& root = view->screen()[id];
+    if (root.shown.empty() || !view->scene->windows()[root.window].active)
+      continue;
+    // Older dumps cut a full window short of the system bars.
+    const bool is_full = display && root.shown.area() >= 0.85 * display->area();
+    const Rect area = is_full ? *display : root.shown;
+    return Spot{area.center(), area, "the screen", {*view, id}};
+  }
+  if (!display) return LocateOnDisplay(actor, std::nullopt, true);
+  actor.NoteUnverified("covered");
+  return Spot{display->center(), *display, "the screen"};
+}
+
+// The part of a spot to use for a gesture that would start at `start`.
+absl::StatusOr<Rect> ClearOfCovers(const Spot& spot, Point start) {
+  const Target& target = spot.target;
+  if (!target.view.scene) return spot.area;
+  const absl::StatusOr<TouchPoint> touch =
+      CheckTouchPoint(*target.view.scene, target.id, start, Touch::kSwipe);
+  if (touch.ok() && !touch->maybe_covered) return spot.area;
+  const ClearArea clear = FindClearArea(*target.view.scene, target.id);
+  if (!clear.area.empty()) return clear.area;
+  RETURN_IF_ERROR(touch.status());
+  return spot.area;
+}
+
+}  // namespace
+
+Point Moved(Point from, const Rect& area, v1::Direction direction,
+            double fraction) {
+  const int dx =
+      (direction == v1::DIRECTION_RIGHT) - (direction == v1::DIRECTION_LEFT);
+  const int dy =
+      (direction == v1::DIRECTION_DOWN) - (direction == v1::DIRECTION_UP);
+  const auto along = [&](int at, int sign, int low, int high) {
+    const int moved = at + static_cast<int>(sign * fraction * (high - low));
+    return std::clamp(moved, low, std::max(low, high - 1));
+  };
+  return {along(from.x, dx, area.left, area.right),
+          along(from.y, dy, area.top, area.bottom)};
+}
+
+absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
+                               const std::string& field) {
+  ASSIGN_OR_RETURN(const Place place, CheckStart(tap, field, true));
+  ASSIGN_OR_RETURN(const Duration hold,
+                   CHECKED_DURATION(field + ".", tap, hold,
+                                    {0s, kOverZero, kLongestGesture}));
+  ASSIGN_OR_RETURN(const int count,
+                   CHECKED_NUMBER(field + ".", tap, tap_count, 1, 1, 2));
+  if (count == 2 && hold > 0s) {
+    return InvalidField(field + ".hold", "does not go with a tap_count of 2");
+  }
+  Actor::Needs needs;
+  if (tap.has_offset()) {
+    if (!place.selector)
+      return InvalidField(field + ".offset", "needs a target");
+    needs.offset = {tap.offset().x(), tap.offset().y()};
+    if (!kAnyDisplay.Contains(*needs.offset))
+      return InvalidField(field + ".offset", FormatPoint(*needs.offset),
+                          " is inside no element");
+  }
+  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const Spot spot, Locate(actor, place, false, needs));
+    actor.NotePoint(spot.point);
+    RETURN_IF_ERROR(actor.Send(input::Tap{spot.point, hold, count}));
+    return absl::StrCat(hold > 0s    ? "long-pressed "
+                        : count == 2 ? "double-tapped "
+                                     : "tapped ",
+                        spot.name,
+                        place.point ? "" : " at " + FormatPoint(spot.point));
+  }};
+}
+
+absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
+                                 const std::string& field) {
+  ASSIGN_OR_RETURN(const Place start,
+                   CheckStart(swipe, field, swipe.has_to_point()));
+  ASSIGN_OR_RETURN(
+      const Place end,
+      CheckPlace(field + ".to_", nullptr,
+                 swipe.has_to_point() ? &swipe.to_point() : nullptr));
+  const v1::Direction direction = swipe.direction();
+  if (end.given() == (direction != v1::DIRECTION_UNSPECIFIED)) {
+    return InvalidField(field + ".direction",
+                        "give a direction or a to_point, and not both");
+  }
+  ASSIGN_OR_RETURN(const Duration duration,
+                   CHECKED_DURATION(field + ".", swipe, duration,
+                                    {300ms, kOverZero, kLongestGesture}));
+  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
+    // Staying clear of the edges keeps Android's own edge gestures out of it.
+    constexpr double kReach = 0.3;
+    if (end.given()) RETURN_IF_ERROR(Locate(actor, end, false).status());
+    ASSIGN_OR_RETURN(const Spot spot, start.given()
+                                          ? Locate(actor, start, !end.given(),
+                                                   {.touch = Touch::kSwipe})
+                                          : LocateWindow(actor));
+    input::Swipe stroke = {spot.point, end.point.value_or(spot.point),
+                           duration};
+    if (!end.given()) {
+      const auto start_in = [&](const Rect& area) {
+        return start.point.value_or(
+            Moved(area.center(), area, direction, -kReach));
+      };
+      ASSIGN_OR_RETURN(const Rect area,
+                       ClearOfCovers(spot, start_in(spot.area)));
+      stroke.from = start_in(area);
+      stroke.to = Moved(stroke.from, area, direction, 2 * kReach);
+    }
+    actor.NotePoint(stroke.from);
+    RETURN_IF_ERROR(actor.Send(stroke));
+    return absl::StrCat("swiped ", start.point ? "" : "on " + spot.name + " ",
+                        "from ", FormatPoint(stroke.from), " to ",
+                        FormatPoint(stroke.to));
+  }};
+}
+
+absl::StatusOr<Action> PlanDrag(const v1::DragAction& drag,
+                                const std::string& field) {
+  ASSIGN_OR_RETURN(const Place start, CheckStart(drag, field, true));
+  ASSIGN_OR_RETURN(
+      const Place end,
+      CheckPlace(field + ".to_",
+                 drag.has_to_target() ? &drag.to_target() : nullptr,
+                 drag.has_to_point() ? &drag.to_point() : nullptr));
+  if (!end.given()) {
+    return InvalidField(field + ".to_target", "give a to_target or a to_point");
+  }
+  ASSIGN_OR_RETURN(const Duration duration,
+                   CHECKED_DURATION(field + ".", drag, duration,
+                                    {1s, kOverZero, kLongestGesture}));
+  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
+    Spot to;
+    Actor::Needs needs;
+    if (start.selector && end.selector) {
+      // Both ends come from one capture.
+      needs.refine = [&](const View& view,
+                         NodeId id) -> absl::StatusOr<NodeId> {
+        ASSIGN_OR_RETURN(const NodeId drop, actor.Choose(*end.selector, view));
+        to = {view.screen()[drop].shown.center(),
+              {},
+              DescribeNode(view.screen(), drop)};
+        return id;
+      };
+    } else {
+      ASSIGN_OR_RETURN(to,
+                       Locate(actor, end, false,
+                              {.touches = [](const Node&) { return false; }}));
+    }
+    ASSIGN_OR_RETURN(const Spot from, Locate(actor, start, false, needs));
+    actor.NotePoint(from.point);
+    RETURN_IF_ERROR(actor.Send(input::Drag{from.point, to.point, duration}));
+    return absl::StrCat("dragged ", from.name, " to ", to.name);
+  }};
+}
+
+absl::StatusOr<Action> PlanPinch(const v1::PinchAction& pinch,
+                                 const std::string& field) {
+  ASSIGN_OR_RETURN(const Place place, CheckStart(pinch, field, false));
+  const double scale = pinch.scale();
+  if (!(scale >= 0.1 && scale <= 10) || scale == 1) {
+    return InvalidField(field + ".scale",
+                        "must be from 0.1 to 10 and not 1, and is ", scale);
+  }
+  return Action{
+      [=](Actor& actor) -> absl::StatusOr<std::string> {
+        ASSIGN_OR_RETURN(const Spot spot,
+                         Locate(actor, place, true, {.touch = Touch::kSwipe}));
+        ASSIGN_OR_RETURN(const Rect area,
+                         ClearOfCovers(spot, spot.area.center()));
+        const Point center = place.point.value_or(area.center());
+        const int wide =
+            0.8 * std::min(center.x - area.left, area.right - center.x);
+        const int narrow = std::max<int>(1, wide * std::min(scale, 1 / scale));
+        actor.NotePoint(center);
+        RETURN_IF_ERROR(actor.Send(scale > 1
+                                       ? input::Pinch{center, narrow, wide}
+                                       : input::Pinch{center, wide, narrow}));
+        return absl::StrCat("pinched ", spot.name, " by ", scale);
+      },
+      input::Pinch()};
+}
+
+}  // namespace uiwire

@@ -1,0 +1,140 @@
+#include "service/features/actions/planned_act.h"
+
+#include "service/base/log.h"
+#include "service/features/actions/hardware_commands.h"
+#include "service/engine/describe.h"
+#include "service/calls/operation.h"
+#include "service/base/validation.h"
+
+namespace uiwire {
+namespace {
+
+absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
+                                  const std::string& path) {
+  const auto* kind =
+      v1::UiAction::descriptor()->FindFieldByNumber(action.kind_case());
+  const std::string field =
+      absl::StrCat(path, ".", kind == nullptr ? "" : kind->name());
+  switch (action.kind_case()) {
+    case v1::UiAction::kTap:
+      return PlanTap(action.tap(), field);
+    case v1::UiAction::kType:
+      if (action.type().text().empty())
+        return InvalidField(field + ".text", "is required");
+      return PlanText(
+          action.type().has_target() ? &action.type().target() : nullptr,
+          action.type().text(), false, field);
+    case v1::UiAction::kFill:
+      if (!action.fill().has_text())
+        return InvalidField(field + ".text", "is required");
+      return PlanText(&action.fill().target(), action.fill().text(), true,
+                      field);
+    case v1::UiAction::kClearText:
+      return PlanText(&action.clear_text().target(), "", true, field);
+    case v1::UiAction::kSetChecked:
+      return PlanSetChecked(action.set_checked(), field);
+    case v1::UiAction::kSetValue:
+      return PlanSetValue(action.set_value(), field);
+    case v1::UiAction::kHideKeyboard:
+      return PlanHideKeyboard();
+    case v1::UiAction::kSwipe:
+      return PlanSwipe(action.swipe(), field);
+    case v1::UiAction::kScrollTo:
+      return PlanScrollTo(action.scroll_to(), field);
+    case v1::UiAction::kDrag:
+      return PlanDrag(action.drag(), field);
+    case v1::UiAction::kPinch:
+      return PlanPinch(action.pinch(), field);
+    case v1::UiAction::kPress:
+      return PlanPress(action.press(), field);
+    case v1::UiAction::kOpenApp:
+      return PlanOpenApp(action.open_app(), field);
+    case v1::UiAction::kOpenUrl:
+      return PlanOpenUrl(action.open_url(), field);
+    case v1::UiAction::kStopApp:
+      return PlanStopApp(action.stop_app(), field);
+    case v1::UiAction::kSetDisplay:
+      return PlanControl(action.set_display(), field);
+    case v1::UiAction::kSetVolume:
+      return PlanControl(action.set_volume(), field);
+    case v1::UiAction::kVibrate:
+      return PlanControl(action.vibrate(), field);
+    case v1::UiAction::kShowNotification:
+      return PlanControl(action.show_notification(), field);
+    case v1::UiAction::kSetFlashlight:
+      return PlanControl(action.set_flashlight(), field);
+    case v1::UiAction::KIND_NOT_SET:
+      break;
+  }
+  return InvalidField(path, "give one action, such as tap or press");
+}
+
+}  // namespace
+
+absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
+                                               const std::string& path) {
+  PlannedAct act;
+  ASSIGN_OR_RETURN(act.action_, PlanAction(request.action(), path + "action"));
+  act.description_ = DescribeAction(request.action());
+  if (request.has_timeout()) {
+    ASSIGN_OR_RETURN(act.timeout_, CHECKED_DURATION(path, request, timeout,
+                                                    {{}, kOverZero, 120s}));
+  }
+  return act;
+}
+
+absl::Status PlannedAct::CheckSupported(const Call& call,
+                                        std::optional<Duration> timeout) const {
+  if (action_.oldest_sdk) {
+    return Actor(call, timeout).Beside([&](const ops::Link& link) {
+      return ops::RequireSdk(link, *action_.oldest_sdk).status();
+    });
+  }
+  if (!action_.demands) return absl::OkStatus();
+  return Actor(call, timeout).Require(*action_.demands);
+}
+
+absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
+  absl::StatusOr<v1::ActResponse> outcome = Attempt(call);
+  call.task->EndAction();
+  std::string action = description_;
+  call.lane->typed()->Scrub(action);
+  LogAudit("action", {{"caller", call.task->identity()->name},
+                      {"device", call.lane->serial()},
+                      {"task", call.task->id()},
+                      {"action", action},
+                      {"outcome", OutcomeName(outcome.status())}});
+  return outcome;
+}
+
+absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
+  while (true) {
+    Actor actor(call, timeout_);
+    absl::StatusOr<std::string> summary = action_.run(actor);
+    if (summary.ok()) return actor.TakeResponse(*std::move(summary));
+    if (!actor.look_went_stale()) return summary.status();
+  }
+}
+
+Plan<v1::ActResponse> PlannedAct::InTurn() const {
+  return [act = *this](const Call& call, Done<v1::ActResponse> done) {
+    RunInTurn<v1::ActResponse>(
+        call, Actor::ReadyDeadline(call, act.timeout_),
+        [act, call]() -> absl::StatusOr<v1::ActResponse> {
+          call.NoteRunning(0);
+          if (!act.action_.only_sends) {
+            RETURN_IF_ERROR(act.CheckSupported(call, act.timeout_));
+          }
+          return act.Run(call);
+        },
+        std::move(done));
+  };
+}
+
+absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,
+                                              const std::string& path) {
+  ASSIGN_OR_RETURN(const PlannedAct act, PlannedAct::Compile(request, path));
+  return act.InTurn();
+}
+
+}  // namespace uiwire

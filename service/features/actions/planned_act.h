@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "service/features/actions/action_kinds.h"
+#include "service/calls/call.h"
+
+namespace uiwire {
+
+// A checked and compiled v1::ActRequest.
+class PlannedAct {
+ public:
+  static absl::StatusOr<PlannedAct> Compile(const v1::ActRequest& request,
+                                            const std::string& path);
+
+  // These two block, and are for the device's runner.
+  // UNSUPPORTED if the device's driver cannot do this action.
+  absl::Status CheckSupported(const Call& call,
+                              std::optional<Duration> timeout) const;
+  absl::StatusOr<v1::ActResponse> Run(const Call& call) const;
+
+  // Both of the above, once it is this call's turn.
+  Plan<v1::ActResponse> InTurn() const;
+
+ private:
+  absl::StatusOr<v1::ActResponse> Attempt(const Call& call) const;
+
+  Action action_;
+  std::string description_;
+  std::optional<Duration> timeout_;
+};
+
+absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,
+                                              const std::string& path);
+
+}  // namespace uiwire

@@ -1,0 +1,122 @@
+// Actions with no target on the screen: keys, apps and links.
+
+#include <re2/re2.h>
+
+#include "service/drivers/keys.h"
+#include "service/query/condition.h"
+#include "service/screen/system_screens.h"
+#include "service/features/actions/action_kinds.h"
+
+namespace uiwire {
+namespace {
+
+Action JustSend(const Input& input, const std::string& summary) {
+  return {[=](Actor& actor) -> absl::StatusOr<std::string> {
+            RETURN_IF_ERROR(actor.Send(input));
+            return summary;
+          },
+          input, std::nullopt, /*only_sends=*/true};
+}
+
+absl::Status CheckPackage(const std::string& package,
+                          const std::string& field) {
+  static const RE2& name = *new RE2(R"([A-Za-z][\w-]*(\.[\w-]+)*)");
+  if (package.size() <= 255 && RE2::FullMatch(package, name))
+    return absl::OkStatus();
+  return InvalidField(field + ".package", Quoted(package),
+                      " is not a package name such as com.example.app");
+}
+
+}  // namespace
+
+absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
+                                 const std::string& field) {
+  const std::optional<Input> key = ParseKey(press.key());
+  if (!key) {
+    return InvalidField(
+        field + ".key", "unknown key ", Quoted(press.key()),
+        "; use back, home, recents, notifications, quick_settings, "
+        "an Android key name such as enter, or a key code");
+  }
+  return JustSend(*key, "pressed " + OneLine(press.key()));
+}
+
+Action PlanHideKeyboard() {
+  return {[](Actor& actor) -> absl::StatusOr<std::string> {
+    actor.WantWindows();
+    ASSIGN_OR_RETURN(
+        const View view, actor.Until([](const View& now) -> absl::Status {
+          if (now.capture->windows) return absl::OkStatus();
+          return Error(v1::REASON_UNSUPPORTED,
+                       "the device does not say whether a keyboard is up");
+        }));
+    const Window* keyboard = FindKeyboard(view.scene->windows());
+    if (keyboard == nullptr) return "no keyboard was up";
+    const NodeId done = DoneButtonAbove(view.screen(), keyboard->bounds);
+    RETURN_IF_ERROR(actor.Send(
+        done == kNoNode ? Input(input::HideKeyboard())
+                        : input::Tap{view.screen()[done].shown.center()}));
+    actor.WantWindows();
+    RETURN_IF_ERROR(
+        actor
+            .Confirm([](const View& now) -> absl::Status {
+              if (now.capture->windows && !FindKeyboard(now.scene->windows()))
+                return absl::OkStatus();
+              return Error(
+                         v1::REASON_NOT_CONFIRMED,
+                         "the keyboard was told once to close, and is still up")
+                  .Detail("check", "keyboard");
+            })
+            .status());
+    return "hid the keyboard";
+  }};
+}
+
+absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
+                                   const std::string& field) {
+  RETURN_IF_ERROR(CheckPackage(open.package(), field));
+  return Action{
+      [package = open.package()](Actor& actor) -> absl::StatusOr<std::string> {
+        RETURN_IF_ERROR(actor.Send(input::OpenApp{package}));
+        const auto in_front = [&](const View& view) -> absl::Status {
+          const absl::string_view front = AppInFront(view.screen());
+          // An app that asks for a permission as it starts has still been
+          // opened.
+          if (front == package || IsPermissionPrompt(view.screen()))
+            return absl::OkStatus();
+          return Error(v1::REASON_NOT_CONFIRMED, package, " was started, but ",
+                       IsLockScreen(view.screen())
+                           ? "the phone is locked"
+                           : OneLine(front) + " is in front")
+              .Detail("check", "in_front");
+        };
+        ASSIGN_OR_RETURN(const View view, actor.Confirm(in_front, 8s));
+        if (AppInFront(view.screen()) == package) return "opened " + package;
+        actor.NoteUnverified("in_front");
+        return absl::StrCat("opened ", package, ", behind a permission prompt");
+      }};
+}
+
+absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
+                                   const std::string& field) {
+  static const RE2& absolute =
+      *new RE2(R"(([A-Za-z][A-Za-z0-9+.-]*):[^\x00-\x1f\x7f]*)");
+  std::string scheme;
+  if (open.url().size() > Selector::kMaxStringBytes ||
+      !RE2::FullMatch(open.url(), absolute, &scheme)) {
+    return InvalidField(
+        field + ".url",
+        "needs a scheme such as https:, no control characters, and "
+        "at most 4 KiB");
+  }
+  // The rest of a link often carries a token, and summaries are kept.
+  return JustSend(input::OpenUrl{open.url()}, "opened the " + scheme + " link");
+}
+
+absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
+                                   const std::string& field) {
+  RETURN_IF_ERROR(CheckPackage(stop.package(), field));
+  return JustSend(input::StopApp{stop.package()}, "stopped " + stop.package());
+}
+
+}  // namespace uiwire

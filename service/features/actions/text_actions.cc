@@ -1,0 +1,199 @@
+// type, fill and clear_text.
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "service/query/layout/controls.h"
+#include "service/query/field_text.h"
+#include "service/query/refs.h"
+#include "service/query/target.h"
+#include "service/screen/element.h"
+#include "service/features/actions/action_kinds.h"
+
+namespace uiwire {
+namespace {
+
+absl::StatusOr<NodeId> FieldOf(const View& view, NodeId id) {
+  const Screen& screen = view.screen();
+  const Controls& controls = view.scene->Get<Controls>();
+  if (const NodeId field = controls.WithRole(id, Role::kInput);
+      field != kNoNode) {
+    return field;
+  }
+  // Material's TextInputLayout has the id, and wraps the field closely.
+  std::vector<NodeId> inside;
+  for (NodeId child = id + 1; child < screen[id].end; ++child) {
+    if (controls.Roles(child).Has(Role::kInput)) inside.push_back(child);
+  }
+  if (inside.size() == 1 &&
+      2 * screen[inside[0]].bounds.area() >= screen[id].bounds.area()) {
+    return inside[0];
+  }
+  return Hopeless(FailedCheck(
+      "editable",
+      DescribeNode(screen, id) + " is not a text field; nothing was touched",
+      "Name the field itself; `role=input` finds them all."));
+}
+
+// Taps the field unless it has focus. Returns it as it is once focused.
+absl::StatusOr<Target> Focus(Actor& actor, const Target& field) {
+  if (field.node().focused) return field;
+  actor.NotePoint(field.point);
+  RETURN_IF_ERROR(actor.Send(input::Tap{field.point}));
+  NodeId id = kNoNode;
+  ASSIGN_OR_RETURN(const View view, actor.Confirm([&](const View& after) {
+    id = FindAgain(*field.view.scene, field.id, *after.scene);
+    if (id != kNoNode && after.screen()[id].focused) return absl::OkStatus();
+    return NotConfirmed("focused", field,
+                        "did not take focus; nothing was typed");
+  }));
+  return Target{view, id};
+}
+
+input::Text Into(const Node& field, input::Text text) {
+  text.password = field.password;
+  text.existing = std::string(FieldValue(field));
+  text.existing_length =
+      field.password ? field.password_length : CountCharacters(text.existing);
+  text.existing_is_unsure = !field.hint_known && !text.existing.empty();
+  return text;
+}
+
+bool HoldsText(const Node& field, const input::Text& sent) {
+  const absl::string_view value = FieldValue(field);
+  if (field.text == (sent.replace ? sent.text : sent.existing + sent.text))
+    return true;
+  if (sent.replace) return HoldsOnly(value, sent.text, sent.existing);
+  return HoldsAppended(value, sent.text, sent.existing) ||
+         (sent.existing_is_unsure && HoldsOnly(value, sent.text, ""));
+}
+
+absl::Status HoldsOtherText(const Target& field, const Node& now,
+                            const input::Text& sent) {
+  return NotConfirmed(
+      "text", field,
+      absl::StrCat("holds other text: ",
+                   Plural(CountCharacters(FieldValue(now)), "character"),
+                   ", where ",
+                   CountCharacters(sent.text) +
+                       (sent.replace ? 0 : sent.existing_length),
+                   " were expected"));
+}
+
+absl::Status ReadTextBack(Actor& actor, const Target& field,
+                          const input::Text& sent) {
+  return actor.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
+    const Node& node = screen[id];
+    const absl::string_view value = FieldValue(node);
+    const bool is_unchanged = !value.empty() && value == sent.existing;
+    if (HoldsText(node, sent)) {
+      // Formatting may hide that nothing happened.
+      if (is_unchanged && sent.text.empty()) actor.NoteUnverified("text");
+      return absl::OkStatus();
+    }
+    // An emptied field may show a hint that nothing marks as one.
+    const bool is_leftover =
+        !is_unchanged && absl::StrContains(sent.existing, value);
+    if (!node.hint_known && sent.text.empty() && !is_leftover) {
+      actor.NoteUnverified("text");
+      return absl::OkStatus();
+    }
+    return HoldsOtherText(field, node, sent);
+  });
+}
+
+absl::StatusOr<std::string> TypeInto(Actor& actor, const Selector& selector,
+                                     const input::Text& typed) {
+  ASSIGN_OR_RETURN(
+      const Target found,
+      actor.AwaitTarget(
+          selector,
+          {.refine = FieldOf, .is_ready = [](const Screen& screen, NodeId id) {
+             return screen[id].focused && screen[id].enabled;
+           }}));
+  // Only for text that may be refused: asking lets others' captures in.
+  if (found.node().password &&
+      !std::ranges::all_of(typed.text, absl::ascii_isprint)) {
+    RETURN_IF_ERROR(actor.Require(Into(found.node(), typed)));
+  }
+  ASSIGN_OR_RETURN(const Target focused, Focus(actor, found));
+  const input::Text sent = Into(focused.node(), typed);
+  RETURN_IF_ERROR(actor.Send(sent));
+  if (sent.password) {
+    actor.NoteUnverified("text");
+  } else {
+    RETURN_IF_ERROR(ReadTextBack(actor, focused, sent));
+  }
+  return absl::StrCat(!typed.replace       ? "typed into "
+                      : typed.text.empty() ? "cleared "
+                                           : "filled ",
+                      found.Describe());
+}
+
+// Whether the fields from `first` on hold `typed` between them, as the boxes of
+// a code do when each key moves the focus on.
+bool IsSpreadOverFields(const Screen& screen, NodeId first,
+                        const std::string& typed) {
+  std::string joined;
+  int fields = 0;
+  for (NodeId id = first; id < screen.size() && joined.size() < typed.size();
+       ++id) {
+    if (!RolesOf(screen, id).Has(Role::kInput)) continue;
+    absl::StrAppend(&joined, FieldValue(screen[id]));
+    ++fields;
+  }
+  return fields > 1 && HoldsOnly(joined, typed, "");
+}
+
+absl::StatusOr<std::string> TypeKeys(Actor& actor, const input::Text& typed) {
+  ASSIGN_OR_RETURN(const std::optional<View> view, actor.TryLook());
+  const Target field = {view.value_or(View()),
+                        view ? FocusedField(view->screen()) : kNoNode};
+  const input::Text sent =
+      field.id == kNoNode ? typed : Into(field.node(), typed);
+  if (field.id != kNoNode) actor.NoteElement(field.view, field.id);
+  RETURN_IF_ERROR(actor.Send(sent));
+  if (field.id == kNoNode || sent.password) {
+    actor.NoteUnverified("text");
+    return field.id == kNoNode ? "typed the keys"
+                               : "typed into " + field.Describe();
+  }
+  RETURN_IF_ERROR(
+      actor.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
+        // The cursor may have been anywhere in the old text.
+        const absl::string_view value = FieldValue(screen[id]);
+        const bool is_inserted =
+            value.size() == sent.existing.size() + sent.text.size() &&
+            absl::StrContains(value, sent.text);
+        return is_inserted || HoldsText(screen[id], sent) ||
+                       IsSpreadOverFields(screen, id, sent.text)
+                   ? absl::OkStatus()
+                   : HoldsOtherText(field, screen[id], sent);
+      }));
+  return "typed into " + field.Describe();
+}
+
+}  // namespace
+
+absl::StatusOr<Action> PlanText(const v1::Selector* target,
+                                const std::string& text, bool replace,
+                                const std::string& field) {
+  std::optional<Selector> selector;
+  if (target != nullptr) {
+    ASSIGN_OR_RETURN(selector, Selector::Compile(*target, field + ".target"));
+  }
+  if (text.size() > Selector::kMaxStringBytes) {
+    return InvalidField(field + ".text", "is ", text.size(),
+                        " bytes, over the limit of 4 KiB");
+  }
+  if (absl::StrContains(text, '\0'))
+    return InvalidField(field + ".text", "holds NUL");
+  const input::Text typed = {
+      .text = text, .replace = replace, .as_keys = !selector};
+  return Action{[=](Actor& actor) {
+                  return selector ? TypeInto(actor, *selector, typed)
+                                  : TypeKeys(actor, typed);
+                },
+                typed};
+}
+
+}  // namespace uiwire

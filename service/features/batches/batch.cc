@@ -1,0 +1,269 @@
+#include "service/features/batches/batch.h"
+
+#include <variant>
+
+#include "service/features/actions/planned_act.h"
+#include "service/calls/operation.h"
+#include "service/features/reads/tree_reads.h"
+#include "service/features/reads/screenshot.h"
+#include "service/base/validation.h"
+#include "service/features/waits/wait.h"
+
+namespace uiwire {
+namespace {
+
+constexpr Duration kLongestBatch = 10min;
+
+struct Step {
+  // Blocks, and fills in the summary and the data.
+  std::function<absl::Status(const Call&, v1::StepResult&)> run;
+  std::optional<PlannedAct> act;
+  bool optional = false;
+};
+
+std::string Summarize(const v1::DumpResponse& dump) {
+  return dump.malformed() ? "the dump was cut off"
+                          : "dumped " + Plural(dump.node_count(), "node");
+}
+std::string Summarize(const v1::FindResponse& found) {
+  return found.malformed()
+             ? "the dump was cut off"
+             : "found " + Plural(found.match_count(), "match", "es");
+}
+std::string Summarize(const v1::MapResponse& map) {
+  return "mapped " + Plural(map.entries_size(), "control");
+}
+std::string Summarize(const v1::ScreenshotResponse& shot) {
+  return absl::StrCat("took a ", shot.width(), "x", shot.height(),
+                      " screenshot");
+}
+std::string Summarize(const v1::WaitResult& wait) { return wait.summary(); }
+
+// The batch has already chosen these.
+template <typename Request>
+absl::Status RefuseBatchFields(const Request& request,
+                               const std::string& path) {
+  const char* field = nullptr;
+  if constexpr (requires { request.idempotency_key(); }) {
+    if (!request.idempotency_key().empty()) field = "idempotency_key";
+  }
+  if constexpr (requires { request.labels(); }) {
+    if (!request.labels().empty()) field = "labels";
+  }
+  if (request.max_reply_bytes() != 0) field = "max_reply_bytes";
+  if (!request.lease_id().empty()) field = "lease_id";
+  if (request.driver() != v1::DRIVER_UNSPECIFIED) field = "driver";
+  if (!request.serial().empty()) field = "serial";
+  if (field == nullptr) return absl::OkStatus();
+  return InvalidField(path + field, "belongs on the batch, not on a step");
+}
+
+// A step that runs the same plan as the lone call does.
+template <typename Request, typename Response>
+absl::StatusOr<Step> ReadingStep(const Request& request,
+                                 const std::string& path,
+                                 absl::StatusOr<Plan<Response>> (*make_plan)(
+                                     const Request&, const std::string&),
+                                 Response* (v1::StepResult::*data)()) {
+  RETURN_IF_ERROR(RefuseBatchFields(request, path));
+  ASSIGN_OR_RETURN(Plan<Response> plan, make_plan(request, path));
+  return Step{[plan = std::move(plan), data](
+                  const Call& call, v1::StepResult& result) -> absl::Status {
+    ASSIGN_OR_RETURN(Response response, Await(plan, call));
+    result.set_summary(Summarize(response));
+    *(result.*data)() = std::move(response);
+    return absl::OkStatus();
+  }};
+}
+
+absl::StatusOr<Step> ActStep(const v1::ActRequest& request,
+                             const std::string& path) {
+  RETURN_IF_ERROR(RefuseBatchFields(request, path));
+  ASSIGN_OR_RETURN(const PlannedAct act, PlannedAct::Compile(request, path));
+  return Step{[act](const Call& call, v1::StepResult& result) -> absl::Status {
+                ASSIGN_OR_RETURN(*result.mutable_act(), act.Run(call));
+                result.set_summary(result.act().summary());
+                return absl::OkStatus();
+              },
+              act};
+}
+
+absl::StatusOr<Step> SleepStep(const v1::Step& step, const std::string& path) {
+  ASSIGN_OR_RETURN(
+      const Duration pause,
+      CHECKED_DURATION(path, step, sleep, {0s, 0s, kLongestBatch}));
+  const Plan<std::monostate> sleep = [pause](const Call& call,
+                                             Done<std::monostate> done) {
+    const bool fits = call.started + pause <= call.limit;
+    std::make_shared<Operation<std::monostate>>(
+        call, std::move(done),
+        [fits]() -> absl::StatusOr<std::monostate> {
+          if (fits) return std::monostate();
+          return Error(v1::REASON_TIMEOUT, "the sleep was cut short");
+        })
+        ->Arm(call.DeadlineAfter(pause));
+  };
+  return Step{[sleep, pause](const Call& call, v1::StepResult& result) {
+    result.set_summary("slept " + FormatSeconds(pause));
+    return Await(sleep, call).status();
+  }};
+}
+
+absl::StatusOr<Step> PlanStep(const v1::Step& step, const std::string& field) {
+  using Result = v1::StepResult;
+  switch (step.kind_case()) {
+    case v1::Step::kDump:
+      return ReadingStep(step.dump(), field + ".dump.", PlanDump,
+                         &Result::mutable_dump);
+    case v1::Step::kFind:
+      return ReadingStep(step.find(), field + ".find.", PlanFind,
+                         &Result::mutable_find);
+    case v1::Step::kMap:
+      return ReadingStep(step.map(), field + ".map.", PlanMap,
+                         &Result::mutable_map);
+    case v1::Step::kWaitFor:
+      return ReadingStep(step.wait_for(), field + ".wait_for.", PlanWait,
+                         &Result::mutable_wait_for);
+    case v1::Step::kScreenshot:
+      return ReadingStep(step.screenshot(), field + ".screenshot.",
+                         PlanScreenshot, &Result::mutable_screenshot);
+    case v1::Step::kAct:
+      return ActStep(step.act(), field + ".act.");
+    case v1::Step::kSleep:
+      return SleepStep(step, field + ".");
+    case v1::Step::KIND_NOT_SET:
+      break;
+  }
+  return InvalidField(
+      field, "give one of dump, find, wait_for, map, screenshot, act or sleep");
+}
+
+// Whether a readable screen showed that the step's target was not there.
+bool TargetNeverShowed(const absl::Status& failure) {
+  const Error error(failure);
+  const auto& details = error.detail().details();
+  if (details.contains("unreadable")) return false;
+  switch (error.detail().reason()) {
+    case v1::REASON_ELEMENT_NOT_FOUND:
+      return true;
+    case v1::REASON_NOT_ACTIONABLE:
+      return details.at("check") == "visible";
+    case v1::REASON_TIMEOUT:
+      return details.contains("last_match_count");
+    default:
+      return false;
+  }
+}
+
+Error AtStep(const absl::Status& failure, int number) {
+  Error error(failure);
+  error.detail().set_step(number);
+  return error.Prefix(absl::StrCat("step ", number, ": "));
+}
+
+class BatchRun {
+ public:
+  BatchRun(Call call, Duration timeout)
+      : call_(std::move(call)), timeout_(timeout) {
+    call_.limit = call_.DeadlineAfter(timeout);
+    response_.set_serial(call_.lane->serial());
+    response_.set_task_id(call_.task->id());
+  }
+
+  absl::StatusOr<v1::BatchResponse> Run(const std::vector<Step>& steps) {
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (!steps[i].act) continue;
+      const absl::Status supported =
+          steps[i].act->CheckSupported(NextCall(), timeout_);
+      if (!supported.ok()) return AtStep(supported, i + 1);
+    }
+    // Summaries always fit: the data gives way first.
+    constexpr size_t kRoomForSummary = 400;
+    size_t room =
+        call_.max_reply_bytes -
+        std::min(call_.max_reply_bytes, (steps.size() + 1) * kRoomForSummary);
+    for (const Step& step : steps) {
+      v1::StepResult result;
+      result.set_number(response_.results_size() + 1);
+      call_.NoteRunning(result.number());
+      call_.max_reply_bytes = std::max(room, 10 * kRoomForSummary);
+      if (absl::Status failure = RunStep(step, result); !failure.ok()) {
+        Error error = AtStep(failure, result.number());
+        for (const v1::StepResult& done : response_.results()) {
+          error.detail().add_completed(done.summary());
+        }
+        return error;
+      }
+      result.set_summary(CutToBytes(result.summary(), kRoomForSummary - 20));
+      call_.NoteResult(result);
+      if (const size_t size = result.ByteSizeLong(); size <= room) {
+        room -= size;
+      } else if (result.data_case() != v1::StepResult::DATA_NOT_SET) {
+        result.clear_data();
+        result.set_truncated(true);
+      }
+      *response_.add_results() = std::move(result);
+    }
+    return std::move(response_);
+  }
+
+ private:
+  // Each step's own timeout counts from its start.
+  const Call& NextCall() {
+    call_.started = Now();
+    return call_;
+  }
+
+  absl::Status RunStep(const Step& step, v1::StepResult& result) {
+    RETURN_IF_ERROR(call_.task->stopped());
+    absl::Status outcome =
+        Now() < call_.limit
+            ? step.run(NextCall(), result)
+            : Error(v1::REASON_TIMEOUT, "the step did not start");
+    if (outcome.ok()) return outcome;
+    if (Now() >= call_.limit &&
+        ReasonOf(outcome) != v1::REASON_OUTCOME_UNKNOWN) {
+      return Error(v1::REASON_TIMEOUT, "the batch's timeout of ",
+                   FormatSeconds(timeout_), " passed: ", outcome.message());
+    }
+    if (!step.optional || !TargetNeverShowed(outcome)) return outcome;
+    result.clear_data();
+    result.set_skipped(true);
+    result.set_summary("skipped: its target never showed");
+    return absl::OkStatus();
+  }
+
+  Call call_;
+  const Duration timeout_;
+  v1::BatchResponse response_;
+};
+
+}  // namespace
+
+absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
+    const v1::BatchRequest& request, const std::string& path) {
+  constexpr int kMostSteps = 100;
+  if (request.steps_size() < 1 || request.steps_size() > kMostSteps) {
+    return InvalidField(path + "steps", "needs 1 to ", kMostSteps,
+                        " steps, and has ", request.steps_size());
+  }
+  ASSIGN_OR_RETURN(const Duration timeout,
+                   CHECKED_DURATION(path, request, timeout,
+                                    {120s, kOverZero, kLongestBatch}));
+  const auto steps = std::make_shared<std::vector<Step>>();
+  for (const v1::Step& proto : request.steps()) {
+    absl::StatusOr<Step> step =
+        PlanStep(proto, absl::StrCat(path, "steps[", steps->size(), "]"));
+    if (!step.ok()) return AtStep(step.status(), steps->size() + 1);
+    step->optional = proto.optional();
+    steps->push_back(*std::move(step));
+  }
+  return [steps, timeout](const Call& call, Done<v1::BatchResponse> done) {
+    RunInTurn<v1::BatchResponse>(
+        call, call.DeadlineAfter(timeout),
+        [steps, timeout, call] { return BatchRun(call, timeout).Run(*steps); },
+        std::move(done));
+  };
+}
+
+}  // namespace uiwire

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "service/calls/shell_session.h"
+#include "service/features/files/roots.h"
+#include "uiwire/v1/command.pb.h"
+
+namespace uiwire::ops {
+
+inline constexpr char kScratchFolder[] = "/data/local/tmp";
+inline constexpr Duration kUsualTemplateTimeout = 5min;
+
+// What the operator lets callers do on the phones, beyond the screen.
+struct Policy {
+  Roots roots;
+  bool allow_shell = false;
+  std::optional<v1::ListTemplatesResponse>
+      templates;  // With their defaults filled in.
+
+  // FORBIDDEN, naming the flag, if there is no file of them.
+  absl::StatusOr<v1::ListTemplatesResponse> Templates() const;
+  absl::StatusOr<v1::CommandTemplate> Template(const std::string& id) const;
+
+  // Where Exec may start.
+  Roots WorkingFolders() const;
+};
+
+absl::StatusOr<v1::ListTemplatesResponse> ParseTemplates(
+    const std::string& json);
+
+absl::Status CheckCommand(const std::string& command, const std::string& field);
+
+// Fills in `result` even if it fails, with the output so far.
+absl::Status RunCommand(const Link& link, const std::string& command,
+                        const std::string& folder, size_t max_output_bytes,
+                        v1::CommandResult& result);
+
+}  // namespace uiwire::ops

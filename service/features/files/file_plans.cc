@@ -1,0 +1,360 @@
+#include "service/features/files/file_plans.h"
+
+#include <re2/re2.h>
+
+#include <cstring>
+#include <future>
+
+#include "absl/strings/match.h"
+#include "service/base/digest.h"
+#include "service/base/text.h"
+#include "service/features/files/atomic_write.h"
+#include "service/features/files/file_reads.h"
+#include "service/features/files/unified_diff.h"
+#include "service/calls/shell_call.h"
+#include "service/base/validation.h"
+
+namespace uiwire {
+namespace {
+
+constexpr DurationRule kFileTimeout = {30s, kOverZero, 60min};
+constexpr DurationRule kTransferTimeout = {10min, kOverZero, 60min};
+
+template <typename Response>
+using FileWork = std::function<absl::StatusOr<Response>(
+    const Call&, ops::PhoneFiles&, const ops::Found&)>;
+
+// Checks the request's path and timeout, and gives `work` what the path names.
+template <typename Response, typename Request>
+absl::StatusOr<Plan<Response>> AtPath(
+    const Request& request, const ops::Roots& roots, FileWork<Response> work,
+    const DurationRule& rule = kFileTimeout,
+    std::function<void(const absl::Status&)> on_stop = nullptr) {
+  ASSIGN_OR_RETURN(const ops::Place place,
+                   roots.Locate(request.path(), "path"));
+  ASSIGN_OR_RETURN(const Duration timeout,
+                   CHECKED_DURATION("", request, timeout, rule));
+  if constexpr (requires { request.if_sha256(); }) {
+    if (!RE2::FullMatch(request.if_sha256(), "([0-9a-f]{64})?"))
+      return InvalidField("if_sha256", "is not 64 lower-case hex digits");
+    if (place.names.empty() || absl::EndsWith(request.path(), "/"))
+      return InvalidField("path", "names a folder");
+  }
+  if constexpr (requires { request.glob(); }) {
+    if (request.glob().size() > 256 || absl::StrContains(request.glob(), '\0'))
+      return InvalidField("glob", "is over 256 bytes, or holds NUL");
+  }
+  return PlanErrand<Response>(
+      Lane::Chore::kFiles, timeout,
+      [&roots, place, work = std::move(work)](
+          const Call& call, const ops::Link& link) -> absl::StatusOr<Response> {
+        ops::PhoneFiles files(link, roots);
+        ASSIGN_OR_RETURN(const ops::Found found, files.Find(place));
+        return work(call, files, found);
+      },
+      std::move(on_stop));
+}
+
+template <typename Request>
+std::optional<std::string> ExpectedHash(const Request& request) {
+  return request.has_if_sha256() ? std::optional(request.if_sha256())
+                                 : std::nullopt;
+}
+
+ops::Replacement AllAtOnce(std::string content,
+                           std::optional<std::string> if_sha256) {
+  return {[content = std::move(content)]() mutable {
+            return std::exchange(content, {});
+          },
+          std::move(if_sha256)};
+}
+
+template <typename Response>
+absl::StatusOr<Response> Replace(const Call& call, ops::PhoneFiles& files,
+                                 const ops::Found& target,
+                                 const ops::Replacement& replacement,
+                                 absl::string_view verb) {
+  ASSIGN_OR_RETURN(
+      const ops::Written written,
+      ops::WriteAtomically(files, target, replacement, call.lane->renaming()));
+  Response response;
+  *response.mutable_file() = written.file;
+  response.set_sha256(written.sha256);
+  response.set_summary(absl::StrCat(verb, " ", Quoted(target.shown, 200), ", ",
+                                    Plural(written.file.size(), "byte")));
+  return response;
+}
+
+// The file that a change is to be made to.
+absl::StatusOr<std::string> ReadForChange(
+    ops::PhoneFiles& files, const ops::Found& file,
+    const std::optional<std::string>& expected) {
+  ASSIGN_OR_RETURN(std::string content, files.ReadWhole(file));
+  if (!expected || *expected == Sha256Hex(content)) return content;
+  return Error(v1::REASON_CONFLICT, Quoted(file.shown, 200),
+               " is not as if_sha256 expects; nothing was written");
+}
+
+// Calls `ask` with a callback, and waits for that to be called.
+template <typename T, typename Ask>
+absl::StatusOr<T> AwaitCaller(Instant deadline, Ask ask) {
+  const auto answer = std::make_shared<std::promise<absl::StatusOr<T>>>();
+  auto future = answer->get_future();
+  ask([answer](absl::StatusOr<T> value = T()) {
+    answer->set_value(std::move(value));
+  });
+  if (future.wait_until(deadline) == std::future_status::ready)
+    return future.get();
+  return Error(v1::REASON_TIMEOUT, "the caller's end of the stream stalled");
+}
+
+// The contents of an upload, as its messages arrive.
+class UploadReader {
+ public:
+  UploadReader(const v1::UploadFileRequest& first, UploadFeed& rest,
+               Instant deadline)
+      : unread_(first.content()),
+        ended_(first.last()),
+        rest_(rest),
+        deadline_(deadline) {}
+
+  absl::StatusOr<std::string> operator()() {
+    while (unread_.empty() && !ended_) {
+      auto next = AwaitCaller<v1::UploadFileRequest>(
+          deadline_, [&](auto got) { rest_.Next(got); });
+      if (!next.ok() && UnlessEndOfFeed(next.status()).ok())
+        return InvalidField(
+            "last", "was not set when the stream ended; nothing was written");
+      RETURN_IF_ERROR(next.status());
+      unread_ = std::move(*next->mutable_content());
+      ended_ = next->last();
+      next->clear_content();
+      next->clear_last();
+      if (next->ByteSizeLong() > 0)
+        return InvalidField(
+            "request",
+            "after the first message, only content and last may be set");
+    }
+    return std::exchange(unread_, {});
+  }
+
+ private:
+  std::string unread_;
+  bool ended_;
+  UploadFeed& rest_;
+  const Instant deadline_;
+};
+
+Plan<v1::ListFilesResponse> ListRoots(const ops::Roots& roots,
+                                      Duration timeout) {
+  return PlanErrand<v1::ListFilesResponse>(
+      Lane::Chore::kFiles, timeout,
+      [&roots](const Call&,
+               const ops::Link& link) -> absl::StatusOr<v1::ListFilesResponse> {
+        ops::PhoneFiles files(link, roots);
+        v1::ListFilesResponse list;
+        for (const std::string& root : roots.folders()) {
+          ASSIGN_OR_RETURN(const ops::Found found, files.Find({root}));
+          if (found.stat) *list.add_files() = found.Info();
+        }
+        return list;
+      });
+}
+
+}  // namespace
+
+absl::StatusOr<Plan<v1::ListFilesResponse>> PlanFiles(
+    const v1::ListFilesRequest& request, const ops::Roots& roots) {
+  RETURN_IF_ERROR(roots.RequireAny());
+  ASSIGN_OR_RETURN(const Duration timeout,
+                   CHECKED_DURATION("", request, timeout, kFileTimeout));
+  if (request.path().empty()) return ListRoots(roots, timeout);
+  ASSIGN_OR_RETURN(const int page_size,
+                   CHECKED_NUMBER("", request, page_size, 200, 1, 1000));
+  return AtPath<v1::ListFilesResponse>(
+      request, roots,
+      [=](const Call&, ops::PhoneFiles& files, const ops::Found& folder) {
+        return ops::ListFiles(files, folder, request, page_size);
+      });
+}
+
+absl::StatusOr<Plan<v1::ReadFileResponse>> PlanFiles(
+    const v1::ReadFileRequest& request, const ops::Roots& roots) {
+  if (request.offset() < 0) return InvalidField("offset", "is negative");
+  RETURN_IF_ERROR(CHECKED_NUMBER("", request, length, 0, 0, INT_MAX).status());
+  return AtPath<v1::ReadFileResponse>(
+      request, roots,
+      [=](const Call& call, ops::PhoneFiles& files, const ops::Found& file) {
+        return ops::ReadFile(files, file, request, call.max_reply_bytes);
+      });
+}
+
+absl::StatusOr<Plan<v1::SearchFilesResponse>> PlanFiles(
+    const v1::SearchFilesRequest& request, const ops::Roots& roots) {
+  RETURN_IF_ERROR(roots.RequireAny());
+  if (request.text().empty() || request.text().size() > 1024 ||
+      absl::StrContains(request.text(), '\n')) {
+    return InvalidField("text", "must be one line of 1 to 1024 bytes");
+  }
+  ASSIGN_OR_RETURN(const int limit,
+                   CHECKED_NUMBER("", request, limit, 100, 1, 1000));
+  return AtPath<v1::SearchFilesResponse>(
+      request, roots,
+      [=](const Call&, ops::PhoneFiles& files, const ops::Found& start) {
+        return ops::SearchFiles(files, start, request, limit);
+      });
+}
+
+absl::StatusOr<Plan<v1::WriteFileResponse>> PlanFiles(
+    const v1::WriteFileRequest& request, const ops::Roots& roots) {
+  const auto kept = std::make_shared<const v1::WriteFileRequest>(
+      request);  // Plans are copied.
+  return AtPath<v1::WriteFileResponse>(
+      request, roots,
+      [kept](const Call& call, ops::PhoneFiles& files,
+             const ops::Found& target) {
+        return Replace<v1::WriteFileResponse>(
+            call, files, target,
+            AllAtOnce(kept->content(), ExpectedHash(*kept)), "wrote");
+      });
+}
+
+absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
+    const v1::EditFileRequest& request, const ops::Roots& roots) {
+  RETURN_IF_ERROR(roots.RequireAny());
+  if (request.old_text().empty())
+    return InvalidField("old_text", "is required");
+  const auto edit = std::make_shared<const v1::EditFileRequest>(request);
+  return AtPath<v1::EditFileResponse>(
+      request, roots,
+      [edit](const Call& call, ops::PhoneFiles& files,
+             const ops::Found& file) -> absl::StatusOr<v1::EditFileResponse> {
+        ASSIGN_OR_RETURN(const std::string before,
+                         ReadForChange(files, file, ExpectedHash(*edit)));
+        const std::string& old_text = edit->old_text();
+        std::string after;
+        size_t count = 0;
+        size_t copied = 0;
+        // An overlapping one counts against "once", since either could be
+        // meant.
+        for (const char* at = before.data(); count < 2 || edit->replace_all();
+             ++count) {
+          at = static_cast<const char*>(
+              memmem(at, before.data() + before.size() - at, old_text.data(),
+                     old_text.size()));
+          if (at == nullptr) break;
+          after
+              .append(before, copied,
+                      std::max<ptrdiff_t>(at - before.data() - copied, 0))
+              .append(edit->new_text());
+          if (after.size() > 2 * ops::PhoneFiles::kLargestInMemory)
+            return Error(v1::REASON_TOO_LARGE,
+                         "the edited file would be over 32 MiB");
+          copied = at - before.data() + old_text.size();
+          at += edit->replace_all() ? old_text.size() : 1;
+        }
+        if (count == 0)
+          return InvalidField(
+              "old_text", "does not occur in the file; nothing was written");
+        if (count > 1 && !edit->replace_all()) {
+          return InvalidField("old_text",
+                              "occurs more than once; nothing was written")
+              .Remedy("Add the text around it, or set replace_all.");
+        }
+        ASSIGN_OR_RETURN(
+            auto response,
+            Replace<v1::EditFileResponse>(
+                call, files, file,
+                AllAtOnce(after.append(before, copied), Sha256Hex(before)),
+                "edited"));
+        response.set_replacement_count(count);
+        return response;
+      });
+}
+
+absl::StatusOr<Plan<v1::PatchFileResponse>> PlanFiles(
+    const v1::PatchFileRequest& request, const ops::Roots& roots) {
+  RETURN_IF_ERROR(roots.RequireAny());
+  if (request.diff().size() > 1 << 20)
+    return InvalidField("diff", "is over 1 MiB");
+  ASSIGN_OR_RETURN(ops::UnifiedDiff parsed,
+                   ops::UnifiedDiff::Parse(request.diff()));
+  return AtPath<v1::PatchFileResponse>(
+      request, roots,
+      [diff = std::make_shared<ops::UnifiedDiff>(std::move(parsed)),
+       expected = ExpectedHash(request)](
+          const Call& call, ops::PhoneFiles& files,
+          const ops::Found& file) -> absl::StatusOr<v1::PatchFileResponse> {
+        const bool is_new = !file.stat && diff->creates();
+        ASSIGN_OR_RETURN(const std::string before,
+                         is_new ? "" : ReadForChange(files, file, expected));
+        ASSIGN_OR_RETURN(std::string after, diff->Apply(before));
+        return Replace<v1::PatchFileResponse>(
+            call, files, file,
+            AllAtOnce(std::move(after),
+                      is_new ? expected.value_or("") : Sha256Hex(before)),
+            "patched");
+      });
+}
+
+absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
+    const v1::DownloadFileRequest& request, const ops::Roots& roots,
+    std::shared_ptr<DownloadFeed> feed) {
+  const auto send =
+      [feed](
+          const Call&, ops::PhoneFiles& files,
+          const ops::Found& file) -> absl::StatusOr<v1::DownloadFileResponse> {
+    constexpr size_t kPiece = 256 << 10;
+    RETURN_IF_ERROR(file.RequireFile());
+    v1::DownloadFileResponse message;
+    *message.mutable_file() = file.Info();
+    absl::Status taken;
+    RETURN_IF_ERROR(files.Read(file, [&](absl::string_view piece) {
+      absl::StrAppend(message.mutable_content(), piece);
+      if (message.content().size() < kPiece) return true;
+      feed->Push(message);
+      message.Clear();
+      taken =
+          AwaitCaller<std::monostate>(files.link().deadline, [&](auto emptied) {
+            feed->WhenEmpty(emptied);
+          }).status();
+      if (feed->closed())
+        taken = Error(v1::REASON_CANCELLED, "the caller has gone");
+      return taken.ok();
+    }));
+    RETURN_IF_ERROR(taken);
+    feed->Push(message);
+    ASSIGN_OR_RETURN(const auto now, files.Stat(file.path));
+    // One that only grew, as a log does, was read whole as it was at some
+    // moment.
+    if (now != file.stat && (!now || now->size <= file.stat->size))
+      return Error(v1::REASON_CONFLICT, Quoted(file.shown, 200),
+                   " changed while it was read");
+    return v1::DownloadFileResponse();
+  };
+  return AtPath<v1::DownloadFileResponse>(
+      request, roots, send, kTransferTimeout,
+      [feed](const absl::Status& why) { feed->Close(why); });
+}
+
+absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
+    const v1::UploadFileRequest& first, const ops::Roots& roots,
+    std::shared_ptr<UploadFeed> rest) {
+  if (!first.idempotency_key().empty() && first.sha256().empty() &&
+      !first.last())
+    return InvalidField("sha256", "is required with an idempotency_key");
+  const auto receive =
+      [rest, kept = std::make_shared<const v1::UploadFileRequest>(first)](
+          const Call& call, ops::PhoneFiles& files, const ops::Found& target) {
+        return Replace<v1::UploadFileResponse>(
+            call, files, target,
+            {UploadReader(*kept, *rest, files.link().deadline),
+             ExpectedHash(*kept), kept->sha256()},
+            "wrote");
+      };
+  return AtPath<v1::UploadFileResponse>(
+      first, roots, receive, kTransferTimeout,
+      [rest](const absl::Status& why) { rest->Close(why); });
+}
+
+}  // namespace uiwire

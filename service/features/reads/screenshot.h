@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "service/calls/call.h"
+
+namespace uiwire {
+
+absl::StatusOr<Plan<v1::ScreenshotResponse>> PlanScreenshot(
+    const v1::ScreenshotRequest& request, const std::string& path);
+
+}  // namespace uiwire

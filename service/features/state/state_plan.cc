@@ -1,0 +1,31 @@
+#include "service/features/state/state_plan.h"
+
+#include "service/features/state/read_state.h"
+#include "service/calls/shell_call.h"
+#include "service/base/validation.h"
+
+namespace uiwire {
+
+absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
+    const v1::ReadStateRequest& request) {
+  std::set<int> sections(request.sections().begin(), request.sections().end());
+  if (sections.contains(v1::STATE_SECTION_UNSPECIFIED))
+    return InvalidField("sections", "holds STATE_SECTION_UNSPECIFIED");
+  for (int section = v1::STATE_SECTION_BATTERY;
+       request.sections().empty() && section <= v1::StateSection_MAX; ++section)
+    sections.insert(section);
+  ASSIGN_OR_RETURN(
+      const Duration timeout,
+      CHECKED_DURATION("", request, timeout, {10s, kOverZero, 120s}));
+  return PlanErrand<v1::ReadStateResponse>(
+      Lane::Chore::kState, timeout,
+      [sections](const Call& call, const ops::Link& link)
+          -> absl::StatusOr<v1::ReadStateResponse> {
+        ASSIGN_OR_RETURN(v1::ReadStateResponse state,
+                         ops::ReadState(link, sections));
+        RETURN_IF_ERROR(call.task->stopped());
+        return state;
+      });
+}
+
+}  // namespace uiwire

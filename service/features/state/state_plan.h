@@ -1,0 +1,11 @@
+#pragma once
+
+#include "service/calls/call.h"
+#include "uiwire/v1/state.pb.h"
+
+namespace uiwire {
+
+absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
+    const v1::ReadStateRequest& request);
+
+}  // namespace uiwire

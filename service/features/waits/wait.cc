@@ -1,0 +1,286 @@
+#include "service/features/waits/wait.h"
+
+#include <optional>
+
+#include "absl/strings/str_join.h"
+#include "service/query/near_miss.h"
+#include "service/query/screen_map.h"
+#include "service/screen/system_screens.h"
+#include "service/calls/poll.h"
+#include "service/base/validation.h"
+#include "service/tasks/wait_log.h"
+
+namespace uiwire {
+namespace {
+
+constexpr Duration kFastestPoll = 100ms;
+constexpr Duration kSlowestAdaptivePoll = 1s;
+// A device that stays away longer than this is not just being replugged.
+constexpr Duration kLongestShortDisconnect = 15s;
+
+struct WaitOptions {
+  std::vector<std::pair<std::string, Expectation>> until;  // With sharing keys.
+  Duration timeout{};
+  Duration poll_interval{};  // Zero adapts.
+  Duration progress_interval{};
+  bool slow = false;
+};
+
+using Observations = std::vector<std::shared_ptr<const Observation>>;
+
+class Wait final : public Poll<v1::WaitResult> {
+ public:
+  Wait(const Call& call, Done<v1::WaitResult> done, const WaitOptions& options)
+      : Poll(call, std::move(done), &call.runtime->PoolFor(options.slow)),
+        deadline_(call.DeadlineAfter(options.timeout)),
+        poll_interval_(options.poll_interval),
+        progress_interval_(options.progress_interval) {
+    for (const auto& [key, expectation] : options.until) {
+      until_.push_back(call.lane->Share(key, expectation));
+    }
+  }
+
+  void Start() {
+    // Waits that arrive in a crowd join one capture, not one each.
+    Poll::Start(
+        deadline_,
+        {.not_before = call().started,
+         .patience = std::min(kFastestPoll, (deadline_ - call().started) / 4)});
+  }
+
+ private:
+  void Look(const CapturePtr& capture) override {
+    ++polls_;
+    if (!capture->screen.ok()) return LookAtFailure(*capture);
+    disconnected_since_.reset();
+    const ScenePtr scene = call().lane->SceneOf(*capture);
+    const Observations seen = Observe(scene, *capture);
+
+    std::string observed = seen[0]->observed;
+    for (size_t i = 1; i < seen.size(); ++i) {
+      absl::StrAppend(&observed, " | ", seen[i]->observed);
+    }
+    std::unique_lock lock(mutex_);
+    scene_ = scene;
+    seen_ = seen;
+    failure_ = absl::OkStatus();
+    lock.unlock();
+    Record(*capture, observed, seen[0]->match_count);
+
+    for (size_t i = 0; i < seen.size(); ++i) {
+      if (seen[i]->holds) return Finish(Result(i, *seen[i], *scene, *capture));
+    }
+    for (const auto& observation : seen) {
+      if (observation->hopeless) return Finish(observation->obstacle);
+    }
+    Again(*capture, NextDue(*capture));
+  }
+
+  void LookAtFailure(const Capture& capture) {
+    const absl::Status& failure = capture.screen.status();
+    const v1::Reason reason = ReasonOf(failure);
+    if (reason != v1::REASON_DEVICE_OFFLINE &&
+        reason != v1::REASON_ADB_UNAVAILABLE) {
+      disconnected_since_.reset();
+    } else if (!disconnected_since_) {
+      disconnected_since_ = capture.ended;
+    }
+    if (!IsRetryable(failure) ||
+        capture.ended - disconnected_since_.value_or(capture.ended) >
+            kLongestShortDisconnect) {
+      return Finish(failure);
+    }
+    unchanged_ = nullptr;
+    std::unique_lock lock(mutex_);
+    failure_ = failure;
+    lock.unlock();
+    Record(capture, "unreadable: " + OneLine(failure.message(), 160), 0);
+    Again(capture, NextDue(capture));
+  }
+
+  Observations Observe(const ScenePtr& scene, const Capture& capture) {
+    const bool same =
+        unchanged_ != nullptr && ShowSameApps(*unchanged_, scene->screen());
+    const bool changed = unchanged_ != nullptr && !same;
+    if (!same) unchanged_since_ = capture.ended;
+    unchanged_ = capture.readable() ? *capture.screen : nullptr;
+    Observations seen;
+    for (const auto& shared : until_) {
+      const Expectation& expectation = shared->expectation();
+      if (expectation.condition() != v1::CONDITION_IDLE ||
+          !capture.readable()) {
+        seen.push_back(shared->Observe(scene));
+        continue;
+      }
+      const bool cut = scene->screen().facts().cut;
+      const bool idle =
+          !cut && capture.started - unchanged_since_ >= expectation.idle_time();
+      seen.push_back(std::make_shared<const Observation>(Observation{
+          .holds = expectation.negated() ? changed : idle,
+          .observed = changed ? "the screen changed"
+                      : cut   ? "the tree is too deep to be seen unchanged"
+                              : "the screen is unchanged",
+          .inconclusive = cut}));
+    }
+    return seen;
+  }
+
+  void Record(const Capture& capture, const std::string& observed,
+              int match_count) {
+    const Duration elapsed = Now() - call().started;
+    call().NoteSeen(observed, capture);
+    std::unique_lock lock(mutex_);
+    const bool is_new = log_.Add(elapsed, observed);
+    lock.unlock();
+    // The slack keeps polls that come at this same interval from alternating.
+    if (!is_new && capture.started - reported_ < progress_interval_ * 0.98)
+      return;
+    reported_ = capture.started;
+    v1::WaitProgress progress;
+    progress.set_poll_count(polls_);
+    *progress.mutable_elapsed() = ToProto(elapsed);
+    progress.set_match_count(match_count);
+    progress.set_observed(observed);
+    call().lane->typed()->Scrub(*progress.mutable_observed());
+    if (!capture.screen.ok()) {
+      progress.set_capture_error(
+          absl::StrCat(BareName(ReasonOf(capture.screen.status())), ": ",
+                       OneLine(capture.screen.status().message())));
+    }
+    progress.set_task_id(call().task->id());
+    call().task->Report(progress);
+  }
+
+  Instant NextDue(const Capture& capture) const {
+    if (poll_interval_ > 0s) return capture.started + poll_interval_;
+    const Duration quiet =
+        capture.started - std::max(call().started, capture.changed);
+    return capture.started +
+           std::clamp(quiet / 20, kFastestPoll, kSlowestAdaptivePoll);
+  }
+
+  v1::WaitResult Result(size_t index, const Observation& seen,
+                        const Scene& scene, const Capture& capture) const {
+    constexpr size_t kElementsReturned = 50;
+    const Expectation& expectation = until_[index]->expectation();
+    const Duration waited = Now() - call().started;
+    v1::WaitResult result;
+    result.set_serial(call().lane->serial());
+    result.set_condition(expectation.condition());
+    result.set_matched_index(index);
+    result.set_satisfied(true);
+    result.set_match_count(seen.match_count);
+    for (size_t i = 0; i < std::min(seen.elements.size(), kElementsReturned);
+         ++i) {
+      FillAddressableElement(scene, seen.elements[i], *result.add_elements());
+    }
+    *result.mutable_waited() = ToProto(waited);
+    result.set_poll_count(polls_);
+    result.set_summary(absl::StrCat("waited ", FormatSeconds(waited), " for ",
+                                    expectation.Describe()));
+    capture.FillSnapshot(*result.mutable_snapshot());
+    result.set_task_id(call().task->id());
+    return result;
+  }
+
+  absl::StatusOr<v1::WaitResult> Expired() override {
+    const std::lock_guard lock(mutex_);
+    if (scene_ == nullptr) {
+      return failure_.ok() ? NoCaptureFinished(call(), deadline_) : failure_;
+    }
+    const bool readable = failure_.ok() && scene_->screen().size() > 0;
+    std::vector<std::string> wanted;
+    std::string shown;
+    std::string field_value;
+    for (size_t i = 0; i < until_.size(); ++i) {
+      if (readable && !seen_[i]->obstacle.ok()) return seen_[i]->obstacle;
+      const Expectation& expectation = until_[i]->expectation();
+      wanted.push_back(expectation.Describe());
+      if (!seen_[i]->field_value.empty()) field_value = seen_[i]->field_value;
+      if (i < 3 && seen_[i]->match_count == 0 && expectation.selector() &&
+          expectation.condition() != v1::CONDITION_APP_IN_FRONT) {
+        absl::StrAppend(&shown, DescribeMiss(*scene_, *expectation.selector()),
+                        "; ");
+      }
+    }
+    absl::StrAppend(&shown, "the screen was ", SummarizeScreen(*scene_));
+    Error error(v1::REASON_TIMEOUT, "waited ",
+                FormatSeconds(deadline_ - call().started), " on ",
+                call().lane->serial(), " for ",
+                CutToBytes(absl::StrJoin(wanted, ", or "), 300), "\n  ",
+                absl::StrJoin(log_.Lines(), "\n  "),
+                "\n  at the last read: ", shown);
+    error.Detail("observed", shown)
+        .Detail("last_match_count", seen_[0]->match_count);
+    // Not in the message, which tasks keep.
+    if (!field_value.empty()) error.Detail("field_value", field_value);
+    if (!readable || IsLockScreen(scene_->screen())) {
+      return error.Detail("unreadable", "true")
+          .Remedy(failure_.ok() ? "Wake and unlock the phone."
+                                : Error(failure_).detail().remedy());
+    }
+    if (std::ranges::any_of(seen_, &Observation::inconclusive)) {
+      return error.Detail("unreadable", "true")
+          .Remedy("Wait for something that the captured tree does show.");
+    }
+    return error.Remedy(
+        absl::StrCat(seen_[0]->match_count == 0
+                         ? "Check the selector against what the screen showed"
+                         : "Check that the earlier steps bring this about",
+                     ", or raise the timeout if the app is just slow."));
+  }
+
+  const Instant deadline_;
+  const Duration poll_interval_;
+  const Duration progress_interval_;
+  std::vector<std::shared_ptr<SharedExpectation>> until_;
+
+  // Used only by looks.
+  int polls_ = 0;
+  Instant reported_;
+  ScreenPtr unchanged_;
+  Instant unchanged_since_;
+  std::optional<Instant> disconnected_since_;
+
+  // Shared with Expired().
+  std::mutex mutex_;
+  WaitLog log_;
+  ScenePtr scene_;  // The last that was read, and what it showed.
+  Observations seen_;
+  absl::Status failure_;  // Of the last capture.
+};
+
+}  // namespace
+
+absl::StatusOr<Plan<v1::WaitResult>> PlanWait(const v1::WaitForRequest& request,
+                                              const std::string& path) {
+  constexpr int kMostExpectations = 16;
+  if (request.until_size() < 1 || request.until_size() > kMostExpectations) {
+    return InvalidField(path + "until", "needs 1 to ", kMostExpectations,
+                        " expectations, and has ", request.until_size());
+  }
+  WaitOptions options;
+  for (const v1::Expectation& proto : request.until()) {
+    ASSIGN_OR_RETURN(
+        Expectation expectation,
+        Expectation::Compile(
+            proto, absl::StrCat(path, "until[", options.until.size(), "]")));
+    options.slow |= expectation.slow();
+    options.until.emplace_back(proto.SerializeAsString(),
+                               std::move(expectation));
+  }
+  ASSIGN_OR_RETURN(options.timeout, CHECKED_DURATION(path, request, timeout,
+                                                     {10s, kOverZero, 120s}));
+  ASSIGN_OR_RETURN(
+      options.poll_interval,
+      CHECKED_DURATION(path, request, poll_interval, {0s, kFastestPoll, 30s}));
+  ASSIGN_OR_RETURN(
+      options.progress_interval,
+      CHECKED_DURATION(path, request, progress_interval, {1s, 0s, 120s}));
+  return [options = std::move(options)](const Call& call,
+                                        Done<v1::WaitResult> done) {
+    std::make_shared<Wait>(call, std::move(done), options)->Start();
+  };
+}
+
+}  // namespace uiwire

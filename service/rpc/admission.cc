@@ -1,0 +1,132 @@
+#include "service/rpc/admission.h"
+
+#include "service/engine/methods.h"
+#include "service/rpc/status.h"
+#include "service/base/validation.h"
+
+namespace uiwire {
+
+Reception::Reception(Authenticator& authenticator, Metrics& metrics,
+                     size_t max_open_calls, size_t max_request_bytes)
+    : authenticator_(authenticator),
+      metrics_(metrics),
+      calls_(max_open_calls, "open calls (--max_open_calls)"),
+      request_bytes_(max_request_bytes,
+                     "bytes of open requests (--max_request_bytes)") {}
+
+void Reception::Recheck() {
+  std::vector<TaskPtr> revoked;
+  std::unique_lock lock(mutex_);
+  for (const Visit* visit : named_visits_) {
+    // The node that a call came through answers for its caller.
+    if (!visit->task_->identity()->via_node.empty()) continue;
+    const absl::StatusOr<IdentityPtr> now =
+        authenticator_.Identify(visit->context_);
+    if (!now.ok() || **now != **visit->identity_)
+      revoked.push_back(visit->task_);
+  }
+  lock.unlock();
+  for (const TaskPtr& task : revoked) {
+    task->Stop(
+        Error(v1::REASON_UNAUTHENTICATED,
+              "the caller's grant was changed or withdrawn during the call"));
+  }
+}
+
+void Reception::AuditRefusal(const LogFields& fields) {
+  constexpr int kMostEachSecond = 100;
+  std::unique_lock lock(mutex_);
+  if (Now() > refusals_since_ + 1s) {
+    refusals_since_ = Now();
+    refusals_ = 0;
+  }
+  const int count = ++refusals_;
+  lock.unlock();
+  if (count <= kMostEachSecond) LogAudit("refused", fields);
+  if (count == kMostEachSecond + 1)
+    LogWarning("further refusals in this second are only counted");
+}
+
+Visit::Visit(Reception& reception, grpc::CallbackServerContext& context,
+             const google::protobuf::Descriptor& request_type,
+             Task::ProgressListener on_progress)
+    : reception_(reception),
+      context_(context),
+      method_(MethodOf(request_type)),
+      identity_(reception.authenticator_.Identify(context)),
+      task_(std::make_shared<Task>(std::move(on_progress),
+                                   identity_.value_or(Anyone()),
+                                   context.deadline())) {
+  reception_.metrics_.CallBegan(method_);
+  if (task_->identity()->name.empty()) return;
+  const std::lock_guard lock(reception_.mutex_);
+  reception_.named_visits_.insert(this);
+}
+
+absl::Status Visit::Enter() {
+  RETURN_IF_ERROR(identity_.status());
+  if (!place_) {
+    ASSIGN_OR_RETURN(place_, reception_.calls_.Take((*identity_)->account()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Visit::Admit(const google::protobuf::Message& request) {
+  RETURN_IF_ERROR(Enter());
+  const Identity& identity = **identity_;
+  const v1::Risk risk = RiskOf(method_, request);
+  // An RPC whose class varies only acts through tasks, which have their own
+  // lines.
+  const auto* dry_run = request.GetDescriptor()->FindFieldByName("dry_run");
+  if (risk > v1::RISK_READ && !method_.options().HasExtension(v1::least_risk) &&
+      (dry_run == nullptr ||
+       !request.GetReflection()->GetBool(request, dry_run))) {
+    audited_ = {{"device", StringField(request, "serial")}};
+    for (const char* field : {"owner", "path", "command", "template_id"})
+      audited_->emplace_back(field, StringField(request, field));
+  }
+  RETURN_IF_ERROR(
+      identity.Require(risk, absl::StrCat("this ", method_.name())));
+
+  // Smaller ones are bounded well enough by their number.
+  if (const size_t size = request.ByteSizeLong(); size > 2048) {
+    ASSIGN_OR_RETURN(bytes_,
+                     reception_.request_bytes_.Take(identity.account(), size));
+  }
+  return RefuseUnknown(request);
+}
+
+void Visit::Cancel() const {
+  task_->Stop(Error(v1::REASON_CANCELLED,
+                    "the caller cancelled, or its deadline passed"));
+}
+
+void Visit::Audit(const absl::Status& outcome) {
+  const v1::Reason reason = ReasonOf(outcome);
+  const bool refused =
+      reason == v1::REASON_FORBIDDEN || reason == v1::REASON_UNAUTHENTICATED;
+  if (!refused && !audited_) return;
+  LogFields fields = {{"caller", task_->identity()->name},
+                      {"peer", context_.peer()},
+                      {"via_node", task_->identity()->via_node},
+                      {"method", std::string(method_.name())}};
+  if (audited_) fields.insert(fields.end(), audited_->begin(), audited_->end());
+  fields.emplace_back("outcome", OutcomeName(outcome));
+  if (!refused) return LogAudit("call", fields);
+  fields.emplace_back("cause", outcome.message());
+  reception_.AuditRefusal(fields);
+}
+
+grpc::Status Visit::End(const absl::Status& outcome) {
+  if (!task_->identity()->name.empty()) {
+    const std::lock_guard lock(reception_.mutex_);
+    reception_.named_visits_.erase(this);
+  }
+  place_.reset();
+  bytes_.reset();
+  reception_.metrics_.CallEnded(method_, outcome, Now() - task_->arrived());
+  Audit(outcome);
+  return ToGrpcStatus(outcome, context_);
+}
+
+}  // namespace uiwire

@@ -1,0 +1,4 @@
+uiwire_library(uiwire_storage
+  SOURCES database.cc journal.cc key_table.cc
+  PUBLIC uiwire_base uiwire_adb
+  PRIVATE SQLite::SQLite3 OpenSSL::Crypto)

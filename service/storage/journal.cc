@@ -1,0 +1,187 @@
+#include "service/storage/journal.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "service/base/error.h"
+#include "service/base/log.h"
+#include "service/base/random.h"
+
+namespace uiwire {
+namespace {
+
+constexpr int64_t kApplicationId = 0x75697772;  // "uiwr"
+
+// Entry N takes a database from version N to N + 1. Add to the end; never edit.
+constexpr const char* kMigrations[] = {
+    R"(CREATE TABLE keys (
+         caller BLOB NOT NULL, key BLOB NOT NULL, hash BLOB NOT NULL,
+         task_id BLOB NOT NULL, created INTEGER NOT NULL,
+         state INTEGER NOT NULL,  -- 0 unfinished, 1 a response, 2 a StatusDetails
+         outcome BLOB NOT NULL, PRIMARY KEY (caller, key));
+       CREATE INDEX keys_by_age ON keys (created);
+       CREATE INDEX keys_unfinished ON keys (task_id) WHERE state = 0;
+       CREATE TABLE leases (
+         device BLOB PRIMARY KEY, id BLOB NOT NULL, ttl_ms INTEGER NOT NULL,
+         lease BLOB NOT NULL);  -- a Lease
+       CREATE TABLE tasks (
+         sequence INTEGER PRIMARY KEY, keyed INTEGER NOT NULL,
+         info BLOB NOT NULL);  -- a TaskInfo)",
+};
+constexpr int64_t kSchemaVersion = std::size(kMigrations);
+
+// Read-only, so that a file that is refused is not so much as checkpointed.
+absl::StatusOr<int64_t> InspectVersion(const std::string& path) {
+  if (!std::filesystem::exists(path)) return 0;
+  ASSIGN_OR_RETURN(Database database, Database::Open(path, /*read_only=*/true));
+  ASSIGN_OR_RETURN(const int64_t version,
+                   database.Number("PRAGMA user_version"));
+  if (version > kSchemaVersion) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("it is from a newer version of uiwire (schema ", version,
+                     "; this one knows ", kSchemaVersion, ")"));
+  }
+  ASSIGN_OR_RETURN(const int64_t owner,
+                   database.Number("PRAGMA application_id"));
+  ASSIGN_OR_RETURN(const int64_t objects,
+                   database.Number("SELECT count(*) FROM sqlite_master"));
+  if (version < 0 ||
+      (owner != kApplicationId && (objects > 0 || version > 0))) {
+    return absl::FailedPreconditionError("it is not a uiwire database");
+  }
+  std::string verdict;
+  RETURN_IF_ERROR(
+      database.Run("PRAGMA quick_check(1)", {},
+                   [&](const Database::Row& row) { verdict = row.Bytes(0); }));
+  if (verdict != "ok") return absl::DataLossError(verdict);
+  return version;
+}
+
+absl::StatusOr<Database> OpenAndMigrate(const std::string& path) {
+  ASSIGN_OR_RETURN(const int64_t version, InspectVersion(path));
+  ASSIGN_OR_RETURN(Database database,
+                   Database::Open(path, /*read_only=*/false));
+  // Checkpoints sync, so they are kept rare. They run on the writer's thread.
+  std::string script =
+      "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 8000; BEGIN;";
+  for (int64_t next = version; next < kSchemaVersion; ++next) {
+    absl::StrAppend(&script, kMigrations[next], "\n;");
+  }
+  RETURN_IF_ERROR(database.RunScript(
+      absl::StrCat(script, "PRAGMA application_id = ", kApplicationId,
+                   "; PRAGMA user_version = ", kSchemaVersion, "; COMMIT")));
+  return database;
+}
+
+absl::StatusOr<std::string> ReadOrMakeSecret(const std::string& path) {
+  constexpr size_t kSecretSize = 64;
+  const adb::Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  std::string secret(kSecretSize, '\0');
+  if (read(file.get(), secret.data(), kSecretSize) == kSecretSize)
+    return secret;
+  secret = RandomHex(kSecretSize / 2);
+  if (pwrite(file.get(), secret.data(), kSecretSize, 0) == kSecretSize &&
+      fsync(file.get()) == 0) {
+    return secret;
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(
+    const std::filesystem::path& folder) {
+  std::error_code ignored;  // Opening the lock reports any failure.
+  if (std::filesystem::create_directories(folder, ignored)) {
+    std::filesystem::permissions(folder, std::filesystem::perms::owner_all,
+                                 ignored);
+  }
+  adb::Fd lock(
+      open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (lock.get() < 0 || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("cannot use the state folder ", folder.string(), ": ",
+                     errno == EWOULDBLOCK ? "another uiwired is using it"
+                                          : std::strerror(errno),
+                     ". Choose another with --state_dir."));
+  }
+  const std::string path = folder / "uiwire.db";
+  // It holds lease ids, so it is private even in a folder that is not.
+
+  close(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  absl::StatusOr<Database> writer = OpenAndMigrate(path);
+  if (!writer.ok()) {
+    const bool recognised = absl::IsFailedPrecondition(writer.status());
+    return absl::FailedPreconditionError(
+        absl::StrCat("cannot use ", path, ": ",
+                     recognised ? "" : "it is damaged or unreadable: ",
+                     writer.status().message(),
+                     ". It was left as it is. Moving it away forgets every "
+                     "key, lease and task; or "
+                     "choose another --state_dir."));
+  }
+  ASSIGN_OR_RETURN(Database reader, Database::Open(path, /*read_only=*/true));
+  ASSIGN_OR_RETURN(std::string secret, ReadOrMakeSecret(folder / "secret"));
+  return std::unique_ptr<Journal>(
+      new Journal(std::move(lock), std::move(secret), *std::move(writer),
+                  std::move(reader)));
+}
+
+Journal::Journal(adb::Fd lock, std::string secret, Database writer,
+                 Database reader)
+    : lock_(std::move(lock)),
+      secret_(std::move(secret)),
+      writer_(std::move(writer)),
+      reader_(std::move(reader)) {}
+
+void Journal::Write(std::vector<Change> changes, Safety safety,
+                    std::function<void(const absl::Status&)> done) {
+  const std::lock_guard lock(mutex_);
+  pending_.push_back({std::move(changes), safety, std::move(done)});
+  if (pending_.size() == 1) thread_.Post([this] { WriteAllPending(); });
+}
+
+absl::Status Journal::Read(const Change& query) {
+  const std::lock_guard lock(reader_mutex_);
+  return query(reader_);
+}
+
+void Journal::Flush() { thread_.Drain(Now() + 30s); }
+
+void Journal::WriteAllPending() {
+  std::unique_lock lock(mutex_);
+  const std::vector<Pending> batch = std::exchange(pending_, {});
+  lock.unlock();
+  absl::Status outcome = Transact(batch);
+  if (!outcome.ok()) {
+    writer_.RunScript("ROLLBACK").IgnoreError();
+    outcome = Error(outcome).Prefix("the service cannot write its state: ");
+  }
+  if (std::exchange(failing_, !outcome.ok()) != !outcome.ok()) {
+    outcome.ok() ? LogInfo("the state can be written again")
+                 : LogWarning("the state cannot be written",
+                              {{"cause", std::string(outcome.message())}});
+  }
+  for (const Pending& pending : batch) {
+    if (pending.done) pending.done(outcome);
+  }
+}
+
+absl::Status Journal::Transact(const std::vector<Pending>& batch) {
+  const bool syncs = std::ranges::count(batch, Safety::kSurvivesPowerLoss,
+                                        &Pending::safety) > 0;
+  RETURN_IF_ERROR(writer_.RunScript(
+      absl::StrCat("PRAGMA synchronous = ", syncs ? "FULL" : "NORMAL",
+                   "; BEGIN IMMEDIATE")));
+  for (const Pending& pending : batch) {
+    for (const Change& change : pending.changes)
+      RETURN_IF_ERROR(change(writer_));
+  }
+  return writer_.RunScript("COMMIT");
+}
+
+}  // namespace uiwire

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "adb/socket.h"
+#include "service/base/thread_pool.h"
+#include "service/storage/database.h"
+
+namespace uiwire {
+
+// The state folder: keys, leases and tasks, in SQLite. One thread writes, and
+// whatever is waiting shares a transaction, and so a disk sync.
+// Threads: any.
+class Journal {
+ public:
+  using Change = std::function<absl::Status(Database&)>;
+
+  enum class Safety {
+    kSurvivesCrash,      // Handed to the kernel, with no sync.
+    kSurvivesPowerLoss,  // One sync.
+  };
+
+  // Refuses, leaving the files as they were, a folder that another service is
+  // using and a database that is damaged, foreign or from a newer version.
+  static absl::StatusOr<std::unique_ptr<Journal>> Open(
+      const std::filesystem::path& folder);
+
+  // Applies all of `changes` or none, in order of call. `done`, which may be
+  // null, then runs on the writer's thread.
+  void Write(std::vector<Change> changes, Safety safety,
+             std::function<void(const absl::Status&)> done = nullptr);
+
+  // Sees every write that is done, and does not wait for one under way.
+  absl::Status Read(const Change& query);
+
+  // Waits for the writes that have been asked for.
+  void Flush();
+
+  // For hashing requests. It is kept out of the database, so that a copy of
+  // that cannot be used to guess what was typed.
+  const std::string& secret() const { return secret_; }
+
+ private:
+  struct Pending {
+    std::vector<Change> changes;
+    Safety safety;
+    std::function<void(const absl::Status&)> done;
+  };
+
+  Journal(adb::Fd lock, std::string secret, Database writer, Database reader);
+  void WriteAllPending();
+  absl::Status Transact(const std::vector<Pending>& batch);
+
+  const adb::Fd lock_;
+  const std::string secret_;
+  Database writer_;
+  std::mutex reader_mutex_;
+  Database reader_;
+  std::mutex mutex_;
+  std::vector<Pending> pending_;
+  bool failing_ = false;  // Only the writer uses this.
+  ThreadPool thread_{{.name = "journal"}};
+};
+
+// Microseconds since 1970, as the database keeps times.
+inline int64_t ToMicros(WallTime time) {
+  return time.time_since_epoch() / std::chrono::microseconds(1);
+}
+
+}  // namespace uiwire

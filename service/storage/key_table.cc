@@ -1,0 +1,226 @@
+#include "service/storage/key_table.h"
+
+#include <openssl/hmac.h>
+
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "service/base/error.h"
+
+namespace uiwire {
+namespace {
+
+enum KeyState : int64_t { kUnfinished, kSucceeded, kFailed };
+
+const std::string& OwnerOf(const TaskPtr& task) {
+  return task->identity()->name;
+}
+
+int64_t OldestLiveKey() {
+  return ToMicros(std::chrono::system_clock::now() - KeyTable::kLife);
+}
+
+absl::Status Store(Database& database, const KeyTable::Run& run, KeyState state,
+                   absl::string_view outcome) {
+  return database.Run(
+      "INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?)",
+      {OwnerOf(run.task), run.key, run.hash, run.task->id(),
+       ToMicros(std::chrono::system_clock::now()), state, outcome});
+}
+
+absl::Status KeyConflict() {
+  return Error(v1::REASON_IDEMPOTENCY_CONFLICT,
+               "this idempotency_key was used for another request");
+}
+
+}  // namespace
+
+absl::Status Replayed(const absl::Status& failure) {
+  Error error(failure);
+  error.detail().set_replayed(true);
+  return error;
+}
+
+absl::Status DiedAfterCommit() {
+  return Error(v1::REASON_OUTCOME_UNKNOWN,
+               "the service stopped after this task began to send input, and "
+               "before it finished")
+      .AfterInput();
+}
+
+absl::Status CheckKey(const std::string& key, bool required) {
+  if (key.size() > 256)
+    return InvalidField("idempotency_key", "is over 256 bytes");
+  if (!key.empty() || !required) return absl::OkStatus();
+  return InvalidField(
+      "idempotency_key",
+      "is required, since the service runs with --require_idempotency_key");
+}
+
+std::string KeyTable::Hash(const google::protobuf::Message& request) const {
+  std::string bytes = absl::StrCat(request.GetTypeName(), "/");
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);  // Labels are a map.
+    request.SerializeToCodedStream(&stream);
+  }
+  unsigned char digest[EVP_MAX_MD_SIZE];
+  unsigned int size = 0;
+  HMAC(EVP_sha256(), journal_.secret().data(), journal_.secret().size(),
+       reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+       digest, &size);
+  return {digest, digest + size};
+}
+
+void KeyTable::Admit(Claim claim) {
+  if (!admissions_.Post([this, claim] { Decide(claim); })) {
+    claim.on_replay(
+        Error(v1::REASON_OVERLOADED,
+              "too many calls are waiting for their keys to be looked up"));
+  }
+}
+
+void KeyTable::Decide(const Claim& claim) {
+  std::unique_lock lock(mutex_);
+  if (claim.on_absent) {
+    const bool is_under_way =
+        live_.contains(std::pair(OwnerOf(claim.caller), claim.key));
+    lock.unlock();
+    if (!ReplayFromDisk(claim)) claim.on_absent(is_under_way);
+    return;
+  }
+  if (const auto live = live_.find(std::pair(OwnerOf(claim.caller), claim.key));
+      live != live_.end()) {
+    const RunPtr run = live->second;
+    const auto unsaved = run->unsaved_outcome;
+    // Its callers have all gone, and their cancellation is not this one's
+    // answer.
+    if (claim.needs_a_caller && !unsaved && !run->task->stopped().ok()) {
+      return run->joined.push_back(
+          [this, claim](const absl::StatusOr<std::string>&) { Admit(claim); });
+    }
+    const bool joins = run->hash == claim.hash && !claim.on_known && !unsaved;
+    if (joins) run->joined.push_back(claim.on_replay);
+    lock.unlock();
+    if (joins) return CountCaller(claim, run);
+    if (run->hash != claim.hash) return claim.on_replay(KeyConflict());
+    if (claim.on_known) return claim.on_known(run->task->id());
+    return claim.on_replay(*unsaved);
+  }
+  lock.unlock();
+  // A run leaves memory only after it is on disk, and only this thread adds
+  // one.
+  if (ReplayFromDisk(claim)) return;
+  const auto run = std::make_shared<Run>();
+  run->key = claim.key;
+  run->hash = claim.hash;
+  run->task = claim.caller->Detached();
+  lock.lock();
+  live_[std::pair(OwnerOf(claim.caller), claim.key)] = run;
+  lock.unlock();
+  CountCaller(claim, run);
+  claim.on_first(run);
+}
+
+void KeyTable::CountCaller(const Claim& claim, const RunPtr& run) {
+  if (!claim.needs_a_caller) return;
+  std::unique_lock lock(mutex_);
+  ++run->callers;
+  lock.unlock();
+  claim.caller->OnStop(
+      [this, weak = std::weak_ptr(run)](const absl::Status& why) {
+        const RunPtr left = weak.lock();
+        std::unique_lock counting(mutex_);
+        if (left == nullptr || --left->callers > 0) return;
+        counting.unlock();
+        left->task->Stop(why);
+      });
+}
+
+bool KeyTable::ReplayFromDisk(const Claim& claim) {
+  struct Stored {
+    std::string hash, task_id, outcome;
+    int64_t state;
+  };
+  std::optional<Stored> stored;
+  const absl::Status read = journal_.Read([&](Database& database) {
+    return database.Run(
+        "SELECT hash, task_id, outcome, state FROM keys WHERE caller = ? AND "
+        "key = ? AND created > ?",
+        {OwnerOf(claim.caller), claim.key, OldestLiveKey()},
+        [&](const Database::Row& row) {
+          stored = {row.Bytes(0), row.Bytes(1), row.Bytes(2), row.Number(3)};
+        });
+  });
+  if (!read.ok()) {
+    claim.on_replay(Error(read).Prefix("the service cannot read its keys: "));
+  } else if (!stored) {
+    return false;
+  } else if (stored->hash != claim.hash) {
+    claim.on_replay(KeyConflict());
+  } else if (stored->state == kUnfinished) {
+    Error error(Replayed(DiedAfterCommit()));
+    error.detail().set_task_id(stored->task_id);
+    claim.on_replay(error);
+  } else if (claim.on_known) {
+    claim.on_known(stored->task_id);
+  } else if (stored->state == kSucceeded) {
+    claim.on_replay(stored->outcome);
+  } else {
+    v1::StatusDetails failure;
+    failure.ParseFromString(stored->outcome);
+    claim.on_replay(Replayed(FromStatusDetails(failure)));
+  }
+  return true;
+}
+
+void KeyTable::Commit(const RunPtr& run,
+                      std::function<void(const absl::Status&)> done) {
+  journal_.Write({[run](Database& database) {
+                   return Store(database, *run, kUnfinished, "");
+                 }},
+                 Journal::Safety::kSurvivesPowerLoss, std::move(done));
+}
+
+Journal::Change KeyTable::Settle(
+    const RunPtr& run,
+    std::optional<absl::StatusOr<std::string>> outcome) const {
+  return [run, outcome = std::move(outcome)](Database& database) {
+    if (!outcome)
+      return database.Run("DELETE FROM keys WHERE caller = ? AND key = ?",
+                          {OwnerOf(run->task), run->key});
+    if (outcome->ok()) return Store(database, *run, kSucceeded, **outcome);
+    return Store(database, *run, kFailed,
+                 ToStatusDetails(outcome->status()).SerializeAsString());
+  };
+}
+
+void KeyTable::Finish(const RunPtr& run,
+                      const absl::StatusOr<std::string>& outcome,
+                      bool keep_in_memory) {
+  const absl::StatusOr<std::string> again =
+      outcome.ok() ? outcome : Replayed(outcome.status());
+  std::unique_lock lock(mutex_);
+  if (keep_in_memory) {
+    run->unsaved_outcome = again;
+  } else {
+    live_.erase(std::pair(OwnerOf(run->task), run->key));
+  }
+  const std::vector<Done<std::string>> joined = std::exchange(run->joined, {});
+  lock.unlock();
+  for (const Done<std::string>& done : joined) done(again);
+}
+
+void KeyTable::ForgetOldKeys() {
+  journal_.Write({[](Database& database) {
+                   return database.Run("DELETE FROM keys WHERE created <= ?",
+                                       {OldestLiveKey()});
+                 }},
+                 Journal::Safety::kSurvivesCrash);
+  const std::lock_guard lock(mutex_);
+  absl::erase_if(live_, [](const auto& entry) {
+    return entry.second->task->arrived() < Now() - kLife;
+  });
+}
+
+}  // namespace uiwire

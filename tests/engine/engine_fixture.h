@@ -1,0 +1,93 @@
+#pragma once
+
+#include <future>
+
+#include "service/engine/engine.h"
+#include "tests/sim/process.h"
+#include "tests/support/fake_driver.h"
+
+namespace uiwire::test {
+
+using State = FakeDriver::State;
+
+inline std::string Showing(const std::string& text, int left = 0) {
+  return Xml(N("Button", {left, 0, left + 100, 100},
+               "clickable='true' text='" + text + "'"));
+}
+
+class EngineTest : public testing::Test {
+ protected:
+  EngineTest() {
+    EXPECT_THAT(engine_.Load(), IsOk());
+    registry_.Update(0, std::vector<adb::ListedDevice>{{"phone", "device"}});
+  }
+  ~EngineTest() override {
+    Stall(false);
+    engine_.Shutdown();
+  }
+
+  template <typename Request, typename Response, typename Desk>
+  static std::future<absl::StatusOr<Response>> StartOn(Desk& desk,
+                                                       const std::string& text,
+                                                       TaskPtr task = nullptr) {
+    const auto outcome =
+        std::make_shared<std::promise<absl::StatusOr<Response>>>();
+    auto future = outcome->get_future();
+    desk.Run(Proto<Request>(text), task ? task : std::make_shared<Task>(),
+             Done<Response>([outcome](absl::StatusOr<Response> result) {
+               outcome->set_value(std::move(result));
+             }));
+    return future;
+  }
+  template <typename Request, typename Response>
+  auto Start(const std::string& text, TaskPtr task) {
+    return StartOn<Request, Response>(engine_, text, task);
+  }
+  auto Find(const std::string& text) {
+    return Start<v1::FindRequest, v1::FindResponse>(text, nullptr);
+  }
+  auto Wait(const std::string& text, TaskPtr task = nullptr) {
+    return Start<v1::WaitForRequest, v1::WaitResult>(text, task);
+  }
+  auto Act(const std::string& text, TaskPtr task = nullptr) {
+    return Start<v1::ActRequest, v1::ActResponse>(text, task);
+  }
+  auto Batch(const std::string& text, TaskPtr task = nullptr) {
+    return Start<v1::BatchRequest, v1::BatchResponse>(text, task);
+  }
+
+  void Show(const std::string& xml) {
+    phone_->With([&](State& s) { s.xml = xml; });
+  }
+  void Stall(bool stalled) {
+    phone_->With([&](State& s) { s.stalled = stalled; });
+  }
+  int Captures() {
+    return phone_->With([](State& s) { return s.captures; });
+  }
+  size_t Inputs() {
+    return phone_->With([](State& s) { return s.inputs.size(); });
+  }
+
+  // Leaves the worker inside a capture of the current screen.
+  auto StallInCapture() {
+    Stall(true);
+    const int before = Captures();
+    auto find = Find("selector { text: 'old' }");
+    phone_->WaitUntil([&](State& s) { return s.captures > before; });
+    return find;
+  }
+
+  static constexpr char kPressBack[] = "action { press { key: 'back' } } ";
+  static constexpr char kBriefly[] = " timeout { nanos: 300000000 }";
+
+  const sim::ScratchFolder folder_;
+  const std::unique_ptr<Journal> journal_ = Must(Journal::Open(folder_.path()));
+  const std::shared_ptr<FakeDriver> phone_ = std::make_shared<FakeDriver>();
+  Registry registry_{
+      {.servers = {{"fake", 1}},
+       .make_driver = [this](const adb::Transport&) { return phone_; }}};
+  Engine engine_{registry_, *journal_, {.max_queued_actions = 16}};
+};
+
+}  // namespace uiwire::test

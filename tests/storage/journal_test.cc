@@ -1,0 +1,117 @@
+// The state folder: what it refuses, what it keeps, and what it never holds.
+
+#include <fstream>
+
+#include "tests/engine/engine_fixture.h"
+
+namespace uiwire::test {
+namespace {
+
+class StateTest : public testing::Test {
+ protected:
+  std::string DatabasePath() const { return folder_.path() / "uiwire.db"; }
+  void Alter(const std::string& sql) {
+    ASSERT_THAT(Must(Database::Open(DatabasePath(), false)).RunScript(sql),
+                IsOk());
+  }
+  void ExpectRefusalThatChangesNothing(const std::string& words) {
+    const std::string before = sim::ReadWholeFile(DatabasePath());
+    EXPECT_THAT(std::string(Journal::Open(folder_.path()).status().message()),
+                HasSubstr(words));
+    EXPECT_TRUE(sim::ReadWholeFile(DatabasePath()) == before);
+  }
+
+  const sim::ScratchFolder folder_;
+};
+
+TEST_F(StateTest, RefusesAFolderInUse) {
+  const auto first = Must(Journal::Open(folder_.path()));
+  EXPECT_THAT(std::string(Journal::Open(folder_.path()).status().message()),
+              HasSubstr("another uiwired"));
+}
+
+TEST_F(StateTest, RefusesANewerOrForeignDatabase) {
+  Alter("CREATE TABLE recipes (name)");
+  ExpectRefusalThatChangesNothing("not a uiwire database");
+  Alter("PRAGMA user_version = 99");
+  ExpectRefusalThatChangesNothing("newer version");
+}
+
+TEST_F(StateTest, RefusesADamagedDatabase) {
+  Must(Journal::Open(folder_.path()));
+  Alter("PRAGMA wal_checkpoint(TRUNCATE)");
+  std::fstream(DatabasePath(), std::ios::in | std::ios::out).seekp(4096)
+      << std::string(8192, 'x');
+  ExpectRefusalThatChangesNothing("damaged");
+  std::ofstream(DatabasePath())
+      << "this is no database, whatever its name says";
+  ExpectRefusalThatChangesNothing("damaged");
+}
+
+// This is the first stored format, and every later version must open it.
+TEST_F(StateTest, OpensADatabaseOfSchemaOne) {
+  Alter(R"(
+    PRAGMA application_id = 1969846130; PRAGMA user_version = 1;
+    CREATE TABLE keys (caller BLOB NOT NULL, key BLOB NOT NULL, hash BLOB NOT NULL, task_id BLOB NOT NULL,
+      created INTEGER NOT NULL, state INTEGER NOT NULL, outcome BLOB NOT NULL, PRIMARY KEY (caller, key));
+    CREATE INDEX keys_by_age ON keys (created);
+    CREATE INDEX keys_unfinished ON keys (task_id) WHERE state = 0;
+    CREATE TABLE leases (device BLOB PRIMARY KEY, id BLOB NOT NULL, ttl_ms INTEGER NOT NULL, lease BLOB NOT NULL);
+    CREATE TABLE tasks (sequence INTEGER PRIMARY KEY, keyed INTEGER NOT NULL, info BLOB NOT NULL);
+    -- Running batches `a` and `b`, of which `a` had committed its key.
+    INSERT INTO tasks VALUES (1, 1, x'0a016110031802'), (2, 1, x'0a016210031802');
+    INSERT INTO keys VALUES (x'', x'6b', x'00', x'61', 0, 0, x'');)");
+  const auto journal = Must(Journal::Open(folder_.path()));
+  TaskStore store(*journal, {});
+  ASSERT_THAT(store.Load(), IsOk());
+  EXPECT_EQ(Must(store.Get("a", 0)).error().reason(),
+            v1::REASON_OUTCOME_UNKNOWN);
+  EXPECT_EQ(Must(store.Get("b", 0)).error().reason(), v1::REASON_INTERRUPTED);
+}
+
+TEST_F(StateTest, AFloodOfSuccessesDoesNotPushOutAFailure) {
+  const auto journal = Must(Journal::Open(folder_.path()));
+  TaskStore store(*journal, {.bytes = 50'000});
+  const auto run = [&](const absl::Status& outcome) {
+    const auto task = std::make_shared<Task>();
+    store.End(
+        store.Begin(task, {}, std::make_shared<TypedText>(), false, false),
+        outcome);
+    return task->id();
+  };
+  const std::string failure = run(Error(v1::REASON_TIMEOUT, "last night"));
+  const std::string success = run(absl::OkStatus());
+  for (int i = 0; i < 200; ++i) run(absl::OkStatus());
+  EXPECT_EQ(Must(store.Get(failure, 0)).summary(), "last night");
+  EXPECT_THAT(store.Get(success, 0),
+              FailsWith(v1::REASON_TASK_NOT_FOUND, success));
+  for (int i = 0; i < 200; ++i) run(Error(v1::REASON_TIMEOUT, "tonight"));
+  EXPECT_THAT(store.Get(failure, 0), FailsWith(v1::REASON_TASK_NOT_FOUND, ""));
+}
+
+TEST_F(StateTest, ATaskThatNamedATextBeforeItWasTypedForgetsIt) {
+  const auto journal = Must(Journal::Open(folder_.path()));
+  TaskStore store(*journal, {});
+  const auto task = std::make_shared<Task>();
+  const auto typed = std::make_shared<TypedText>();
+  const TaskRecordPtr record =
+      store.Begin(task, Proto<v1::TaskInfo>("description: 'for hunter2'"),
+                  typed, false, false);
+  typed->Remember("hunter2");
+  store.End(record, absl::OkStatus());
+  EXPECT_EQ(Must(store.Get(task->id(), 0)).description(), "for •••");
+}
+
+TEST(TypedTextTest, HidesFieldsAndEchoesOfWhatWasTyped) {
+  TypedText typed;
+  typed.Remember("a<b & \"c\"");
+  typed.Remember("node");
+  const ScreenPtr screen = Must(Screen::Parse(typed.ScrubXml(
+      Xml(N("EditText", {}, "text='42'") +
+          N("TextView", {}, "text='Hi a&lt;b &amp; \"c\", node 42'")))));
+  EXPECT_EQ((*screen)[1].text, "");
+  EXPECT_EQ((*screen)[2].text, "Hi •••, ••• 42");
+}
+
+}  // namespace
+}  // namespace uiwire::test
