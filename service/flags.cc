@@ -51,7 +51,7 @@ ABSL_FLAG(std::string, log_format, "text",
           "The format of the log: text or json.");
 ABSL_FLAG(
     absl::Duration, keepalive,
-    absl::FromChrono(uiwire::ServerOptions().keepalive),
+    absl::FromChrono(uiwire::service::ServerOptions().keepalive),
     "Ping a quiet client after this long, and drop it after as long again.");
 ABSL_FLAG(absl::Duration, drain_timeout, absl::Seconds(20),
           "How long an action that has begun may delay a shutdown.");
@@ -70,20 +70,21 @@ ABSL_FLAG(std::string, uiautomator2_apks, "",
           "from this program.");
 ABSL_FLAG(absl::Duration, uiautomator2_idle_stop, absl::Minutes(5),
           "Stop a phone's UiAutomator2 server after this long without use.");
-ABSL_FLAG(uint32_t, max_open_calls, uiwire::ServerOptions().max_open_calls,
+ABSL_FLAG(uint32_t, max_open_calls,
+          uiwire::service::ServerOptions().max_open_calls,
           "The most calls in progress at once. One caller gets up to half.");
 ABSL_FLAG(uint32_t, max_request_bytes,
-          uiwire::ServerOptions().max_request_bytes,
+          uiwire::service::ServerOptions().max_request_bytes,
           "The most that the requests of open calls may hold. One caller gets "
           "about half.");
 ABSL_FLAG(uint32_t, max_queued_actions,
-          uiwire::EngineOptions().max_queued_actions,
+          uiwire::service::EngineOptions().max_queued_actions,
           "The most actions and batches waiting for one device. One caller "
           "gets up to half.");
-ABSL_FLAG(uint32_t, max_refs, uiwire::EngineOptions().max_refs,
+ABSL_FLAG(uint32_t, max_refs, uiwire::service::EngineOptions().max_refs,
           "The most refs remembered for one device.");
 ABSL_FLAG(uint32_t, max_watch_backlog,
-          uiwire::ServerOptions().max_watch_backlog,
+          uiwire::service::ServerOptions().max_watch_backlog,
           "The most events that a watcher may fall behind.");
 ABSL_FLAG(std::vector<std::string>, file_roots, {},
           "The folders on the phones whose files callers may use, as "
@@ -96,16 +97,16 @@ ABSL_FLAG(std::string, state_dir, "",
           "The folder for keys, leases and tasks. Unset: uiwire under "
           "XDG_STATE_HOME, or else under ~/.local/state.");
 ABSL_FLAG(absl::Duration, task_retention,
-          absl::FromChrono(uiwire::EngineOptions().retention.age),
+          absl::FromChrono(uiwire::service::EngineOptions().retention.age),
           "How long finished tasks are kept.");
 ABSL_FLAG(uint32_t, task_retention_bytes,
-          uiwire::EngineOptions().retention.bytes,
+          uiwire::service::EngineOptions().retention.bytes,
           "The most that finished tasks may take, in memory and on disk.");
 ABSL_FLAG(bool, require_idempotency_key, false,
           "Refuse actions, batches that act, file writes, commands and leases "
           "without a key.");
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Abseil's own help lists source paths and gRPC's flags, and exits with 1.
@@ -180,7 +181,7 @@ absl::Status ReadSecurityFlags(ServerOptions& server) {
           "--insecure to listen there without them.");
 }
 
-absl::Status ReadEtcdFlags(farm::Options& farm) {
+absl::Status ReadEtcdFlags(FarmOptions& farm) {
   TlsFiles tls;
   ASSIGN_OR_RETURN(tls.authority, ReadNamedFile(FLAGS_etcd_ca));
   ASSIGN_OR_RETURN(tls.certificate, ReadNamedFile(FLAGS_etcd_cert));
@@ -204,7 +205,7 @@ absl::Status ReadEtcdFlags(farm::Options& farm) {
 }
 
 absl::Status ReadFarmFlags(ServerOptions& server) {
-  farm::Options& farm = server.farm;
+  FarmOptions& farm = server.farm;
   farm = {.etcd = absl::GetFlag(FLAGS_etcd),
           .node = absl::GetFlag(FLAGS_node),
           .advertise = absl::GetFlag(FLAGS_advertise)};
@@ -254,15 +255,14 @@ absl::Status ReadServerFlags(Config& config) {
   return ReadFarmFlags(config.server);
 }
 
-absl::Status ReadPolicyFlags(ops::Policy& policy) {
-  ASSIGN_OR_RETURN(policy.roots,
-                   ops::Roots::Parse(absl::GetFlag(FLAGS_file_roots)));
+absl::Status ReadPolicyFlags(CommandPolicy& policy) {
+  ASSIGN_OR_RETURN(policy.roots, Roots::Parse(absl::GetFlag(FLAGS_file_roots)));
   policy.allow_shell = absl::GetFlag(FLAGS_allow_shell);
   ASSIGN_OR_RETURN(const std::string json,
                    ReadNamedFile(FLAGS_command_templates));
   if (json.empty()) return absl::OkStatus();
   const absl::StatusOr<v1::ListTemplatesResponse> templates =
-      ops::ParseTemplates(json);
+      ParseTemplates(json);
   if (!templates.ok())
     return BadFlag("command_templates", templates.status().message());
   policy.templates = *templates;
@@ -326,7 +326,7 @@ absl::Status ReadDriverFlags(Config& config) {
                .parent_path() /
            "share/uiwire/apks";
   }
-  ASSIGN_OR_RETURN(config.rest_after,
+  ASSIGN_OR_RETURN(config.idle_stop,
                    ReadDuration(FLAGS_uiautomator2_idle_stop));
   return absl::OkStatus();
 }
@@ -395,4 +395,4 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   return config;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,10 +7,10 @@
 #include "adb/endpoint.h"
 #include "service/base/log.h"
 #include "service/drivers/android/android_device.h"
-#include "service/rpc/server.h"
 #include "service/engine/engine.h"
+#include "service/rpc/server.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The service's command line, checked.
 struct Config {
@@ -21,7 +21,7 @@ struct Config {
   bool adb_server_is_default = false;
   std::vector<FixedDevice> fixed_devices;
   AndroidDrivers::Options android;
-  Duration rest_after{};
+  Duration idle_stop{};
   std::filesystem::path state_dir;
   EngineOptions engine;
 };
@@ -29,4 +29,4 @@ struct Config {
 // Handles --help and --version itself, and then exits.
 absl::StatusOr<Config> ParseFlags(int argc, char** argv);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

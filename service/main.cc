@@ -14,7 +14,7 @@
 #include "service/flags.h"
 #include "service/rpc/server.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // A farm needs several descriptors a phone, and the usual soft limit is 1024.
@@ -63,7 +63,7 @@ absl::Status Serve(const Config& config) {
       {.servers = config.adb_servers,
        .make_driver =
            [&](const adb::Transport& device) { return drivers.Make(device); },
-       .rest_after = config.rest_after,
+       .idle_stop = config.idle_stop,
        .usual_driver = config.android.default_driver == v1::DRIVER_UIAUTOMATOR
                            ? v1::DRIVER_UIAUTOMATOR
                            : v1::DRIVER_UIAUTOMATOR2,
@@ -92,12 +92,13 @@ absl::Status Serve(const Config& config) {
 }
 
 }  // namespace
-}  // namespace uiwire
+}  // namespace uiwire::service
 
 int main(int argc, char** argv) {
-  const absl::StatusOr<uiwire::Config> config = uiwire::ParseFlags(argc, argv);
+  const absl::StatusOr<uiwire::service::Config> config =
+      uiwire::service::ParseFlags(argc, argv);
   const absl::Status status =
-      config.ok() ? uiwire::Serve(*config) : config.status();
+      config.ok() ? uiwire::service::Serve(*config) : config.status();
   if (status.ok()) return 0;
   std::cerr << "uiwired: " << status.message() << "\n";
   return config.ok() ? 1 : 2;

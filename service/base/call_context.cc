@@ -4,17 +4,17 @@
 
 #include "service/base/node.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
-Task::Task(ProgressListener on_progress, IdentityPtr identity,
-           WallTime deadline, Instant arrived)
+CallContext::CallContext(ProgressListener on_progress, IdentityPtr identity,
+                         WallTime deadline, Instant arrived)
     : arrived_(arrived),
       deadline_(deadline),
       id_(NewId(8)),
       identity_(std::move(identity)),
       on_progress_(std::move(on_progress)) {}
 
-void Task::Stop(absl::Status why) {
+void CallContext::Stop(absl::Status why) {
   std::unique_lock lock(mutex_);
   if (!stopped_.ok()) return;
   stopped_ = why;
@@ -23,7 +23,7 @@ void Task::Stop(absl::Status why) {
   if (callback) callback(why);
 }
 
-void Task::StopBetweenActions(absl::Status why) {
+void CallContext::StopBetweenActions(absl::Status why) {
   std::unique_lock lock(mutex_);
   stop_after_action_ = why;
   if (mid_action_) return;
@@ -31,7 +31,7 @@ void Task::StopBetweenActions(absl::Status why) {
   Stop(std::move(why));
 }
 
-void Task::EndAction() {
+void CallContext::EndAction() {
   std::unique_lock lock(mutex_);
   mid_action_ = false;
   absl::Status why = stop_after_action_;
@@ -39,12 +39,12 @@ void Task::EndAction() {
   if (!why.ok()) Stop(std::move(why));
 }
 
-absl::Status Task::stopped() const {
+absl::Status CallContext::stopped() const {
   const std::lock_guard lock(mutex_);
   return stopped_;
 }
 
-void Task::OnStop(std::function<void(const absl::Status&)> callback) {
+void CallContext::OnStop(std::function<void(const absl::Status&)> callback) {
   std::unique_lock lock(mutex_);
   if (stopped_.ok()) {
     on_stop_.swap(callback);
@@ -54,7 +54,7 @@ void Task::OnStop(std::function<void(const absl::Status&)> callback) {
   callback(stopped());
 }
 
-absl::Status Task::BeginInput() {
+absl::Status CallContext::BeginInput() {
   const std::lock_guard lock(mutex_);
   if (!stopped_.ok()) return stopped_;
   if (!mid_action_ && !stop_after_action_.ok()) return stop_after_action_;
@@ -62,13 +62,13 @@ absl::Status Task::BeginInput() {
   return absl::OkStatus();
 }
 
-bool Task::input_sent() const {
+bool CallContext::input_sent() const {
   const std::lock_guard lock(mutex_);
   return input_sent_;
 }
 
-void Task::Report(const v1::WaitProgress& progress) const {
+void CallContext::Report(const v1::WaitProgress& progress) const {
   if (on_progress_) on_progress_(progress);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -10,7 +10,7 @@
 #include "service/base/identity.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Receives an outcome, exactly once, on any thread. It must not block.
 template <typename T>
@@ -18,27 +18,29 @@ using Done = std::function<void(absl::StatusOr<T>)>;
 
 // The life of one call: when it arrived, and whether it has been told to stop.
 // Threads: any.
-class Task {
+class CallContext {
  public:
   using ProgressListener = std::function<void(const v1::WaitProgress&)>;
 
-  explicit Task(ProgressListener on_progress = nullptr,
-                IdentityPtr identity = Anyone(),
-                WallTime deadline = WallTime::max(), Instant arrived = Now());
+  explicit CallContext(ProgressListener on_progress = nullptr,
+                       IdentityPtr identity = Anyone(),
+                       WallTime deadline = WallTime::max(),
+                       Instant arrived = Now());
 
-  // A task of the same caller and arrival, which can outlive this one's call.
-  std::shared_ptr<Task> Detached() const {
-    return std::make_shared<Task>(nullptr, identity_, WallTime::max(),
-                                  arrived_);
+  // A context of the same caller and arrival, which can outlive this one's
+  // call.
+  std::shared_ptr<CallContext> Detached() const {
+    return std::make_shared<CallContext>(nullptr, identity_, WallTime::max(),
+                                         arrived_);
   }
 
   const std::string& id() const { return id_; }
   Instant arrived() const { return arrived_; }
-  // The caller's own. The task is stopped then; this is for passing it on.
+  // The caller's own. The call is stopped then; this is for passing it on.
   WallTime deadline() const { return deadline_; }
   const IdentityPtr& identity() const { return identity_; }
 
-  // Asks the task to end with `why`. The first request wins.
+  // Asks the call to end with `why`. The first request wins.
   void Stop(absl::Status why);
   absl::Status stopped() const;
 
@@ -46,11 +48,11 @@ class Task {
   void StopBetweenActions(absl::Status why);
   void EndAction();
 
-  // Sets the one callback for whatever the task is now waiting on. It runs at
-  // once if the task has already been stopped.
+  // Sets the one callback for whatever the call is now waiting on. It runs at
+  // once if the call has already been stopped.
   void OnStop(std::function<void(const absl::Status&)> callback);
 
-  // Fails if the task was stopped; otherwise records that input is leaving.
+  // Fails if the call was stopped; otherwise records that input is leaving.
   absl::Status BeginInput();
   bool input_sent() const;
 
@@ -70,6 +72,6 @@ class Task {
   absl::Status stop_after_action_;
 };
 
-using TaskPtr = std::shared_ptr<Task>;
+using CallContextPtr = std::shared_ptr<CallContext>;
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 template <typename Message>
@@ -46,4 +46,4 @@ std::string FormatSeconds(Duration duration) {
   return absl::StrCat(shown / 1e3, "s");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "google/protobuf/duration.pb.h"
 #include "google/protobuf/timestamp.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Deadlines use the steady clock, so that setting the date moves none.
 using Clock = std::chrono::steady_clock;
@@ -33,4 +33,4 @@ inline int64_t ToMillis(Duration duration) {
   return std::chrono::ceil<std::chrono::milliseconds>(duration).count();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 
 #include "absl/strings/escaping.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   EVP_DigestInit(static_cast<EVP_MD_CTX*>(context_.get()), EVP_sha256());
@@ -28,4 +28,4 @@ std::string Sha256Hex(absl::string_view bytes) {
   return digest.Finish();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // SHA-256 of bytes that come in pieces.
 class Sha256 {
@@ -23,4 +23,4 @@ class Sha256 {
 
 std::string Sha256Hex(absl::string_view bytes);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "absl/strings/strip.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 using Code = absl::StatusCode;
@@ -190,4 +190,4 @@ std::string BareName(v1::Reason reason) {
   return std::string(absl::StripPrefix(v1::Reason_Name(reason), "REASON_"));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

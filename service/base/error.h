@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "uiwire/v1/error.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Builds an absl::Status that carries a v1::ErrorDetail. The reason decides the
 // code, and the defaults for `retryable` and the remedy.
@@ -67,7 +67,7 @@ std::string BareName(v1::Reason reason);
 // "OK", or the bare name of its reason.
 std::string OutcomeName(const absl::Status& status);
 
-}  // namespace uiwire
+}  // namespace uiwire::service
 
 #define RETURN_IF_ERROR(expression)                                         \
   do {                                                                      \

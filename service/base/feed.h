@@ -10,7 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What a feed is closed with when all went well.
 inline absl::Status EndOfFeed() {
@@ -116,4 +116,4 @@ class Feed {
   std::function<void()> when_empty_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

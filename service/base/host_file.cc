@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<std::string> ReadHostFile(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -23,4 +23,4 @@ absl::StatusOr<std::string> ReadHostFile(const std::filesystem::path& path) {
   return std::move(bytes).str();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "service/base/error.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 bool Identity::MayUse(absl::string_view serial,
                       absl::string_view qualified_name) const {
@@ -38,4 +38,4 @@ std::string RiskName(v1::Risk risk) {
   return absl::AsciiStrToLower(absl::StripPrefix(v1::Risk_Name(risk), "RISK_"));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

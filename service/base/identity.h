@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "uiwire/v1/risk.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Who is calling, and what they may do. By default: nobody, who may do all.
 struct Identity {
@@ -49,4 +49,4 @@ const IdentityPtr& Anyone();
 // "read" for RISK_READ.
 std::string RiskName(v1::Risk risk);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

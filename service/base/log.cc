@@ -12,7 +12,7 @@
 #include "absl/time/time.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 LogFormat log_format = LogFormat::kText;
@@ -72,4 +72,4 @@ void LogAudit(absl::string_view event, const LogFields& fields) {
   WriteLine("audit", event, fields);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

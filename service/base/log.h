@@ -6,7 +6,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // One event a line, on standard error. Text from a caller or a device goes in a
 // field, where it is escaped. An empty field is left out.
@@ -23,4 +23,4 @@ void LogWarning(absl::string_view event, const LogFields& fields = {});
 // Records who did what to a phone, or was refused.
 void LogAudit(absl::string_view event, const LogFields& fields);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

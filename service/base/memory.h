@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-namespace uiwire {
+namespace uiwire::service {
 
 // By default glibc hands a large screen's buffers back to the kernel and faults
 // them in again for the next capture, which costs more than parsing it.
@@ -13,4 +13,4 @@ inline void KeepScreenSizedBuffers() {
 #endif
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

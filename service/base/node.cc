@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "service/base/random.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 std::string& OwnName() {
@@ -28,4 +28,4 @@ absl::string_view NodeOfId(absl::string_view id) {
   return at == absl::string_view::npos ? "" : id.substr(at + 1);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

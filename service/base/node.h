@@ -4,7 +4,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // This service's name in a farm, or empty. Set it before any thread starts.
 void SetNodeName(std::string name);
@@ -16,4 +16,4 @@ std::string NewId(size_t random_bytes);
 // Empty for an id that names no node.
 absl::string_view NodeOfId(absl::string_view id);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

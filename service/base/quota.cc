@@ -5,9 +5,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
-struct Quota::Ledger {
+struct Quota::Usage {
   size_t limit = 0;
   std::string what;
   std::mutex mutex;
@@ -16,31 +16,31 @@ struct Quota::Ledger {
 };
 
 Quota::Quota(size_t limit, std::string what)
-    : ledger_(std::make_shared<Ledger>()) {
-  ledger_->limit = limit;
-  ledger_->what = std::move(what);
+    : usage_(std::make_shared<Usage>()) {
+  usage_->limit = limit;
+  usage_->what = std::move(what);
 }
 
 absl::StatusOr<Quota::Permit> Quota::Take(const std::string& account,
                                           size_t amount) {
-  const std::lock_guard lock(ledger_->mutex);
-  const size_t left = ledger_->limit - ledger_->taken;
-  const auto found = ledger_->by_account.find(account);
-  const size_t held = found == ledger_->by_account.end() ? 0 : found->second;
+  const std::lock_guard lock(usage_->mutex);
+  const size_t left = usage_->limit - usage_->taken;
+  const auto found = usage_->by_account.find(account);
+  const size_t held = found == usage_->by_account.end() ? 0 : found->second;
   if (amount > left || held >= left) {
     return Error(v1::REASON_OVERLOADED, "this caller has its share, ", held,
-                 ", and all have ", ledger_->taken, ", of the limit of ",
-                 ledger_->limit, " ", ledger_->what);
+                 ", and all have ", usage_->taken, ", of the limit of ",
+                 usage_->limit, " ", usage_->what);
   }
-  ledger_->taken += amount;
-  ledger_->by_account[account] += amount;
-  return Permit(nullptr, [ledger = ledger_, account, amount](void*) {
-    const std::lock_guard returning(ledger->mutex);
-    ledger->taken -= amount;
-    size_t& rest = ledger->by_account[account];
+  usage_->taken += amount;
+  usage_->by_account[account] += amount;
+  return Permit(nullptr, [usage = usage_, account, amount](void*) {
+    const std::lock_guard returning(usage->mutex);
+    usage->taken -= amount;
+    size_t& rest = usage->by_account[account];
     rest -= amount;
-    if (rest == 0) ledger->by_account.erase(account);
+    if (rest == 0) usage->by_account.erase(account);
   });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

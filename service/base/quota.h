@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A limit that callers share fairly. A caller gets more only while it holds
 // less than is left, so one alone stops at half, and there is room for a
@@ -22,8 +22,8 @@ class Quota {
   absl::StatusOr<Permit> Take(const std::string& account, size_t amount = 1);
 
  private:
-  struct Ledger;
-  const std::shared_ptr<Ledger> ledger_;
+  struct Usage;
+  const std::shared_ptr<Usage> usage_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 
 #include "absl/strings/escaping.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 std::string RandomHex(size_t bytes) {
   std::string random(bytes, '\0');
@@ -16,4 +16,4 @@ std::string RandomHex(size_t bytes) {
   return absl::BytesToHexString(random);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr absl::string_view kEllipsis = "…";
@@ -191,4 +191,4 @@ std::string Plural(size_t count, absl::string_view noun,
   return absl::StrCat(count, " ", noun, count == 1 ? "" : suffix);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 inline constexpr char32_t kReplacementCharacter = 0xFFFD;
 
@@ -53,4 +53,4 @@ bool IsSeparator(char32_t character);
 std::string Plural(size_t count, absl::string_view noun,
                    absl::string_view suffix = "s");
 
-}  // namespace uiwire
+}  // namespace uiwire::service

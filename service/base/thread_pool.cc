@@ -10,7 +10,7 @@
 #include <thread>
 #include <utility>
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct ThreadPool::State {
   const Options options;
@@ -83,4 +83,4 @@ void ThreadPool::Serve(State& state) {
   state.work_ended.notify_all();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

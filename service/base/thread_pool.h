@@ -8,7 +8,7 @@
 
 #include "service/base/clock.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Runs jobs in arrival order on up to `threads` threads. Threads start when
 // there is work and end when idle, so an unused pool costs nothing.
@@ -41,4 +41,4 @@ class ThreadPool {
 
 void NameThisThread(const std::string& name);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

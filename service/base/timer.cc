@@ -2,7 +2,7 @@
 
 #include "service/base/thread_pool.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 Timer::Timer() : thread_([this] { Serve(); }) {}
 
@@ -50,4 +50,4 @@ void Timer::Serve() {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -10,7 +10,7 @@
 
 #include "service/base/clock.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Runs short callbacks at set times, on one thread.
 // Threads: any. Callbacks still pending at destruction are dropped.
@@ -38,4 +38,4 @@ class Timer {
   std::thread thread_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

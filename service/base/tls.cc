@@ -5,7 +5,7 @@
 
 #include <memory>
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 template <typename T>
@@ -42,4 +42,4 @@ absl::Status TlsFiles::Check() const {
   return absl::OkStatus();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

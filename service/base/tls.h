@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The contents of PEM files. Each may be empty.
 struct TlsFiles {
@@ -16,4 +16,4 @@ struct TlsFiles {
   absl::Status Check() const;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

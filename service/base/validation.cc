@@ -6,7 +6,7 @@
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/unknown_field_set.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 using google::protobuf::FieldDescriptor;
@@ -100,4 +100,4 @@ absl::Status RefuseUnknown(const Message& request) {
   return RefuseUnknownIn(request, "");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

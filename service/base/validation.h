@@ -9,7 +9,7 @@
 #include "service/base/clock.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct DurationRule {
   Duration unset;
@@ -45,4 +45,4 @@ absl::Status CheckLabels(
 // ignoring a criterion could tap the wrong thing.
 absl::Status RefuseUnknown(const google::protobuf::Message& request);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,13 +5,13 @@
 #include <future>
 #include <thread>
 
+#include "service/base/call_context.h"
 #include "service/base/thread_pool.h"
 #include "service/base/timer.h"
 #include "service/calls/device_context.h"
-#include "service/base/call_context.h"
 #include "service/tasks/task_store.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The threads that all devices share.
 struct Runtime {
@@ -30,9 +30,9 @@ struct Runtime {
 
 // Where and until when a request runs: a lone call, or one step of a batch.
 struct Call {
-  TaskPtr task;
+  CallContextPtr context;
   Runtime* runtime = nullptr;
-  Lane* lane = nullptr;  // Null for a search of a saved dump.
+  DeviceContext* device = nullptr;  // Null for a search of a saved dump.
   Instant started;
   Instant limit = Instant::max();  // The end of the enclosing batch.
   size_t max_reply_bytes = 0;
@@ -79,4 +79,4 @@ absl::StatusOr<T> Await(const Plan<T>& plan, const Call& call) {
   return future.get();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

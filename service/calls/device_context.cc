@@ -1,6 +1,6 @@
 #include "service/calls/device_context.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 std::shared_ptr<const Observation> SharedExpectation::Observe(
     const ScenePtr& scene) {
@@ -16,19 +16,21 @@ std::shared_ptr<const Observation> SharedExpectation::Observe(
   return observation_ = std::move(observation);
 }
 
-Lane::Lane(Device& device, size_t max_queued_actions, size_t max_refs)
+DeviceContext::DeviceContext(Device& device, size_t max_queued_actions,
+                             size_t max_refs)
     : device_(device),
       refs_(std::make_shared<RefTable>(max_refs)),
       turns_(max_queued_actions,
              "actions queued for this device (--max_queued_actions)"),
       pictures_(max_queued_actions,
                 "screenshots queued for this device (--max_queued_actions)"),
-      errands_(max_queued_actions,
-               "file, state and command calls queued for this device "
-               "(--max_queued_actions)"),
+      shell_calls_(max_queued_actions,
+                   "file, state and command calls queued for this device "
+                   "(--max_queued_actions)"),
       camera_({.name = "camera"}) {}
 
-void Lane::PostInTurn(const std::string& lease_id, std::function<void()> job) {
+void DeviceContext::PostInTurn(const std::string& lease_id,
+                               std::function<void()> job) {
   const std::lock_guard lock(mutex_);
   for (auto other = runners_.begin(); other != runners_.end();) {
     const bool is_spent =
@@ -39,7 +41,7 @@ void Lane::PostInTurn(const std::string& lease_id, std::function<void()> job) {
       .first->second.Post(std::move(job));
 }
 
-ScenePtr Lane::SceneOf(const Capture& capture) {
+ScenePtr DeviceContext::SceneOf(const Capture& capture) {
   ScenePtr replaced;  // Destroyed outside the lock.
   const std::lock_guard lock(mutex_);
   if (scene_ == nullptr || &scene_->screen() != capture.screen->get()) {
@@ -49,14 +51,14 @@ ScenePtr Lane::SceneOf(const Capture& capture) {
   return scene_;
 }
 
-ScenePtr Lane::SceneWithWindows(const Capture& capture) {
+ScenePtr DeviceContext::SceneWithWindows(const Capture& capture) {
   ScenePtr scene = SceneOf(capture);
   if (!capture.windows || capture.windows->empty()) return scene;
   return std::make_shared<Scene>(*scene, *capture.windows);
 }
 
-std::shared_ptr<SharedExpectation> Lane::Share(const std::string& key,
-                                               const Expectation& expectation) {
+std::shared_ptr<SharedExpectation> DeviceContext::Share(
+    const std::string& key, const Expectation& expectation) {
   const std::lock_guard lock(mutex_);
   if (shared_.size() >= sweep_at_size_) {
     absl::erase_if(shared_,
@@ -70,14 +72,14 @@ std::shared_ptr<SharedExpectation> Lane::Share(const std::string& key,
   return shared;
 }
 
-std::shared_ptr<Picture> Lane::NextPicture() {
+std::shared_ptr<Picture> DeviceContext::NextPicture() {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Picture> picture = next_picture_.lock();
   if (picture == nullptr) next_picture_ = picture = std::make_shared<Picture>();
   return picture;
 }
 
-const absl::StatusOr<std::string>& Lane::Develop(Picture& picture) {
+const absl::StatusOr<std::string>& DeviceContext::Develop(Picture& picture) {
   constexpr Duration kScreenshotLimit = 30s;
   if (picture) return *picture;
   std::unique_lock lock(mutex_);
@@ -87,4 +89,4 @@ const absl::StatusOr<std::string>& Lane::Develop(Picture& picture) {
       worker().driver()->Screenshot(Now() + kScreenshotLimit));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

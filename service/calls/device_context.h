@@ -13,7 +13,7 @@
 #include "service/query/refs.h"
 #include "service/tasks/typed_text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // An expectation that any number of waits have in common. It is evaluated once
 // for each distinct screen. Threads: any.
@@ -36,9 +36,9 @@ class SharedExpectation {
 using Picture = std::optional<absl::StatusOr<std::string>>;
 
 // What the calls on one device have in common. Threads: any.
-class Lane {
+class DeviceContext {
  public:
-  Lane(Device& device, size_t max_queued_actions, size_t max_refs);
+  DeviceContext(Device& device, size_t max_queued_actions, size_t max_refs);
 
   Worker& worker() { return device_.worker; }
   const std::string& serial() const { return device_.serial; }
@@ -58,9 +58,9 @@ class Lane {
 
   // Work on sockets of its own. Each kind has its own threads, so that long
   // commands and transfers keep no other kind waiting.
-  enum class Chore { kState, kFiles, kCommands };
-  ThreadPool& PoolFor(Chore chore) { return chores_[static_cast<int>(chore)]; }
-  Quota& errands() { return errands_; }
+  enum class Queue { kState, kFiles, kCommands };
+  ThreadPool& PoolFor(Queue queue) { return chores_[static_cast<int>(queue)]; }
+  Quota& shell_calls() { return shell_calls_; }
   std::timed_mutex& renaming() { return renaming_; }
 
   const std::shared_ptr<TypedText>& typed() const { return typed_; }
@@ -90,7 +90,7 @@ class Lane {
   std::weak_ptr<Picture> next_picture_;
   Quota turns_;
   Quota pictures_;
-  Quota errands_;
+  Quota shell_calls_;
   std::timed_mutex renaming_;
   std::map<std::string, ThreadPool> runners_;
   ThreadPool camera_;
@@ -99,4 +99,4 @@ class Lane {
                            ThreadPool({.name = "command", .threads = 8})};
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

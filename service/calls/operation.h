@@ -8,10 +8,10 @@
 #include "service/base/error.h"
 #include "service/calls/call.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Work that ends exactly once: with its result, at its deadline, or when its
-// task is stopped, whichever comes first. Ending never interrupts the work; a
+// call is stopped, whichever comes first. Ending never interrupts the work; a
 // late result is dropped. Always owned by a shared_ptr. Threads: any.
 template <typename T>
 class Operation : public std::enable_shared_from_this<Operation<T>> {
@@ -31,7 +31,7 @@ class Operation : public std::enable_shared_from_this<Operation<T>> {
             self->Finish(self->expired_());
           });
     }
-    call_.task->OnStop(
+    call_.context->OnStop(
         [weak = this->weak_from_this()](const absl::Status& why) {
           if (const auto self = weak.lock()) self->Finish(why);
         });
@@ -94,13 +94,13 @@ void Offload(const Call& call, ThreadPool& pool, Instant deadline,
 }
 
 // Takes a place in `queue`, and has `post` run `work` in its turn. Once
-// started, `work` itself must end by the deadline and when the task is stopped.
+// started, `work` itself must end by the deadline and when the call is stopped.
 template <typename T>
 void RunWhenFree(const Call& call, Instant deadline, Quota& queue,
                  const std::function<void(std::function<void()>)>& post,
                  std::function<absl::StatusOr<T>()> work, Done<T> done) {
   absl::StatusOr<Quota::Permit> place =
-      queue.Take(call.task->identity()->account());
+      queue.Take(call.context->identity()->account());
   if (!place.ok()) return done(place.status());
   const auto queued = std::make_shared<Operation<T>>(call, std::move(done), [] {
     return Error(v1::REASON_TIMEOUT,
@@ -119,9 +119,9 @@ template <typename T>
 void RunInTurn(const Call& call, Instant deadline,
                std::function<absl::StatusOr<T>()> work, Done<T> done) {
   RunWhenFree<T>(
-      call, deadline, call.lane->turns(),
-      [&](auto job) { call.lane->PostInTurn(call.lease_id, std::move(job)); },
+      call, deadline, call.device->turns(),
+      [&](auto job) { call.device->PostInTurn(call.lease_id, std::move(job)); },
       std::move(work), std::move(done));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

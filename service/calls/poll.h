@@ -6,7 +6,7 @@
 
 #include "service/calls/operation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // An operation that looks at a device's captures until it can answer. It has
 // no thread of its own: each look is a job on a shared pool, and a poll that
@@ -29,7 +29,7 @@ class Poll : public Operation<T>, public CaptureObserver {
 
  protected:
   // Ends with Finish() or Again(). Looks never overlap each other.
-  virtual void Look(const CapturePtr& capture) = 0;
+  virtual void Evaluate(const CapturePtr& capture) = 0;
   // The outcome at the deadline. May overlap a look, and must be quick.
   virtual absl::StatusOr<T> Expired() = 0;
 
@@ -38,7 +38,7 @@ class Poll : public Operation<T>, public CaptureObserver {
   }
 
  private:
-  Worker& worker() { return this->call().lane->worker(); }
+  Worker& worker() { return this->call().device->worker(); }
 
   std::shared_ptr<Poll> Self() {
     return std::static_pointer_cast<Poll>(this->shared_from_this());
@@ -62,7 +62,7 @@ class Poll : public Operation<T>, public CaptureObserver {
 
   void LookAtInbox() {
     while (const CapturePtr capture = TakeFromInbox()) {
-      if (!this->ended()) Look(capture);
+      if (!this->ended()) Evaluate(capture);
     }
   }
 
@@ -81,7 +81,7 @@ class Poll : public Operation<T>, public CaptureObserver {
 
 // TIMEOUT, for a call whose time ran out before any capture came back.
 inline absl::Status NoCaptureFinished(const Call& call, Instant deadline) {
-  return Error(v1::REASON_TIMEOUT, "no capture of ", call.lane->serial(),
+  return Error(v1::REASON_TIMEOUT, "no capture of ", call.device->serial(),
                " finished within ", FormatSeconds(deadline - call.started))
       .Detail("unreadable", "true")
       .Remedy(
@@ -89,4 +89,4 @@ inline absl::Status NoCaptureFinished(const Call& call, Instant deadline) {
           "screen.");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,16 +3,18 @@
 #include "absl/strings/numbers.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
-absl::StatusOr<adb::CommandResult> Link::Ask(absl::string_view command) const {
+absl::StatusOr<adb::CommandResult> ShellSession::Query(
+    absl::string_view command) const {
   absl::StatusOr<adb::CommandResult> result =
       adb::Shell(transport).RunAlone(command, deadline);
   if (!result.ok()) return FromAdb(result.status());
   return result;
 }
 
-absl::StatusOr<adb::CommandResult> Link::Tell(absl::string_view command) const {
+absl::StatusOr<adb::CommandResult> ShellSession::Execute(
+    absl::string_view command) const {
   RETURN_IF_ERROR(gate());
   absl::StatusOr<adb::CommandResult> result =
       adb::Shell(transport).RunAlone(command, deadline);
@@ -20,11 +22,11 @@ absl::StatusOr<adb::CommandResult> Link::Tell(absl::string_view command) const {
   return result;
 }
 
-absl::StatusOr<int> Link::Sdk() const {
+absl::StatusOr<int> ShellSession::Sdk() const {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   Ask("getprop ro.build.version.sdk"));
+                   Query("getprop ro.build.version.sdk"));
   int sdk = 0;
   return absl::SimpleAtoi(result.out, &sdk) ? sdk : 0;
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "service/base/clock.h"
 #include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A reading, as the worker publishes it. Immutable.
 struct Capture : Reading {
@@ -51,4 +51,4 @@ class CaptureObserver {
   virtual void OnCapture(const CapturePtr& capture) = 0;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "service/base/node.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // adb writes every other character of a model as an underscore.
@@ -65,12 +65,12 @@ void LeaseTable::Restore(const HeldLease& held) {
   SetAlarm();
 }
 
-uint64_t LeaseTable::Acquire(Wish wish) {
+uint64_t LeaseTable::Acquire(LeaseRequest wanted) {
   std::unique_lock lock(mutex_);
   const uint64_t number = ++last_number_;
-  waiters_.push_back({std::move(wish), number});
+  waiters_.push_back({std::move(wanted), number});
   lock.unlock();
-  Reconsider();
+  Reevaluate();
   return number;
 }
 
@@ -82,7 +82,7 @@ void LeaseTable::Withdraw(uint64_t number, const absl::Status& why) {
   waiters_.erase(waiter);
   lock.unlock();
   done(why);
-  Reconsider();
+  Reevaluate();
 }
 
 const LeaseTable::Entry* LeaseTable::Find(const std::string& id) const {
@@ -117,7 +117,7 @@ bool LeaseTable::Release(const std::string& id) {
   if (Find(id) == nullptr) return false;
   by_device_.at(device_by_id_.at(id)).expires = Instant::min();
   lock.unlock();
-  Reconsider();
+  Reevaluate();
   return true;
 }
 
@@ -171,16 +171,17 @@ std::map<std::string, v1::Lease> LeaseTable::Holders() const {
 }
 
 std::vector<HeldLease> LeaseTable::Grant(
-    const Wish& wish, const std::vector<const Registry::Online*>& devices) {
+    const LeaseRequest& wanted,
+    const std::vector<const Registry::Online*>& devices) {
   std::vector<HeldLease> granted;
-  for (size_t i = 0; i < wish.count; ++i) {
+  for (size_t i = 0; i < wanted.count; ++i) {
     const Device& device = *devices[i]->device;
     Entry& entry = by_device_[device.qualified_name];
     entry.lease.set_lease_id(NewId(16));
     entry.lease.set_serial(device.serial);
     entry.lease.set_qualified_name(device.qualified_name);
-    entry.lease.set_owner(wish.owner);
-    Extend(entry, wish.ttl);
+    entry.lease.set_owner(wanted.owner);
+    Extend(entry, wanted.ttl);
     ++grants_[&device];
     device_by_id_[entry.lease.lease_id()] = device.qualified_name;
     granted.push_back({entry.lease, entry.ttl});
@@ -201,10 +202,10 @@ void LeaseTable::SetAlarm() {
     if (needs_version) next = std::min(next, Now() + Registry::kAskAgainAfter);
   }
   timer_.Cancel(alarm_);
-  alarm_ = timer_.At(next, [this] { Reconsider(); });
+  alarm_ = timer_.At(next, [this] { Reevaluate(); });
 }
 
-void LeaseTable::Reconsider() {
+void LeaseTable::Reevaluate() {
   std::vector<std::function<void()>> afterwards;
   std::unique_lock lock(mutex_);
   std::erase_if(by_device_, [&](const auto& held) {
@@ -214,7 +215,8 @@ void LeaseTable::Reconsider() {
   const std::vector<Registry::Online> online =
       waiters_.empty() ? std::vector<Registry::Online>()
                        : registry_.OnlineDevices();
-  // What an earlier wish could use is kept for it, or a large one would starve.
+  // What an earlier request could use is kept for it, or a large one would
+  // starve.
   absl::flat_hash_set<const Device*> promised;
   for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
     const std::string& version = waiter->filter.os_version();
@@ -263,4 +265,4 @@ void LeaseTable::Reconsider() {
   for (const auto& call : afterwards) call();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

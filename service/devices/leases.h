@@ -11,7 +11,7 @@
 #include "service/base/timer.h"
 #include "service/devices/registry.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A lease with what is needed to renew it.
 struct HeldLease {
@@ -27,7 +27,7 @@ absl::Status Shortage(size_t wanted, size_t matching, size_t free);
 // held.
 class LeaseTable {
  public:
-  struct Wish {
+  struct LeaseRequest {
     IdentityPtr identity = Anyone();
     v1::DeviceFilter filter;
     size_t count = 1;
@@ -45,8 +45,8 @@ class LeaseTable {
   void Restore(const HeldLease& held);
 
   // Grants all or none, now or in its turn. Returns a number for Withdraw().
-  uint64_t Acquire(Wish wish);
-  // Ends a wish that is still waiting, with `why`.
+  uint64_t Acquire(LeaseRequest wanted);
+  // Ends a request that is still waiting, with `why`.
   void Withdraw(uint64_t number, const absl::Status& why);
 
   // With no `ttl`, uses the lease's last.
@@ -71,14 +71,14 @@ class LeaseTable {
   // Without their ids, by qualified name.
   std::map<std::string, v1::Lease> Holders() const;
 
-  // Looks again at expiries and waiting wishes. Call when devices change.
-  void Reconsider();
+  // Looks again at expiries and waiting requests. Call when devices change.
+  void Reevaluate();
 
  private:
   struct Entry : HeldLease {
     Instant expires;
   };
-  struct Waiter : Wish {
+  struct Waiter : LeaseRequest {
     uint64_t number;
   };
 
@@ -86,7 +86,8 @@ class LeaseTable {
   const Entry* Find(const std::string& id) const;
   void Extend(Entry& entry, Duration ttl);
   std::vector<HeldLease> Grant(
-      const Wish& wish, const std::vector<const Registry::Online*>& devices);
+      const LeaseRequest& wanted,
+      const std::vector<const Registry::Online*>& devices);
   void SetAlarm();
 
   Registry& registry_;
@@ -101,4 +102,4 @@ class LeaseTable {
   Timer timer_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

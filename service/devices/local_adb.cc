@@ -11,7 +11,7 @@
 #include "adb/server.h"
 #include "service/base/log.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 void StartLocalAdbServer(const adb::Endpoint& server) {
   if (!server.path.empty() ||
@@ -50,4 +50,4 @@ void StartLocalAdbServer(const adb::Endpoint& server) {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,10 +2,10 @@
 
 #include "adb/endpoint.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Runs `adb start-server` if `server` is on this host, is not running, and
 // `adb` is on PATH. Failure is logged: the service runs on without it.
 void StartLocalAdbServer(const adb::Endpoint& server);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -10,7 +10,7 @@
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 v1::DeviceState StateOf(const adb::ListedDevice& listing) {
@@ -47,14 +47,14 @@ std::string NameSome(const Devices& devices, Name name) {
 Registry::Registry(Options options)
     : options_(std::move(options)), server_states_(options_.servers.size()) {
   for (const FixedDevice& fixed : options_.fixed) {
-    Known& known = known_[OnThisNode(fixed.qualified_name)];
-    known.device.reset(
+    Entry& entry = entries_[OnThisNode(fixed.qualified_name)];
+    entry.device.reset(
         new Device{fixed.name, OnThisNode(fixed.qualified_name),
-                   Worker(fixed.make_driver, fixed.driver, options_.rest_after,
+                   Worker(fixed.make_driver, fixed.driver, options_.idle_stop,
                           options_.on_capture)});
-    known.platform = fixed.platform;
-    known.listed = true;
-    known.listing = {fixed.name, "connecting"};
+    entry.platform = fixed.platform;
+    entry.listed = true;
+    entry.listing = {fixed.name, "connecting"};
   }
   Reindex();
 }
@@ -80,7 +80,7 @@ void Registry::Start() {
   });
 }
 
-Registry::Known& Registry::Remember(size_t server,
+Registry::Entry& Registry::Remember(size_t server,
                                     const adb::ListedDevice& listing,
                                     bool has_twin) {
   const adb::Transport transport = {options_.servers[server], listing.serial,
@@ -89,16 +89,16 @@ Registry::Known& Registry::Remember(size_t server,
   const std::string name = OnThisNode(
       absl::StrCat(serial, has_twin ? absl::StrCat("#", transport.id) : "", "@",
                    transport.server.ToString()));
-  Known& known = known_[name];
-  if (known.device == nullptr) {
-    known.server = server;
-    known.device.reset(new Device{
+  Entry& entry = entries_[name];
+  if (entry.device == nullptr) {
+    entry.server = server;
+    entry.device.reset(new Device{
         serial, name,
         Worker([this, transport] { return options_.make_driver(transport); },
-               options_.usual_driver, options_.rest_after,
+               options_.usual_driver, options_.idle_stop,
                options_.on_capture)});
   }
-  return known;
+  return entry;
 }
 
 void Registry::Update(size_t server, const adb::DeviceList& list) {
@@ -129,21 +129,21 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
       list.value_or(std::vector<adb::ListedDevice>());
   absl::flat_hash_map<std::string, int> twins;
   for (const adb::ListedDevice& listing : listings) ++twins[listing.serial];
-  absl::flat_hash_set<const Known*> present;
+  absl::flat_hash_set<const Entry*> present;
   for (const adb::ListedDevice& listing : listings) {
-    Known& known = Remember(server, listing, twins[listing.serial] > 1);
-    present.insert(&known);
-    Relist(known, listing);
+    Entry& entry = Remember(server, listing, twins[listing.serial] > 1);
+    present.insert(&entry);
+    Relist(entry, listing);
   }
-  for (auto& [name, known] : known_) {
-    if (known.server == server)
-      known.lost_with_server = known.listed && !list.ok();
-    if (!known.listed || known.server != server || present.contains(&known))
+  for (auto& [name, entry] : entries_) {
+    if (entry.server == server)
+      entry.lost_with_server = entry.listed && !list.ok();
+    if (!entry.listed || entry.server != server || present.contains(&entry))
       continue;
-    LogInfo("a device is gone", {{"device", known.device->serial}});
-    known.listed = false;
-    known.gone_at = Now();
-    known.device->worker.Disconnect();
+    LogInfo("a device is gone", {{"device", entry.device->serial}});
+    entry.listed = false;
+    entry.gone_at = Now();
+    entry.device->worker.Disconnect();
   }
   Reindex();
   return true;
@@ -152,7 +152,7 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
 void Registry::UpdateFixed(const FixedDevice& device,
                            const FixedDevice::Presence& presence) {
   std::unique_lock lock(mutex_);
-  Relist(known_.at(OnThisNode(device.qualified_name)),
+  Relist(entries_.at(OnThisNode(device.qualified_name)),
          {device.name, presence.online ? "device" : "offline", presence.model});
   ++fixed_reports_;
   updated_.notify_all();
@@ -160,24 +160,24 @@ void Registry::UpdateFixed(const FixedDevice& device,
   AnnounceChange();
 }
 
-void Registry::Relist(Known& known, const adb::ListedDevice& listing) {
-  if (known.listed && known.listing == listing) return;
+void Registry::Relist(Entry& entry, const adb::ListedDevice& listing) {
+  if (entry.listed && entry.listing == listing) return;
   LogInfo("a device is listed",
           {{"device", listing.serial}, {"state", listing.state}});
   // A phone that came back may be another phone under the same serial.
-  if (known.listed && known.listing.state == "device")
-    known.device->worker.Disconnect();
-  known.listed = true;
-  known.listing = listing;
-  known.os_version.reset();
+  if (entry.listed && entry.listing.state == "device")
+    entry.device->worker.Disconnect();
+  entry.listed = true;
+  entry.listing = listing;
+  entry.os_version.reset();
 }
 
 void Registry::Reindex() {
   listed_.clear();
-  for (const auto& [name, known] : known_) {
-    if (!known.listed) continue;
-    for (const std::string& key : {std::string(), known.device->serial, name})
-      listed_[key].push_back(&known);
+  for (const auto& [name, entry] : entries_) {
+    if (!entry.listed) continue;
+    for (const std::string& key : {std::string(), entry.device->serial, name})
+      listed_[key].push_back(&entry);
   }
 }
 
@@ -195,14 +195,14 @@ absl::Status Registry::FirstServerFailure() const {
   return absl::OkStatus();
 }
 
-std::vector<const Registry::Known*> Registry::Listed(
+std::vector<const Registry::Entry*> Registry::Listed(
     absl::string_view name, const Identity& identity) const {
   const auto found = listed_.find(name);
   if (found == listed_.end()) return {};
-  std::vector<const Known*> granted = found->second;
-  std::erase_if(granted, [&](const Known* known) {
-    return !identity.MayUse(known->device->serial,
-                            known->device->qualified_name);
+  std::vector<const Entry*> granted = found->second;
+  std::erase_if(granted, [&](const Entry* entry) {
+    return !identity.MayUse(entry->device->serial,
+                            entry->device->qualified_name);
   });
   return granted;
 }
@@ -214,7 +214,7 @@ absl::Status Registry::NotFound(absl::string_view serial,
     return identity.RefuseDevice(serial);
   // The device may well be on a server that is down.
   RETURN_IF_ERROR(FirstServerFailure());
-  const std::vector<const Known*> all = Listed("", identity);
+  const std::vector<const Entry*> all = Listed("", identity);
   return Error(
       v1::REASON_DEVICE_NOT_FOUND,
       serial.empty() ? "" : "there is no device " + Quoted(serial) + "; ",
@@ -228,7 +228,7 @@ absl::Status Registry::NotFound(absl::string_view serial,
 absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
                                           const Identity& identity) const {
   const std::lock_guard lock(mutex_);
-  const std::vector<const Known*> candidates = Listed(serial, identity);
+  const std::vector<const Entry*> candidates = Listed(serial, identity);
   if (candidates.empty()) return NotFound(serial, identity);
   if (candidates.size() > 1) {
     return Error(
@@ -241,13 +241,13 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
   }
   // With a server down, "the only device" could be the wrong one.
   if (serial.empty()) RETURN_IF_ERROR(FirstServerFailure());
-  const Known& known = *candidates[0];
-  if (IsOutsideAndroid(known.listing.state)) {
-    return Error(v1::REASON_DEVICE_OFFLINE, known.device->serial, " is in ",
-                 known.listing.state)
+  const Entry& entry = *candidates[0];
+  if (IsOutsideAndroid(entry.listing.state)) {
+    return Error(v1::REASON_DEVICE_OFFLINE, entry.device->serial, " is in ",
+                 entry.listing.state)
         .Remedy("Boot it into Android with `adb reboot`.");
   }
-  return known.device.get();
+  return entry.device.get();
 }
 
 std::vector<Registry::Named> Registry::Names(absl::string_view name) const {
@@ -255,12 +255,12 @@ std::vector<Registry::Named> Registry::Names(absl::string_view name) const {
       Now() - 24 * 60min;  // As long as idempotency keys last.
   const std::lock_guard lock(mutex_);
   std::vector<Named> names;
-  for (const auto& [qualified_name, known] : known_) {
-    if (!name.empty() && name != known.device->serial && name != qualified_name)
+  for (const auto& [qualified_name, entry] : entries_) {
+    if (!name.empty() && name != entry.device->serial && name != qualified_name)
       continue;
-    if (known.listed || known.gone_at > long_ago)
-      names.push_back({known.device->serial, qualified_name,
-                       !known.listed && !known.lost_with_server});
+    if (entry.listed || entry.gone_at > long_ago)
+      names.push_back({entry.device->serial, qualified_name,
+                       !entry.listed && !entry.lost_with_server});
   }
   return names;
 }
@@ -274,8 +274,8 @@ absl::Status Registry::Usable() const {
   const std::lock_guard lock(mutex_);
   const bool any_up = std::ranges::any_of(
       server_states_, [](const auto& state) { return state && state->ok(); });
-  if (any_up || std::ranges::any_of(known_, [](const auto& known) {
-        return known.second.listed && known.second.listing.state == "device";
+  if (any_up || std::ranges::any_of(entries_, [](const auto& entry) {
+        return entry.second.listed && entry.second.listing.state == "device";
       }))
     return absl::OkStatus();
   RETURN_IF_ERROR(FirstServerFailure());
@@ -298,18 +298,18 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
     if (!IsDown(server)) continue;
     list.add_unreachable_adb_servers(options_.servers[server].ToString());
   }
-  for (const auto& [name, known] : known_) {
-    if (!known.listed) continue;
+  for (const auto& [name, entry] : entries_) {
+    if (!entry.listed) continue;
     v1::DeviceInfo& info = *list.add_devices();
-    info.set_serial(known.device->serial);
+    info.set_serial(entry.device->serial);
     info.set_qualified_name(name);
     info.set_node(NodeName());
-    info.set_platform(known.platform);
-    info.set_state(StateOf(known.listing));
-    info.set_state_detail(ValidUtf8(known.listing.state));
-    info.set_model(ValidUtf8(known.listing.model));
-    if (known.server)
-      info.set_adb_server(options_.servers[*known.server].ToString());
+    info.set_platform(entry.platform);
+    info.set_state(StateOf(entry.listing));
+    info.set_state_detail(ValidUtf8(entry.listing.state));
+    info.set_model(ValidUtf8(entry.listing.model));
+    if (entry.server)
+      info.set_adb_server(options_.servers[*entry.server].ToString());
   }
   return list;
 }
@@ -317,11 +317,11 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
 std::vector<Registry::Online> Registry::OnlineDevices() const {
   const std::lock_guard lock(mutex_);
   std::vector<Online> online;
-  for (const auto& [name, known] : known_) {
-    if (known.listed && StateOf(known.listing) == v1::DEVICE_STATE_ONLINE) {
-      online.push_back({known.device.get(), known.platform, known.listing.model,
-                        known.os_version});
-      if (!known.os_version && Now() < known.ask_again_at)
+  for (const auto& [name, entry] : entries_) {
+    if (entry.listed && StateOf(entry.listing) == v1::DEVICE_STATE_ONLINE) {
+      online.push_back({entry.device.get(), entry.platform, entry.listing.model,
+                        entry.os_version});
+      if (!entry.os_version && Now() < entry.ask_again_at)
         online.back().os_version = "";
     }
   }
@@ -331,36 +331,36 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
 void Registry::Describe(Device& device,
                         std::function<void(v1::GetDeviceResponse)> done) {
   const std::lock_guard lock(mutex_);
-  Known& known = known_.at(device.qualified_name);
+  Entry& entry = entries_.at(device.qualified_name);
   // Callers share one question, so a stuck device holds only one thread.
-  if (done) known.askers.push_back(std::move(done));
-  if (std::exchange(known.is_being_asked, true)) return;
-  questions_.Post([this, &known, listing = known.listing] {
+  if (done) entry.callbacks.push_back(std::move(done));
+  if (std::exchange(entry.is_being_asked, true)) return;
+  describe_pool_.Post([this, &entry, listing = entry.listing] {
     const absl::StatusOr<v1::GetDeviceResponse> facts =
-        known.device->worker.driver()->Describe(Now() + 10s);
+        entry.device->worker.driver()->Describe(Now() + 10s);
     std::unique_lock answering(mutex_);
     const bool answered = facts.ok() && !facts->os_version().empty();
-    if (answered && known.listing == listing)
-      known.os_version = facts->os_version();
-    if (!answered) known.ask_again_at = Now() + kAskAgainAfter;
-    known.is_being_asked = false;
-    const auto askers = std::exchange(known.askers, {});
+    if (answered && entry.listing == listing)
+      entry.os_version = facts->os_version();
+    if (!answered) entry.ask_again_at = Now() + kAskAgainAfter;
+    entry.is_being_asked = false;
+    const auto callbacks = std::exchange(entry.callbacks, {});
     answering.unlock();
     AnnounceChange();
-    for (const auto& asker : askers)
-      asker(facts.value_or(v1::GetDeviceResponse()));
+    for (const auto& callback : callbacks)
+      callback(facts.value_or(v1::GetDeviceResponse()));
   });
 }
 
 void Registry::Close(Instant deadline) {
   followers_.clear();
-  trackers_.clear();  // From here on, nothing changes `known_`.
-  for (auto& [name, known] : known_) known.device->worker.BeginClose();
-  for (auto& [name, known] : known_) {
-    known.device->worker.AwaitClosed(deadline);
-    known.device->worker.Disconnect();
+  trackers_.clear();  // From here on, nothing changes `entries_`.
+  for (auto& [name, entry] : entries_) entry.device->worker.BeginClose();
+  for (auto& [name, entry] : entries_) {
+    entry.device->worker.AwaitClosed(deadline);
+    entry.device->worker.Disconnect();
   }
-  questions_.Drain(Now() + 15s);
+  describe_pool_.Drain(Now() + 15s);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -15,7 +15,7 @@
 #include "service/drivers/fixed_device.h"
 #include "uiwire/v1/device.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A device that has been seen. It stays the same object when replugged.
 struct Device {
@@ -32,7 +32,7 @@ class Registry {
   struct Options {
     std::vector<adb::Endpoint> servers;
     std::function<std::shared_ptr<Driver>(const adb::Transport&)> make_driver;
-    Duration rest_after = 5min;
+    Duration idle_stop = 5min;
     v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
     Worker::CaptureListener on_capture;
     std::vector<FixedDevice> fixed;
@@ -98,7 +98,7 @@ class Registry {
   void Close(Instant deadline);
 
  private:
-  struct Known {
+  struct Entry {
     std::unique_ptr<Device> device;
     std::optional<size_t> server;  // Unset for a fixed device.
     v1::Platform platform = v1::PLATFORM_ANDROID;
@@ -108,20 +108,20 @@ class Registry {
     adb::ListedDevice listing;
     std::optional<std::string> os_version;
     Instant ask_again_at;  // After Describe() got no answer.
-    std::vector<std::function<void(v1::GetDeviceResponse)>> askers;
+    std::vector<std::function<void(v1::GetDeviceResponse)>> callbacks;
     bool is_being_asked = false;
   };
 
   void UpdateFixed(const FixedDevice& device,
                    const FixedDevice::Presence& presence);
-  void Relist(Known& known, const adb::ListedDevice& listing);
+  void Relist(Entry& entry, const adb::ListedDevice& listing);
   void Reindex();
   bool IsDown(size_t server) const;
   bool Apply(size_t server, const adb::DeviceList& list);
-  Known& Remember(size_t server, const adb::ListedDevice& listing,
+  Entry& Remember(size_t server, const adb::ListedDevice& listing,
                   bool has_twin);
   void AnnounceChange() const;
-  std::vector<const Known*> Listed(absl::string_view name,
+  std::vector<const Entry*> Listed(absl::string_view name,
                                    const Identity& identity) const;
   absl::Status NotFound(absl::string_view serial,
                         const Identity& identity) const;
@@ -133,13 +133,13 @@ class Registry {
   std::vector<std::optional<absl::Status>> server_states_;
   bool adb_counts_ = !options_.adb_is_optional;
   size_t fixed_reports_ = 0;
-  std::map<std::string, Known, std::less<>> known_;  // By qualified name.
+  std::map<std::string, Entry, std::less<>> entries_;  // By qualified name.
   // Listed devices, by serial and by qualified name; all are also under "".
-  absl::flat_hash_map<std::string, std::vector<const Known*>> listed_;
+  absl::flat_hash_map<std::string, std::vector<const Entry*>> listed_;
   std::vector<std::function<void()>> on_change_;
-  ThreadPool questions_{{.name = "describe", .threads = 32}};
+  ThreadPool describe_pool_{{.name = "describe", .threads = 32}};
   std::vector<std::unique_ptr<adb::Tracker>> trackers_;
   std::vector<std::shared_ptr<void>> followers_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

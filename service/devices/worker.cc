@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Bounds how long an action may think before others' captures go on.
@@ -13,9 +13,9 @@ constexpr Duration kHoldForInput = 100ms;
 }  // namespace
 
 Worker::Worker(DriverFactory make_driver, v1::Driver usual_driver,
-               Duration rest_after, CaptureListener on_capture)
+               Duration idle_stop, CaptureListener on_capture)
     : make_driver_(std::move(make_driver)),
-      rest_after_(rest_after),
+      idle_stop_(idle_stop),
       on_capture_(std::move(on_capture)),
       usual_(usual_driver) {}
 
@@ -68,7 +68,7 @@ void Worker::Watch(std::shared_ptr<CaptureObserver> observer,
     return;
   }
   if (others_poll) {
-    entry.due = std::max(entry.due, previous_->started + interest.patience);
+    entry.due = std::max(entry.due, previous_->started + interest.max_delay);
   }
   next_due_ = std::min(next_due_, entry.due);
   Wake();
@@ -109,15 +109,15 @@ void Worker::EndHold() {
 }
 
 std::future<void> Worker::Suspend() {
-  const auto rested = std::make_shared<std::promise<void>>();
+  const auto stopped = std::make_shared<std::promise<void>>();
   const Lock lock(mutex_);
   ++suspensions_;
-  jobs_.emplace_back([rested](Driver& driver) {
-    driver.Rest();
-    rested->set_value();
+  jobs_.emplace_back([stopped](Driver& driver) {
+    driver.StopOnDevice();
+    stopped->set_value();
   });
   Wake();
-  return rested->get_future();
+  return stopped->get_future();
 }
 
 void Worker::Resume() {
@@ -176,10 +176,10 @@ void Worker::Serve(Lock& lock) {
       Use(lock, job);
     } else if (capture_at <= now) {
       CaptureAndPublish(lock);
-    } else if (rest_at_ != Instant::max() && (closing_ || rest_at_ <= now)) {
-      Use(lock, &Driver::Rest);
-      rest_at_ = Instant::max();
-    } else if (const Instant wake = std::min(capture_at, rest_at_);
+    } else if (stop_at_ != Instant::max() && (closing_ || stop_at_ <= now)) {
+      Use(lock, &Driver::StopOnDevice);
+      stop_at_ = Instant::max();
+    } else if (const Instant wake = std::min(capture_at, stop_at_);
                wake != Instant::max()) {
       changed_.wait_until(lock, wake);
     } else {
@@ -197,7 +197,7 @@ void Worker::Use(Lock& lock, const std::function<void(Driver&)>& job) {
   driver->Suspend(suspended);
   job(*driver);
   lock.lock();
-  rest_at_ = Now() + rest_after_;
+  stop_at_ = Now() + idle_stop_;
 }
 
 void Worker::CaptureAndPublish(Lock& lock) {
@@ -251,4 +251,4 @@ Instant Worker::EarliestDue() const {
   return earliest;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

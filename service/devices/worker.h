@@ -11,7 +11,7 @@
 #include "service/base/thread_pool.h"
 #include "service/devices/capture.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The one thread that talks to a device. It takes captures and sends input,
 // never both at once, and pending input goes first. It captures only when some
@@ -28,7 +28,7 @@ class Worker {
     // Only captures that start from then on, and after all earlier input.
     Instant not_before;
     // How long the first look may wait for a capture that others would cause.
-    Duration patience{};
+    Duration max_delay{};
     // Input may follow each look, so the next capture briefly waits for it.
     bool may_act = false;
     // Whether a readable capture should also list the other windows, which
@@ -37,9 +37,9 @@ class Worker {
   };
 
   // `usual_driver` is what the service is expected to choose. The driver is
-  // told to Rest() after `rest_after` without use.
-  Worker(DriverFactory make_driver, v1::Driver usual_driver,
-         Duration rest_after, CaptureListener on_capture);
+  // told to StopOnDevice() after `idle_stop` without use.
+  Worker(DriverFactory make_driver, v1::Driver usual_driver, Duration idle_stop,
+         CaptureListener on_capture);
   // Interrupts device work, and waits for the thread.
   ~Worker();
 
@@ -77,7 +77,8 @@ class Worker {
   // For the driver's methods that any thread may call.
   std::shared_ptr<const Driver> driver();
 
-  // Has the driver Rest() once its current work is done, and captures no more.
+  // Has the driver StopOnDevice() once its current work is done, and captures
+  // no more.
   void BeginClose();
   // Returns whether that happened by `deadline`.
   bool AwaitClosed(Instant deadline) { return thread_.Drain(deadline); }
@@ -100,7 +101,7 @@ class Worker {
   Instant EarliestDue() const;
 
   const DriverFactory make_driver_;
-  const Duration rest_after_;
+  const Duration idle_stop_;
   const CaptureListener on_capture_;
 
   std::mutex mutex_;
@@ -112,7 +113,7 @@ class Worker {
   Instant valid_from_;  // Captures that started earlier are not served.
   Instant next_due_ = Instant::max();  // At or before EarliestDue().
   Instant hold_until_;
-  Instant rest_at_ = Instant::max();
+  Instant stop_at_ = Instant::max();
   uint64_t last_id_ = 0;
   int open_calls_ = 0;
   int suspensions_ = 0;
@@ -124,4 +125,4 @@ class Worker {
   ThreadPool thread_{{.name = "worker"}};
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 #include "service/base/error.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::Status FromAdb(const absl::Status& status) {
   if (status.ok()) return status;
@@ -51,4 +51,4 @@ absl::Status FromAdbInput(const absl::Status& status) {
       "the input was sent and not acknowledged: ", OneLine(status.message()));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -14,7 +14,7 @@
 #include "uiwire/v1/device.pb.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // One attempt to read the screen. A retryable error is one that may pass.
 struct Reading {
@@ -73,7 +73,7 @@ class Driver {
   virtual std::optional<Rect> Display() = 0;
 
   // Stops whatever the driver keeps running on the device.
-  virtual void Rest() = 0;
+  virtual void StopOnDevice() = 0;
 
   // A PNG file. Threads: any.
   virtual absl::StatusOr<std::string> Screenshot(Instant deadline) const = 0;
@@ -109,4 +109,4 @@ class ScreenCache {
   ScreenPtr screen_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

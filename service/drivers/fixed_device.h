@@ -6,7 +6,7 @@
 
 #include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A device that the operator names, and that no adb server announces.
 struct FixedDevice {
@@ -28,4 +28,4 @@ struct FixedDevice {
       follow;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "service/base/clock.h"
 #include "service/screen/geometry.h"
 
-namespace uiwire::input {
+namespace uiwire::service::input {
 
 struct Tap {
   Point at;
@@ -79,9 +79,9 @@ struct StopApp {
   std::string package;
 };
 
-}  // namespace uiwire::input
+}  // namespace uiwire::service::input
 
-namespace uiwire {
+namespace uiwire::service {
 
 using Input = std::variant<input::Tap, input::Swipe, input::Drag, input::Pinch,
                            input::Key, input::Panel, input::Text, input::Value,
@@ -96,4 +96,4 @@ inline bool IsForTheSystem(const Input& input) {
          std::holds_alternative<input::Panel>(input);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

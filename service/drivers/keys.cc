@@ -7,7 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Android's names for key codes 1 to 142.
@@ -66,4 +66,4 @@ std::optional<Input> ParseKey(absl::string_view name) {
   return input::Key{static_cast<int>(found - kKeyNames) + 1};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

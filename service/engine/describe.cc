@@ -1,10 +1,10 @@
 #include "service/engine/describe.h"
 
 #include "absl/strings/str_join.h"
-#include "service/query/condition.h"
 #include "service/features/commands/command_plans.h"
+#include "service/query/condition.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // The field of the oneof `kind` that is set.
@@ -101,4 +101,4 @@ v1::TaskInfo DescribeTask(const v1::RunTestRequest& request) {
                  "template " + TemplateOf(request));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 #include "uiwire/v1/file.pb.h"
 #include "uiwire/v1/task.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Each request must be valid.
 v1::TaskInfo DescribeTask(const v1::WaitForRequest& request);
@@ -21,4 +21,4 @@ v1::TaskInfo DescribeTask(const v1::RunTestRequest& request);
 // Its kind and target, and never the text that it types. It must be valid.
 std::string DescribeAction(const v1::UiAction& action);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,17 +4,17 @@
 #include <type_traits>
 #include <vector>
 
+#include "service/base/validation.h"
+#include "service/engine/describe.h"
 #include "service/features/actions/planned_act.h"
 #include "service/features/batches/batch.h"
 #include "service/features/commands/command_plans.h"
-#include "service/engine/describe.h"
-#include "service/features/reads/tree_reads.h"
 #include "service/features/reads/screenshot.h"
+#include "service/features/reads/tree_reads.h"
 #include "service/features/state/state_plan.h"
-#include "service/base/validation.h"
 #include "service/features/waits/wait.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // The outcome as the caller gets it.
@@ -22,7 +22,7 @@ template <typename Response>
 absl::StatusOr<Response> Finalize(const Call& call,
                                   absl::StatusOr<Response> outcome) {
   // What was done is never turned into a failure by the size of its report.
-  if (outcome.ok() && !call.task->input_sent()) {
+  if (outcome.ok() && !call.context->input_sent()) {
     if (const size_t size = outcome->ByteSizeLong();
         size > call.max_reply_bytes) {
       outcome =
@@ -34,9 +34,9 @@ absl::StatusOr<Response> Finalize(const Call& call,
   }
   if (outcome.ok()) return outcome;
   Error error(outcome.status());
-  if (call.record) error.detail().set_task_id(call.task->id());
-  if (call.lane != nullptr) error.Detail("serial", call.lane->serial());
-  if (call.task->input_sent()) error.AfterInput();
+  if (call.record) error.detail().set_task_id(call.context->id());
+  if (call.device != nullptr) error.Detail("serial", call.device->serial());
+  if (call.context->input_sent()) error.AfterInput();
   return error;
 }
 
@@ -61,9 +61,9 @@ void NoteLoneResult(const Call& call, const Response& response) {
 template <typename Response>
 std::optional<absl::StatusOr<std::string>> ForReplay(
     const Call& call, absl::StatusOr<Response> outcome) {
-  if (!outcome.ok() && !call.task->input_sent()) return std::nullopt;
-  if (!outcome.ok()) return ScrubError(outcome.status(), *call.lane->typed());
-  call.lane->typed()->Scrub(*outcome);
+  if (!outcome.ok() && !call.context->input_sent()) return std::nullopt;
+  if (!outcome.ok()) return ScrubError(outcome.status(), *call.device->typed());
+  call.device->typed()->Scrub(*outcome);
   return outcome->SerializeAsString();
 }
 
@@ -79,7 +79,7 @@ Response TaskIdOnly(const std::string& task_id, bool replayed) {
 
 // For a task that outlives its call: the call ends when its caller goes.
 template <typename Response>
-Done<Response> UntilStopped(Task& caller, Done<Response> done) {
+Done<Response> UntilStopped(CallContext& caller, Done<Response> done) {
   const auto ended = std::make_shared<std::atomic<bool>>(false);
   Done<Response> once =
       [ended, done = std::move(done)](absl::StatusOr<Response> outcome) {
@@ -89,32 +89,32 @@ Done<Response> UntilStopped(Task& caller, Done<Response> done) {
   return once;
 }
 
-auto PlanOf(const v1::DumpRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::DumpRequest& request, const CommandPolicy&) {
   return PlanDump(request, "");
 }
-auto PlanOf(const v1::FindRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::FindRequest& request, const CommandPolicy&) {
   return PlanFind(request, "");
 }
-auto PlanOf(const v1::MapRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::MapRequest& request, const CommandPolicy&) {
   return PlanMap(request, "");
 }
-auto PlanOf(const v1::ScreenshotRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::ScreenshotRequest& request, const CommandPolicy&) {
   return PlanScreenshot(request, "");
 }
-auto PlanOf(const v1::WaitForRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::WaitForRequest& request, const CommandPolicy&) {
   return PlanWait(request, "");
 }
-auto PlanOf(const v1::ActRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::ActRequest& request, const CommandPolicy&) {
   return PlanAct(request, "");
 }
-auto PlanOf(const v1::BatchRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::BatchRequest& request, const CommandPolicy&) {
   return PlanBatch(request, "");
 }
-auto PlanOf(const v1::ReadStateRequest& request, const ops::Policy&) {
+auto PlanOf(const v1::ReadStateRequest& request, const CommandPolicy&) {
   return PlanReadState(request);
 }
 template <typename Request>
-auto PlanOf(const Request& request, const ops::Policy& policy) {
+auto PlanOf(const Request& request, const CommandPolicy& policy) {
   if constexpr (requires { request.path(); }) {
     return PlanFiles(request, policy.roots);
   } else {
@@ -130,28 +130,30 @@ Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
       options_(options),
       store_(journal, options.retention),
       keys_(journal),
-      device_desk_(registry, journal, keys_, options.require_idempotency_key) {}
+      lease_handler_(registry, journal, keys_,
+                     options.require_idempotency_key) {}
 
 absl::Status Engine::Load() {
   RETURN_IF_ERROR(store_.Load());
-  RETURN_IF_ERROR(device_desk_.Load());
-  Tidy();
+  RETURN_IF_ERROR(lease_handler_.Load());
+  PruneRegularly();
   return absl::OkStatus();
 }
 
-void Engine::Tidy() {
+void Engine::PruneRegularly() {
   store_.Prune();
   keys_.ForgetOldKeys();
   runtime_.timer.At(
       Now() + std::clamp<Duration>(options_.retention.age / 4, 100ms, 1min),
-      [this] { Tidy(); });
+      [this] { PruneRegularly(); });
 }
 
 template <typename Request>
-absl::StatusOr<Engine::Order> Engine::Check(const Request& request) const {
-  Order order = {.serial = request.serial(),
+absl::StatusOr<Engine::CheckedRequest> Engine::Check(
+    const Request& request) const {
+  CheckedRequest order = {.serial = request.serial(),
 
-                 .lease_id = request.lease_id()};
+                          .lease_id = request.lease_id()};
   if constexpr (requires { request.driver(); }) order.driver = request.driver();
   order.max_reply_bytes = *CheckReplyLimit(0);
   if constexpr (requires { request.max_reply_bytes(); }) {
@@ -182,10 +184,10 @@ absl::StatusOr<Engine::Order> Engine::Check(const Request& request) const {
 
 template <typename Request, typename Response>
 void Engine::Start(const Request& request,
-                   const absl::StatusOr<Plan<Response>>& plan, TaskPtr caller,
-                   Done<Response> done) {
+                   const absl::StatusOr<Plan<Response>>& plan,
+                   CallContextPtr caller, Done<Response> done) {
   if (!plan.ok()) return done(plan.status());
-  const absl::StatusOr<Order> order = Check(request);
+  const absl::StatusOr<CheckedRequest> order = Check(request);
   if (!order.ok()) return done(order.status());
 
   if constexpr (requires { request.idempotency_key(); }) {
@@ -201,7 +203,8 @@ void Engine::Start(const Request& request,
                                .on_first =
                                    [this, order = *order, plan = *plan,
                                     done](const KeyTable::RunPtr& run) {
-                                     Launch(order, plan, run->task, run, done);
+                                     Launch(order, plan, run->context, run,
+                                            done);
                                    },
                                .on_replay = ParsingReplay(done)};
       if (order->background) {
@@ -217,12 +220,12 @@ void Engine::Start(const Request& request,
 }
 
 template <typename Response>
-void Engine::Launch(const Order& order, const Plan<Response>& plan,
-                    TaskPtr task, const KeyTable::RunPtr& run,
+void Engine::Launch(const CheckedRequest& order, const Plan<Response>& plan,
+                    CallContextPtr context, const KeyTable::RunPtr& run,
                     Done<Response> done) {
-  Call call = {.task = task,
+  Call call = {.context = context,
                .runtime = &runtime_,
-               .started = task->arrived(),
+               .started = context->arrived(),
                .max_reply_bytes = order.max_reply_bytes,
                .uses_driver = order.driver.has_value()};
   if (absl::Status refusal = Open(order, call); !refusal.ok()) {
@@ -231,11 +234,11 @@ void Engine::Launch(const Order& order, const Plan<Response>& plan,
   }
   if (order.task) {
     v1::TaskInfo brief = *order.task;
-    brief.set_serial(call.lane->serial());
-    brief.set_qualified_name(call.lane->qualified_name());
-    brief.set_caller(task->identity()->name);
+    brief.set_serial(call.device->serial());
+    brief.set_qualified_name(call.device->qualified_name());
+    brief.set_caller(context->identity()->name);
     call.store = &store_;
-    call.record = store_.Begin(task, std::move(brief), call.lane->typed(),
+    call.record = store_.Begin(context, std::move(brief), call.device->typed(),
                                run != nullptr, run || order.background);
   }
   if (run)
@@ -245,20 +248,20 @@ void Engine::Launch(const Order& order, const Plan<Response>& plan,
   const Done<Response> at_end =
       order.background ? [](const absl::StatusOr<Response>&) {} : done;
   plan(call, [this, call, run, at_end](absl::StatusOr<Response> outcome) {
-    Conclude(call, run, Finalize(call, std::move(outcome)), at_end);
+    Finish(call, run, Finalize(call, std::move(outcome)), at_end);
   });
   if (!order.background) return;
   // Behind the task's own record, so that a restart knows every id given out.
   journal_.Write({}, Journal::Safety::kSurvivesCrash,
-                 [done, id = task->id()](const absl::Status&) {
+                 [done, id = context->id()](const absl::Status&) {
                    done(TaskIdOnly<Response>(id, false));
                  });
 }
 
 template <typename Response>
-void Engine::Conclude(const Call& call, const KeyTable::RunPtr& run,
-                      absl::StatusOr<Response> outcome,
-                      const Done<Response>& done) {
+void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
+                    absl::StatusOr<Response> outcome,
+                    const Done<Response>& done) {
   std::vector<Journal::Change> changes;
   if (call.record) {
     if (outcome.ok()) NoteLoneResult(call, *outcome);
@@ -284,11 +287,11 @@ void Engine::Conclude(const Call& call, const KeyTable::RunPtr& run,
                  });
 }
 
-absl::StatusOr<Device*> Engine::FindDevice(const Order& order,
+absl::StatusOr<Device*> Engine::FindDevice(const CheckedRequest& order,
                                            const Identity& identity) const {
   if (order.lease_id.empty()) return registry_.Resolve(*order.serial, identity);
   ASSIGN_OR_RETURN(const std::string leased,
-                   device_desk_.leases().DeviceOf(order.lease_id));
+                   lease_handler_.leases().DeviceOf(order.lease_id));
   ASSIGN_OR_RETURN(Device * device, registry_.Resolve(leased, identity));
   if (order.serial->empty() || order.serial == device->serial ||
       order.serial == leased)
@@ -297,14 +300,14 @@ absl::StatusOr<Device*> Engine::FindDevice(const Order& order,
                       Quoted(*order.serial));
 }
 
-absl::Status Engine::Open(const Order& order, Call& call) {
+absl::Status Engine::Open(const CheckedRequest& order, Call& call) {
   Device* device = nullptr;
   if (order.serial) {
-    ASSIGN_OR_RETURN(device, FindDevice(order, *call.task->identity()));
+    ASSIGN_OR_RETURN(device, FindDevice(order, *call.context->identity()));
   }
   bool is_stranger = false;  // Someone else holds the device.
   if (device != nullptr) {
-    const LeaseTable& leases = device_desk_.leases();
+    const LeaseTable& leases = lease_handler_.leases();
     call.lease_id = order.lease_id;
     call.check_lease = [&leases, device, id = order.lease_id,
                         grants = leases.Grants(*device)] {
@@ -321,34 +324,36 @@ absl::Status Engine::Open(const Order& order, Call& call) {
       RETURN_IF_ERROR(
           device->worker.OpenCall(*order.driver, /*may_switch=*/!is_stranger));
     }
-    std::unique_ptr<Lane>& lane = lanes_[device];
+    std::unique_ptr<DeviceContext>& lane = lanes_[device];
     if (!lane)
-      lane = std::make_unique<Lane>(*device, options_.max_queued_actions,
-                                    options_.max_refs);
-    call.lane = lane.get();
+      lane = std::make_unique<DeviceContext>(
+          *device, options_.max_queued_actions, options_.max_refs);
+    call.device = lane.get();
   }
-  open_.insert(call.task);
+  open_.insert(call.context);
   return absl::OkStatus();
 }
 
 void Engine::Close(const Call& call) {
-  if (call.lane != nullptr && call.uses_driver) call.lane->worker().CloseCall();
+  if (call.device != nullptr && call.uses_driver)
+    call.device->worker().CloseCall();
   const std::lock_guard lock(mutex_);
-  open_.erase(call.task);
+  open_.erase(call.context);
   if (open_.empty()) all_closed_.notify_all();
 }
 
 bool Engine::Shutdown(Duration grace) {
   std::unique_lock lock(mutex_);
   shutting_down_ = true;
-  const std::vector<TaskPtr> open(open_.begin(), open_.end());
+  const std::vector<CallContextPtr> open(open_.begin(), open_.end());
   lock.unlock();
-  for (const TaskPtr& task : open) task->StopBetweenActions(ShuttingDown());
-  device_desk_.Close(ShuttingDown());
+  for (const CallContextPtr& context : open)
+    context->StopBetweenActions(ShuttingDown());
+  lease_handler_.Close(ShuttingDown());
   lock.lock();
   all_closed_.wait_for(lock, grace, [&] { return open_.empty(); });
   lock.unlock();
-  for (const TaskPtr& task : open) task->Stop(ShuttingDown());
+  for (const CallContextPtr& context : open) context->Stop(ShuttingDown());
   lock.lock();
   all_closed_.wait(lock, [&] { return open_.empty(); });
   lock.unlock();
@@ -361,15 +366,15 @@ bool Engine::Shutdown(Duration grace) {
          runtime_.queries.Drain(Now() + 1s);
 }
 
-void Engine::Upload(const v1::UploadFileRequest& first, TaskPtr caller,
+void Engine::Upload(const v1::UploadFileRequest& first, CallContextPtr caller,
                     std::shared_ptr<UploadFeed> rest,
                     Done<v1::UploadFileResponse> done) {
   Start(first, PlanUpload(first, options_.policy.roots, std::move(rest)),
         std::move(caller), std::move(done));
 }
 
-void Engine::Watch(const v1::DownloadFileRequest& request, TaskPtr caller,
-                   std::shared_ptr<DownloadFeed> feed) {
+void Engine::Watch(const v1::DownloadFileRequest& request,
+                   CallContextPtr caller, std::shared_ptr<DownloadFeed> feed) {
   Start(request, PlanDownload(request, options_.policy.roots, feed),
         std::move(caller),
         Done<v1::DownloadFileResponse>([feed](const auto& outcome) {
@@ -378,15 +383,16 @@ void Engine::Watch(const v1::DownloadFileRequest& request, TaskPtr caller,
 }
 
 template <typename Request, typename Response>
-void Engine::Run(const Request& request, TaskPtr caller, Done<Response> done) {
+void Engine::Run(const Request& request, CallContextPtr caller,
+                 Done<Response> done) {
   Start(request, PlanOf(request, options_.policy), std::move(caller),
         std::move(done));
 }
 
-template void Engine::Run(const v1::WaitForRequest&, TaskPtr,
+template void Engine::Run(const v1::WaitForRequest&, CallContextPtr,
                           Done<v1::WaitResult>);
-#define ENGINE_RUNS(Name)                                      \
-  template void Engine::Run(const v1::Name##Request&, TaskPtr, \
+#define ENGINE_RUNS(Name)                                             \
+  template void Engine::Run(const v1::Name##Request&, CallContextPtr, \
                             Done<v1::Name##Response>)
 ENGINE_RUNS(Dump);
 ENGINE_RUNS(Find);
@@ -406,4 +412,4 @@ ENGINE_RUNS(RunTemplate);
 ENGINE_RUNS(RunTest);
 #undef ENGINE_RUNS
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,14 +6,14 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "service/calls/call.h"
 #include "service/devices/registry.h"
 #include "service/features/commands/commands.h"
-#include "service/calls/call.h"
-#include "service/features/leases/lease_handler.h"
 #include "service/features/files/file_plans.h"
 #include "service/features/history/task_handler.h"
+#include "service/features/leases/lease_handler.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct EngineOptions {
   size_t max_queued_actions = 200;  // For each device.
@@ -21,7 +21,7 @@ struct EngineOptions {
 
   TaskStore::Retention retention;
   bool require_idempotency_key = false;
-  ops::Policy policy;
+  CommandPolicy policy;
 };
 
 // The service without gRPC: the calls on one device, and the desks of the rest.
@@ -39,21 +39,21 @@ class Engine {
 
   // For each request that is listed at the end of engine.cc.
   template <typename Request, typename Response>
-  void Run(const Request& request, TaskPtr caller, Done<Response> done);
+  void Run(const Request& request, CallContextPtr caller, Done<Response> done);
 
-  void Run(const v1::ListTemplatesRequest&, const TaskPtr&,
+  void Run(const v1::ListTemplatesRequest&, const CallContextPtr&,
            const Done<v1::ListTemplatesResponse>& done) {
     done(options_.policy.Templates());
   }
 
-  void Upload(const v1::UploadFileRequest& first, TaskPtr caller,
+  void Upload(const v1::UploadFileRequest& first, CallContextPtr caller,
               std::shared_ptr<UploadFeed> rest,
               Done<v1::UploadFileResponse> done);
-  void Watch(const v1::DownloadFileRequest& request, TaskPtr caller,
+  void Watch(const v1::DownloadFileRequest& request, CallContextPtr caller,
              std::shared_ptr<DownloadFeed> feed);
 
-  TaskDesk& tasks() { return task_desk_; }
-  DeviceDesk& devices() { return device_desk_; }
+  TaskHandler& tasks() { return task_handler_; }
+  LeaseHandler& devices() { return lease_handler_; }
   const EngineOptions& options() const { return options_; }
 
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
@@ -64,7 +64,7 @@ class Engine {
 
  private:
   // A valid request, with nothing left of its text.
-  struct Order {
+  struct CheckedRequest {
     std::optional<std::string> serial;  // Unset if it needs no device.
     std::optional<v1::Driver> driver;   // Unset if it does not use the screen.
 
@@ -76,38 +76,39 @@ class Engine {
   };
 
   template <typename Request>
-  absl::StatusOr<Order> Check(const Request& request) const;
+  absl::StatusOr<CheckedRequest> Check(const Request& request) const;
   template <typename Request, typename Response>
   void Start(const Request& request, const absl::StatusOr<Plan<Response>>& plan,
-             TaskPtr caller, Done<Response> done);
+             CallContextPtr caller, Done<Response> done);
   // `run` is null without a key.
   template <typename Response>
-  void Launch(const Order& order, const Plan<Response>& plan, TaskPtr task,
-              const KeyTable::RunPtr& run, Done<Response> done);
+  void Launch(const CheckedRequest& order, const Plan<Response>& plan,
+              CallContextPtr context, const KeyTable::RunPtr& run,
+              Done<Response> done);
   template <typename Response>
-  void Conclude(const Call& call, const KeyTable::RunPtr& run,
-                absl::StatusOr<Response> outcome, const Done<Response>& done);
+  void Finish(const Call& call, const KeyTable::RunPtr& run,
+              absl::StatusOr<Response> outcome, const Done<Response>& done);
 
-  absl::StatusOr<Device*> FindDevice(const Order& order,
+  absl::StatusOr<Device*> FindDevice(const CheckedRequest& order,
                                      const Identity& identity) const;
   // Counts the call as open, on its device if it has one.
-  absl::Status Open(const Order& order, Call& call);
+  absl::Status Open(const CheckedRequest& order, Call& call);
   void Close(const Call& call);
-  void Tidy();
+  void PruneRegularly();
 
   Registry& registry_;
   Journal& journal_;
   const EngineOptions options_;
   std::mutex mutex_;
   std::condition_variable all_closed_;
-  absl::flat_hash_set<TaskPtr> open_;
+  absl::flat_hash_set<CallContextPtr> open_;
   bool shutting_down_ = false;
   TaskStore store_;
   KeyTable keys_;
-  DeviceDesk device_desk_;
-  absl::flat_hash_map<const Device*, std::unique_ptr<Lane>> lanes_;
+  LeaseHandler lease_handler_;
+  absl::flat_hash_map<const Device*, std::unique_ptr<DeviceContext>> lanes_;
   Runtime runtime_;
-  TaskDesk task_desk_{store_, runtime_};
+  TaskHandler task_handler_{store_, runtime_};
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "uiwire/v1/task.pb.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 namespace pb = google::protobuf;
@@ -79,4 +79,4 @@ std::string StringField(const pb::Message& message, const std::string& name) {
   return message.GetReflection()->GetString(message, field);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "google/protobuf/message.h"
 #include "uiwire/v1/risk.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What proto/ declares about the RPCs.
 
@@ -25,4 +25,4 @@ v1::Risk RiskOf(const google::protobuf::MethodDescriptor& method,
 std::string StringField(const google::protobuf::Message& message,
                         const std::string& name);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,7 +2,7 @@
 
 #include <grpcpp/grpcpp.h>
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const std::optional<TlsFiles>& tls) {
@@ -26,4 +26,4 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
       arguments);
 }
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

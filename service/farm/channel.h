@@ -8,11 +8,11 @@
 
 #include "service/base/tls.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
 // To etcd or another node, in plain text without `tls`. It notices a peer that
 // has gone silent within about ten seconds, and one that is back within one.
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const std::optional<TlsFiles>& tls);
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

@@ -1,10 +1,10 @@
 #include "service/farm/directory.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
 Directory::Directory(Peers peers) : peers_(std::move(peers)) {
   for (const auto& [name, peer] : peers_) {
-    for (const NodeRecord::Device& device : peer->record.devices()) {
+    for (const farm::NodeRecord::Device& device : peer->record.devices()) {
       for (const std::string& key :
            {std::string(), device.serial(), device.qualified_name()})
         routes_[key].push_back({peer, &device});
@@ -28,4 +28,4 @@ std::vector<Directory::Route> Directory::RoutesTo(
   return granted;
 }
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

@@ -9,12 +9,12 @@
 #include "farm.pb.h"
 #include "service/base/identity.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
 // Another node, as etcd last described it. Immutable.
 struct Peer {
   std::string name;
-  NodeRecord record;
+  farm::NodeRecord record;
   std::shared_ptr<grpc::Channel> channel;
 };
 
@@ -26,7 +26,7 @@ class Directory {
  public:
   struct Route {
     PeerPtr peer;
-    const NodeRecord::Device* device;
+    const farm::NodeRecord::Device* device;
   };
 
   explicit Directory(Peers peers = {});
@@ -45,4 +45,4 @@ class Directory {
   absl::flat_hash_map<std::string, std::vector<Route>> routes_;
 };
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

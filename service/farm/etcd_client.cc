@@ -4,7 +4,7 @@
 #include "service/base/error.h"
 #include "service/farm/channel.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 namespace {
 
 namespace etcd = etcdserverpb;
@@ -151,4 +151,4 @@ void EtcdClient::StopWatching() {
   for (grpc::ClientContext* watch : watches_) watch->TryCancel();
 }
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

@@ -13,7 +13,7 @@
 #include "service/base/clock.h"
 #include "service/base/tls.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
 // Blocking calls to an etcd cluster, each with a deadline. After a failure the
 // next call goes to the next endpoint. Threads: any.
@@ -64,4 +64,4 @@ class EtcdClient {
   bool stopped_ = false;
 };
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "service/base/random.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 size_t CountOf(const v1::AcquireLeaseRequest& request) {
@@ -26,25 +26,26 @@ v1::AcquireLeaseRequest PartOf(v1::AcquireLeaseRequest request, size_t count,
 
 }  // namespace
 
-void FarmLeases::Acquire(const v1::AcquireLeaseRequest& request, TaskPtr caller,
+void FarmLeases::Acquire(const v1::AcquireLeaseRequest& request,
+                         CallContextPtr caller,
                          Done<v1::AcquireLeaseResponse> done) {
-  canvass_.engine().devices().AcquireThrough(
+  fan_out_.engine().devices().AcquireThrough(
       request, std::move(caller),
-      [this, request](const TaskPtr& task,
+      [this, request](const CallContextPtr& context,
                       const Done<v1::AcquireLeaseResponse>& finish) {
         std::unique_lock lock(mutex_);
-        const bool admitted = !closed_ && open_.insert(task).second;
+        const bool admitted = !closed_ && open_.insert(context).second;
         lock.unlock();
         if (!admitted) return finish(ShuttingDown());
-        Survey(std::make_shared<Wish>(
-            Wish{request, task,
-                 [this, task,
-                  finish](absl::StatusOr<v1::AcquireLeaseResponse> outcome) {
-                   finish(std::move(outcome));
-                   const std::lock_guard ending(mutex_);
-                   open_.erase(task);
-                   all_ended_.notify_all();
-                 }}));
+        CountFree(std::make_shared<Acquisition>(Acquisition{
+            request, context,
+            [this, context,
+             finish](absl::StatusOr<v1::AcquireLeaseResponse> outcome) {
+              finish(std::move(outcome));
+              const std::lock_guard ending(mutex_);
+              open_.erase(context);
+              all_ended_.notify_all();
+            }}));
       },
       std::move(done));
 }
@@ -52,70 +53,78 @@ void FarmLeases::Acquire(const v1::AcquireLeaseRequest& request, TaskPtr caller,
 void FarmLeases::Close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
-  const absl::flat_hash_set<TaskPtr> open = open_;
+  const absl::flat_hash_set<CallContextPtr> open = open_;
   lock.unlock();
-  for (const TaskPtr& task : open) task->Stop(ShuttingDown());
+  for (const CallContextPtr& context : open) context->Stop(ShuttingDown());
   lock.lock();
   all_ended_.wait(lock, [&] { return open_.empty(); });
 }
 
 // With the caller's key, which finds the outcome of a call through another
 // node.
-void FarmLeases::Survey(const WishPtr& wish) {
-  if (const absl::Status stopped = wish->task->stopped(); !stopped.ok())
-    return wish->done(stopped);
-  v1::AcquireLeaseRequest question = wish->request;
+void FarmLeases::CountFree(const AcquisitionPtr& acquisition) {
+  if (const absl::Status stopped = acquisition->context->stopped();
+      !stopped.ok())
+    return acquisition->done(stopped);
+  v1::AcquireLeaseRequest question = acquisition->request;
   question.set_dry_run(true);
-  canvass_.AskAll<v1::AcquireLeaseResponse>(
-      question, wish->task->identity(), [this, wish](Offers offers) {
-        takers_.Post(
-            [this, wish, offers = std::move(offers)] { Decide(wish, offers); });
+  fan_out_.CallAll<v1::AcquireLeaseResponse>(
+      question, acquisition->context->identity(),
+      [this, acquisition](Counts counts) {
+        pool_.Post([this, acquisition, counts = std::move(counts)] {
+          Decide(acquisition, counts);
+        });
       });
 }
 
-void FarmLeases::Decide(const WishPtr& wish, const Offers& offers) {
+void FarmLeases::Decide(const AcquisitionPtr& acquisition,
+                        const Counts& counts) {
   v1::AcquireLeaseResponse total;
   std::vector<std::string> with_matches;
   std::string rival;  // The first other node that is serving this key.
-  for (const auto& [node, offer] : offers) {
-    if (offer.ok()
-            ? offer->replayed()
-            : ReasonOf(offer.status()) == v1::REASON_IDEMPOTENCY_CONFLICT)
-      return wish->done(offer);
-    if (!offer.ok()) {
+  for (const auto& [node, count_on_node] : counts) {
+    if (count_on_node.ok() ? count_on_node->replayed()
+                           : ReasonOf(count_on_node.status()) ==
+                                 v1::REASON_IDEMPOTENCY_CONFLICT)
+      return acquisition->done(count_on_node);
+    if (!count_on_node.ok()) {
       total.add_unreachable_nodes(node);
       continue;
     }
-    total.set_matching_count(total.matching_count() + offer->matching_count());
-    total.set_free_count(total.free_count() + offer->free_count());
-    if (offer->matching_count() > 0) with_matches.push_back(node);
-    if (offer->key_in_use()) total.set_key_in_use(true);
-    if (offer->key_in_use() && rival.empty() && node != NodeName())
+    total.set_matching_count(total.matching_count() +
+                             count_on_node->matching_count());
+    total.set_free_count(total.free_count() + count_on_node->free_count());
+    if (count_on_node->matching_count() > 0) with_matches.push_back(node);
+    if (count_on_node->key_in_use()) total.set_key_in_use(true);
+    if (count_on_node->key_in_use() && rival.empty() && node != NodeName())
       rival = node;
   }
-  if (wish->request.dry_run()) return wish->done(total);
-  if (!rival.empty()) return DeferTo(rival, wish);
+  if (acquisition->request.dry_run()) return acquisition->done(total);
+  if (!rival.empty()) return DeferTo(rival, acquisition);
   total.clear_key_in_use();
 
-  const size_t wanted = CountOf(wish->request);
-  const Duration wait_left =
-      wish->task->arrived() + FromProto(wish->request.wait()) - Now();
+  const size_t wanted = CountOf(acquisition->request);
+  const Duration wait_left = acquisition->context->arrived() +
+                             FromProto(acquisition->request.wait()) - Now();
   if (std::cmp_greater_equal(total.free_count(), wanted)) {
-    absl::StatusOr<v1::AcquireLeaseResponse> taken = TakeParts(*wish, offers);
-    if (!taken.ok()) return TryLater(wish, taken.status());
+    absl::StatusOr<v1::AcquireLeaseResponse> taken =
+        TakeParts(*acquisition, counts);
+    if (!taken.ok()) return TryLater(acquisition, taken.status());
     *taken->mutable_unreachable_nodes() = total.unreachable_nodes();
-    return wish->done(std::move(taken));
+    return acquisition->done(std::move(taken));
   }
   if (with_matches.size() == 1 &&
       std::cmp_greater_equal(total.matching_count(), wanted) &&
       total.unreachable_nodes().empty() && wait_left > 0s) {
     // Only one node can serve it, and that one keeps its callers in order.
-    return canvass_.Ask(
-        with_matches[0], PartOf(wish->request, wanted, wait_left), wish->task,
-        Done<v1::AcquireLeaseResponse>([this, wish](const auto& part) {
-          if (!part.ok()) return wish->done(part);
-          takers_.Post([this, wish, part] {
-            wish->done(Settle(*wish, *part, absl::OkStatus()));
+    return fan_out_.Call(
+        with_matches[0], PartOf(acquisition->request, wanted, wait_left),
+        acquisition->context,
+        Done<v1::AcquireLeaseResponse>([this, acquisition](const auto& part) {
+          if (!part.ok()) return acquisition->done(part);
+          pool_.Post([this, acquisition, part] {
+            acquisition->done(
+                ExtendOrRelease(*acquisition, *part, absl::OkStatus()));
           });
         }));
   }
@@ -128,103 +137,110 @@ void FarmLeases::Decide(const WishPtr& wish, const Offers& offers) {
     shortage.Append("; no answer from " + silent)
         .Detail("unreachable_nodes", silent);
   }
-  TryLater(wish, shortage);
+  TryLater(acquisition, shortage);
 }
 
 // Of two nodes with one key, the later by name gives up, and the other waits to
 // see whether it did so or had already taken its leases.
-void FarmLeases::DeferTo(const std::string& node, const WishPtr& wish) {
-  if (node > NodeName() && Now() < wish->task->arrived() + 5s) {
-    timer_.At(Now() + 50ms, [this, wish] { Survey(wish); });
+void FarmLeases::DeferTo(const std::string& node,
+                         const AcquisitionPtr& acquisition) {
+  if (node > NodeName() && Now() < acquisition->context->arrived() + 5s) {
+    timer_.At(Now() + 50ms, [this, acquisition] { CountFree(acquisition); });
     return;
   }
-  wish->done(Error(v1::REASON_OVERLOADED, "node ", node,
-                   " is still serving a call with this key")
-                 .Remedy("Call again with the same key."));
+  acquisition->done(Error(v1::REASON_OVERLOADED, "node ", node,
+                          " is still serving a call with this key")
+                        .Remedy("Call again with the same key."));
 }
 
-void FarmLeases::GiveBack(const std::string& lease_id,
-                          const IdentityPtr& identity, int tries_left,
-                          const std::function<void()>& tried) {
+void FarmLeases::ReleasePart(const std::string& lease_id,
+                             const IdentityPtr& identity, int tries_left,
+                             const std::function<void()>& tried) {
   v1::ReleaseLeaseRequest release;
   release.set_lease_id(lease_id);
-  canvass_.Ask<v1::ReleaseLeaseResponse>(
-      std::string(NodeOfId(lease_id)), release, Canvass::Briefly(identity),
-      [=, this](const auto& released) {
+  fan_out_.Call<v1::ReleaseLeaseResponse>(
+      std::string(NodeOfId(lease_id)), release,
+      FanOut::WithShortDeadline(identity), [=, this](const auto& released) {
         if (!released.ok() && tries_left > 0)
           timer_.At(Now() + 2s, [=, this] {
-            GiveBack(lease_id, identity, tries_left - 1, [] {});
+            ReleasePart(lease_id, identity, tries_left - 1, [] {});
           });
         tried();
       });
 }
 
-void FarmLeases::TryLater(const WishPtr& wish, const absl::Status& shortage) {
+void FarmLeases::TryLater(const AcquisitionPtr& acquisition,
+                          const absl::Status& shortage) {
   const Instant give_up_at =
-      wish->task->arrived() + FromProto(wish->request.wait());
-  if (Now() >= give_up_at) return wish->done(shortage);
+      acquisition->context->arrived() + FromProto(acquisition->request.wait());
+  if (Now() >= give_up_at) return acquisition->done(shortage);
   // Unevenly, so that two that keep colliding come apart.
   const Duration pause = 250ms + std::stoi(RandomHex(1), nullptr, 16) * 1ms;
   timer_.At(std::min(give_up_at, Now() + pause),
-            [this, wish] { Survey(wish); });
+            [this, acquisition] { CountFree(acquisition); });
 }
 
 template <typename Response, typename Request>
-absl::StatusOr<Response> FarmLeases::AskAndWait(const std::string& node,
-                                                const Request& request,
-                                                const Wish& wish) {
+absl::StatusOr<Response> FarmLeases::CallAndWait(
+    const std::string& node, const Request& request,
+    const Acquisition& acquisition) {
   const auto answer =
       std::make_shared<std::promise<absl::StatusOr<Response>>>();
   auto future = answer->get_future();
-  canvass_.Ask<Response>(node, request, Canvass::Briefly(wish.task->identity()),
-                         [answer](absl::StatusOr<Response> outcome) {
-                           answer->set_value(std::move(outcome));
-                         });
+  fan_out_.Call<Response>(
+      node, request, FanOut::WithShortDeadline(acquisition.context->identity()),
+      [answer](absl::StatusOr<Response> outcome) {
+        answer->set_value(std::move(outcome));
+      });
   return future.get();
 }
 
 absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::TakeParts(
-    const Wish& wish, const Offers& offers) {
+    const Acquisition& acquisition, const Counts& counts) {
   v1::AcquireLeaseResponse all;
   absl::Status problem;
-  size_t missing = CountOf(wish.request);
+  size_t missing = CountOf(acquisition.request);
   // A node that another caller has just emptied is passed over for the next.
-  for (const auto& [node, offer] : offers) {
+  for (const auto& [node, count_on_node] : counts) {
     const size_t count =
-        offer.ok() ? std::min<size_t>(missing, offer->free_count()) : 0;
+        count_on_node.ok()
+            ? std::min<size_t>(missing, count_on_node->free_count())
+            : 0;
     if (count == 0) continue;
-    const auto taken = AskAndWait<v1::AcquireLeaseResponse>(
-        node, PartOf(wish.request, count, 0s), wish);
+    const auto taken = CallAndWait<v1::AcquireLeaseResponse>(
+        node, PartOf(acquisition.request, count, 0s), acquisition);
     problem.Update(taken.status());
     if (!taken.ok()) continue;
     all.mutable_leases()->MergeFrom(taken->leases());
     missing -= count;
   }
-  return Settle(wish, std::move(all),
-                missing == 0 ? absl::OkStatus() : problem);
+  return ExtendOrRelease(acquisition, std::move(all),
+                         missing == 0 ? absl::OkStatus() : problem);
 }
 
-absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::Settle(
-    const Wish& wish, v1::AcquireLeaseResponse parts, absl::Status problem) {
+absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::ExtendOrRelease(
+    const Acquisition& acquisition, v1::AcquireLeaseResponse parts,
+    absl::Status problem) {
   for (v1::Lease& lease : *parts.mutable_leases()) {
     if (!problem.ok()) break;
     v1::RenewLeaseRequest renewal;
     renewal.set_lease_id(lease.lease_id());
-    *renewal.mutable_ttl() =
-        wish.request.has_ttl() ? wish.request.ttl() : ToProto(kUsualLeaseTtl);
-    const auto renewed = AskAndWait<v1::RenewLeaseResponse>(
-        std::string(NodeOfId(lease.lease_id())), renewal, wish);
+    *renewal.mutable_ttl() = acquisition.request.has_ttl()
+                                 ? acquisition.request.ttl()
+                                 : ToProto(kUsualLeaseTtl);
+    const auto renewed = CallAndWait<v1::RenewLeaseResponse>(
+        std::string(NodeOfId(lease.lease_id())), renewal, acquisition);
     problem = renewed.status();
     if (renewed.ok()) lease = renewed->lease();
   }
-  problem.Update(wish.task->stopped());
+  problem.Update(acquisition.context->stopped());
   if (problem.ok()) return parts;
   const auto tried = std::make_shared<std::latch>(parts.leases_size());
   for (const v1::Lease& lease : parts.leases())
-    GiveBack(lease.lease_id(), wish.task->identity(), /*tries_left=*/30,
-             [tried] { tried->count_down(); });
+    ReleasePart(lease.lease_id(), acquisition.context->identity(),
+                /*tries_left=*/30, [tried] { tried->count_down(); });
   tried->wait();
   return problem;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,21 +2,20 @@
 
 #include <algorithm>
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Joins the answers, and has `finish` put them in order.
 template <typename Response, typename Request>
-void Gather(
-    const Canvass& canvass, const Request& request, const IdentityPtr& identity,
-    Done<Response> done,
-    std::function<void(Response& all, const Canvass::Answers<Response>&)>
-        finish) {
-  canvass.AskAll<Response>(
+void Gather(const FanOut& fan_out, const Request& request,
+            const IdentityPtr& identity, Done<Response> done,
+            std::function<void(Response& all, const FanOut::Answers<Response>&)>
+                finish) {
+  fan_out.CallAll<Response>(
       request, identity,
-      [&canvass, done = std::move(done),
-       finish = std::move(finish)](const Canvass::Answers<Response>& answers) {
-        if (canvass.forwarder().draining()) return done(ShuttingDown());
+      [&fan_out, done = std::move(done),
+       finish = std::move(finish)](const FanOut::Answers<Response>& answers) {
+        if (fan_out.forwarder().draining()) return done(ShuttingDown());
         Response all;
         for (const auto& [node, answer] : answers)
           answer.ok() ? all.MergeFrom(*answer)
@@ -41,7 +40,7 @@ void SortByDevice(Entries& entries) {
 // A node's page token is the sequence that its next page stays below, so one
 // number serves for all of them.
 void CutPage(v1::ListTasksResponse& all, int page_size,
-             const Canvass::Answers<v1::ListTasksResponse>& answers) {
+             const FanOut::Answers<v1::ListTasksResponse>& answers) {
   constexpr size_t kLargestPage = 3 << 20;
   int64_t floor = 0;
   for (const auto& [node, page] : answers) {
@@ -70,10 +69,10 @@ void CutPage(v1::ListTasksResponse& all, int page_size,
 
 }  // namespace
 
-void ListFarm(const Canvass& canvass, const v1::ListDevicesRequest& request,
+void ListFarm(const FanOut& fan_out, const v1::ListDevicesRequest& request,
               const IdentityPtr& identity, Done<v1::ListDevicesResponse> done) {
   Gather<v1::ListDevicesResponse>(
-      canvass, request, identity, std::move(done),
+      fan_out, request, identity, std::move(done),
       [](auto& all, const auto& answers) {
         SortByDevice(*all.mutable_devices());
         all.clear_unreachable_adb_servers();
@@ -85,21 +84,21 @@ void ListFarm(const Canvass& canvass, const v1::ListDevicesRequest& request,
       });
 }
 
-void ListFarm(const Canvass& canvass, const v1::ListLeasesRequest& request,
+void ListFarm(const FanOut& fan_out, const v1::ListLeasesRequest& request,
               const IdentityPtr& identity, Done<v1::ListLeasesResponse> done) {
   Gather<v1::ListLeasesResponse>(
-      canvass, request, identity, std::move(done),
+      fan_out, request, identity, std::move(done),
       [](auto& all, const auto&) { SortByDevice(*all.mutable_leases()); });
 }
 
-void ListFarm(const Canvass& canvass, const v1::ListTasksRequest& request,
+void ListFarm(const FanOut& fan_out, const v1::ListTasksRequest& request,
               const IdentityPtr& identity, Done<v1::ListTasksResponse> done) {
   Gather<v1::ListTasksResponse>(
-      canvass, request, identity, std::move(done),
+      fan_out, request, identity, std::move(done),
       [page_size = request.has_page_size() ? request.page_size() : 100](
           auto& all, const auto& answers) {
         CutPage(all, page_size, answers);
       });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,14 +2,14 @@
 
 #include "service/farm/fan_out.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The lists of the whole farm. Each names the nodes that gave no answer.
-void ListFarm(const Canvass& canvass, const v1::ListDevicesRequest& request,
+void ListFarm(const FanOut& fan_out, const v1::ListDevicesRequest& request,
               const IdentityPtr& identity, Done<v1::ListDevicesResponse> done);
-void ListFarm(const Canvass& canvass, const v1::ListLeasesRequest& request,
+void ListFarm(const FanOut& fan_out, const v1::ListLeasesRequest& request,
               const IdentityPtr& identity, Done<v1::ListLeasesResponse> done);
-void ListFarm(const Canvass& canvass, const v1::ListTasksRequest& request,
+void ListFarm(const FanOut& fan_out, const v1::ListTasksRequest& request,
               const IdentityPtr& identity, Done<v1::ListTasksResponse> done);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

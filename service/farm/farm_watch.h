@@ -7,7 +7,7 @@
 #include "service/base/timer.h"
 #include "service/farm/fan_out.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // WatchDevices or WatchTasks on every node, as one stream. It follows nodes
 // that join, and tries again those that fail. It lives until its feed is
@@ -16,30 +16,31 @@ template <typename Request, typename Event>
 class FarmWatch
     : public std::enable_shared_from_this<FarmWatch<Request, Event>> {
  public:
-  FarmWatch(const Canvass& canvass, Timer& timer, Request request,
-            TaskPtr caller, std::shared_ptr<Feed<Event>> feed)
-      : canvass_(canvass),
+  FarmWatch(const FanOut& fan_out, Timer& timer, Request request,
+            CallContextPtr caller, std::shared_ptr<Feed<Event>> feed)
+      : fan_out_(fan_out),
         timer_(timer),
         request_(std::move(request)),
         caller_(std::move(caller)),
         feed_(std::move(feed)) {}
 
   // Call once. It goes on calling itself.
-  void Tend() {
+  void Refresh() {
     const bool is_over = feed_->closed();
     std::vector<std::pair<std::string, Source>> opened;
     std::vector<Source> left;
     std::unique_lock lock(mutex_);
     const std::vector<std::string> nodes =
-        is_over ? std::vector<std::string>() : canvass_.Nodes();
+        is_over ? std::vector<std::string>() : fan_out_.Nodes();
     for (const std::string& node : nodes) {
       Source& source = sources_[node];
       if (source.feed) continue;
-      source.task = std::make_shared<Task>(nullptr, caller_->identity());
+      source.context =
+          std::make_shared<CallContext>(nullptr, caller_->identity());
       source.feed = std::make_shared<Feed<Event>>(SIZE_MAX / 2);
       opened.emplace_back(node, source);
     }
-    if (Now() > caller_->arrived() + Canvass::kPatience && !synced_) {
+    if (Now() > caller_->arrived() + FanOut::kNodeTimeout && !synced_) {
       for (auto& [node, source] : sources_) {
         if (!source.synced) Lose(node, source);
       }
@@ -47,18 +48,18 @@ class FarmWatch
     }
     for (const auto& [node, source] : sources_) {
       if (source.feed && std::ranges::count(nodes, node) == 0)
-        left.push_back({source.task, source.feed});
+        left.push_back({source.context, source.feed});
     }
     lock.unlock();
 
     for (const Source& source : left) {
-      source.task->Stop(Error(v1::REASON_CANCELLED, "the watch has ended"));
+      source.context->Stop(Error(v1::REASON_CANCELLED, "the watch has ended"));
       source.feed->Close(EndOfFeed());
     }
     for (const auto& [node, source] : opened) Open(node, source);
     if (!is_over)
       timer_.At(Now() + 500ms,
-                [self = this->shared_from_this()] { self->Tend(); });
+                [self = this->shared_from_this()] { self->Refresh(); });
   }
 
  private:
@@ -66,7 +67,7 @@ class FarmWatch
       std::is_same_v<Event, v1::WatchDevicesResponse>;
 
   struct Source {
-    TaskPtr task;
+    CallContextPtr context;
     std::shared_ptr<Feed<Event>> feed;  // Null between tries.
     bool synced = false;
     bool lost = false;  // And the caller has been told.
@@ -76,15 +77,15 @@ class FarmWatch
   void Open(const std::string& node, const Source& source) {
     Listen(node, source.feed);
     if (node != NodeName()) {
-      const farm::PeerPtr peer =
-          canvass_.forwarder().membership().directory()->Find(node);
-      peer ? canvass_.forwarder().Stream(peer, request_, source.task,
+      const PeerPtr peer =
+          fan_out_.forwarder().membership().directory()->Find(node);
+      peer ? fan_out_.forwarder().Stream(peer, request_, source.context,
                                          source.feed)
            : source.feed->Close(EndOfFeed());
     } else if constexpr (kOfDevices) {
-      canvass_.engine().devices().Watch(request_, source.task, source.feed);
+      fan_out_.engine().devices().Watch(request_, source.context, source.feed);
     } else {
-      canvass_.engine().tasks().Watch(request_, source.task, source.feed);
+      fan_out_.engine().tasks().Watch(request_, source.context, source.feed);
     }
   }
 
@@ -106,7 +107,7 @@ class FarmWatch
     Source& source = sources_.at(node);
     if (!event.ok()) {
       if (node == NodeName()) return feed_->Close(event.status());
-      if (canvass_.forwarder().draining()) return feed_->Close(ShuttingDown());
+      if (fan_out_.forwarder().draining()) return feed_->Close(ShuttingDown());
       source.feed = nullptr;
       source.synced = false;
       Lose(node, source);
@@ -155,14 +156,14 @@ class FarmWatch
     feed_->Push(event);
   }
 
-  const Canvass& canvass_;
+  const FanOut& fan_out_;
   Timer& timer_;
   const Request request_;
-  const TaskPtr caller_;
+  const CallContextPtr caller_;
   const std::shared_ptr<Feed<Event>> feed_;
   std::mutex mutex_;
   std::map<std::string, Source> sources_;
   bool synced_ = false;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,9 +5,9 @@
 #include "service/base/text.h"
 #include "service/engine/methods.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
-absl::StatusOr<farm::PeerPtr> Forwarder::OwnerOf(
+absl::StatusOr<PeerPtr> Forwarder::OwnerOf(
     const google::protobuf::Message& request, const Identity& identity) const {
   const google::protobuf::Descriptor& type = *request.GetDescriptor();
   if (const auto* saved = type.FindFieldByName("saved_dump");
@@ -19,18 +19,17 @@ absl::StatusOr<farm::PeerPtr> Forwarder::OwnerOf(
     return OwnerOfDevice(StringField(request, "serial"), identity);
   const absl::string_view node = NodeOfId(id);
   if (node.empty() || node == NodeName()) return nullptr;
-  if (farm::PeerPtr peer = membership_.directory()->Find(node)) return peer;
+  if (PeerPtr peer = membership_.directory()->Find(node)) return peer;
   return Error(v1::REASON_NODE_UNAVAILABLE, "the id is from node ",
                Quoted(node), ", which is not in the farm now")
       .Detail("node", OneLine(node));
 }
 
-absl::StatusOr<farm::PeerPtr> Forwarder::OwnerOfDevice(
+absl::StatusOr<PeerPtr> Forwarder::OwnerOfDevice(
     const std::string& serial, const Identity& identity) const {
-  const std::shared_ptr<const farm::Directory> directory =
-      membership_.directory();
+  const std::shared_ptr<const Directory> directory = membership_.directory();
   struct Candidate {
-    farm::PeerPtr peer;
+    PeerPtr peer;
     std::string name;
   };
   std::vector<Candidate> present, gone;
@@ -59,49 +58,51 @@ absl::StatusOr<farm::PeerPtr> Forwarder::OwnerOfDevice(
   return gone.size() == 1 ? gone[0].peer : nullptr;
 }
 
-void Forwarder::Start(const farm::PeerPtr& peer,
+void Forwarder::Start(const PeerPtr& peer,
                       const google::protobuf::Message& request,
-                      const TaskPtr& task, farm::Hop hop,
+                      const CallContextPtr& context, RelayedCall relayed,
                       const std::function<void(const absl::Status&)>& on_stop) {
   const google::protobuf::MethodDescriptor& method =
       MethodOf(*request.GetDescriptor());
   // Only tasks, which have labels, change a phone.
-  hop.may_act = request.GetDescriptor()->FindFieldByName("labels") != nullptr &&
-                RiskOf(method, request) > v1::RISK_READ;
+  relayed.may_act =
+      request.GetDescriptor()->FindFieldByName("labels") != nullptr &&
+      RiskOf(method, request) > v1::RISK_READ;
   std::unique_lock lock(mutex_);
-  const absl::Status refusal = closed_       ? ShuttingDown()
-                               : hop.may_act ? task->BeginInput()
-                                             : task->stopped();
-  if (refusal.ok()) open_.insert(task);
+  const absl::Status refusal = closed_           ? ShuttingDown()
+                               : relayed.may_act ? context->BeginInput()
+                                                 : context->stopped();
+  if (refusal.ok()) open_.insert(context);
   lock.unlock();
-  if (!refusal.ok()) return hop.on_end(refusal);
+  if (!refusal.ok()) return relayed.on_end(refusal);
 
-  hop.peer = peer;
-  hop.method =
+  relayed.peer = peer;
+  relayed.method =
       absl::StrCat("/", method.service()->full_name(), "/", method.name());
-  hop.header = membership_.Vouch(*task->identity(), peer->name);
-  hop.deadline = task->deadline();
-  hop.request = request.SerializeAsString();
-  hop.on_end = [this, task,
-                on_end = std::move(hop.on_end)](const absl::Status& status) {
-    const absl::Status stopped = task->stopped();
+  relayed.header =
+      membership_.ForwardingHeader(*context->identity(), peer->name);
+  relayed.deadline = context->deadline();
+  relayed.request = request.SerializeAsString();
+  relayed.on_end = [this, context, on_end = std::move(relayed.on_end)](
+                       const absl::Status& status) {
+    const absl::Status stopped = context->stopped();
     if (ReasonOf(status) != v1::REASON_NODE_UNAVAILABLE || stopped.ok()) {
       on_end(status);
     } else {
-      on_end(task->input_sent() ? Error(stopped).AfterInput() : stopped);
+      on_end(context->input_sent() ? Error(stopped).AfterInput() : stopped);
     }
     const std::lock_guard ending(mutex_);
-    open_.erase(task);
+    open_.erase(context);
     if (open_.empty()) all_ended_.notify_all();
   };
-  task->OnStop(
-      [on_stop, cancel = farm::Relay(std::move(hop))](const absl::Status& why) {
+  context->OnStop(
+      [on_stop, cancel = Relay(std::move(relayed))](const absl::Status& why) {
         if (on_stop) on_stop(why);
         cancel();
       });
 }
 
-std::vector<TaskPtr> Forwarder::Close() {
+std::vector<CallContextPtr> Forwarder::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
   return {open_.begin(), open_.end()};
@@ -113,16 +114,17 @@ bool Forwarder::draining() {
 }
 
 void Forwarder::BeginDrain() {
-  for (const TaskPtr& task : Close()) task->StopBetweenActions(ShuttingDown());
+  for (const CallContextPtr& context : Close())
+    context->StopBetweenActions(ShuttingDown());
 }
 
 void Forwarder::Drain(Instant deadline) {
   std::unique_lock lock(mutex_);
   all_ended_.wait_until(lock, deadline, [&] { return open_.empty(); });
   lock.unlock();
-  for (const TaskPtr& task : Close()) task->Stop(ShuttingDown());
+  for (const CallContextPtr& context : Close()) context->Stop(ShuttingDown());
   lock.lock();
   all_ended_.wait(lock, [&] { return open_.empty(); });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,77 +4,79 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_set.h"
+#include "service/base/call_context.h"
 #include "service/base/feed.h"
 #include "service/devices/registry.h"
 #include "service/farm/membership.h"
 #include "service/farm/relay.h"
-#include "service/base/call_context.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Finds the node that a request is for, and passes it on. There is one method
 // for each shape of call, and none for any RPC. Stopping a task ends its call.
 // Ownership: borrows its arguments. Threads: any.
 class Forwarder {
  public:
-  Forwarder(farm::Membership& membership, Registry& registry)
+  Forwarder(Membership& membership, Registry& registry)
       : membership_(membership), registry_(registry) {}
 
-  farm::Membership& membership() const { return membership_; }
+  Membership& membership() const { return membership_; }
 
   // By its task id, lease id or serial. Null for this node.
-  absl::StatusOr<farm::PeerPtr> OwnerOf(
-      const google::protobuf::Message& request, const Identity& identity) const;
+  absl::StatusOr<PeerPtr> OwnerOf(const google::protobuf::Message& request,
+                                  const Identity& identity) const;
 
   // For one request and one reply, or with `rest`, a stream of requests.
   template <typename Request, typename Response>
-  void Ask(const farm::PeerPtr& peer, const Request& request,
-           const TaskPtr& task, Done<Response> done,
-           std::shared_ptr<Feed<Request>> rest = nullptr) {
+  void Call(const PeerPtr& peer, const Request& request,
+            const CallContextPtr& context, Done<Response> done,
+            std::shared_ptr<Feed<Request>> rest = nullptr) {
     const auto reply = std::make_shared<Response>();
-    farm::Hop hop;
-    hop.on_reply = [reply, task](const std::string& bytes, const auto& more) {
+    RelayedCall relayed;
+    relayed.on_reply = [reply, context](const std::string& bytes,
+                                        const auto& more) {
       if constexpr (std::is_same_v<Response, v1::WaitResult>) {
         v1::WaitForResponse message;
         message.ParseFromString(bytes);
-        message.has_progress() ? task->Report(message.progress())
+        message.has_progress() ? context->Report(message.progress())
                                : reply->Swap(message.mutable_result());
       } else {
         reply->ParseFromString(bytes);
       }
       more();
     };
-    hop.on_end = [reply, done = std::move(done)](const absl::Status& status) {
+    relayed.on_end = [reply,
+                      done = std::move(done)](const absl::Status& status) {
       status.ok() ? done(std::move(*reply)) : done(status);
     };
     if (rest) {
-      hop.stop_requests = [rest] { rest->Close(EndOfFeed()); };
-      hop.next_request = [rest](auto got) {
+      relayed.stop_requests = [rest] { rest->Close(EndOfFeed()); };
+      relayed.next_request = [rest](auto got) {
         rest->Next([got](const absl::StatusOr<Request>& next) {
           got(next.ok() ? std::optional(next->SerializeAsString())
                         : std::nullopt);
         });
       };
     }
-    Start(peer, request, task, std::move(hop));
+    Start(peer, request, context, std::move(relayed));
   }
 
   // For a stream of replies, which is read no faster than `feed` is.
   template <typename Event>
-  void Stream(const farm::PeerPtr& peer,
-              const google::protobuf::Message& request, const TaskPtr& task,
+  void Stream(const PeerPtr& peer, const google::protobuf::Message& request,
+              const CallContextPtr& context,
               std::shared_ptr<Feed<Event>> feed) {
-    farm::Hop hop;
-    hop.on_reply = [feed](const std::string& bytes, const auto& more) {
+    RelayedCall relayed;
+    relayed.on_reply = [feed](const std::string& bytes, const auto& more) {
       Event event;
       event.ParseFromString(bytes);
       feed->Push(event);
       feed->WhenEmpty(more);
     };
-    hop.on_end = [feed](const absl::Status& status) {
+    relayed.on_end = [feed](const absl::Status& status) {
       feed->Close(status.ok() ? EndOfFeed() : status);
     };
-    Start(peer, request, task, std::move(hop),
+    Start(peer, request, context, std::move(relayed),
           [feed](const absl::Status& why) { feed->Close(why); });
   }
 
@@ -85,20 +87,19 @@ class Forwarder {
   void Drain(Instant deadline);
 
  private:
-  absl::StatusOr<farm::PeerPtr> OwnerOfDevice(const std::string& serial,
-                                              const Identity& identity) const;
-  void Start(const farm::PeerPtr& peer,
-             const google::protobuf::Message& request, const TaskPtr& task,
-             farm::Hop hop,
+  absl::StatusOr<PeerPtr> OwnerOfDevice(const std::string& serial,
+                                        const Identity& identity) const;
+  void Start(const PeerPtr& peer, const google::protobuf::Message& request,
+             const CallContextPtr& context, RelayedCall relayed,
              const std::function<void(const absl::Status&)>& on_stop = nullptr);
-  std::vector<TaskPtr> Close();
+  std::vector<CallContextPtr> Close();
 
-  farm::Membership& membership_;
+  Membership& membership_;
   Registry& registry_;
   std::mutex mutex_;
   std::condition_variable all_ended_;
-  absl::flat_hash_set<TaskPtr> open_;
+  absl::flat_hash_set<CallContextPtr> open_;
   bool closed_ = false;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,14 +9,14 @@
 #include "service/base/thread_pool.h"
 #include "service/farm/channel.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 namespace {
 
 constexpr char kPrefix[] = "/uiwire/nodes/";
 
 }  // namespace
 
-Membership::Membership(const Options& options)
+Membership::Membership(const FarmOptions& options)
     : options_(options),
       secret_(RandomHex(32)),
       etcd_(options.etcd, options.etcd_tls) {}
@@ -31,7 +31,7 @@ Membership::~Membership() {
 
 void Membership::Join(
     const std::string& address,
-    std::function<std::vector<NodeRecord::Device>()> devices) {
+    std::function<std::vector<farm::NodeRecord::Device>()> devices) {
   address_ = options_.advertise.empty() ? address : options_.advertise;
   devices_ = std::move(devices);
   follower_ = std::jthread(std::bind_front(&Membership::Follow, this));
@@ -81,10 +81,10 @@ absl::Status Membership::Publish() {
     ASSIGN_OR_RETURN(lease_, etcd_.GrantLease(kTtl));
     renew_at_ = Now() + kTtl / 5;
   }
-  NodeRecord record;
+  farm::NodeRecord record;
   record.set_address(address_);
   record.set_secret_sha256(Sha256Hex(secret_));
-  for (NodeRecord::Device& device : devices_())
+  for (farm::NodeRecord::Device& device : devices_())
     *record.add_devices() = std::move(device);
   const EtcdClient::Entry wanted = {record.SerializeAsString(), lease_};
 
@@ -95,8 +95,8 @@ absl::Status Membership::Publish() {
   if (there && there->value == wanted.value && there->lease == lease_)
     return absl::OkStatus();
   // With our address, it is what this node left when it died.
-  if (NodeRecord other; there && other.ParseFromString(there->value) &&
-                        other.address() != address_) {
+  if (farm::NodeRecord other; there && other.ParseFromString(there->value) &&
+                              other.address() != address_) {
     return absl::AlreadyExistsError(
         absl::StrCat("the node at ", other.address(),
                      " has this name; unless that one has just died, choose "
@@ -174,9 +174,9 @@ void Membership::DropOverdue() {
   }
 }
 
-std::string Membership::Vouch(const Identity& identity,
-                              const std::string& to_node) const {
-  Forwarded header;
+std::string Membership::ForwardingHeader(const Identity& identity,
+                                         const std::string& to_node) const {
+  farm::Forwarded header;
   header.set_node(options_.node);
   header.set_secret(secret_);
   header.set_to_node(to_node);
@@ -190,7 +190,7 @@ std::string Membership::Vouch(const Identity& identity,
 }
 
 absl::StatusOr<IdentityPtr> Membership::Verify(absl::string_view bytes) const {
-  Forwarded header;
+  farm::Forwarded header;
   const PeerPtr sender = header.ParseFromString(std::string(bytes))
                              ? directory()->Find(header.node())
                              : nullptr;
@@ -216,4 +216,4 @@ absl::StatusOr<IdentityPtr> Membership::Verify(absl::string_view bytes) const {
                header.node()});
 }
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

@@ -6,9 +6,9 @@
 #include "service/farm/directory.h"
 #include "service/farm/etcd_client.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
-struct Options {
+struct FarmOptions {
   std::vector<std::string> etcd;  // Empty for a service that is in no farm.
   std::optional<TlsFiles> etcd_tls;
   std::string node;
@@ -25,20 +25,21 @@ class Membership {
   // How long a node outlives its last sign of life.
   static constexpr Duration kTtl = 10s;
 
-  explicit Membership(const Options& options);
+  explicit Membership(const FarmOptions& options);
   // Takes this node out of etcd.
   ~Membership();
 
   // Waits briefly for the first answers. `devices` is asked often.
   void Join(const std::string& address,
-            std::function<std::vector<NodeRecord::Device>()> devices);
+            std::function<std::vector<farm::NodeRecord::Device>()> devices);
 
   std::shared_ptr<const Directory> directory() const;
   bool registered() const;
 
   // The header that carries `identity` to another node, and its reading. A node
   // proves itself by a secret whose hash only it could have put in etcd.
-  std::string Vouch(const Identity& identity, const std::string& to_node) const;
+  std::string ForwardingHeader(const Identity& identity,
+                               const std::string& to_node) const;
   absl::StatusOr<IdentityPtr> Verify(absl::string_view header) const;
 
  private:
@@ -51,11 +52,11 @@ class Membership {
              const std::optional<EtcdClient::Entry>& entry);
   void DropOverdue();
 
-  const Options options_;
+  const FarmOptions options_;
   const std::string secret_;
   EtcdClient etcd_;
   std::string address_;
-  std::function<std::vector<NodeRecord::Device>()> devices_;
+  std::function<std::vector<farm::NodeRecord::Device>()> devices_;
   int64_t lease_ = 0;
   Instant renew_at_;
 
@@ -71,4 +72,4 @@ class Membership {
   std::jthread registrar_;
 };
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

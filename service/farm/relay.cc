@@ -7,10 +7,10 @@
 #include "service/base/text.h"
 #include "service/farm/membership.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 namespace {
 
-absl::Status OutcomeOf(const Hop& hop, const grpc::Status& status) {
+absl::Status OutcomeOf(const RelayedCall& relayed, const grpc::Status& status) {
   if (status.ok()) return absl::OkStatus();
   v1::StatusDetails details;
   const bool is_its_own = details.ParseFromString(status.error_details()) &&
@@ -21,35 +21,35 @@ absl::Status OutcomeOf(const Hop& hop, const grpc::Status& status) {
       Error(FromStatusDetails(details)).detail().details().contains("sender");
   if (is_its_own && !refused_us) return FromStatusDetails(details);
 
-  Error lost(v1::REASON_NODE_UNAVAILABLE, "node ", hop.peer->name, " at ",
-             hop.peer->record.address(),
+  Error lost(v1::REASON_NODE_UNAVAILABLE, "node ", relayed.peer->name, " at ",
+             relayed.peer->record.address(),
              " did not answer: ", OneLine(status.error_message()));
-  lost.Detail("node", hop.peer->name);
+  lost.Detail("node", relayed.peer->name);
   // gRPC has only these words for a call that never had a connection.
   const bool never_ran =
       refused_us || status.error_code() == grpc::StatusCode::UNIMPLEMENTED ||
       absl::StartsWith(status.error_message(),
                        "failed to connect to all addresses");
-  return hop.may_act && !never_ran ? lost.AfterInput() : lost;
+  return relayed.may_act && !never_ran ? lost.AfterInput() : lost;
 }
 
 // Each direction holds the call open, since its next step comes from outside.
 class RelayReactor final
     : public grpc::ClientBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
  public:
-  explicit RelayReactor(Hop hop) : hop_(std::move(hop)) {}
+  explicit RelayReactor(RelayedCall relayed) : call_(std::move(relayed)) {}
 
   static std::function<void()> Start(
       const std::shared_ptr<RelayReactor>& relay) {
     relay->self_ = relay;
-    const Hop& hop = relay->hop_;
-    relay->context_.AddMetadata(kForwardedHeader, hop.header);
-    relay->context_.set_deadline(hop.deadline);
-    grpc::GenericStub(hop.peer->channel)
-        .PrepareBidiStreamingCall(&relay->context_, hop.method, {},
+    const RelayedCall& relayed = relay->call_;
+    relay->context_.AddMetadata(kForwardedHeader, relayed.header);
+    relay->context_.set_deadline(relayed.deadline);
+    grpc::GenericStub(relayed.peer->channel)
+        .PrepareBidiStreamingCall(&relay->context_, relayed.method, {},
                                   relay.get());
     relay->AddMultipleHolds(2);
-    relay->Write(hop.request);
+    relay->Write(relayed.request);
     relay->StartRead(&relay->received_);
     relay->StartCall();
     return [weak = std::weak_ptr(relay)] {
@@ -61,12 +61,12 @@ class RelayReactor final
   void Write(const std::string& bytes) {
     const grpc::Slice slice(bytes);
     sent_ = grpc::ByteBuffer(&slice, 1);
-    hop_.next_request ? StartWrite(&sent_) : StartWriteLast(&sent_, {});
+    call_.next_request ? StartWrite(&sent_) : StartWriteLast(&sent_, {});
   }
 
   void OnWriteDone(bool ok) override {
-    if (!ok || !hop_.next_request) return RemoveHold();
-    hop_.next_request([this](const std::optional<std::string>& next) {
+    if (!ok || !call_.next_request) return RemoveHold();
+    call_.next_request([this](const std::optional<std::string>& next) {
       if (next) return Write(*next);
       StartWritesDone();
       RemoveHold();
@@ -75,21 +75,21 @@ class RelayReactor final
 
   void OnReadDone(bool ok) override {
     if (!ok) {
-      if (hop_.stop_requests) hop_.stop_requests();
+      if (call_.stop_requests) call_.stop_requests();
       return RemoveHold();
     }
     grpc::Slice bytes;
     received_.DumpToSingleSlice(&bytes);
-    hop_.on_reply(std::string(bytes.begin(), bytes.end()),
-                  [this] { StartRead(&received_); });
+    call_.on_reply(std::string(bytes.begin(), bytes.end()),
+                   [this] { StartRead(&received_); });
   }
 
   void OnDone(const grpc::Status& status) override {
     const std::shared_ptr<RelayReactor> last = std::move(self_);
-    hop_.on_end(OutcomeOf(hop_, status));
+    call_.on_end(OutcomeOf(call_, status));
   }
 
-  const Hop hop_;
+  const RelayedCall call_;
   grpc::ClientContext context_;
   grpc::ByteBuffer sent_;
   grpc::ByteBuffer received_;
@@ -98,8 +98,9 @@ class RelayReactor final
 
 }  // namespace
 
-std::function<void()> Relay(Hop hop) {
-  return RelayReactor::Start(std::make_shared<RelayReactor>(std::move(hop)));
+std::function<void()> Relay(RelayedCall relayed) {
+  return RelayReactor::Start(
+      std::make_shared<RelayReactor>(std::move(relayed)));
 }
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

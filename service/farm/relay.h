@@ -8,13 +8,13 @@
 #include "service/base/clock.h"
 #include "service/farm/directory.h"
 
-namespace uiwire::farm {
+namespace uiwire::service {
 
 // One call to another node, of any RPC and any shape. Messages are bytes.
-struct Hop {
+struct RelayedCall {
   PeerPtr peer;
   std::string method;  // As in /uiwire.v1.UiService/Find.
-  std::string header;  // From Membership::Vouch().
+  std::string header;  // From Membership::ForwardingHeader().
   WallTime deadline = WallTime::max();
   bool may_act = false;  // If the node is lost, it may have sent input.
   std::string request;
@@ -34,6 +34,6 @@ struct Hop {
 };
 
 // Starts it. The result cancels it, and may be called at any time.
-std::function<void()> Relay(Hop hop);
+std::function<void()> Relay(RelayedCall relayed);
 
-}  // namespace uiwire::farm
+}  // namespace uiwire::service

@@ -11,7 +11,7 @@
 #include "service/screen/element.h"
 #include "service/screen/system_screens.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 bool IsAboutMatches(v1::Condition condition) {
@@ -204,7 +204,7 @@ Observation Expectation::Observe(const Scene& scene) const {
     if (matches.stale_ref != 0 && (!seen.holds || matches.unknown_ref)) {
       seen.holds = false;
       seen.obstacle = StaleRefError(matches);
-      seen.hopeless = matches.unknown_ref;
+      seen.permanent = matches.unknown_ref;
       seen.observed = std::string(seen.obstacle.message());
     }
   }
@@ -269,7 +269,7 @@ void Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
     seen.observed = name + " is a password field, which is never read";
     seen.obstacle = Error(v1::REASON_UNSUPPORTED, seen.observed)
                         .Remedy("Wait for what the password leads to instead.");
-    seen.hopeless = true;
+    seen.permanent = true;
     return;
   }
   const TargetState state = ReadTargetState(scene, *target, proto_);
@@ -279,4 +279,4 @@ void Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
   seen.observed = absl::StrCat(name, " ", state.words);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

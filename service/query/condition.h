@@ -9,7 +9,7 @@
 #include "service/query/selector.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What one screen says about one expectation.
 struct Observation {
@@ -24,7 +24,7 @@ struct Observation {
   absl::Status obstacle;
   // The screen hides what was asked about, so a miss proves nothing.
   bool inconclusive = false;
-  bool hopeless = false;  // No later screen can remove `obstacle`.
+  bool permanent = false;  // No later screen can remove `obstacle`.
 };
 
 // A checked and compiled v1::Expectation. Threads: any.
@@ -58,4 +58,4 @@ class Expectation {
   std::optional<Selector> selector_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

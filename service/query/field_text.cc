@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 bool IsFormatted(std::u32string_view shown, std::u32string_view wanted) {
@@ -69,4 +69,4 @@ bool HoldsAppended(absl::string_view after, absl::string_view typed,
                      WithoutSeparators(before) + FoldedCharacters(typed));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 
 #include "absl/strings/string_view.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Whether `after` has all of `typed`, in order and in any case, with nothing
 // added but separators, and a prefix such as "+1 " that it had `before`.
@@ -15,4 +15,4 @@ bool HoldsOnly(absl::string_view after, absl::string_view typed,
 bool HoldsAppended(absl::string_view after, absl::string_view typed,
                    absl::string_view before);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,10 +7,10 @@
 #include "service/base/error.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/labels.h"
-#include "service/query/refs.h"
 #include "service/query/layout/rows.h"
+#include "service/query/refs.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 std::vector<NodeId> Kept(const Fits& fits) {
@@ -230,4 +230,4 @@ absl::StatusOr<Filters> LocatorFilters(const Locator& locator) {
   return outer;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

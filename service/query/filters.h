@@ -13,7 +13,7 @@
 #include "service/query/selector.h"
 #include "service/query/xpath.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // How well each node matches.
 enum Fit : uint8_t { kNoFit, kPartFit, kWholeFit };
@@ -62,4 +62,4 @@ Filter AlsoFilter(Filters other);
 // Fails only on a bad XPath.
 absl::StatusOr<Filters> LocatorFilters(const Locator& locator);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -11,7 +11,7 @@
 #include "service/base/error.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // In the order of LocatorKind.
@@ -218,4 +218,4 @@ std::string PrintLocator(const Locator& locator) {
   return absl::StrJoin(locator, " >> ", PrintStep);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "service/screen/role.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 enum class LocatorKind {
   kText,
@@ -54,4 +54,4 @@ v1::WindowKind WindowKindNamed(absl::string_view name);
 // back.
 std::string PrintLocator(const Locator& locator);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

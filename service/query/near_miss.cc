@@ -9,7 +9,7 @@
 #include "service/screen/role.h"
 #include "service/screen/system_screens.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // These run as a call ends, so they look at a bounded part of a huge screen.
@@ -92,4 +92,4 @@ std::string SummarizeScreen(const Scene& scene) {
       " showing ", texts.empty() ? "no text" : absl::StrJoin(texts, ", "));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 #include <climits>
 #include <tuple>
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // A node turned so that the side asked for is "further along".
@@ -107,4 +107,4 @@ std::vector<NodeId> NearestOnSide(const Screen& screen,
   return nearest;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

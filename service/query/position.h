@@ -4,7 +4,7 @@
 
 #include "service/screen/screen.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 enum class Side { kBelow, kAbove, kLeftOf, kRightOf };
 
@@ -16,4 +16,4 @@ std::vector<NodeId> NearestOnSide(const Screen& screen,
                                   const std::vector<NodeId>& anchors,
                                   Side side);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "service/query/layout/controls.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 template <typename... Parts>
@@ -119,4 +119,4 @@ NodeId FindAgain(const Scene& before, NodeId id, const Scene& after) {
   return found == nodes.end() ? kNoNode : found - nodes.begin();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "service/query/layout/scene.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // One device's refs. A ref is a number for an element's fingerprint, so it
 // follows the element from capture to capture and never moves to another. No
@@ -39,4 +39,4 @@ class RefTable {
 // since input may have moved it or changed its words: only for reading back.
 NodeId FindAgain(const Scene& before, NodeId id, const Scene& after);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,12 +2,12 @@
 
 #include "service/query/layout/controls.h"
 #include "service/query/layout/labels.h"
-#include "service/query/refs.h"
 #include "service/query/layout/touch_point.h"
+#include "service/query/refs.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 bool IsControl(const Screen& screen, const Controls& controls, NodeId id) {
@@ -72,4 +72,4 @@ void FillMap(const Scene& scene, v1::MapResponse& map) {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

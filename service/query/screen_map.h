@@ -3,7 +3,7 @@
 #include "service/query/layout/scene.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Adds one entry for each visible control that is not wholly covered.
 void FillMap(const Scene& scene, v1::MapResponse& map);
@@ -12,4 +12,4 @@ void FillMap(const Scene& scene, v1::MapResponse& map);
 void FillAddressableElement(const Scene& scene, NodeId id,
                             v1::Element& element);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "service/base/error.h"
 #include "service/query/filters.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 using Proto = v1::Selector;
@@ -321,4 +321,4 @@ absl::Status StaleRefError(const Matches& matches) {
                                    : " is no longer on the screen");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

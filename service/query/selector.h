@@ -8,7 +8,7 @@
 #include "service/query/layout/scene.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct Matches {
   std::vector<NodeId> nodes;  // In document order.
@@ -49,4 +49,4 @@ class Selector {
 
 absl::Status StaleRefError(const Matches& matches);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

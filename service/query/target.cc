@@ -4,12 +4,12 @@
 
 #include "service/base/error.h"
 #include "service/query/layout/controls.h"
-#include "service/query/near_miss.h"
 #include "service/query/layout/touch_point.h"
+#include "service/query/near_miss.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // A control that repeats the words of the label inside it is one target.
@@ -115,4 +115,4 @@ absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
   return Ambiguous(scene, selector, top.size() > 1 ? top : visible);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,7 +3,7 @@
 #include "absl/status/statusor.h"
 #include "service/query/selector.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The one visible element that an action or a state condition is about. Among
 // several, those that are covered lose, and then a single whole-value match
@@ -23,4 +23,4 @@ absl::Status FailedCheck(absl::string_view check, absl::string_view message,
 std::vector<NodeId> VisibleAmong(const Screen& screen,
                                  std::vector<NodeId> nodes);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -10,10 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/labels.h"
-#include "service/query/locator.h"
 #include "service/query/layout/rows.h"
+#include "service/query/locator.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Answers "what would this step match?" without a pass over the screen. It
@@ -220,4 +220,4 @@ std::string UniqueLocator(const Scene& scene, NodeId id) {
   return scene.Get<LocatorIndex>().For(scene, id);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

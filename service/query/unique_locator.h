@@ -4,7 +4,7 @@
 
 #include "service/query/layout/scene.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A locator that finds `id` and no other node of the scene. It prefers what
 // survives a new build or a scroll: an id or words, then those inside a named
@@ -12,4 +12,4 @@ namespace uiwire {
 // the scene's first.
 std::string UniqueLocator(const Scene& scene, NodeId id);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

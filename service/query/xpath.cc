@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "service/screen/element.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Built from the nodes, so that it has one dialect and no passwords.
@@ -94,4 +94,4 @@ std::vector<NodeId> XPath::Select(const Scene& scene) const {
   return selected;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -11,7 +11,7 @@ namespace pugi {
 class xpath_query;
 }
 
-namespace uiwire {
+namespace uiwire::service {
 
 // An XPath 1.0 expression over the tree that `uiautomator dump` would give,
 // whichever driver read the screen. Evaluation cannot be interrupted.
@@ -26,4 +26,4 @@ class XPath {
   std::shared_ptr<const pugi::xpath_query> query_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -1,12 +1,12 @@
 #include "service/rpc/admission.h"
 
+#include "service/base/validation.h"
 #include "service/engine/methods.h"
 #include "service/rpc/status.h"
-#include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
-Reception::Reception(Authenticator& authenticator, Metrics& metrics,
+Admission::Admission(Authenticator& authenticator, Metrics& metrics,
                      size_t max_open_calls, size_t max_request_bytes)
     : authenticator_(authenticator),
       metrics_(metrics),
@@ -14,26 +14,26 @@ Reception::Reception(Authenticator& authenticator, Metrics& metrics,
       request_bytes_(max_request_bytes,
                      "bytes of open requests (--max_request_bytes)") {}
 
-void Reception::Recheck() {
-  std::vector<TaskPtr> revoked;
+void Admission::Recheck() {
+  std::vector<CallContextPtr> revoked;
   std::unique_lock lock(mutex_);
-  for (const Visit* visit : named_visits_) {
+  for (const ServerCall* call : named_calls_) {
     // The node that a call came through answers for its caller.
-    if (!visit->task_->identity()->via_node.empty()) continue;
+    if (!call->context_->identity()->via_node.empty()) continue;
     const absl::StatusOr<IdentityPtr> now =
-        authenticator_.Identify(visit->context_);
-    if (!now.ok() || **now != **visit->identity_)
-      revoked.push_back(visit->task_);
+        authenticator_.Identify(call->grpc_context_);
+    if (!now.ok() || **now != **call->identity_)
+      revoked.push_back(call->context_);
   }
   lock.unlock();
-  for (const TaskPtr& task : revoked) {
-    task->Stop(
+  for (const CallContextPtr& context : revoked) {
+    context->Stop(
         Error(v1::REASON_UNAUTHENTICATED,
               "the caller's grant was changed or withdrawn during the call"));
   }
 }
 
-void Reception::AuditRefusal(const LogFields& fields) {
+void Admission::AuditRefusal(const LogFields& fields) {
   constexpr int kMostEachSecond = 100;
   std::unique_lock lock(mutex_);
   if (Now() > refusals_since_ + 1s) {
@@ -47,31 +47,32 @@ void Reception::AuditRefusal(const LogFields& fields) {
     LogWarning("further refusals in this second are only counted");
 }
 
-Visit::Visit(Reception& reception, grpc::CallbackServerContext& context,
-             const google::protobuf::Descriptor& request_type,
-             Task::ProgressListener on_progress)
-    : reception_(reception),
-      context_(context),
+ServerCall::ServerCall(Admission& admission,
+                       grpc::CallbackServerContext& context,
+                       const google::protobuf::Descriptor& request_type,
+                       CallContext::ProgressListener on_progress)
+    : admission_(admission),
+      grpc_context_(context),
       method_(MethodOf(request_type)),
-      identity_(reception.authenticator_.Identify(context)),
-      task_(std::make_shared<Task>(std::move(on_progress),
-                                   identity_.value_or(Anyone()),
-                                   context.deadline())) {
-  reception_.metrics_.CallBegan(method_);
-  if (task_->identity()->name.empty()) return;
-  const std::lock_guard lock(reception_.mutex_);
-  reception_.named_visits_.insert(this);
+      identity_(admission.authenticator_.Identify(context)),
+      context_(std::make_shared<CallContext>(std::move(on_progress),
+                                             identity_.value_or(Anyone()),
+                                             context.deadline())) {
+  admission_.metrics_.CallBegan(method_);
+  if (context_->identity()->name.empty()) return;
+  const std::lock_guard lock(admission_.mutex_);
+  admission_.named_calls_.insert(this);
 }
 
-absl::Status Visit::Enter() {
+absl::Status ServerCall::Enter() {
   RETURN_IF_ERROR(identity_.status());
   if (!place_) {
-    ASSIGN_OR_RETURN(place_, reception_.calls_.Take((*identity_)->account()));
+    ASSIGN_OR_RETURN(place_, admission_.calls_.Take((*identity_)->account()));
   }
   return absl::OkStatus();
 }
 
-absl::Status Visit::Admit(const google::protobuf::Message& request) {
+absl::Status ServerCall::Admit(const google::protobuf::Message& request) {
   RETURN_IF_ERROR(Enter());
   const Identity& identity = **identity_;
   const v1::Risk risk = RiskOf(method_, request);
@@ -91,42 +92,42 @@ absl::Status Visit::Admit(const google::protobuf::Message& request) {
   // Smaller ones are bounded well enough by their number.
   if (const size_t size = request.ByteSizeLong(); size > 2048) {
     ASSIGN_OR_RETURN(bytes_,
-                     reception_.request_bytes_.Take(identity.account(), size));
+                     admission_.request_bytes_.Take(identity.account(), size));
   }
   return RefuseUnknown(request);
 }
 
-void Visit::Cancel() const {
-  task_->Stop(Error(v1::REASON_CANCELLED,
-                    "the caller cancelled, or its deadline passed"));
+void ServerCall::Cancel() const {
+  context_->Stop(Error(v1::REASON_CANCELLED,
+                       "the caller cancelled, or its deadline passed"));
 }
 
-void Visit::Audit(const absl::Status& outcome) {
+void ServerCall::Audit(const absl::Status& outcome) {
   const v1::Reason reason = ReasonOf(outcome);
   const bool refused =
       reason == v1::REASON_FORBIDDEN || reason == v1::REASON_UNAUTHENTICATED;
   if (!refused && !audited_) return;
-  LogFields fields = {{"caller", task_->identity()->name},
-                      {"peer", context_.peer()},
-                      {"via_node", task_->identity()->via_node},
+  LogFields fields = {{"caller", context_->identity()->name},
+                      {"peer", grpc_context_.peer()},
+                      {"via_node", context_->identity()->via_node},
                       {"method", std::string(method_.name())}};
   if (audited_) fields.insert(fields.end(), audited_->begin(), audited_->end());
   fields.emplace_back("outcome", OutcomeName(outcome));
   if (!refused) return LogAudit("call", fields);
   fields.emplace_back("cause", outcome.message());
-  reception_.AuditRefusal(fields);
+  admission_.AuditRefusal(fields);
 }
 
-grpc::Status Visit::End(const absl::Status& outcome) {
-  if (!task_->identity()->name.empty()) {
-    const std::lock_guard lock(reception_.mutex_);
-    reception_.named_visits_.erase(this);
+grpc::Status ServerCall::End(const absl::Status& outcome) {
+  if (!context_->identity()->name.empty()) {
+    const std::lock_guard lock(admission_.mutex_);
+    admission_.named_calls_.erase(this);
   }
   place_.reset();
   bytes_.reset();
-  reception_.metrics_.CallEnded(method_, outcome, Now() - task_->arrived());
+  admission_.metrics_.CallEnded(method_, outcome, Now() - context_->arrived());
   Audit(outcome);
-  return ToGrpcStatus(outcome, context_);
+  return ToGrpcStatus(outcome, grpc_context_);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

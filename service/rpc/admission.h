@@ -5,28 +5,28 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_set.h"
+#include "service/base/call_context.h"
 #include "service/base/log.h"
 #include "service/base/quota.h"
 #include "service/rpc/authenticator.h"
 #include "service/rpc/metrics.h"
-#include "service/base/call_context.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
-class Visit;
+class ServerCall;
 
 // What every call passes through: authentication, risk classes, limits, metrics
 // and the audit log. Ownership: borrows its arguments. Threads: any.
-class Reception {
+class Admission {
  public:
-  Reception(Authenticator& authenticator, Metrics& metrics,
+  Admission(Authenticator& authenticator, Metrics& metrics,
             size_t max_open_calls, size_t max_request_bytes);
 
   // Ends the open calls whose credentials no longer grant what they did.
   void Recheck();
 
  private:
-  friend class Visit;
+  friend class ServerCall;
 
   // Anyone can cause a refusal, so only so many a second are logged.
   void AuditRefusal(const LogFields& fields);
@@ -37,20 +37,20 @@ class Reception {
   Quota request_bytes_;
 
   std::mutex mutex_;
-  absl::flat_hash_set<const Visit*> named_visits_;
+  absl::flat_hash_set<const ServerCall*> named_calls_;
   Instant refusals_since_;
   int refusals_ = 0;
 };
 
 // One call, from its arrival to its status.
-class Visit {
+class ServerCall {
  public:
-  Visit(Reception& reception, grpc::CallbackServerContext& context,
-        const google::protobuf::Descriptor& request_type,
-        Task::ProgressListener on_progress = nullptr);
-  Visit(const Visit&) = delete;
+  ServerCall(Admission& admission, grpc::CallbackServerContext& context,
+             const google::protobuf::Descriptor& request_type,
+             CallContext::ProgressListener on_progress = nullptr);
+  ServerCall(const ServerCall&) = delete;
 
-  const TaskPtr& task() const { return task_; }
+  const CallContextPtr& context() const { return context_; }
 
   // Whether the caller is known, and has room. Admit() includes it.
   absl::Status Enter();
@@ -64,18 +64,18 @@ class Visit {
   grpc::Status End(const absl::Status& outcome);
 
  private:
-  friend class Reception;
+  friend class Admission;
 
   void Audit(const absl::Status& outcome);
 
-  Reception& reception_;
-  grpc::CallbackServerContext& context_;
+  Admission& admission_;
+  grpc::CallbackServerContext& grpc_context_;
   const google::protobuf::MethodDescriptor& method_;
   const absl::StatusOr<IdentityPtr> identity_;
-  const TaskPtr task_;
+  const CallContextPtr context_;
   std::optional<Quota::Permit> place_;
   Quota::Permit bytes_;
   std::optional<LogFields> audited_;  // Set if even a success is recorded.
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

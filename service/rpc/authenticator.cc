@@ -8,7 +8,7 @@
 #include "service/base/host_file.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // The common name, or without one the first alternative name.
@@ -53,7 +53,7 @@ absl::StatusOr<bool> Authenticator::Reload() {
 
 absl::StatusOr<IdentityPtr> Authenticator::Identify(
     const grpc::ServerContextBase& context) const {
-  if (const auto forwarded = FindHeader(context, farm::kForwardedHeader)) {
+  if (const auto forwarded = FindHeader(context, kForwardedHeader)) {
     if (farm_ != nullptr) return farm_->Verify(*forwarded);
     return Error(v1::REASON_UNAUTHENTICATED,
                  "the call claims to be forwarded, and this service is in no "
@@ -93,4 +93,4 @@ absl::StatusOr<IdentityPtr> Authenticator::Identify(
       Quoted(name), " nothing");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

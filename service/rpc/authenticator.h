@@ -10,16 +10,16 @@
 #include "service/farm/membership.h"
 #include "service/rpc/tokens.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Tells who is calling, from a bearer token or else a client certificate.
 // Threads: any.
 class Authenticator {
  public:
   // With neither a file nor certificates, anyone may do anything. `farm`, which
-  // may be null, vouches for forwarded calls.
+  // may be null, verifies forwarded calls.
   Authenticator(std::filesystem::path token_file, bool has_certificates,
-                const farm::Membership* farm)
+                const Membership* farm)
       : token_file_(std::move(token_file)),
         has_certificates_(has_certificates),
         farm_(farm) {}
@@ -34,7 +34,7 @@ class Authenticator {
  private:
   const std::filesystem::path token_file_;
   const bool has_certificates_;
-  const farm::Membership* const farm_;
+  const Membership* const farm_;
   mutable std::mutex mutex_;
   std::optional<std::string> text_;
   Tokens tokens_;
@@ -44,4 +44,4 @@ class Authenticator {
 std::optional<absl::string_view> FindHeader(
     const grpc::ServerContextBase& context, const char* name);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

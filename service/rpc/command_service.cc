@@ -2,26 +2,26 @@
 #include "service/rpc/services.h"
 #include "uiwire/v1/command.grpc.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 class CommandService final : public v1::CommandService::CallbackService {
  public:
-  explicit CommandService(const Front& front) : front_(front) {}
+  explicit CommandService(const Handlers& handlers) : handlers_(handlers) {}
 
-  UNARY_METHOD(Exec, front_.engine)
-  UNARY_METHOD(ListTemplates, front_.engine)
-  UNARY_METHOD(RunTemplate, front_.engine)
-  UNARY_METHOD(RunTest, front_.engine)
+  UNARY_METHOD(Exec, handlers_.engine)
+  UNARY_METHOD(ListTemplates, handlers_.engine)
+  UNARY_METHOD(RunTemplate, handlers_.engine)
+  UNARY_METHOD(RunTest, handlers_.engine)
 
  private:
-  const Front front_;
+  const Handlers handlers_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeCommandService(const Front& front) {
-  return std::make_unique<CommandService>(front);
+std::unique_ptr<grpc::Service> MakeCommandService(const Handlers& handlers) {
+  return std::make_unique<CommandService>(handlers);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,14 +4,14 @@
 #include "service/rpc/services.h"
 #include "uiwire/v1/device.grpc.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
-class SetupDesk {
+class ServiceInfoHandler {
  public:
-  explicit SetupDesk(AndroidDrivers& drivers) : drivers_(drivers) {}
+  explicit ServiceInfoHandler(AndroidDrivers& drivers) : drivers_(drivers) {}
 
-  void Run(const v1::GetServiceInfoRequest&, const TaskPtr& caller,
+  void Run(const v1::GetServiceInfoRequest&, const CallContextPtr& caller,
            Done<v1::GetServiceInfoResponse> done) {
     // Off the caller's thread, since checking the APKs reads 18 MB.
     disk_.Post([this, identity = caller->identity(), done = std::move(done)] {
@@ -34,28 +34,28 @@ class SetupDesk {
 
 class DeviceService final : public v1::DeviceService::CallbackService {
  public:
-  explicit DeviceService(const Front& front)
-      : front_(front), setup_(front.drivers) {}
+  explicit DeviceService(const Handlers& handlers)
+      : handlers_(handlers), setup_(handlers.drivers) {}
 
   UNARY_METHOD(GetServiceInfo, setup_)
-  UNARY_METHOD(ReadState, front_.engine)
-  UNARY_METHOD(ListDevices, front_.engine.devices())
-  UNARY_METHOD(GetDevice, front_.engine.devices())
-  UNARY_METHOD(AcquireLease, front_.engine.devices())
-  UNARY_METHOD(RenewLease, front_.engine.devices())
-  UNARY_METHOD(ReleaseLease, front_.engine.devices())
-  UNARY_METHOD(ListLeases, front_.engine.devices())
-  FEED_METHOD(WatchDevices, front_.engine.devices())
+  UNARY_METHOD(ReadState, handlers_.engine)
+  UNARY_METHOD(ListDevices, handlers_.engine.devices())
+  UNARY_METHOD(GetDevice, handlers_.engine.devices())
+  UNARY_METHOD(AcquireLease, handlers_.engine.devices())
+  UNARY_METHOD(RenewLease, handlers_.engine.devices())
+  UNARY_METHOD(ReleaseLease, handlers_.engine.devices())
+  UNARY_METHOD(ListLeases, handlers_.engine.devices())
+  FEED_METHOD(WatchDevices, handlers_.engine.devices())
 
  private:
-  const Front front_;
-  SetupDesk setup_;
+  const Handlers handlers_;
+  ServiceInfoHandler setup_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeDeviceService(const Front& front) {
-  return std::make_unique<DeviceService>(front);
+std::unique_ptr<grpc::Service> MakeDeviceService(const Handlers& handlers) {
+  return std::make_unique<DeviceService>(handlers);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 
 #include "service/base/thread_pool.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 std::jthread KeepWarm([[maybe_unused]] grpc::Server& server) {
 #if defined(GRPC_CPP_VERSION_MINOR) && GRPC_CPP_VERSION_MINOR >= 83
@@ -37,4 +37,4 @@ std::jthread KeepWarm([[maybe_unused]] grpc::Server& server) {
 #endif
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

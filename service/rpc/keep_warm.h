@@ -4,7 +4,7 @@
 
 #include <thread>
 
-namespace uiwire {
+namespace uiwire::service {
 
 // In old gRPC, the callback threads sleep for 100 ms whenever a second passes
 // without traffic, and a call that arrives then waits. A trivial call in
@@ -12,4 +12,4 @@ namespace uiwire {
 // Destroy the result before shutting `server` down.
 std::jthread KeepWarm(grpc::Server& server);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -14,7 +14,7 @@
 #include "absl/strings/strip.h"
 #include "service/engine/methods.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // "online" for DEVICE_STATE_ONLINE.
@@ -170,4 +170,4 @@ std::string Metrics::Render(const v1::ListDevicesResponse& devices,
   return prometheus::TextSerializer().Serialize(series_->registry.Collect());
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

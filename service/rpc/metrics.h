@@ -7,7 +7,7 @@
 #include "service/devices/capture.h"
 #include "uiwire/v1/device.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What the service counts for Prometheus. No label comes from a caller, so the
 // number of series is fixed. Threads: any.
@@ -32,4 +32,4 @@ class Metrics {
   const std::unique_ptr<Series> series_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

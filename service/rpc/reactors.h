@@ -9,38 +9,38 @@
 #include <optional>
 #include <utility>
 
+#include "service/base/call_context.h"
 #include "service/base/error.h"
 #include "service/base/feed.h"
 #include "service/base/thread_pool.h"
-#include "service/rpc/admission.h"
 #include "service/farm/router.h"
-#include "service/base/call_context.h"
+#include "service/rpc/admission.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 template <typename Response>
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  UnaryReactor(Reception& reception, grpc::CallbackServerContext& context,
+  UnaryReactor(Admission& admission, grpc::CallbackServerContext& context,
                const google::protobuf::Message& request, Response& response)
-      : visit_(reception, context, *request.GetDescriptor()),
+      : call_(admission, context, *request.GetDescriptor()),
         response_(response) {}
 
-  Visit& visit() { return visit_; }
+  ServerCall& call() { return call_; }
 
   Done<Response> done() {
     return [this](absl::StatusOr<Response> outcome) {
-      const grpc::Status status = visit_.End(outcome.status());
+      const grpc::Status status = call_.End(outcome.status());
       if (outcome.ok()) response_ = *std::move(outcome);
       Finish(status);
     };
   }
 
  private:
-  void OnCancel() override { visit_.Cancel(); }
+  void OnCancel() override { call_.Cancel(); }
   void OnDone() override { delete this; }
 
-  Visit visit_;
+  ServerCall call_;
   Response& response_;
 };
 
@@ -48,18 +48,18 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 // that has not been written, so a slow reader costs nothing.
 class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
  public:
-  WaitReactor(Reception& reception, grpc::CallbackServerContext& context)
-      : visit_(reception, context, *v1::WaitForRequest::descriptor(),
-               [outbox = outbox_, this](const v1::WaitProgress& news) {
-                 std::unique_lock lock(outbox->mutex);
-                 // A poll may report after the outcome, when `this` may be
-                 // gone.
-                 if (outbox->outcome) return;
-                 outbox->progress = news;
-                 Pump(lock);
-               }) {}
+  WaitReactor(Admission& admission, grpc::CallbackServerContext& context)
+      : call_(admission, context, *v1::WaitForRequest::descriptor(),
+              [outbox = outbox_, this](const v1::WaitProgress& news) {
+                std::unique_lock lock(outbox->mutex);
+                // A poll may report after the outcome, when `this` may be
+                // gone.
+                if (outbox->outcome) return;
+                outbox->progress = news;
+                Pump(lock);
+              }) {}
 
-  Visit& visit() { return visit_; }
+  ServerCall& call() { return call_; }
 
   Done<v1::WaitResult> done() {
     return [this, outbox = outbox_](absl::StatusOr<v1::WaitResult> outcome) {
@@ -91,25 +91,25 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
     }
     lock.unlock();
     if (!outbox.outcome->ok() || outbox.broken) {
-      return Finish(visit_.End(outbox.outcome->status()));
+      return Finish(call_.End(outbox.outcome->status()));
     }
     *message_.mutable_result() = **std::move(outbox.outcome);
-    StartWriteAndFinish(&message_, {}, visit_.End(absl::OkStatus()));
+    StartWriteAndFinish(&message_, {}, call_.End(absl::OkStatus()));
   }
 
   void OnWriteDone(bool ok) override {
-    if (!ok) visit_.Cancel();
+    if (!ok) call_.Cancel();
     std::unique_lock lock(outbox_->mutex);
     outbox_->busy = false;
     outbox_->broken |= !ok;
     Pump(lock);
   }
 
-  void OnCancel() override { visit_.Cancel(); }
+  void OnCancel() override { call_.Cancel(); }
   void OnDone() override { delete this; }
 
   const std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
-  Visit visit_;
+  ServerCall call_;
   v1::WaitForResponse message_;
 };
 
@@ -118,17 +118,17 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
 template <typename Event>
 class FeedReactor final : public grpc::ServerWriteReactor<Event> {
  public:
-  template <typename Desk, typename Request>
-  FeedReactor(Reception& reception, grpc::CallbackServerContext& context,
-              const Router& router, Desk& desk, const Request& request,
+  template <typename Handler, typename Request>
+  FeedReactor(Admission& admission, grpc::CallbackServerContext& context,
+              const Router& router, Handler& handler, const Request& request,
               size_t backlog, ThreadPool& pool)
-      : visit_(reception, context, *Request::descriptor()),
+      : call_(admission, context, *Request::descriptor()),
         pool_(pool),
         feed_(std::make_shared<Feed<Event>>(backlog)) {
-    if (const absl::Status admitted = visit_.Admit(request); admitted.ok()) {
-      visit_.task()->OnStop(
+    if (const absl::Status admitted = call_.Admit(request); admitted.ok()) {
+      call_.context()->OnStop(
           [feed = feed_](const absl::Status& why) { feed->Close(why); });
-      router.Watch(desk, request, visit_.task(), feed_);
+      router.Watch(handler, request, call_.context(), feed_);
     } else {
       feed_->Close(admitted);
     }
@@ -141,47 +141,47 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
       next_ = std::move(next);
       pool_.Post([this] {
         if (next_.ok()) return this->StartWrite(&*next_);
-        this->Finish(visit_.End(UnlessEndOfFeed(next_.status())));
+        this->Finish(call_.End(UnlessEndOfFeed(next_.status())));
       });
     });
   }
 
   void OnWriteDone(bool ok) override {
     if (ok) return WriteNext();
-    visit_.Cancel();
-    this->Finish(visit_.End(visit_.task()->stopped()));
+    call_.Cancel();
+    this->Finish(call_.End(call_.context()->stopped()));
   }
-  void OnCancel() override { visit_.Cancel(); }
+  void OnCancel() override { call_.Cancel(); }
   void OnDone() override {
     OnCancel();
     delete this;
   }
 
-  Visit visit_;
+  ServerCall call_;
   ThreadPool& pool_;
   const std::shared_ptr<Feed<Event>> feed_;
   absl::StatusOr<Event> next_;
 };
 
-// Reads a stream into a feed, no faster than its desk takes from it.
+// Reads a stream into a feed, no faster than its handler takes from it.
 template <typename Request, typename Response>
 class UploadReactor final : public grpc::ServerReadReactor<Request> {
  public:
   using Begin =
-      std::function<void(const Request& first, TaskPtr,
+      std::function<void(const Request& first, CallContextPtr,
                          std::shared_ptr<Feed<Request>> rest, Done<Response>)>;
 
-  UploadReactor(Reception& reception, grpc::CallbackServerContext& context,
+  UploadReactor(Admission& admission, grpc::CallbackServerContext& context,
                 Response& response, Begin begin)
-      : visit_(reception, context, *Request::descriptor()),
+      : call_(admission, context, *Request::descriptor()),
         response_(response),
         begin_(std::move(begin)) {
-    if (const absl::Status entered = visit_.Enter(); !entered.ok()) {
+    if (const absl::Status entered = call_.Enter(); !entered.ok()) {
       End(entered);
       return;
     }
-    // Until the first message, after which the desk listens.
-    visit_.task()->OnStop([&context, latch = latch_](const absl::Status&) {
+    // Until the first message, after which the handler listens.
+    call_.context()->OnStop([&context, latch = latch_](const absl::Status&) {
       const std::lock_guard lock(latch->mutex);
       if (!latch->ended) context.TryCancel();
     });
@@ -189,7 +189,7 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
   }
 
  private:
-  // Outlives the reactor, for a desk that takes from the feed after the end.
+  // Outlives the reactor, for a handler that takes from the feed after the end.
   struct Latch {
     std::recursive_mutex mutex;
     bool ended = false;
@@ -198,10 +198,10 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
   void OnReadDone(bool ok) override {
     if (const Begin begin = std::exchange(begin_, nullptr)) {
       const absl::Status admitted =
-          ok ? visit_.Admit(message_)
+          ok ? call_.Admit(message_)
              : InvalidField("request", "the stream has no message");
       if (!admitted.ok()) return End(admitted);
-      begin(message_, visit_.task(), feed_,
+      begin(message_, call_.context(), feed_,
             [this](absl::StatusOr<Response> outcome) {
               End(std::move(outcome));
             });
@@ -221,15 +221,15 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
     latch_->ended = true;
     lock.unlock();
     feed_->Close(Error(v1::REASON_CANCELLED, "the caller has gone"));
-    const grpc::Status status = visit_.End(outcome.status());
+    const grpc::Status status = call_.End(outcome.status());
     if (outcome.ok()) response_ = *std::move(outcome);
     this->Finish(status);
   }
 
-  void OnCancel() override { visit_.Cancel(); }
+  void OnCancel() override { call_.Cancel(); }
   void OnDone() override { delete this; }
 
-  Visit visit_;
+  ServerCall call_;
   Response& response_;
   Begin begin_;
   const std::shared_ptr<Latch> latch_ = std::make_shared<Latch>();
@@ -238,37 +238,37 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
   Request message_;
 };
 
-// Hands a call to `desk`, if it is admitted.
-template <typename Desk, typename Reactor, typename Request>
-Reactor* Serve(const Router& router, Desk& desk, Reactor* reactor,
+// Hands a call to `handler`, if it is admitted.
+template <typename Handler, typename Reactor, typename Request>
+Reactor* Serve(const Router& router, Handler& handler, Reactor* reactor,
                const Request& request) {
-  if (const absl::Status admitted = reactor->visit().Admit(request);
+  if (const absl::Status admitted = reactor->call().Admit(request);
       admitted.ok()) {
-    router.Run(desk, request, reactor->visit().task(), reactor->done());
+    router.Run(handler, request, reactor->call().context(), reactor->done());
   } else {
     reactor->done()(admitted);
   }
   return reactor;
 }
 
-// These define handlers, in a class that has a Front called `front_`.
-#define UNARY_METHOD(Name, desk)                                           \
-  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,     \
-                                 const v1::Name##Request* request,         \
-                                 v1::Name##Response* response) override {  \
-    return Serve(                                                          \
-        front_.router, desk,                                               \
-        new UnaryReactor(front_.reception, *context, *request, *response), \
-        *request);                                                         \
+// These define handlers, in a class that has a Handlers called `handlers_`.
+#define UNARY_METHOD(Name, handler)                                           \
+  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,        \
+                                 const v1::Name##Request* request,            \
+                                 v1::Name##Response* response) override {     \
+    return Serve(                                                             \
+        handlers_.router, handler,                                            \
+        new UnaryReactor(handlers_.admission, *context, *request, *response), \
+        *request);                                                            \
   }
 
-#define FEED_METHOD(Name, desk)                                               \
+#define FEED_METHOD(Name, handler)                                            \
   grpc::ServerWriteReactor<v1::Name##Response>* Name(                         \
       grpc::CallbackServerContext* context, const v1::Name##Request* request) \
       override {                                                              \
     return new FeedReactor<v1::Name##Response>(                               \
-        front_.reception, *context, front_.router, desk, *request,            \
-        front_.max_watch_backlog, front_.writes);                             \
+        handlers_.admission, *context, handlers_.router, handler, *request,   \
+        handlers_.max_watch_backlog, handlers_.writes);                       \
   }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -10,12 +10,12 @@
 #include "absl/strings/strip.h"
 #include "adb/socket.h"
 #include "health.pb.h"
-#include "service/rpc/keep_warm.h"
 #include "service/engine/methods.h"
+#include "service/rpc/keep_warm.h"
 #include "service/rpc/services.h"
 #include "service/rpc/status_pages.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Room for the largest saved dump in UTF-16, so that one over the limit gets
@@ -81,13 +81,13 @@ class GrpcServer final : public RpcServer {
                                            backend.registry)),
         authenticator_(options.token_file, !options.tls.authority.empty(),
                        farm_ ? &farm_->membership : nullptr),
-        reception_(authenticator_, backend.metrics, options.max_open_calls,
+        admission_(authenticator_, backend.metrics, options.max_open_calls,
                    options.max_request_bytes) {
-    const Front front = {backend, reception_, Router(farm_.get()),
-                         options.max_watch_backlog, writes_};
+    const Handlers handlers = {backend, admission_, Router(farm_.get()),
+                               options.max_watch_backlog, writes_};
     for (const auto make : {MakeUiService, MakeDeviceService, MakeTaskService,
                             MakeFileService, MakeCommandService})
-      services_.push_back(make(front));
+      services_.push_back(make(handlers));
   }
 
   ~GrpcServer() override {
@@ -116,7 +116,7 @@ class GrpcServer final : public RpcServer {
       farm_->membership.Join(address_, [&registry = backend_.registry] {
         return DevicesToPublish(registry);
       });
-    standing_ = Standing::kServing;
+    phase_ = Phase::kServing;
     Refresh();
     return absl::OkStatus();
   }
@@ -135,7 +135,7 @@ class GrpcServer final : public RpcServer {
   }
 
   void BeginDrain(Instant deadline) override {
-    standing_ = Standing::kDraining;
+    phase_ = Phase::kDraining;
     drain_by_ = deadline;
     Refresh();
     if (farm_ == nullptr) return;
@@ -145,7 +145,7 @@ class GrpcServer final : public RpcServer {
   }
 
  private:
-  enum class Standing { kStarting, kServing, kDraining };
+  enum class Phase { kStarting, kServing, kDraining };
 
   absl::Status Listen(const std::string& listen) {
     grpc::EnableDefaultHealthCheckService(true);
@@ -158,7 +158,7 @@ class GrpcServer final : public RpcServer {
     // Otherwise a second service silently shares the port, and the phones.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(kLargestRequest);
-    // gRPC reads a request whole before Reception can refuse it.
+    // gRPC reads a request whole before Admission can refuse it.
     builder.SetResourceQuota(grpc::ResourceQuota().Resize(
         options_.max_request_bytes + kRoomForConnections));
     // A forwarded call's header lists every device that its caller is granted.
@@ -182,15 +182,15 @@ class GrpcServer final : public RpcServer {
   }
 
   absl::Status Readiness() const {
-    if (standing_ == Standing::kServing) return backend_.registry.Usable();
-    return absl::UnavailableError(
-        standing_ == Standing::kStarting ? "starting" : "shutting down");
+    if (phase_ == Phase::kServing) return backend_.registry.Usable();
+    return absl::UnavailableError(phase_ == Phase::kStarting ? "starting"
+                                                             : "shutting down");
   }
 
   std::string RenderMetrics() const {
     if (farm_)
       backend_.metrics.SawFarm(farm_->membership.registered(),
-                               farm_->canvass.Nodes().size());
+                               farm_->fan_out.Nodes().size());
     const std::vector<std::string> servers = backend_.registry.AdbServers();
     v1::ListDevicesResponse all_down;
     all_down.mutable_unreachable_adb_servers()->Add(servers.begin(),
@@ -208,7 +208,7 @@ class GrpcServer final : public RpcServer {
                  {{"cause", std::string(token_problem_.message())}});
     }
     if (!changed.value_or(false)) return;
-    reception_.Recheck();
+    admission_.Recheck();
     LogInfo("the token file was reloaded");
   }
 
@@ -217,9 +217,9 @@ class GrpcServer final : public RpcServer {
   const std::unique_ptr<Farm> farm_;
   Instant drain_by_;
   Authenticator authenticator_;
-  Reception reception_;
+  Admission admission_;
   absl::Status token_problem_;
-  std::atomic<Standing> standing_ = Standing::kStarting;
+  std::atomic<Phase> phase_ = Phase::kStarting;
   std::optional<bool> reported_ready_;
   ThreadPool writes_{{.name = "watch", .threads = 2}};
   std::vector<std::unique_ptr<grpc::Service>> services_;
@@ -238,4 +238,4 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(
   return server;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,11 +6,11 @@
 
 #include "service/base/tls.h"
 #include "service/drivers/android/android_device.h"
+#include "service/engine/engine.h"
 #include "service/farm/membership.h"
 #include "service/rpc/metrics.h"
-#include "service/engine/engine.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What the handlers call. All of it must outlive the server.
 struct Backend {
@@ -25,7 +25,7 @@ struct ServerOptions {
   std::string http_listen;  // HOST:PORT, or empty.
   TlsFiles tls;
   std::filesystem::path token_file;
-  farm::Options farm;
+  FarmOptions farm;
   Duration keepalive = 20s;
   size_t max_open_calls = 100'000;
   size_t max_request_bytes = 256 << 20;
@@ -53,4 +53,4 @@ class RpcServer {
   virtual void BeginDrain(Instant deadline) = 0;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

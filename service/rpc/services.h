@@ -5,25 +5,25 @@
 #include <memory>
 
 #include "service/base/thread_pool.h"
-#include "service/rpc/admission.h"
 #include "service/farm/router.h"
+#include "service/rpc/admission.h"
 #include "service/rpc/server.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What the handlers share.
-struct Front : Backend {
-  Reception& reception;
+struct Handlers : Backend {
+  Admission& admission;
   Router router;
   size_t max_watch_backlog;
   ThreadPool& writes;  // Where watches start their writes.
 };
 
 // The gRPC services.
-std::unique_ptr<grpc::Service> MakeUiService(const Front& front);
-std::unique_ptr<grpc::Service> MakeDeviceService(const Front& front);
-std::unique_ptr<grpc::Service> MakeTaskService(const Front& front);
-std::unique_ptr<grpc::Service> MakeFileService(const Front& front);
-std::unique_ptr<grpc::Service> MakeCommandService(const Front& front);
+std::unique_ptr<grpc::Service> MakeUiService(const Handlers& handlers);
+std::unique_ptr<grpc::Service> MakeDeviceService(const Handlers& handlers);
+std::unique_ptr<grpc::Service> MakeTaskService(const Handlers& handlers);
+std::unique_ptr<grpc::Service> MakeFileService(const Handlers& handlers);
+std::unique_ptr<grpc::Service> MakeCommandService(const Handlers& handlers);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 #include "service/base/error.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // The message travels twice: percent-encoded, and inside the base64 details.
@@ -62,4 +62,4 @@ grpc::Status ToGrpcStatus(const absl::Status& status,
           envelope.SerializeAsString()};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

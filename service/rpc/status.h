@@ -5,11 +5,11 @@
 
 #include "absl/status/status.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Converts `status`, and sets the trailer `uiwire-reason` if it is an error.
 // The error is cut to fit gRPC's default of 8 KiB for all trailers.
 grpc::Status ToGrpcStatus(const absl::Status& status,
                           grpc::ServerContextBase& context);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 class HttpPages final : public StatusPages {
@@ -90,4 +90,4 @@ absl::StatusOr<std::unique_ptr<StatusPages>> StatusPages::Start(
   return pages;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Serves /metrics, /healthz and /readyz over HTTP until destroyed.
 class StatusPages {
@@ -26,4 +26,4 @@ class StatusPages {
   virtual const std::string& address() const = 0;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

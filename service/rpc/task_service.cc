@@ -2,27 +2,27 @@
 #include "service/rpc/services.h"
 #include "uiwire/v1/task.grpc.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 class TaskService final : public v1::TaskService::CallbackService {
  public:
-  explicit TaskService(const Front& front) : front_(front) {}
+  explicit TaskService(const Handlers& handlers) : handlers_(handlers) {}
 
-  UNARY_METHOD(GetTask, front_.engine.tasks())
-  UNARY_METHOD(WaitTask, front_.engine.tasks())
-  UNARY_METHOD(CancelTask, front_.engine.tasks())
-  UNARY_METHOD(ListTasks, front_.engine.tasks())
-  FEED_METHOD(WatchTasks, front_.engine.tasks())
+  UNARY_METHOD(GetTask, handlers_.engine.tasks())
+  UNARY_METHOD(WaitTask, handlers_.engine.tasks())
+  UNARY_METHOD(CancelTask, handlers_.engine.tasks())
+  UNARY_METHOD(ListTasks, handlers_.engine.tasks())
+  FEED_METHOD(WatchTasks, handlers_.engine.tasks())
 
  private:
-  const Front front_;
+  const Handlers handlers_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTaskService(const Front& front) {
-  return std::make_unique<TaskService>(front);
+std::unique_ptr<grpc::Service> MakeTaskService(const Handlers& handlers) {
+  return std::make_unique<TaskService>(handlers);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

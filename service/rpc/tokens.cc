@@ -9,7 +9,7 @@
 #include "service/base/digest.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::Status Tokens::AddLine(absl::string_view line) {
   const std::vector<std::string> words =
@@ -82,4 +82,4 @@ IdentityPtr Tokens::ByCertificate(absl::string_view name) const {
   return found == by_proof_.end() ? nullptr : found->second;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "service/base/identity.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The callers that a token file names. Each line is
 //   NAME read|write|execute sha256:HEX|cert [devices=A,B] [monitor]
@@ -29,4 +29,4 @@ class Tokens {
   absl::flat_hash_map<std::string, IdentityPtr> by_proof_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,35 +2,35 @@
 #include "service/rpc/services.h"
 #include "uiwire/v1/ui.grpc.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 class UiService final : public v1::UiService::CallbackService {
  public:
-  explicit UiService(const Front& front) : front_(front) {}
+  explicit UiService(const Handlers& handlers) : handlers_(handlers) {}
 
-  UNARY_METHOD(Dump, front_.engine)
-  UNARY_METHOD(Find, front_.engine)
-  UNARY_METHOD(Batch, front_.engine)
-  UNARY_METHOD(Act, front_.engine)
-  UNARY_METHOD(Map, front_.engine)
-  UNARY_METHOD(Screenshot, front_.engine)
+  UNARY_METHOD(Dump, handlers_.engine)
+  UNARY_METHOD(Find, handlers_.engine)
+  UNARY_METHOD(Batch, handlers_.engine)
+  UNARY_METHOD(Act, handlers_.engine)
+  UNARY_METHOD(Map, handlers_.engine)
+  UNARY_METHOD(Screenshot, handlers_.engine)
 
   grpc::ServerWriteReactor<v1::WaitForResponse>* WaitFor(
       grpc::CallbackServerContext* context,
       const v1::WaitForRequest* request) override {
-    return Serve(front_.router, front_.engine,
-                 new WaitReactor(front_.reception, *context), *request);
+    return Serve(handlers_.router, handlers_.engine,
+                 new WaitReactor(handlers_.admission, *context), *request);
   }
 
  private:
-  const Front front_;
+  const Handlers handlers_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeUiService(const Front& front) {
-  return std::make_unique<UiService>(front);
+std::unique_ptr<grpc::Service> MakeUiService(const Handlers& handlers) {
+  return std::make_unique<UiService>(handlers);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "service/base/error.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr size_t kNowhere = absl::string_view::npos;
@@ -127,4 +127,4 @@ absl::StatusOr<ScreenPtr> ParseSavedDump(absl::string_view file) {
   return Error(screen.status()).Prefix("saved_dump: ").Detail("field", kField);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "service/screen/screen.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct FoundDocument {
   enum class State { kMissing, kCutOff, kWhole };
@@ -24,4 +24,4 @@ FoundDocument FindDocument(absl::string_view text);
 // text around it. Errors name the field `saved_dump` and the cause.
 absl::StatusOr<ScreenPtr> ParseSavedDump(absl::string_view file);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

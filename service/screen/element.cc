@@ -4,7 +4,7 @@
 #include "service/base/text.h"
 #include "service/screen/role.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 namespace {
 
@@ -70,4 +70,4 @@ std::string FormatRect(const Rect& rect) {
                       rect.bottom, "]");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "service/screen/screen.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Sets everything except the locator and the ref.
 void FillElement(const Screen& screen, NodeId id, v1::Element& element);
@@ -20,4 +20,4 @@ std::string DescribeNode(const Screen& screen, NodeId id);
 // "[0,0][1080,2400]".
 std::string FormatRect(const Rect& rect);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

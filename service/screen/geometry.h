@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct Point {
   int x = 0;
@@ -48,4 +48,4 @@ struct Rect {
   bool operator==(const Rect&) const = default;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr int kChannels = 3;
@@ -127,4 +127,4 @@ Image Shrink(const Image& image, const Rect& part, int width) {
   return small;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

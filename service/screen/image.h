@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "service/screen/geometry.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Rows of red, green and blue bytes.
 struct Image {
@@ -30,4 +30,4 @@ absl::StatusOr<std::string> EncodeJpeg(const Image& image);
 // which is from 1 to the part's own width.
 Image Shrink(const Image& image, const Rect& part, int width);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

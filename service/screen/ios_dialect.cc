@@ -6,7 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "service/screen/role.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // `list` is as in "Button, Selected".
@@ -224,4 +224,4 @@ bool FlattenIos(pugi::xml_node root, const ScreenFacts& facts,
   return true;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

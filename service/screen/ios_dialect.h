@@ -5,7 +5,7 @@
 
 #include "service/screen/screen.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // WebDriverAgent's XML, with or without Appium's wrapper.
 
@@ -16,4 +16,4 @@ bool IsIosRoot(absl::string_view tag);
 bool FlattenIos(pugi::xml_node root, const ScreenFacts& facts,
                 std::vector<Node>& nodes, std::vector<Window>& windows);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

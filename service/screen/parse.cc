@@ -13,7 +13,7 @@
 #include "service/screen/screen.h"
 #include "service/screen/system_screens.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr Rect kWholePlane = {0, 0, Rect::kLimit, Rect::kLimit};
@@ -403,4 +403,4 @@ absl::StatusOr<ScreenPtr> Screen::ParseWith(absl::string_view document,
   return screen;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

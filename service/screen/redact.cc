@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "service/screen/role.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 struct Redactor : pugi::xml_tree_walker {
@@ -53,4 +53,4 @@ std::string RedactXml(absl::string_view xml,
   return redacted.str();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 bool IsLegalInXml(char32_t c) {
@@ -108,4 +108,4 @@ std::string RepairCharacters(absl::string_view document) {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

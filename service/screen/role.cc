@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // In the order of Role.
@@ -182,4 +182,4 @@ std::optional<Role> ParseRole(absl::string_view name) {
 
 std::string AllRoleNames() { return absl::StrJoin(kRoleNames, ", "); }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "service/screen/screen.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // From the most specific to the least.
 enum class Role : uint8_t {
@@ -63,4 +63,4 @@ std::optional<Role> ParseRole(absl::string_view name);
 // For error messages.
 std::string AllRoleNames();
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <tuple>
 
-namespace uiwire {
+namespace uiwire::service {
 
 bool ShowSameApps(const Screen& a, const Screen& b) {
   if (&a == &b) return true;
@@ -23,4 +23,4 @@ bool ShowSameApps(const Screen& a, const Screen& b) {
                             state);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -12,7 +12,7 @@
 #include "service/screen/geometry.h"
 #include "service/screen/window.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A position in document order.
 using NodeId = int32_t;
@@ -140,4 +140,4 @@ inline absl::string_view FieldValue(const Node& node) {
   return node.showing_hint ? absl::string_view() : node.text;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // The notification shade shares its window with the keyguard, and keeps the
@@ -88,4 +88,4 @@ NodeId DoneButtonAbove(const Screen& screen, const Rect& keyboard) {
   return kNoNode;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,7 +3,7 @@
 
 #include "service/screen/screen.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 inline constexpr char kSystemUi[] = "com.android.systemui";
 // The home screen of iOS, which also owns its prompts and its lock screen.
@@ -22,4 +22,4 @@ bool IsPermissionPrompt(const Screen& screen);
 // unlike a key submits nothing. kNoNode if there is none.
 NodeId DoneButtonAbove(const Screen& screen, const Rect& keyboard);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

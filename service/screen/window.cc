@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 v1::WindowKind AndroidWindowKind(int type) {
   if (type == 1) return v1::WINDOW_KIND_APP;
@@ -63,4 +63,4 @@ std::string WindowKindName(v1::WindowKind kind) {
       absl::StripPrefix(v1::WindowKind_Name(kind), "WINDOW_KIND_"));
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "service/screen/geometry.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct Window {
   v1::WindowKind kind = v1::WINDOW_KIND_APP;
@@ -33,4 +33,4 @@ const Window* FindKeyboard(const std::vector<Window>& windows);
 // "keyboard" for WINDOW_KIND_KEYBOARD.
 std::string WindowKindName(v1::WindowKind kind);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,7 +4,7 @@
 
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 int64_t Database::Row::Number(int column) const {
   return sqlite3_column_int64(statement_, column);
@@ -78,4 +78,4 @@ absl::StatusOr<int64_t> Database::Number(const std::string& sql) {
   return number;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -13,7 +13,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace uiwire {
+namespace uiwire::service {
 
 // One SQLite connection. Errors are STORAGE_FAILED. Threads: one at a time.
 class Database {
@@ -47,4 +47,4 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -10,7 +10,7 @@
 #include "service/base/log.h"
 #include "service/base/random.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr int64_t kApplicationId = 0x75697772;  // "uiwr"
@@ -184,4 +184,4 @@ absl::Status Journal::Transact(const std::vector<Pending>& batch) {
   return writer_.RunScript("COMMIT");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

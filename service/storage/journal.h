@@ -11,7 +11,7 @@
 #include "service/base/thread_pool.h"
 #include "service/storage/database.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The state folder: keys, leases and tasks, in SQLite. One thread writes, and
 // whatever is waiting shares a transaction, and so a disk sync.
@@ -72,4 +72,4 @@ inline int64_t ToMicros(WallTime time) {
   return time.time_since_epoch() / std::chrono::microseconds(1);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

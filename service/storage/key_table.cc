@@ -6,13 +6,13 @@
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 enum KeyState : int64_t { kUnfinished, kSucceeded, kFailed };
 
-const std::string& OwnerOf(const TaskPtr& task) {
-  return task->identity()->name;
+const std::string& OwnerOf(const CallContextPtr& context) {
+  return context->identity()->name;
 }
 
 int64_t OldestLiveKey() {
@@ -23,7 +23,7 @@ absl::Status Store(Database& database, const KeyTable::Run& run, KeyState state,
                    absl::string_view outcome) {
   return database.Run(
       "INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?)",
-      {OwnerOf(run.task), run.key, run.hash, run.task->id(),
+      {OwnerOf(run.context), run.key, run.hash, run.context->id(),
        ToMicros(std::chrono::system_clock::now()), state, outcome});
 }
 
@@ -95,7 +95,7 @@ void KeyTable::Decide(const Claim& claim) {
     const auto unsaved = run->unsaved_outcome;
     // Its callers have all gone, and their cancellation is not this one's
     // answer.
-    if (claim.needs_a_caller && !unsaved && !run->task->stopped().ok()) {
+    if (claim.needs_a_caller && !unsaved && !run->context->stopped().ok()) {
       return run->joined.push_back(
           [this, claim](const absl::StatusOr<std::string>&) { Admit(claim); });
     }
@@ -104,7 +104,7 @@ void KeyTable::Decide(const Claim& claim) {
     lock.unlock();
     if (joins) return CountCaller(claim, run);
     if (run->hash != claim.hash) return claim.on_replay(KeyConflict());
-    if (claim.on_known) return claim.on_known(run->task->id());
+    if (claim.on_known) return claim.on_known(run->context->id());
     return claim.on_replay(*unsaved);
   }
   lock.unlock();
@@ -114,7 +114,7 @@ void KeyTable::Decide(const Claim& claim) {
   const auto run = std::make_shared<Run>();
   run->key = claim.key;
   run->hash = claim.hash;
-  run->task = claim.caller->Detached();
+  run->context = claim.caller->Detached();
   lock.lock();
   live_[std::pair(OwnerOf(claim.caller), claim.key)] = run;
   lock.unlock();
@@ -133,7 +133,7 @@ void KeyTable::CountCaller(const Claim& claim, const RunPtr& run) {
         std::unique_lock counting(mutex_);
         if (left == nullptr || --left->callers > 0) return;
         counting.unlock();
-        left->task->Stop(why);
+        left->context->Stop(why);
       });
 }
 
@@ -188,7 +188,7 @@ Journal::Change KeyTable::Settle(
   return [run, outcome = std::move(outcome)](Database& database) {
     if (!outcome)
       return database.Run("DELETE FROM keys WHERE caller = ? AND key = ?",
-                          {OwnerOf(run->task), run->key});
+                          {OwnerOf(run->context), run->key});
     if (outcome->ok()) return Store(database, *run, kSucceeded, **outcome);
     return Store(database, *run, kFailed,
                  ToStatusDetails(outcome->status()).SerializeAsString());
@@ -204,7 +204,7 @@ void KeyTable::Finish(const RunPtr& run,
   if (keep_in_memory) {
     run->unsaved_outcome = again;
   } else {
-    live_.erase(std::pair(OwnerOf(run->task), run->key));
+    live_.erase(std::pair(OwnerOf(run->context), run->key));
   }
   const std::vector<Done<std::string>> joined = std::exchange(run->joined, {});
   lock.unlock();
@@ -219,8 +219,8 @@ void KeyTable::ForgetOldKeys() {
                  Journal::Safety::kSurvivesCrash);
   const std::lock_guard lock(mutex_);
   absl::erase_if(live_, [](const auto& entry) {
-    return entry.second->task->arrived() < Now() - kLife;
+    return entry.second->context->arrived() < Now() - kLife;
   });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,10 +9,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "google/protobuf/message.h"
-#include "service/storage/journal.h"
 #include "service/base/call_context.h"
+#include "service/storage/journal.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Idempotency keys. A run in progress is in memory, and the rest are on disk.
 // Outcomes are serialized responses. Ownership: borrows the journal.
@@ -25,7 +25,8 @@ class KeyTable {
   struct Run {
     std::string key;
     std::string hash;
-    TaskPtr task;  // Not the caller's, so that it can outlive the call.
+    CallContextPtr
+        context;  // Not the caller's, so that it can outlive the call.
 
    private:
     friend class KeyTable;
@@ -38,7 +39,7 @@ class KeyTable {
   struct Claim {
     std::string key;
     std::string hash;  // From Hash().
-    TaskPtr caller;
+    CallContextPtr caller;
     // The run stops once no caller is waiting for it.
     bool needs_a_caller = false;
     // If set, an earlier run is answered with only its id, ended or not.
@@ -114,4 +115,4 @@ absl::Status DiedAfterCommit();
 
 absl::Status CheckKey(const std::string& key, bool required);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "service/screen/screen.h"
 #include "service/base/call_context.h"
+#include "service/screen/screen.h"
 #include "service/tasks/typed_text.h"
 #include "service/tasks/wait_log.h"
 #include "uiwire/v1/task.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A screen as a failed task keeps it. Redacting waits until someone asks, since
 // tasks often fail on the timer's thread. Threads: any.
@@ -53,7 +53,7 @@ struct TaskRecord {
 
   // Only while it is live.
   struct Live {
-    TaskPtr task;
+    CallContextPtr context;
     std::shared_ptr<const TypedText> typed;
     WaitLog log;
     ScreenPtr screen;
@@ -64,4 +64,4 @@ struct TaskRecord {
 
 using TaskRecordPtr = std::shared_ptr<TaskRecord>;
 
-}  // namespace uiwire
+}  // namespace uiwire::service

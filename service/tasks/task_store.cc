@@ -5,10 +5,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "service/base/text.h"
-#include "service/storage/key_table.h"
 #include "service/base/validation.h"
+#include "service/storage/key_table.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 WallTime WallNow() { return std::chrono::system_clock::now(); }
@@ -35,7 +35,7 @@ bool Fits(const Filter& filter, const Identity& viewer,
 v1::TaskInfo Brief(const TaskRecord& record) {
   v1::TaskInfo info = record.brief;
   if (record.live)
-    *info.mutable_elapsed() = ToProto(Now() - record.live->task->arrived());
+    *info.mutable_elapsed() = ToProto(Now() - record.live->context->arrived());
   return info;
 }
 
@@ -143,7 +143,7 @@ absl::Status TaskStore::Load() {
   return absl::OkStatus();
 }
 
-TaskRecordPtr TaskStore::Begin(TaskPtr task, v1::TaskInfo brief,
+TaskRecordPtr TaskStore::Begin(CallContextPtr task, v1::TaskInfo brief,
                                std::shared_ptr<const TypedText> typed,
                                bool keyed, bool outlives_call) {
   const WallTime created = WallNow() - (Now() - task->arrived());
@@ -186,7 +186,7 @@ void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
   live.typed->Scrub(*record.brief.mutable_description());
   const int step = record.brief.step();
   if (live.log.Add(
-          Now() - live.task->arrived(),
+          Now() - live.context->arrived(),
           step == 0 ? line : absl::StrCat("step ", step, ": ", line))) {
     record.brief.set_observed(line);
     Publish(record, &v1::WatchTasksResponse::mutable_progress);
@@ -297,18 +297,18 @@ absl::StatusOr<v1::TaskInfo> TaskStore::Get(const std::string& id,
   return info;
 }
 
-absl::StatusOr<TaskPtr> TaskStore::OnEnd(const std::string& id,
-                                         std::function<void()> callback) {
+absl::StatusOr<CallContextPtr> TaskStore::OnEnd(
+    const std::string& id, std::function<void()> callback) {
   std::unique_lock lock(mutex_);
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) return TaskNotFound(id);
   if (const std::shared_ptr<TaskRecord::Live>& live = found->second->live) {
     live->on_end.push_back(std::move(callback));
-    return live->task;
+    return live->context;
   }
   lock.unlock();
   callback();
-  return TaskPtr();
+  return CallContextPtr();
 }
 
 absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
@@ -380,4 +380,4 @@ void TaskStore::Publish(const TaskRecord& record, Event event) {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -13,7 +13,7 @@
 #include "service/storage/journal.h"
 #include "service/tasks/task_record.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 using TaskFeed = Feed<v1::WatchTasksResponse>;
 
@@ -34,7 +34,7 @@ class TaskStore {
   absl::Status Load();
 
   // A task that `outlives_call` is written at once, so that a restart knows it.
-  TaskRecordPtr Begin(TaskPtr task, v1::TaskInfo brief,
+  TaskRecordPtr Begin(CallContextPtr task, v1::TaskInfo brief,
                       std::shared_ptr<const TypedText> typed, bool keyed,
                       bool outlives_call);
   void NoteRunning(TaskRecord& record, int step);
@@ -50,8 +50,8 @@ class TaskStore {
                                    size_t max_bytes) const;
   // Calls `callback` once the task has ended, which may be now. Returns the
   // task if it is still live, and otherwise null.
-  absl::StatusOr<TaskPtr> OnEnd(const std::string& id,
-                                std::function<void()> callback);
+  absl::StatusOr<CallContextPtr> OnEnd(const std::string& id,
+                                       std::function<void()> callback);
   absl::StatusOr<v1::ListTasksResponse> List(
       const v1::ListTasksRequest& request, const Identity& viewer) const;
   void Watch(const v1::WatchTasksRequest& filter, IdentityPtr viewer,
@@ -95,4 +95,4 @@ bool MaySee(const Identity& viewer, const v1::TaskInfo& task);
 // The error as a task keeps it.
 absl::Status ScrubError(const absl::Status& failure, const TypedText& typed);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

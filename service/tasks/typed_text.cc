@@ -9,7 +9,7 @@
 #include "service/screen/redact.h"
 #include "uiwire/v1/ui.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr absl::string_view kHidden = "•••";
@@ -101,4 +101,4 @@ void TypedText::Scrub(google::protobuf::Message& message) const {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Keeps typed text out of what is stored or shown to onlookers. Fields are
 // simply emptied. For an app that repeats the text elsewhere, as in "Welcome,
@@ -33,4 +33,4 @@ class TypedText {
   std::deque<Trace> traces_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,7 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "service/base/text.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr size_t kFirstKept = 2;
@@ -39,4 +39,4 @@ std::vector<std::string> WaitLog::Lines() const {
   return lines;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

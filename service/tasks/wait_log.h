@@ -5,7 +5,7 @@
 
 #include "service/base/clock.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What a wait saw over time, with repeats folded. It keeps the first and the
 // latest few entries, so it stays small however the screen flickers.
@@ -28,4 +28,4 @@ class WaitLog {
   int omitted_ = 0;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "service/base/timer.h"
 #include "tests/support/matchers.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST(TextTest, CutsByCharactersAndStaysValid) {
@@ -106,4 +106,4 @@ TEST(QuotaTest, EachNewcomerFindsRoomAndPermitsGiveItBack) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -3,7 +3,7 @@
 #include "tests/bench/scenarios.h"
 #include "tests/support/usage.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 namespace {
 
 struct SizeCost {
@@ -54,4 +54,4 @@ void Growth() {
          absl::StrFormat("%.1f MB, %.1f MB", large.megabytes, usual.megabytes));
 }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

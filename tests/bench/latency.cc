@@ -10,7 +10,7 @@
 #include "tests/support/etcd.h"
 #include "tests/support/usage.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 namespace {
 
 constexpr char kStory[] = "Story 7";
@@ -239,4 +239,4 @@ void AfterIdleness() {
          Millis(Percentile(ms, 0.99), Median(ms)));
 }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

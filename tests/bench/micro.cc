@@ -14,7 +14,7 @@
 #include "tests/sim/demo_app.h"
 #include "tests/support/proto.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 namespace {
 
 // The arguments are the number of nodes, and the dialect.
@@ -92,13 +92,13 @@ class Collector : public benchmark::BenchmarkReporter {
 };
 
 }  // namespace
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  uiwire::KeepScreenSizedBuffers();  // As the service does; it helps both
-                                     // sides.
-  uiwire::bench::Collector results;
+  uiwire::service::KeepScreenSizedBuffers();  // As the service does; it helps
+                                              // both sides.
+  uiwire::service::bench::Collector results;
   benchmark::RunSpecifiedBenchmarks(&results);
   for (const std::string nodes : {"150", "1500"}) {
     for (const auto& [dialect, name] :
@@ -112,5 +112,5 @@ int main(int argc, char** argv) {
   results.Compare("Map, 1500 nodes / 150", "Map/1500/0", "Map/150/0", 15);
   results.Compare("positional selector, 1500 nodes / 150", "Positional/1500/0",
                   "Positional/150/0", 15);
-  return uiwire::bench::MissedTargets() > 0;
+  return uiwire::service::bench::MissedTargets() > 0;
 }

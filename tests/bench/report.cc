@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_format.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 namespace {
 
 int missed_targets = 0;
@@ -35,4 +35,4 @@ void Note(const std::string& what, const std::string& detail) {
 
 int MissedTargets() { return missed_targets; }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 
 // `fraction` is from 0 to 1.
 double Percentile(std::vector<double> samples, double fraction);
@@ -22,4 +22,4 @@ void Note(const std::string& what, const std::string& detail);
 
 int MissedTargets();
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

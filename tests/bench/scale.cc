@@ -8,7 +8,7 @@
 #include "tests/bench/scenarios.h"
 #include "tests/support/usage.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 namespace {
 
 // Follows one wait, with no thread of its own.
@@ -139,4 +139,4 @@ void Farm() {
                        Percentile(wake_ms, 0.99)));
 }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

@@ -5,7 +5,7 @@
 #include "tests/support/proto.h"
 #include "tests/support/rig.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 
 // latency.cc
 void ShellFinds();
@@ -65,4 +65,4 @@ inline double MillisSince(Instant start) {
   return std::chrono::duration<double, std::milli>(Now() - start).count();
 }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

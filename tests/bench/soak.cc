@@ -7,7 +7,7 @@
 #include "tests/bench/scenarios.h"
 #include "tests/support/usage.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 namespace {
 
 struct Footprint {
@@ -104,4 +104,4 @@ void Soak() {
   Report("exit status", bench.StopService(), Bound::kAtMost, 0);
 }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

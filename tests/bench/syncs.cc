@@ -1,7 +1,7 @@
 #include "absl/strings/str_format.h"
 #include "tests/bench/scenarios.h"
 
-namespace uiwire::bench {
+namespace uiwire::service::bench {
 
 void DiskSyncs() {
   constexpr int kCalls = 200;
@@ -42,4 +42,4 @@ void DiskSyncs() {
           [&](int i) { two_presses(std::to_string(i)); });
 }
 
-}  // namespace uiwire::bench
+}  // namespace uiwire::service::bench

@@ -3,7 +3,7 @@
 #include "adb/failure.h"
 #include "tests/support/matchers.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 using Listed = std::vector<adb::ListedDevice>;
@@ -53,4 +53,4 @@ TEST_F(RegistryTest, AServerThatIsDownHidesOnlyItsOwnDevices) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

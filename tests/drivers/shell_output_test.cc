@@ -1,10 +1,10 @@
-#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/android/dumpsys.h"
-#include "service/drivers/keys.h"
 #include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/uiautomator/dump_output.h"
+#include "service/drivers/keys.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 constexpr char kSuccessLine[] =
@@ -95,4 +95,4 @@ TEST(KeysTest, KnowsNamesAndNumbersAndNothingElse) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

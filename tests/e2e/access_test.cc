@@ -7,7 +7,7 @@
 #include "tests/support/credentials.h"
 #include "uiwire/v1/risk.pb.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class AccessTest : public ServiceTest {
@@ -336,4 +336,4 @@ TEST_F(TlsTest, AnUnsafeOrBrokenSetUpDoesNotStart) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -1,7 +1,7 @@
 #include "absl/strings/escaping.h"
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_P(ConformanceTest, EachGestureReachesItsElement) {
@@ -186,4 +186,4 @@ TEST_F(ServiceTest, WhatUiAutomatorCannotDoIsRefusedBeforeAnyInput) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -3,7 +3,7 @@
 #include "tests/e2e/fixture.h"
 #include "uiwire/v1/command.grpc.pb.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_P(AndroidConformanceTest, AnAppIsResumedAsItsIconWould) {
@@ -110,4 +110,4 @@ TEST_F(AndroidServerTest, TheDriverStandsDownWhileAnInstrumentationRuns) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

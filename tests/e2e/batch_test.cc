@@ -1,6 +1,6 @@
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 constexpr char kTapRemember[] =
@@ -110,4 +110,4 @@ TEST_F(ServiceTest, TheLargestErrorStillFitsInTheTrailers) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

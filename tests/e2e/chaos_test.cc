@@ -10,7 +10,7 @@
 
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 constexpr int kTapsInBatch = 3;
@@ -214,4 +214,4 @@ TEST(ChaosTest, NoInputTwiceLateOrWithoutItsLease) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -1,6 +1,6 @@
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class CliTest : public ServiceTest {
@@ -145,4 +145,4 @@ TEST_F(CliTest, AFailedBatchStillPrintsTheStepsThatRan) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

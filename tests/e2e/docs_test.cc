@@ -6,7 +6,7 @@
 #include "absl/strings/strip.h"
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 struct Example {
@@ -76,4 +76,4 @@ INSTANTIATE_TEST_SUITE_P(Pages, DocsTest,
                                          "docs/orchestration.md"));
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -1,7 +1,7 @@
 #include "google/protobuf/unknown_field_set.h"
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_F(ServiceTest, BadRequestsNameTheirFieldAndReachNoDevice) {
@@ -160,4 +160,4 @@ TEST_P(AndroidConformanceTest, TheServiceOutlivesItsAdbServer) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

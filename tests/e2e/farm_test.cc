@@ -10,7 +10,7 @@
 #include "tests/support/etcd.h"
 #include "uiwire/v1/file.grpc.pb.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 // Three nodes on a real etcd, each with its own adb server and one phone.
@@ -456,4 +456,4 @@ TEST_F(FarmTest, OverMutualTlsTheCallerIsCarriedAndCannotBeForged) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -8,7 +8,7 @@
 #include "uiwire/v1/command.grpc.pb.h"
 #include "uiwire/v1/file.grpc.pb.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -349,4 +349,4 @@ TEST_P(FileTest, WaitsEndOnTimeDuringALargeTransferAndALongCommand) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

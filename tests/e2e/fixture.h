@@ -9,7 +9,7 @@
 #include "tests/support/matchers.h"
 #include "tests/support/rig.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 using Ui = v1::UiService::Stub;
 using Tasks = v1::TaskService::Stub;
@@ -154,4 +154,4 @@ class ConformanceTest : public ServiceTest,
 // What both drivers of Android must do alike.
 class AndroidConformanceTest : public ConformanceTest {};
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

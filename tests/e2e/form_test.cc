@@ -3,7 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 using sim::View;
@@ -214,4 +214,4 @@ TEST_P(AndroidConformanceTest, ANumberPickerIsSteppedToItsEntry) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

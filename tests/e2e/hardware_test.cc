@@ -1,6 +1,6 @@
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 // The parameter is the API level.
@@ -106,4 +106,4 @@ TEST_P(ControlTest, TheFlashlightGoesByItsTile) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -3,7 +3,7 @@
 #include "uiwire/v1/command.grpc.pb.h"
 #include "uiwire/v1/file.grpc.pb.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class IosTest : public ServiceTest {
@@ -235,4 +235,4 @@ TEST_F(IosTest, AWheelIsSetAndReadBack) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

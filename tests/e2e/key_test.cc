@@ -2,7 +2,7 @@
 
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 constexpr char kPressTab[] = "press { key: 'tab' }";
@@ -93,4 +93,4 @@ TEST_F(ServiceTest, WithAFullDiskAKeyedActionIsNotSent) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

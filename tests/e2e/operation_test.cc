@@ -7,7 +7,7 @@
 #include "tests/support/screens.h"
 #include "tests/support/usage.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class OperationTest : public ServiceTest {
@@ -192,4 +192,4 @@ TEST_F(ServiceTest, ExcessIsRefusedByNameWhileAnotherPhoneAnswers) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -4,7 +4,7 @@
 
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_P(ConformanceTest, PromiseFreshACaptureUnderWayIsNotUsed) {
@@ -123,4 +123,4 @@ TEST_F(ServiceTest,
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -1,7 +1,7 @@
 #include "service/screen/image.h"
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_P(ConformanceTest, DumpGivesTheDocumentAndItsNodes) {
@@ -170,4 +170,4 @@ TEST_F(ServiceTest, ASavedDumpGivesTheSameTreeAndLocators) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

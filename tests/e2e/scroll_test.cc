@@ -2,7 +2,7 @@
 
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 using sim::View;
@@ -201,4 +201,4 @@ INSTANTIATE_TEST_SUITE_P(Drivers, ScrollTest,
                          [](const auto& driver) { return driver.param; });
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

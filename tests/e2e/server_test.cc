@@ -5,7 +5,7 @@
 #include "tests/e2e/fixture.h"
 #include "tests/support/any_rpc.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_F(ServiceTest, HealthAndReflectionAreOn) {
@@ -88,4 +88,4 @@ TEST(ServiceStartTest, TheDefaultAdbServerIsStartedOnce) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

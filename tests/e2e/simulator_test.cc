@@ -2,7 +2,7 @@
 
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class SimulatorTest : public testing::TestWithParam<bool> {
@@ -55,4 +55,4 @@ TEST_P(SimulatorTest, ServesDocumentsInTurn) {
 INSTANTIATE_TEST_SUITE_P(Sandbox, SimulatorTest, testing::Bool());
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -1,6 +1,6 @@
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 constexpr char kAwaitHome[] =
@@ -191,4 +191,4 @@ TEST_F(ServiceTest, DevicesAreWatchedAcrossSeveralAdbServers) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

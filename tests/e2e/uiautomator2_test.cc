@@ -4,7 +4,7 @@
 
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 constexpr char kTickRemember[] = "tap { target { text: 'Remember me' } }";
@@ -232,4 +232,4 @@ TEST_F(InstallTest, AnOldPhoneIsNotOfferedIt) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

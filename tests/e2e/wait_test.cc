@@ -1,6 +1,6 @@
 #include "tests/e2e/fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_P(ConformanceTest, AWaitStreamsProgressAndEndsOnAnyExpectation) {
@@ -149,4 +149,4 @@ TEST_F(ServiceTest, CancellingAWaitFreesItsPlace) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -6,7 +6,7 @@
 #include "tests/sim/process.h"
 #include "tests/support/fake_driver.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 using State = FakeDriver::State;
 
@@ -27,33 +27,33 @@ class EngineTest : public testing::Test {
   }
 
   template <typename Request, typename Response, typename Desk>
-  static std::future<absl::StatusOr<Response>> StartOn(Desk& desk,
-                                                       const std::string& text,
-                                                       TaskPtr task = nullptr) {
+  static std::future<absl::StatusOr<Response>> StartOn(
+      Desk& desk, const std::string& text, CallContextPtr context = nullptr) {
     const auto outcome =
         std::make_shared<std::promise<absl::StatusOr<Response>>>();
     auto future = outcome->get_future();
-    desk.Run(Proto<Request>(text), task ? task : std::make_shared<Task>(),
+    desk.Run(Proto<Request>(text),
+             context ? context : std::make_shared<CallContext>(),
              Done<Response>([outcome](absl::StatusOr<Response> result) {
                outcome->set_value(std::move(result));
              }));
     return future;
   }
   template <typename Request, typename Response>
-  auto Start(const std::string& text, TaskPtr task) {
-    return StartOn<Request, Response>(engine_, text, task);
+  auto Start(const std::string& text, CallContextPtr context) {
+    return StartOn<Request, Response>(engine_, text, context);
   }
   auto Find(const std::string& text) {
     return Start<v1::FindRequest, v1::FindResponse>(text, nullptr);
   }
-  auto Wait(const std::string& text, TaskPtr task = nullptr) {
-    return Start<v1::WaitForRequest, v1::WaitResult>(text, task);
+  auto Wait(const std::string& text, CallContextPtr context = nullptr) {
+    return Start<v1::WaitForRequest, v1::WaitResult>(text, context);
   }
-  auto Act(const std::string& text, TaskPtr task = nullptr) {
-    return Start<v1::ActRequest, v1::ActResponse>(text, task);
+  auto Act(const std::string& text, CallContextPtr context = nullptr) {
+    return Start<v1::ActRequest, v1::ActResponse>(text, context);
   }
-  auto Batch(const std::string& text, TaskPtr task = nullptr) {
-    return Start<v1::BatchRequest, v1::BatchResponse>(text, task);
+  auto Batch(const std::string& text, CallContextPtr context = nullptr) {
+    return Start<v1::BatchRequest, v1::BatchResponse>(text, context);
   }
 
   void Show(const std::string& xml) {
@@ -90,4 +90,4 @@ class EngineTest : public testing::Test {
   Engine engine_{registry_, *journal_, {.max_queued_actions = 16}};
 };
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -4,7 +4,7 @@
 
 #include "tests/engine/engine_fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST_F(EngineTest, CallersDuringACaptureShareTheNextOne) {
@@ -63,9 +63,9 @@ TEST_F(EngineTest, InputStillQueuedAtTheEndIsNeverSent) {
   auto stuck = StallInCapture();
   EXPECT_THAT(Act(absl::StrCat(kPressBack, kBriefly)).get(),
               FailsWith(v1::REASON_TIMEOUT, "sent"));
-  const auto task = std::make_shared<Task>();
-  auto cancelled = Act(kPressBack, task);
-  task->Stop(Error(v1::REASON_CANCELLED, "enough"));
+  const auto context = std::make_shared<CallContext>();
+  auto cancelled = Act(kPressBack, context);
+  context->Stop(Error(v1::REASON_CANCELLED, "enough"));
   EXPECT_THAT(cancelled.get(), FailsWith(v1::REASON_CANCELLED, "enough"));
   Stall(false);
   Must(Find("selector { text: 'a' }").get());
@@ -74,10 +74,10 @@ TEST_F(EngineTest, InputStillQueuedAtTheEndIsNeverSent) {
 
 TEST_F(EngineTest, InputInFlightAtTheEndIsOutcomeUnknown) {
   Stall(true);
-  const auto task = std::make_shared<Task>();
-  auto act = Act(kPressBack, task);
+  const auto context = std::make_shared<CallContext>();
+  auto act = Act(kPressBack, context);
   phone_->WaitUntil([](State& s) { return !s.inputs.empty(); });
-  task->Stop(Error(v1::REASON_CANCELLED, "enough"));
+  context->Stop(Error(v1::REASON_CANCELLED, "enough"));
   EXPECT_THAT(act.get(), FailsWith(v1::REASON_OUTCOME_UNKNOWN, "was sent"));
 }
 
@@ -175,7 +175,7 @@ TEST_F(EngineTest, ABatchKeepsItsTurnAndAFullQueueRefusesAtOnce) {
   // One caller has half of the 16 places, and another still gets one.
   others.push_back(
       Act(kPressBack,
-          std::make_shared<Task>(
+          std::make_shared<CallContext>(
               nullptr, std::make_shared<Identity>(Identity{.name = "other"}))));
   Stall(false);
   Must(batch.get());
@@ -189,7 +189,7 @@ TEST_F(EngineTest, ABatchKeepsItsTurnAndAFullQueueRefusesAtOnce) {
 TEST_F(EngineTest, AKeyedTaskOutlivesItsCallAndARetryJoinsIt) {
   const std::string keyed = absl::StrCat(kPressBack, "idempotency_key: 'k'");
   Stall(true);
-  const auto caller = std::make_shared<Task>();
+  const auto caller = std::make_shared<CallContext>();
   auto first = Act(keyed, caller);
   phone_->WaitUntil([](State& s) { return !s.inputs.empty(); });
   caller->Stop(Error(v1::REASON_CANCELLED, "the network went"));
@@ -225,7 +225,7 @@ TEST_F(EngineTest, EveryCallEndsOnceUnderTimeoutsCancelsAndDisconnects) {
     for (int i = 0; i < 100; ++i) {
       const std::string timeout =
           absl::StrCat(" timeout { nanos: ", 1 + random() % 4'000'000, " }");
-      const auto task = std::make_shared<Task>();
+      const auto context = std::make_shared<CallContext>();
       auto find =
           Find("selector { xpath: '//node' } include_locators: true" + timeout);
       auto wait = Wait("until { selector { locator: 'text=go' } }" + timeout);
@@ -234,9 +234,9 @@ TEST_F(EngineTest, EveryCallEndsOnceUnderTimeoutsCancelsAndDisconnects) {
                      : absl::StrCat(" idempotency_key: '", seed, "/", i, "'");
       auto act = Act(absl::StrCat("action { tap { target { text: 'Go' } } }",
                                   timeout, key),
-                     task);
+                     context);
       if (random() % 4 == 0 && key.empty())
-        task->Stop(Error(v1::REASON_CANCELLED, "enough"));
+        context->Stop(Error(v1::REASON_CANCELLED, "enough"));
       if (random() % 16 == 0) Must(registry_.Resolve(""))->worker.Disconnect();
       const absl::Status acted = act.get().status();
       surely_sent += acted.ok();
@@ -256,4 +256,4 @@ TEST_F(EngineTest, EveryCallEndsOnceUnderTimeoutsCancelsAndDisconnects) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

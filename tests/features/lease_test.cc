@@ -1,6 +1,6 @@
 #include "tests/engine/engine_fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class LeaseTest : public EngineTest {
@@ -13,9 +13,9 @@ class LeaseTest : public EngineTest {
                                           {"d", "offline", "Pixel_8"}});
   }
 
-  auto Acquire(const std::string& text, TaskPtr task = nullptr) {
+  auto Acquire(const std::string& text, CallContextPtr context = nullptr) {
     return StartOn<v1::AcquireLeaseRequest, v1::AcquireLeaseResponse>(
-        engine_.devices(), text, task);
+        engine_.devices(), text, context);
   }
   std::string Take(const std::string& serial, const std::string& more = "") {
     return Must(Acquire("filter { serials: '" + serial + "' } " + more).get())
@@ -66,7 +66,7 @@ TEST_F(LeaseTest, WaitersAreServedInOrderAndOnlyBlockWhatTheyNeed) {
 
 TEST_F(LeaseTest, AWaiterThatLeavesTakesNothing) {
   const std::string a = Take("a");
-  const auto caller = std::make_shared<Task>();
+  const auto caller = std::make_shared<CallContext>();
   auto left = Acquire(
       absl::StrCat("filter { serials: 'a' } idempotency_key: 'k'", kPatiently),
       caller);
@@ -127,4 +127,4 @@ TEST_F(LeaseTest, ALapsedLeaseStopsABatchBeforeItsNextInput) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

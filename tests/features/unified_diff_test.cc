@@ -5,13 +5,12 @@
 #include "tests/sim/process.h"
 #include "tests/support/matchers.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 absl::StatusOr<std::string> Patched(const std::string& text,
                                     const std::string& diff) {
-  ASSIGN_OR_RETURN(const ops::UnifiedDiff parsed,
-                   ops::UnifiedDiff::Parse(diff));
+  ASSIGN_OR_RETURN(const UnifiedDiff parsed, UnifiedDiff::Parse(diff));
   return parsed.Apply(text);
 }
 
@@ -61,4 +60,4 @@ TEST(UnifiedDiffTest, AHunkMayMoveButNeverGuesses) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -4,7 +4,7 @@
 #include "adb/sync.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace uiwire::fuzz {
+namespace uiwire::service::fuzz {
 
 void Fuzz(absl::string_view input) {
   const adb::Deadline deadline = adb::After(std::chrono::seconds(10));
@@ -45,4 +45,4 @@ void Fuzz(absl::string_view input) {
   adb::TakeEndMarker(output, "MARK");
 }
 
-}  // namespace uiwire::fuzz
+}  // namespace uiwire::service::fuzz

@@ -4,7 +4,7 @@
 #include "service/features/state/state_parsers.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace uiwire::fuzz {
+namespace uiwire::service::fuzz {
 
 void Fuzz(absl::string_view input) {
   if (input.empty()) return;
@@ -22,13 +22,13 @@ void Fuzz(absl::string_view input) {
       Require(state->ParseFromString(state->SerializeAsString()),
               "a state can be sent");
   };
-  check(ops::ParseBattery);
-  check(ops::ParseNetwork);
-  check(ops::ParseStorage);
-  check(ops::ParseDisplay);
-  check(ops::ParseAudio);
-  check(ops::ParseLocation);
-  check(ops::ParseFlashlight);
+  check(ParseBattery);
+  check(ParseNetwork);
+  check(ParseStorage);
+  check(ParseDisplay);
+  check(ParseAudio);
+  check(ParseLocation);
+  check(ParseFlashlight);
 
   const adb::Deadline deadline = adb::After(10s);
   adb::Fd peer;
@@ -40,4 +40,4 @@ void Fuzz(absl::string_view input) {
     IdIn(parsed->value, "sessionId");
 }
 
-}  // namespace uiwire::fuzz
+}  // namespace uiwire::service::fuzz

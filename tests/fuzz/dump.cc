@@ -5,7 +5,7 @@
 #include "service/screen/repair.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace uiwire::fuzz {
+namespace uiwire::service::fuzz {
 
 void Fuzz(absl::string_view input) {
   const std::string repaired = RepairCharacters(input);
@@ -32,4 +32,4 @@ void Fuzz(absl::string_view input) {
   FillMap(Scene(*parsed), map);
 }
 
-}  // namespace uiwire::fuzz
+}  // namespace uiwire::service::fuzz

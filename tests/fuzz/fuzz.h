@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "adb/socket.h"
 
-namespace uiwire::fuzz {
+namespace uiwire::service::fuzz {
 
 // Each target defines this.
 void Fuzz(absl::string_view input);
@@ -32,4 +32,4 @@ inline adb::Socket SocketWith(absl::string_view bytes, adb::Fd& peer) {
   return {adb::Fd(ends[0]), nullptr};
 }
 
-}  // namespace uiwire::fuzz
+}  // namespace uiwire::service::fuzz

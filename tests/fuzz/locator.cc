@@ -3,7 +3,7 @@
 #include "service/query/selector.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace uiwire::fuzz {
+namespace uiwire::service::fuzz {
 
 void Fuzz(absl::string_view input) {
   static const Scene& scene =
@@ -30,4 +30,4 @@ void Fuzz(absl::string_view input) {
   if (selector.ok() && !selector->slow()) selector->Match(scene);
 }
 
-}  // namespace uiwire::fuzz
+}  // namespace uiwire::service::fuzz

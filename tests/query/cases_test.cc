@@ -2,15 +2,15 @@
 
 #include "service/query/condition.h"
 #include "service/query/field_text.h"
+#include "service/query/layout/touch_point.h"
 #include "service/query/screen_map.h"
 #include "service/query/target.h"
-#include "service/query/layout/touch_point.h"
 #include "service/screen/document.h"
 #include "service/screen/system_screens.h"
 #include "tests/sim/process.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 ScenePtr Parsed(const std::string& xml) {
@@ -223,4 +223,4 @@ TEST(CaseTest, EveryVendorsPermissionPromptIsKnown) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -2,7 +2,7 @@
 
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 Observation Observe(const ScenePtr& scene, const std::string& expectation) {
@@ -129,4 +129,4 @@ TEST(ConditionTest, RefusesMissingAndStrayArguments) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -2,7 +2,7 @@
 
 #include "tests/support/matchers.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 TEST(LocatorTest, ParsesEachForm) {
@@ -48,4 +48,4 @@ TEST(LocatorTest, PointsAtTheMistake) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

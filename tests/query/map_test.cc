@@ -2,7 +2,7 @@
 #include "service/query/screen_map.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 std::vector<std::string> MapLines(const ScenePtr& scene) {
@@ -108,4 +108,4 @@ TEST(RefTest, AForgottenNumberIsNotGivenAgain) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

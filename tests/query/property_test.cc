@@ -9,7 +9,7 @@
 #include "service/query/screen_map.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class Chance {
@@ -168,4 +168,4 @@ TEST(PropertyTest, ThePositionSweepAgreesWithBruteForce) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -1,6 +1,6 @@
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 ScenePtr Form() {
@@ -101,4 +101,4 @@ TEST(SelectorTest, RefusesMistakesAndNamesTheField) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -3,7 +3,7 @@
 #include "service/query/layout/touch_point.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 absl::StatusOr<NodeId> Choose(const ScenePtr& scene,
@@ -71,4 +71,4 @@ TEST(TouchPointTest, StaysInsideTheListThatClipsARow) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -3,7 +3,7 @@
 #include "service/screen/role.h"
 #include "tests/support/matchers.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 std::string IosNode(const std::string& type, const std::string& attributes,
@@ -71,4 +71,4 @@ TEST(IosDialectTest, AKeptScreenHasNoTypedText) {
 
 }  // namespace
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -3,7 +3,7 @@
 #include "service/screen/image.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 std::string Utf16(const std::string& utf8, bool big_endian) {
@@ -149,4 +149,4 @@ TEST(ImageTest, CropsAveragesAndSurvivesARoundTrip) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "adb/server.h"
-#include "service/base/clock.h"
+#include "tests/sim/basics.h"
 #include "tests/sim/io.h"
 
 namespace uiwire::sim {

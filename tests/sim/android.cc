@@ -2,7 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "service/base/text.h"
+#include "tests/sim/basics.h"
 
 namespace uiwire::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "service/base/clock.h"
+#include "tests/sim/basics.h"
 #include "tests/sim/view.h"
 
 namespace uiwire::sim {

@@ -7,8 +7,7 @@
 #include <cstring>
 
 #include "absl/strings/match.h"
-#include "service/base/text.h"
-#include "service/screen/image.h"
+#include "tests/sim/basics.h"
 #include "tests/sim/process.h"
 #include "tests/sim/view.h"
 

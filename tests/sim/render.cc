@@ -1,7 +1,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "service/base/text.h"
+#include "tests/sim/basics.h"
 #include "tests/sim/view.h"
 
 namespace uiwire::sim {

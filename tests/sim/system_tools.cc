@@ -1,7 +1,7 @@
 // `screencap`, `wm`, `dumpsys` and `getprop`.
 
 #include "absl/strings/str_cat.h"
-#include "service/screen/image.h"
+#include "tests/sim/basics.h"
 #include "tests/sim/tools.h"
 
 namespace uiwire::sim {

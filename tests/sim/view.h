@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "service/screen/geometry.h"
+#include "tests/sim/basics.h"
 
 namespace uiwire::sim {
 

@@ -4,7 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "service/base/text.h"
+#include "tests/sim/basics.h"
 #include "tests/sim/servers.h"
 #include "tests/sim/tools.h"
 #include "tests/sim/uia2_touch.h"

@@ -4,7 +4,7 @@
 
 #include "tests/engine/engine_fixture.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 namespace {
 
 class StateTest : public testing::Test {
@@ -73,7 +73,7 @@ TEST_F(StateTest, AFloodOfSuccessesDoesNotPushOutAFailure) {
   const auto journal = Must(Journal::Open(folder_.path()));
   TaskStore store(*journal, {.bytes = 50'000});
   const auto run = [&](const absl::Status& outcome) {
-    const auto task = std::make_shared<Task>();
+    const auto task = std::make_shared<CallContext>();
     store.End(
         store.Begin(task, {}, std::make_shared<TypedText>(), false, false),
         outcome);
@@ -92,7 +92,7 @@ TEST_F(StateTest, AFloodOfSuccessesDoesNotPushOutAFailure) {
 TEST_F(StateTest, ATaskThatNamedATextBeforeItWasTypedForgetsIt) {
   const auto journal = Must(Journal::Open(folder_.path()));
   TaskStore store(*journal, {});
-  const auto task = std::make_shared<Task>();
+  const auto task = std::make_shared<CallContext>();
   const auto typed = std::make_shared<TypedText>();
   const TaskRecordPtr record =
       store.Begin(task, Proto<v1::TaskInfo>("description: 'for hunter2'"),
@@ -114,4 +114,4 @@ TEST(TypedTextTest, HidesFieldsAndEchoesOfWhatWasTyped) {
 }
 
 }  // namespace
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

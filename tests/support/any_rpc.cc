@@ -8,7 +8,7 @@
 #include "google/protobuf/text_format.h"
 #include "tests/support/rig.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 std::vector<const google::protobuf::MethodDescriptor*> AllRpcs() {
   std::vector<const google::protobuf::MethodDescriptor*> methods;
@@ -79,4 +79,4 @@ std::string RawCall(const std::shared_ptr<grpc::Channel>& channel,
   return {bytes.begin(), bytes.end()};
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

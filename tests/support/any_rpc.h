@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "google/protobuf/descriptor.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // Every RPC that the files in proto/ declare.
 std::vector<const google::protobuf::MethodDescriptor*> AllRpcs();
@@ -24,4 +24,4 @@ absl::Status CallAnyRpc(const std::shared_ptr<grpc::Channel>& channel,
 std::string RawCall(const std::shared_ptr<grpc::Channel>& channel,
                     const std::string& method, const std::string& request);
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -6,7 +6,7 @@
 
 #include "tests/support/rig.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // Makes NAME.pem and NAME.key in `folder`, good for loopback, and returns their
 // path less the suffix. It is signed by the pair `issuer`, or else is a CA.
@@ -49,4 +49,4 @@ inline std::string MakeToken(const std::string& file,
   return made.out.substr(0, made.out.size() - 1);
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

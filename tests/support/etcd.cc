@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "tests/sim/io.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 Etcd::Etcd(std::string certificate, std::string ca)
     : certificate_(std::move(certificate)), ca_(std::move(ca)) {
@@ -49,4 +49,4 @@ std::string Etcd::Post(const std::string& route,
       .out;
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

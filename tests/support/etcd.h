@@ -6,7 +6,7 @@
 
 #include "tests/support/rig.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // A real etcd of one member, on private loopback ports.
 class Etcd {
@@ -35,4 +35,4 @@ class Etcd {
   std::unique_ptr<sim::Process> process_;
 };
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -7,7 +7,7 @@
 #include "service/drivers/driver.h"
 #include "tests/support/screens.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // A device that a test can stall, break and watch, with no I/O.
 class FakeDriver final : public Driver {
@@ -65,7 +65,7 @@ class FakeDriver final : public Driver {
   void Choose(v1::Driver) override {}
   absl::Status Check(const Input&) override { return absl::OkStatus(); }
   std::optional<Rect> Display() override { return std::nullopt; }
-  void Rest() override {}
+  void StopOnDevice() override {}
   absl::StatusOr<std::string> Screenshot(Instant) const override {
     return Error(v1::REASON_UNSUPPORTED, "the fake has no pixels");
   }
@@ -91,4 +91,4 @@ class FakeDriver final : public Driver {
   ScreenCache cache_;
 };
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -7,7 +7,7 @@
 #include "service/base/error.h"
 #include "tests/support/proto.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 using ::testing::AllOf;
 using ::testing::Contains;
@@ -55,4 +55,4 @@ T Must(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

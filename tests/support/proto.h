@@ -5,7 +5,7 @@
 
 #include "google/protobuf/text_format.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // A message from its text format.
 template <typename Message>
@@ -17,4 +17,4 @@ Message Proto(const std::string& text) {
   return message;
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

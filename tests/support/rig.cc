@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "service/base/error.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 Output RunProgram(const std::vector<std::string>& argv,
                   const std::string& input,
@@ -141,4 +141,4 @@ Output Rig::AdbShell(const sim::Phone& phone,
                     "", {"HOME=" + rack_.folder().string()});
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

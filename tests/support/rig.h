@@ -9,7 +9,7 @@
 #include "tests/sim/rack.h"
 #include "uiwire/client.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 struct Output {
   int exit_code = 0;
@@ -94,4 +94,4 @@ class Rig {
   std::shared_ptr<grpc::Channel> channel_;
 };
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -8,7 +8,7 @@
 #include "service/query/selector.h"
 #include "tests/support/matchers.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // `<node class="android.widget.TYPE" bounds=... ATTRIBUTES>CHILDREN</node>`.
 inline std::string N(const std::string& type, const Rect& r,
@@ -44,4 +44,4 @@ inline Selector ByLocator(const std::string& locator) {
   return Must(Selector::Compile(selector, "selector"));
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -11,7 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "tests/sim/process.h"
 
-namespace uiwire::test {
+namespace uiwire::service::test {
 
 // What a process is using, from /proc.
 
@@ -38,4 +38,4 @@ inline int OpenDescriptors(pid_t process) {
                        {});
 }
 
-}  // namespace uiwire::test
+}  // namespace uiwire::service::test

@@ -5,10 +5,10 @@
 #include "service/drivers/android/dumpsys.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/android/uiautomator/uiautomator.h"
-#include "service/drivers/android/uiautomator2/uiautomator2.h"
 #include "service/drivers/android/uiautomator2/install.h"
+#include "service/drivers/android/uiautomator2/uiautomator2.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 class AndroidDriver final : public Driver {
@@ -73,7 +73,7 @@ class AndroidDriver final : public Driver {
 
   std::optional<Rect> Display() override { return shell_.Display(rotation_); }
 
-  void Rest() override {
+  void StopOnDevice() override {
     server_.Stop();
     fallback_reason_.clear();
   }
@@ -84,7 +84,7 @@ class AndroidDriver final : public Driver {
 
   absl::StatusOr<v1::GetDeviceResponse> Describe(
       Instant deadline) const override {
-    ASSIGN_OR_RETURN(const Uia2Standing phone,
+    ASSIGN_OR_RETURN(const Uia2Installation phone,
                      InspectForUia2(shell_.transport(), deadline));
     v1::GetDeviceResponse facts;
     facts.set_os_version(OneLine(phone.release, 40));
@@ -169,4 +169,4 @@ std::shared_ptr<Driver> AndroidDrivers::Make(const adb::Transport& device) {
                                          servers_running_[key]);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

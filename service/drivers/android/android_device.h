@@ -11,7 +11,7 @@
 #include "service/drivers/android/uiautomator2/apks.h"
 #include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Makes the drivers of Android devices on adb, and holds what they share.
 // Ownership: must outlive its drivers. Threads: any.
@@ -40,4 +40,4 @@ class AndroidDrivers {
   std::map<std::string, std::atomic<bool>> servers_running_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,12 +5,12 @@
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
-#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/android/dumpsys.h"
 #include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/screen/image.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr Duration kConnectLimit = 10s;
@@ -163,4 +163,4 @@ absl::StatusOr<std::string> TakeAndroidScreenshot(
   return largest;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

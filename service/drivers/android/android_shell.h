@@ -6,7 +6,7 @@
 #include "adb/shell.h"
 #include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // What the service does through Android's own commands, on any driver.
 // Errors are already in callers' terms. Threads: the device's worker.
@@ -44,4 +44,4 @@ class AndroidShell {
 absl::StatusOr<std::string> TakeAndroidScreenshot(
     const adb::Transport& transport, Instant deadline);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 re2::StringPiece Piece(absl::string_view text) {
@@ -150,4 +150,4 @@ std::string ChooseLauncherActivity(absl::string_view output,
   });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "service/screen/geometry.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // `dumpsys window displays` prints a block for each display, and the built-in
 // one is not always first. This drops the others' blocks.
@@ -37,4 +37,4 @@ std::string FindActivePanel(absl::string_view output);
 std::string ChooseLauncherActivity(absl::string_view output,
                                    const std::string& package);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

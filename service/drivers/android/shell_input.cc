@@ -11,7 +11,7 @@
 #include "service/base/text.h"
 #include "service/drivers/android/uiautomator/dump_output.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 std::string Coordinates(Point p) { return absl::StrCat(p.x, " ", p.y); }
@@ -156,4 +156,4 @@ bool FitsOnOneLine(absl::string_view text) {
   return text.size() <= kShortestWrappingLine && !absl::StrContains(text, '\n');
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "adb/shell.h"
 #include "service/drivers/input.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // UNSUPPORTED for what the shell cannot do exactly. For OpenApp this is the
 // command that needs no activity name.
@@ -22,4 +22,4 @@ absl::Status InterpretInputResult(const Input& input,
 // Whether the MOVE_END key, which stops at the end of a line, reaches the end.
 bool FitsOnOneLine(absl::string_view text);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

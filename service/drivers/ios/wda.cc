@@ -9,7 +9,7 @@
 #include "service/drivers/ios/wda_input.h"
 #include "service/screen/system_screens.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // iOS fails a whole read of a tree that is deeper than about 62 levels.
@@ -53,7 +53,7 @@ class WdaDriver final : public Driver {
   }
 
   std::optional<Rect> Display() override {
-    const Json screen = ValueOf(client_.Ask("~/wda/screen")).value_or(Json());
+    const Json screen = ValueOf(client_.Read("~/wda/screen")).value_or(Json());
     if (!screen.contains("screenSize")) return std::nullopt;
     const auto pixels = [&](const char* side) {
       return static_cast<int>(std::clamp(
@@ -65,14 +65,14 @@ class WdaDriver final : public Driver {
   }
 
   // The agent is the operator's, and could not be started again from here.
-  void Rest() override {
+  void StopOnDevice() override {
     if (prefers_app_) Prefer("auto").IgnoreError();
   }
 
   absl::StatusOr<std::string> Screenshot(Instant deadline) const override {
     ASSIGN_OR_RETURN(const Json encoded,
                      ValueOf(WdaClient(address_, interrupt_)
-                                 .Ask("/screenshot", nullptr, deadline)));
+                                 .Read("/screenshot", nullptr, deadline)));
     std::string png;
     if (encoded.is_string() &&
         absl::Base64Unescape(encoded.get_ref<const std::string&>(), &png) &&
@@ -93,7 +93,7 @@ class WdaDriver final : public Driver {
       facts.add_capabilities(capability);
     const Json status =
         ValueOf(
-            WdaClient(address_, interrupt_).Ask("/status", nullptr, deadline))
+            WdaClient(address_, interrupt_).Read("/status", nullptr, deadline))
             .value_or(Json());
     if (status.contains("os"))
       facts.set_os_version(OneLine(StringIn(status["os"], "version"), 40));
@@ -111,7 +111,7 @@ class WdaDriver final : public Driver {
  private:
   absl::Status LearnScale() {
     if (scale_ > 0) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Json screen, ValueOf(client_.Ask("~/wda/screen")));
+    ASSIGN_OR_RETURN(const Json screen, ValueOf(client_.Read("~/wda/screen")));
     const double scale = NumberIn(screen, "scale");
     if (scale < 1 || scale > 10)
       return Error(v1::REASON_BACKEND_ERROR,
@@ -124,8 +124,8 @@ class WdaDriver final : public Driver {
     prefers_app_ = true;
     RETURN_IF_ERROR(
         ValueOf(
-            client_.Ask("~/appium/settings",
-                        {{"settings", {{"defaultActiveApplication", app}}}}))
+            client_.Read("~/appium/settings",
+                         {{"settings", {{"defaultActiveApplication", app}}}}))
             .status());
     prefers_app_ = app != "auto";
     return absl::OkStatus();
@@ -137,7 +137,7 @@ class WdaDriver final : public Driver {
       // This read settles the switch, and is thrown away: it hides system
       // prompts.
       RETURN_IF_ERROR(
-          client_.Ask("~/source?excluded_attributes=visible,accessible")
+          client_.Read("~/source?excluded_attributes=visible,accessible")
               .status());
       RETURN_IF_ERROR(Prefer("auto"));
     }
@@ -164,7 +164,8 @@ class WdaDriver final : public Driver {
         facts.cut && (!too_deep_ || too_deep_ == screen) ? screen : nullptr;
     ASSIGN_OR_RETURN(facts.focused, FindFocus(*screen));
     if (AppInFront(*screen) == kSpringboard) {
-      ASSIGN_OR_RETURN(const WebDriverReply locked, client_.Ask("/wda/locked"));
+      ASSIGN_OR_RETURN(const WebDriverReply locked,
+                       client_.Read("/wda/locked"));
       if (locked.value.is_boolean()) facts.locked = locked.value.get<bool>();
     }
     if (facts.focused == kNoNode && !facts.cut && !facts.locked) return screen;
@@ -177,14 +178,14 @@ class WdaDriver final : public Driver {
   absl::StatusOr<Json> ReadSource() {
     if (client_.depth_limit() < WdaClient::kDepthLimit && !too_deep_)
       RETURN_IF_ERROR(client_.SetDepthLimit(WdaClient::kDepthLimit));
-    absl::StatusOr<WebDriverReply> reply = client_.Ask("~/source");
+    absl::StatusOr<WebDriverReply> reply = client_.Read("~/source");
     for (const int lower : kLowerDepthLimits) {
       if (!reply.ok() ||
           !absl::StrContains(reply->message, "kAXErrorIllegalArgument"))
         break;
       if (lower >= client_.depth_limit()) continue;
       RETURN_IF_ERROR(client_.SetDepthLimit(lower));
-      reply = client_.Ask("~/source");
+      reply = client_.Read("~/source");
     }
     return ValueOf(std::move(reply));
   }
@@ -193,7 +194,7 @@ class WdaDriver final : public Driver {
   absl::Status CheckStillInFront(const Screen& screen) {
     const absl::string_view shown = screen.size() == 0 ? "" : screen[0].package;
     ASSIGN_OR_RETURN(const Json active,
-                     ValueOf(client_.Ask("~/wda/activeAppInfo")));
+                     ValueOf(client_.Read("~/wda/activeAppInfo")));
     if (shown.empty() || shown == StringIn(active, "bundleId"))
       return absl::OkStatus();
     return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE, "a slow read showed ",
@@ -211,7 +212,7 @@ class WdaDriver final : public Driver {
                      fields.empty() ? "" : ActiveElement(client_));
     if (active.empty()) return kNoNode;
     ASSIGN_OR_RETURN(const WebDriverReply frame,
-                     client_.Ask("~/element/" + active + "/rect"));
+                     client_.Read("~/element/" + active + "/rect"));
     if (frame.error.empty()) {
       const Json& r = frame.value;
       const auto differs = [&](int pixels, double points) {
@@ -229,7 +230,7 @@ class WdaDriver final : public Driver {
       std::erase_if(fields, [&](NodeId id) { return !screen[id].visible; });
     if (fields.size() > 1) {
       ASSIGN_OR_RETURN(const WebDriverReply name,
-                       client_.Ask("~/element/" + active + "/attribute/name"));
+                       client_.Read("~/element/" + active + "/attribute/name"));
       std::erase_if(fields, [&](NodeId id) {
         return name.value != std::string(screen[id].resource_id);
       });
@@ -259,12 +260,12 @@ class WdaFollower {
           WdaClient client(address, interrupt_);
           std::optional<FixedDevice::Presence> last;
           do {
-            FixedDevice::Presence now = {ValueOf(client.Ask("/status")).ok(),
+            FixedDevice::Presence now = {ValueOf(client.Read("/status")).ok(),
                                          last ? last->model : ""};
             if (now.online && !(last && last->online))
               now.model = OneLine(
                   StringIn(
-                      ValueOf(client.Ask("/wda/device/info")).value_or(Json()),
+                      ValueOf(client.Read("/wda/device/info")).value_or(Json()),
                       "model"),
                   60);
             if (std::exchange(last, now) != now && !interrupt_.Wait(Now()))
@@ -294,4 +295,4 @@ absl::StatusOr<FixedDevice> WdaDevice(const std::string& name,
                      }};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<WdaAddress> WdaAddress::Parse(const std::string& url) {
   std::string host, port;
@@ -74,11 +74,11 @@ absl::StatusOr<WebDriverReply> WdaClient::Exchange(const std::string& path,
 
 absl::Status WdaClient::OpenSession(Instant deadline) {
   // With no bundleId, reads follow whichever app is in front.
-  const Json wish = {{"capabilities",
-                      {{"alwaysMatch", Json::object()},
-                       {"firstMatch", Json::array({Json::object()})}}}};
+  const Json request = {{"capabilities",
+                         {{"alwaysMatch", Json::object()},
+                          {"firstMatch", Json::array({Json::object()})}}}};
   ASSIGN_OR_RETURN(const Json made,
-                   ValueOf(Exchange("/session", wish, nullptr, deadline)));
+                   ValueOf(Exchange("/session", request, nullptr, deadline)));
   const std::string id = IdIn(made, "sessionId");
   if (id.empty())
     return Error(v1::REASON_BACKEND_ERROR, "WebDriverAgent gave no session id");
@@ -118,27 +118,27 @@ absl::StatusOr<WebDriverReply> WdaClient::Call(const std::string& route,
       .Remedy("Stop Appium, or whatever else is using this phone.");
 }
 
-absl::StatusOr<WebDriverReply> WdaClient::Ask(const std::string& route,
-                                              const Json& body,
-                                              Instant deadline) {
+absl::StatusOr<WebDriverReply> WdaClient::Read(const std::string& route,
+                                               const Json& body,
+                                               Instant deadline) {
   return Call(route, body, nullptr, deadline);
 }
 
 absl::Status WdaClient::SetDepthLimit(int depth) {
   depth_limit_ = depth;
   const absl::Status set =
-      ValueOf(Ask("~/appium/settings",
-                  {{"settings", {{"snapshotMaxDepth", depth}}}}))
+      ValueOf(Read("~/appium/settings",
+                   {{"settings", {{"snapshotMaxDepth", depth}}}}))
           .status();
   if (!set.ok()) session_.clear();  // A new one starts from a known limit.
   return set;
 }
 
-absl::StatusOr<WebDriverReply> WdaClient::Tell(const std::string& route,
-                                               const Json& body,
-                                               const Gate& gate,
-                                               Duration takes) {
-  return Call(route, body, gate, Now() + kPatience + takes);
+absl::StatusOr<WebDriverReply> WdaClient::Write(const std::string& route,
+                                                const Json& body,
+                                                const Gate& gate,
+                                                Duration takes) {
+  return Call(route, body, gate, Now() + kRequestLimit + takes);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

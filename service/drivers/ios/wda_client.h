@@ -6,7 +6,7 @@
 #include "service/drivers/webdriver/http.h"
 #include "service/drivers/webdriver/webdriver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Where a WebDriverAgent listens.
 struct WdaAddress {
@@ -24,24 +24,24 @@ struct WdaAddress {
 class WdaClient {
  public:
   // A read can stall for 60 s and then succeed.
-  static constexpr Duration kPatience = 90s;
+  static constexpr Duration kRequestLimit = 90s;
   static constexpr int kDepthLimit = 500;
 
   WdaClient(WdaAddress address, const adb::Interrupt& interrupt);
 
   // For what is safe to repeat: a GET, or with a body a POST.
-  absl::StatusOr<WebDriverReply> Ask(const std::string& route,
-                                     const Json& body = nullptr,
-                                     Instant deadline = Now() + kPatience);
+  absl::StatusOr<WebDriverReply> Read(const std::string& route,
+                                      const Json& body = nullptr,
+                                      Instant deadline = Now() + kRequestLimit);
 
   // How many levels a read gives. It holds for later sessions too.
   absl::Status SetDepthLimit(int depth);
   int depth_limit() const { return depth_limit_; }
 
   // Sent again only if the agent says that it did not run.
-  absl::StatusOr<WebDriverReply> Tell(const std::string& route,
-                                      const Json& body, const Gate& gate,
-                                      Duration takes = {});
+  absl::StatusOr<WebDriverReply> Write(const std::string& route,
+                                       const Json& body, const Gate& gate,
+                                       Duration takes = {});
 
  private:
   // `gate` is null for what is safe to repeat.
@@ -63,4 +63,4 @@ class WdaClient {
 // The reply's value, or the agent's error as one that may pass.
 absl::StatusOr<Json> ValueOf(absl::StatusOr<WebDriverReply> reply);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

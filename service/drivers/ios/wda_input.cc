@@ -7,7 +7,7 @@
 #include "service/drivers/webdriver/w3c_actions.h"
 #include "service/screen/system_screens.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 enum AndroidKey {
@@ -101,7 +101,7 @@ absl::Status WdaRefusal(const Input& input, const WebDriverReply& reply) {
 }  // namespace
 
 absl::StatusOr<std::string> ActiveElement(WdaClient& client) {
-  ASSIGN_OR_RETURN(const WebDriverReply reply, client.Ask("~/element/active"));
+  ASSIGN_OR_RETURN(const WebDriverReply reply, client.Read("~/element/active"));
   return IdIn(reply.value, "ELEMENT");
 }
 
@@ -120,7 +120,7 @@ absl::Status WdaInput::Check(const Input& input) {
       key && (key->code == kVolumeUp || key->code == kVolumeDown)) {
     if (!is_simulator_) {
       ASSIGN_OR_RETURN(const Json info,
-                       ValueOf(client_.Ask("/wda/device/info")));
+                       ValueOf(client_.Read("/wda/device/info")));
       is_simulator_ =
           info.contains("isSimulator") && info["isSimulator"] == true;
     }
@@ -146,25 +146,25 @@ absl::Status WdaInput::Send(const Input& input, double pixels_per_point,
     return SetValue(*value, pixels_per_point, gate);
   const WdaCommand command = *CommandFor(input, pixels_per_point);
   ASSIGN_OR_RETURN(const WebDriverReply reply,
-                   client_.Tell(command.route, command.body, gate));
+                   client_.Write(command.route, command.body, gate));
   return WdaRefusal(input, reply);
 }
 
 absl::Status WdaInput::SetValue(const input::Value& value,
                                 double pixels_per_point, const Gate& gate) {
   ASSIGN_OR_RETURN(const WebDriverReply found,
-                   client_.Ask("~/element", {{"using", "xpath"},
-                                             {"value", XPathOf(value.path)}}));
+                   client_.Read("~/element", {{"using", "xpath"},
+                                              {"value", XPathOf(value.path)}}));
   const std::string id = IdIn(found.value, "ELEMENT");
   if (id.empty()) return ElementMoved();
   ASSIGN_OR_RETURN(const WebDriverReply rect,
-                   client_.Ask("~/element/" + id + "/rect"));
+                   client_.Read("~/element/" + id + "/rect"));
   if (rect.error.empty() &&
       !RectIn(rect.value, pixels_per_point).Contains(value.bounds.center()))
     return ElementMoved();
-  ASSIGN_OR_RETURN(
-      const WebDriverReply reply,
-      client_.Tell("~/element/" + id + "/value", {{"text", value.text}}, gate));
+  ASSIGN_OR_RETURN(const WebDriverReply reply,
+                   client_.Write("~/element/" + id + "/value",
+                                 {{"text", value.text}}, gate));
   if (reply.error.empty()) return absl::OkStatus();
   return Error(v1::REASON_NOT_CONFIRMED, "the control did not take the value: ",
                OneLine(reply.error + ": " + reply.message, 300));
@@ -181,7 +181,7 @@ absl::StatusOr<std::string> WdaInput::FocusedField() {
 absl::StatusOr<std::string> WdaInput::ValueIn(const std::string& field,
                                               bool password) {
   ASSIGN_OR_RETURN(const Json value,
-                   ValueOf(client_.Ask(field + "/attribute/value")));
+                   ValueOf(client_.Read(field + "/attribute/value")));
   const std::string held = value.is_string() ? value.get<std::string>() : "";
   const bool is_placeholder = password && !absl::StrContains(held, "•");
   return is_placeholder ? "" : held;
@@ -190,7 +190,7 @@ absl::StatusOr<std::string> WdaInput::ValueIn(const std::string& field,
 absl::Status WdaInput::Clear(const input::Text& text, const Gate& gate) {
   ASSIGN_OR_RETURN(const std::string field, FocusedField());
   ASSIGN_OR_RETURN(const WebDriverReply reply,
-                   client_.Tell(field + "/clear", Json::object(), gate));
+                   client_.Write(field + "/clear", Json::object(), gate));
   if (reply.error != "stale element reference") return WdaRefusal(text, reply);
   // That error can follow the deleting, so the field is read and not cleared
   // again.
@@ -218,10 +218,10 @@ absl::Status WdaInput::Type(const input::Text& text, const Gate& gate) {
   const Duration takes = CountCharacters(text.text) * 1000ms / keys_a_second_;
   if (text.as_keys) {
     ASSIGN_OR_RETURN(const WebDriverReply reply,
-                     client_.Tell("~/wda/keys",
-                                  {{"value", Json::array({text.text})},
-                                   {"frequency", keys_a_second_}},
-                                  gate, takes));
+                     client_.Write("~/wda/keys",
+                                   {{"value", Json::array({text.text})},
+                                    {"frequency", keys_a_second_}},
+                                   gate, takes));
     return WdaRefusal(text, reply);
   }
   // A new session knows none of the old one's elements, and then nothing has
@@ -230,9 +230,9 @@ absl::Status WdaInput::Type(const input::Text& text, const Gate& gate) {
     ASSIGN_OR_RETURN(const std::string field, FocusedField());
     ASSIGN_OR_RETURN(
         const WebDriverReply reply,
-        client_.Tell(field + "/value",
-                     {{"text", text.text}, {"frequency", keys_a_second_}}, gate,
-                     takes));
+        client_.Write(field + "/value",
+                      {{"text", text.text}, {"frequency", keys_a_second_}},
+                      gate, takes));
     if (!is_retry && reply.error == "stale element reference") continue;
     RETURN_IF_ERROR(WdaRefusal(text, reply));
     return CheckTyped(text, field);
@@ -263,4 +263,4 @@ absl::Status WdaInput::CheckTyped(const input::Text& text,
       .Remedy("Fill it again, which types more slowly.");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

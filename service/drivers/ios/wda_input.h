@@ -4,7 +4,7 @@
 
 #include "service/drivers/ios/wda_client.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Sends input through a WebDriverAgent. Ownership: borrows the client.
 // Threads: one at a time.
@@ -41,4 +41,4 @@ absl::StatusOr<std::string> ActiveElement(WdaClient& client);
 // The app that `input` brings to the front, or empty if that is not known.
 std::string AppAfter(const Input& input);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "adb/failure.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 namespace http = boost::beast::http;
@@ -84,4 +84,4 @@ absl::StatusOr<HttpReply> HttpClient::Exchange(const HttpRequest& request,
   return adb::MarkMayHaveRun(reply.status());
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

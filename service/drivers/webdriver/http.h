@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "adb/socket.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct HttpRequest {
   std::string method;
@@ -47,4 +47,4 @@ class HttpClient {
   adb::Deadline fresh_until_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

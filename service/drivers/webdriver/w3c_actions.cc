@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 class Finger {
@@ -86,4 +86,4 @@ std::optional<Json> W3cActions(const Input& input,
   return std::nullopt;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

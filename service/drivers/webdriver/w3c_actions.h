@@ -5,7 +5,7 @@
 #include "service/drivers/input.h"
 #include "service/drivers/webdriver/webdriver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct TouchDialect {
   double pixels_per_unit = 1;
@@ -16,4 +16,4 @@ struct TouchDialect {
 std::optional<Json> W3cActions(const Input& input,
                                const TouchDialect& dialect = {});
 
-}  // namespace uiwire
+}  // namespace uiwire::service

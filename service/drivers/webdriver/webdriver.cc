@@ -7,7 +7,7 @@
 #include "service/base/error.h"
 #include "service/screen/repair.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 std::string StringIn(const Json& object, const std::string& key) {
   const auto found = object.find(key);
@@ -70,4 +70,4 @@ std::string IdIn(const Json& object, const std::string& key) {
   return safe ? id : "";
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

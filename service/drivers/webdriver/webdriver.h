@@ -9,7 +9,7 @@
 #include "service/drivers/webdriver/http.h"
 #include "service/screen/geometry.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 using Json = nlohmann::json;
 
@@ -41,4 +41,4 @@ absl::Status ElementMoved();
 // The string at `key` if it is safe as one segment of a path, or else empty.
 std::string IdIn(const Json& object, const std::string& key);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,21 +3,21 @@
 #include <mutex>
 
 #include "absl/strings/cord.h"
+#include "service/calls/poll.h"
+#include "service/calls/shell_call.h"
 #include "service/query/layout/controls.h"
+#include "service/query/layout/touch_point.h"
 #include "service/query/near_miss.h"
 #include "service/query/refs.h"
 #include "service/query/target.h"
-#include "service/query/layout/touch_point.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/element.h"
 #include "service/screen/system_screens.h"
-#include "service/calls/shell_call.h"
-#include "service/calls/poll.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
-constexpr char kHopelessPayload[] = "uiwire/hopeless";
+constexpr char kHopelessPayload[] = "uiwire/permanent";
 constexpr Duration kDefaultReadyTimeout = 10s;
 constexpr Duration kDefaultWholeTimeout = 120s;
 constexpr Duration kRetryInterval = 100ms;
@@ -33,7 +33,7 @@ class NextLook final : public Poll<CapturePtr> {
       : Poll(call, std::move(done), nullptr) {}
 
  private:
-  void Look(const CapturePtr& capture) override { Finish(capture); }
+  void Evaluate(const CapturePtr& capture) override { Finish(capture); }
   absl::StatusOr<CapturePtr> Expired() override { return CapturePtr(); }
 };
 
@@ -50,7 +50,7 @@ class InputPermit {
     was_late_ = Now() >= deadline;
     if (revoked_ || was_late_) return NothingSent();
     RETURN_IF_ERROR(call.check_lease());
-    RETURN_IF_ERROR(call.task->BeginInput());
+    RETURN_IF_ERROR(call.context->BeginInput());
     used_ = true;
     return absl::OkStatus();
   }
@@ -81,7 +81,7 @@ class InputPermit {
 };
 
 absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
-                                          const Actor::Needs& needs) {
+                                          const ActionContext::Needs& needs) {
   const Screen& screen = scene.screen();
   if (!screen[id].enabled ||
       !screen[scene.Get<Controls>().Control(id)].enabled) {
@@ -121,7 +121,7 @@ bool IsStillnessCheck(const absl::Status& problem) {
 
 }  // namespace
 
-absl::Status Hopeless(const absl::Status& failure) {
+absl::Status Permanent(const absl::Status& failure) {
   absl::Status marked = failure;
   marked.SetPayload(kHopelessPayload, absl::Cord());
   return marked;
@@ -135,20 +135,21 @@ absl::Status NotConfirmed(absl::string_view check, const Target& target,
 
 std::string Target::Describe() const { return DescribeNode(view.screen(), id); }
 
-Actor::Actor(Call call, std::optional<Duration> timeout)
+ActionContext::ActionContext(Call call, std::optional<Duration> timeout)
     : call_(std::move(call)),
       deadline_(ReadyDeadline(call_, timeout)),
       deadline_after_input_(
           call_.DeadlineAfter(timeout.value_or(kDefaultWholeTimeout))) {}
 
-Actor::~Actor() { call_.lane->worker().EndHold(); }
+ActionContext::~ActionContext() { call_.device->worker().EndHold(); }
 
-Instant Actor::ReadyDeadline(const Call& call,
-                             std::optional<Duration> timeout) {
+Instant ActionContext::ReadyDeadline(const Call& call,
+                                     std::optional<Duration> timeout) {
   return call.DeadlineAfter(timeout.value_or(kDefaultReadyTimeout));
 }
 
-absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due, Instant deadline) {
+absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
+                                                      Instant deadline) {
   Worker::Interest interest = {.not_before = std::max(due, Now()),
                                .may_act = true};
   if (wants_windows_) {
@@ -159,7 +160,7 @@ absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due, Instant deadline) {
       return reading.proves_still;
     };
   }
-  call_.lane->worker().EndHold();
+  call_.device->worker().EndHold();
   return Await<CapturePtr>(
       [&](const Call& call, Done<CapturePtr> done) {
         std::make_shared<NextLook>(call, std::move(done))
@@ -168,8 +169,8 @@ absl::StatusOr<CapturePtr> Actor::NextCapture(Instant due, Instant deadline) {
       call_);
 }
 
-View Actor::ViewOf(const CapturePtr& capture) {
-  const View view = {capture, call_.lane->SceneWithWindows(*capture)};
+View ActionContext::ViewOf(const CapturePtr& capture) {
+  const View view = {capture, call_.device->SceneWithWindows(*capture)};
   capture->FillSnapshot(*response_.mutable_snapshot());
   looked_at_ = capture->ended;
   if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
@@ -178,16 +179,16 @@ View Actor::ViewOf(const CapturePtr& capture) {
   return view;
 }
 
-absl::StatusOr<std::optional<View>> Actor::TryLook() {
+absl::StatusOr<std::optional<View>> ActionContext::TryLook() {
   ASSIGN_OR_RETURN(const CapturePtr capture,
                    NextCapture(Now(), Now() + (deadline_ - Now()) * 3 / 4));
   if (capture == nullptr || !capture->readable()) return std::nullopt;
   return ViewOf(capture);
 }
 
-absl::StatusOr<View> Actor::LookUntil(
+absl::StatusOr<View> ActionContext::LookUntil(
     const std::function<absl::Status(const View&)>& check,
-    std::optional<Duration> patience) {
+    std::optional<Duration> grace) {
   absl::Status problem;
   std::optional<Instant> give_up_from;
   for (Instant due = Now();;) {
@@ -200,7 +201,7 @@ absl::StatusOr<View> Actor::LookUntil(
       call_.NoteSeen(FirstLine(problem), *capture);
       if (problem.ok()) return view;
       if (problem.GetPayload(kHopelessPayload)) return problem;
-      if (patience && !give_up_from) give_up_from = capture->ended + *patience;
+      if (grace && !give_up_from) give_up_from = capture->ended + *grace;
       if (give_up_from && capture->started >= *give_up_from) return problem;
     } else {
       call_.NoteSeen("unreadable: " + FirstLine(problem), *capture);
@@ -216,18 +217,18 @@ absl::StatusOr<View> Actor::LookUntil(
                    FormatSeconds(deadline_ - call_.started), ": "));
 }
 
-absl::StatusOr<View> Actor::Until(
+absl::StatusOr<View> ActionContext::Until(
     const std::function<absl::Status(const View&)>& check) {
   return LookUntil(check, std::nullopt);
 }
 
-absl::StatusOr<View> Actor::Confirm(
-    const std::function<absl::Status(const View&)>& check, Duration patience) {
-  return LookUntil(check, patience);
+absl::StatusOr<View> ActionContext::Confirm(
+    const std::function<absl::Status(const View&)>& check, Duration grace) {
+  return LookUntil(check, grace);
 }
 
-absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
-                                     const View& view) {
+absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
+                                             const View& view) {
   const auto match = [selector, scene = view.scene] {
     return selector.Match(*scene);
   };
@@ -237,7 +238,7 @@ absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
   };
   const absl::StatusOr<Matches> matches =
       selector.slow() ? Await(offloaded, call_) : match();
-  if (!matches.ok()) return Hopeless(matches.status());
+  if (!matches.ok()) return Permanent(matches.status());
   absl::StatusOr<NodeId> id = ChooseTarget(*view.scene, selector, *matches);
   const v1::Reason reason = ReasonOf(id.status());
   // iOS calls what its keyboard covers not visible.
@@ -260,8 +261,8 @@ absl::StatusOr<NodeId> Actor::Choose(const Selector& selector,
           "Close the keyboard with hide_keyboard, or scroll to the element.");
 }
 
-absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
-                                          const Needs& needs) {
+absl::StatusOr<Target> ActionContext::AwaitTarget(const Selector& selector,
+                                                  const Needs& needs) {
   Target target;
   std::optional<Rect> previous_bounds;
   bool maybe_covered = false;
@@ -275,7 +276,7 @@ absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
     // roughly.
     wants_windows_ = id.ok() || Now() > windows_asked_at_ + 1s;
     if (ReasonOf(id.status()) == v1::REASON_STALE_REF)
-      return Hopeless(id.status());
+      return Permanent(id.status());
     RETURN_IF_ERROR(id.status());
     target = {view, *id};
     if (needs.refine) {
@@ -304,7 +305,7 @@ absl::StatusOr<Target> Actor::AwaitTarget(const Selector& selector,
   return target;
 }
 
-absl::Status Actor::ReadBack(
+absl::Status ActionContext::ReadBack(
     const Target& target, const std::string& check,
     const std::function<absl::Status(const Screen&, NodeId)>& agrees) {
   bool gone = false;
@@ -320,7 +321,7 @@ absl::Status Actor::ReadBack(
   return absl::OkStatus();
 }
 
-absl::Status Actor::OnWorker(
+absl::Status ActionContext::OnWorker(
     std::function<absl::Status(Driver&, const Gate&)> job) {
   const auto permit = std::make_shared<InputPermit>();
   const Instant send_by = looked_at_ && !sent_
@@ -331,8 +332,8 @@ absl::Status Actor::OnWorker(
         const auto operation = std::make_shared<Operation<Acknowledged>>(
             call, std::move(done), InputPermit::NothingSent);
         operation->Arm(deadline_);
-        call.lane->worker().Post([operation, permit, job = std::move(job), call,
-                                  send_by](Driver& driver) {
+        call.device->worker().Post([operation, permit, job = std::move(job),
+                                    call, send_by](Driver& driver) {
           if (operation->ended()) return;
           operation->Finish(Acknowledged{
               job(driver, [&] { return permit->Use(call, send_by); })});
@@ -349,12 +350,12 @@ absl::Status Actor::OnWorker(
       BareName(ReasonOf(outcome.status())), ") before it was acknowledged");
 }
 
-absl::Status Actor::Require(const Input& input) {
+absl::Status ActionContext::Require(const Input& input) {
   return OnWorker(
       [input](Driver& driver, const Gate&) { return driver.Check(input); });
 }
 
-absl::StatusOr<std::optional<Rect>> Actor::Display() {
+absl::StatusOr<std::optional<Rect>> ActionContext::Display() {
   const auto display = std::make_shared<std::optional<Rect>>();
   RETURN_IF_ERROR(OnWorker([display](Driver& driver, const Gate&) {
     *display = driver.Display();
@@ -363,8 +364,8 @@ absl::StatusOr<std::optional<Rect>> Actor::Display() {
   return *display;
 }
 
-absl::Status Actor::CommitKey() {
-  if (!call_.commit_key || call_.task->input_sent()) return absl::OkStatus();
+absl::Status ActionContext::CommitKey() {
+  if (!call_.commit_key || call_.context->input_sent()) return absl::OkStatus();
   const Plan<Acknowledged> commit = [&](const Call& call,
                                         Done<Acknowledged> done) {
     const auto operation = std::make_shared<Operation<Acknowledged>>(
@@ -379,50 +380,50 @@ absl::Status Actor::CommitKey() {
   return Error(committed.status).Prefix("nothing was sent, since ");
 }
 
-absl::Status Actor::Send(const Input& input) {
+absl::Status ActionContext::Send(const Input& input) {
   deadline_ = deadline_after_input_;
   wants_windows_ = may_touch_ = false;
   if (const auto* text = std::get_if<input::Text>(&input))
-    call_.lane->typed()->Remember(text->text);
+    call_.device->typed()->Remember(text->text);
   RETURN_IF_ERROR(CommitKey());
   return OnWorker([input](Driver& driver, const Gate& gate) {
     return driver.Send(input, gate);
   });
 }
 
-absl::Status Actor::Beside(
-    const std::function<absl::Status(const ops::Link&)>& work) {
-  call_.lane->worker().EndHold();
-  return Errand(call_, deadline_after_input_)
+absl::Status ActionContext::WithShell(
+    const std::function<absl::Status(const ShellSession&)>& work) {
+  call_.device->worker().EndHold();
+  return ShellCall(call_, deadline_after_input_)
       .Run<std::monostate>(
-          [&](const ops::Link& link) -> absl::StatusOr<std::monostate> {
-            RETURN_IF_ERROR(work(link));
+          [&](const ShellSession& shell) -> absl::StatusOr<std::monostate> {
+            RETURN_IF_ERROR(work(shell));
             return std::monostate();
           })
       .status();
 }
 
-void Actor::NoteElement(const View& view, NodeId id) {
+void ActionContext::NoteElement(const View& view, NodeId id) {
   FillElement(view.screen(), id, *response_.mutable_element());
   response_.mutable_element()->set_locator(UniqueLocator(*view.scene, id));
 }
 
-void Actor::NotePoint(Point point) {
+void ActionContext::NotePoint(Point point) {
   if (response_.has_point()) return;
   response_.mutable_point()->set_x(point.x);
   response_.mutable_point()->set_y(point.y);
 }
 
-void Actor::NoteUnverified(const std::string& check) {
+void ActionContext::NoteUnverified(const std::string& check) {
   if (std::ranges::count(response_.unverified(), check) == 0)
     response_.add_unverified(check);
 }
 
-v1::ActResponse Actor::TakeResponse(std::string summary) {
-  response_.set_serial(call_.lane->serial());
-  response_.set_task_id(call_.task->id());
+v1::ActResponse ActionContext::TakeResponse(std::string summary) {
+  response_.set_serial(call_.device->serial());
+  response_.set_task_id(call_.context->id());
   response_.set_summary(std::move(summary));
   return std::move(response_);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

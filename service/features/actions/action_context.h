@@ -4,12 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "service/calls/shell_session.h"
-#include "service/query/selector.h"
-#include "service/query/layout/touch_point.h"
 #include "service/calls/call.h"
+#include "service/calls/shell_session.h"
+#include "service/query/layout/touch_point.h"
+#include "service/query/selector.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // One readable capture.
 struct View {
@@ -30,9 +30,9 @@ struct Target {
 };
 
 // The steps that actions are made of. Each blocks, and ends by the action's
-// deadline or when its task is stopped.
+// deadline or when its call is stopped.
 // Threads: the device's runner.
-class Actor {
+class ActionContext {
  public:
   // What an action wants of its target, beyond being unique, visible and still.
   struct Needs {
@@ -48,8 +48,8 @@ class Actor {
   };
 
   // `timeout` is the request's, if it gave one.
-  Actor(Call call, std::optional<Duration> timeout);
-  ~Actor();
+  ActionContext(Call call, std::optional<Duration> timeout);
+  ~ActionContext();
 
   // Until when an action with this timeout may wait for its turn and target.
   static Instant ReadyDeadline(const Call& call,
@@ -63,7 +63,7 @@ class Actor {
   // As Until(), after input, with a few seconds for the app to catch up.
   absl::StatusOr<View> Confirm(
       const std::function<absl::Status(const View&)>& check,
-      Duration patience = 2s);
+      Duration grace = 2s);
 
   // One fresh capture, for an action that can do without. Unset if it is
   // unreadable or slow in coming.
@@ -96,12 +96,12 @@ class Actor {
   // The whole display, if the device says.
   absl::StatusOr<std::optional<Rect>> Display();
 
-  // Sends `input` once, unless the deadline passes or the task stops first.
+  // Sends `input` once, unless the deadline passes or the call stops first.
   absl::Status Send(const Input& input);
 
   // Runs `work` on a socket of its own, while others' captures go on.
-  absl::Status Beside(
-      const std::function<absl::Status(const ops::Link&)>& work);
+  absl::Status WithShell(
+      const std::function<absl::Status(const ShellSession&)>& work);
 
   // The first input was held up so long after the checks that it was not sent.
   // The action should start over.
@@ -117,7 +117,7 @@ class Actor {
   View ViewOf(const CapturePtr& capture);
   absl::StatusOr<View> LookUntil(
       const std::function<absl::Status(const View&)>& check,
-      std::optional<Duration> patience);
+      std::optional<Duration> grace);
   absl::Status CommitKey();
   // Runs `job` on the worker. If the wait for it ends early, its gate shuts.
   absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job);
@@ -140,6 +140,6 @@ absl::Status NotConfirmed(absl::string_view check, const Target& target,
                           absl::string_view problem);
 
 // Marks a failed check as one that waiting cannot cure.
-absl::Status Hopeless(const absl::Status& failure);
+absl::Status Permanent(const absl::Status& failure);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

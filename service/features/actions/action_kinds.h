@@ -8,11 +8,11 @@
 
 #include "service/features/actions/action_context.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct Action {
   // Does it, and returns its summary.
-  std::function<absl::StatusOr<std::string>(Actor&)> run;
+  std::function<absl::StatusOr<std::string>(ActionContext&)> run;
   // Input that not every driver can send. It is checked before any is sent.
   std::optional<Input> demands;
   // For a control: the API level that it needs, checked likewise.
@@ -63,15 +63,15 @@ absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
                                    const std::string& field);
 
 // control_actions.cc
-absl::StatusOr<Action> PlanControl(const v1::SetDisplayAction& control,
-                                   const std::string& field);
-absl::StatusOr<Action> PlanControl(const v1::SetVolumeAction& control,
-                                   const std::string& field);
-absl::StatusOr<Action> PlanControl(const v1::VibrateAction& control,
-                                   const std::string& field);
-absl::StatusOr<Action> PlanControl(const v1::ShowNotificationAction& control,
-                                   const std::string& field);
-absl::StatusOr<Action> PlanControl(const v1::SetFlashlightAction& control,
-                                   const std::string& field);
+absl::StatusOr<Action> PlanHardwareAction(const v1::SetDisplayAction& control,
+                                          const std::string& field);
+absl::StatusOr<Action> PlanHardwareAction(const v1::SetVolumeAction& control,
+                                          const std::string& field);
+absl::StatusOr<Action> PlanHardwareAction(const v1::VibrateAction& control,
+                                          const std::string& field);
+absl::StatusOr<Action> PlanHardwareAction(
+    const v1::ShowNotificationAction& control, const std::string& field);
+absl::StatusOr<Action> PlanHardwareAction(
+    const v1::SetFlashlightAction& control, const std::string& field);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
+#include "service/base/validation.h"
+#include "service/features/actions/action_kinds.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
-#include "service/features/actions/action_kinds.h"
-#include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr Duration kLongestGesture = 10s;
 constexpr Rect kAnyDisplay = {0, 0, 100'000, 100'000};
 
 // Where a gesture starts or ends: an element, a point, or neither.
-struct Place {
+struct GestureEnd {
   std::optional<Selector> selector;
   std::optional<Point> point;
 
@@ -22,7 +22,7 @@ struct Place {
 };
 
 // A place as it is on the screen now.
-struct Spot {
+struct Location {
   Point point;
   Rect area;  // The element, or else the display. Empty if that is unknown.
   std::string name;
@@ -34,10 +34,10 @@ std::string FormatPoint(Point p) {
 }
 
 // `prefix` is "action.tap." for `target` and `point`, or "action.drag.to_".
-absl::StatusOr<Place> CheckPlace(const std::string& prefix,
-                                 const v1::Selector* target,
-                                 const v1::Point* point) {
-  Place place;
+absl::StatusOr<GestureEnd> CheckGestureEnd(const std::string& prefix,
+                                           const v1::Selector* target,
+                                           const v1::Point* point) {
+  GestureEnd place;
   if (target != nullptr && point != nullptr) {
     return InvalidField(prefix + "point", "give a target or a point, not both");
   }
@@ -57,21 +57,22 @@ absl::StatusOr<Place> CheckPlace(const std::string& prefix,
 }
 
 template <typename Gesture>
-absl::StatusOr<Place> CheckStart(const Gesture& gesture,
-                                 const std::string& field, bool required) {
+absl::StatusOr<GestureEnd> CheckStart(const Gesture& gesture,
+                                      const std::string& field, bool required) {
   if (required && !gesture.has_target() && !gesture.has_point()) {
     return InvalidField(field + ".target", "give a target or a point");
   }
-  return CheckPlace(field + ".",
-                    gesture.has_target() ? &gesture.target() : nullptr,
-                    gesture.has_point() ? &gesture.point() : nullptr);
+  return CheckGestureEnd(field + ".",
+                         gesture.has_target() ? &gesture.target() : nullptr,
+                         gesture.has_point() ? &gesture.point() : nullptr);
 }
 
 // For a point, or for the whole screen. It needs no capture, so it works on a
 // game or a video that cannot be read.
-absl::StatusOr<Spot> LocateOnDisplay(Actor& actor, std::optional<Point> point,
-                                     bool needs_area) {
-  ASSIGN_OR_RETURN(std::optional<Rect> display, actor.Display());
+absl::StatusOr<Location> LocateOnDisplay(ActionContext& context,
+                                         std::optional<Point> point,
+                                         bool needs_area) {
+  ASSIGN_OR_RETURN(std::optional<Rect> display, context.Display());
   if (point && display && !display->Contains(*point)) {
     return FailedCheck(
         "on_screen",
@@ -79,31 +80,33 @@ absl::StatusOr<Spot> LocateOnDisplay(Actor& actor, std::optional<Point> point,
                      FormatRect(*display)),
         "Give a point in screen pixels.");
   }
-  if (point && !display) actor.NoteUnverified("on_screen");
+  if (point && !display) context.NoteUnverified("on_screen");
   if (!display && needs_area) {
-    ASSIGN_OR_RETURN(const View view,
-                     actor.Until([](const View&) { return absl::OkStatus(); }));
+    ASSIGN_OR_RETURN(const View view, context.Until([](const View&) {
+      return absl::OkStatus();
+    }));
     display = view.screen().area();
   }
   const Rect area = display.value_or(Rect());
-  return Spot{point.value_or(area.center()), area,
-              point ? FormatPoint(*point) : "the screen"};
+  return Location{point.value_or(area.center()), area,
+                  point ? FormatPoint(*point) : "the screen"};
 }
 
-absl::StatusOr<Spot> Locate(Actor& actor, const Place& place, bool needs_area,
-                            const Actor::Needs& needs = {}) {
-  if (!place.selector) return LocateOnDisplay(actor, place.point, needs_area);
+absl::StatusOr<Location> Locate(ActionContext& context, const GestureEnd& place,
+                                bool needs_area,
+                                const ActionContext::Needs& needs = {}) {
+  if (!place.selector) return LocateOnDisplay(context, place.point, needs_area);
   ASSIGN_OR_RETURN(const Target target,
-                   actor.AwaitTarget(*place.selector, needs));
-  return Spot{target.point, target.node().shown, target.Describe(), target};
+                   context.AwaitTarget(*place.selector, needs));
+  return Location{target.point, target.node().shown, target.Describe(), target};
 }
 
 // The active window, which in split screen is only a part of the display. A
 // screen that cannot be read, as a video's may not be, is swiped as a whole.
-absl::StatusOr<Spot> LocateWindow(Actor& actor) {
-  ASSIGN_OR_RETURN(const std::optional<Rect> display, actor.Display());
-  actor.WantWindows();
-  ASSIGN_OR_RETURN(const std::optional<View> view, actor.TryLook());
+absl::StatusOr<Location> LocateWindow(ActionContext& context) {
+  ASSIGN_OR_RETURN(const std::optional<Rect> display, context.Display());
+  context.WantWindows();
+  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryLook());
   for (NodeId id = 0; view && id < view->screen().size();
        id = view->screen()[id].end) {
     const Node& root = view->screen()[id];
@@ -112,24 +115,24 @@ absl::StatusOr<Spot> LocateWindow(Actor& actor) {
     // Older dumps cut a full window short of the system bars.
     const bool is_full = display && root.shown.area() >= 0.85 * display->area();
     const Rect area = is_full ? *display : root.shown;
-    return Spot{area.center(), area, "the screen", {*view, id}};
+    return Location{area.center(), area, "the screen", {*view, id}};
   }
-  if (!display) return LocateOnDisplay(actor, std::nullopt, true);
-  actor.NoteUnverified("covered");
-  return Spot{display->center(), *display, "the screen"};
+  if (!display) return LocateOnDisplay(context, std::nullopt, true);
+  context.NoteUnverified("covered");
+  return Location{display->center(), *display, "the screen"};
 }
 
-// The part of a spot to use for a gesture that would start at `start`.
-absl::StatusOr<Rect> ClearOfCovers(const Spot& spot, Point start) {
-  const Target& target = spot.target;
-  if (!target.view.scene) return spot.area;
+// The part of a location to use for a gesture that would start at `start`.
+absl::StatusOr<Rect> ClearOfCovers(const Location& location, Point start) {
+  const Target& target = location.target;
+  if (!target.view.scene) return location.area;
   const absl::StatusOr<TouchPoint> touch =
       CheckTouchPoint(*target.view.scene, target.id, start, Touch::kSwipe);
-  if (touch.ok() && !touch->maybe_covered) return spot.area;
+  if (touch.ok() && !touch->maybe_covered) return location.area;
   const ClearArea clear = FindClearArea(*target.view.scene, target.id);
   if (!clear.area.empty()) return clear.area;
   RETURN_IF_ERROR(touch.status());
-  return spot.area;
+  return location.area;
 }
 
 }  // namespace
@@ -150,7 +153,7 @@ Point Moved(Point from, const Rect& area, v1::Direction direction,
 
 absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
                                const std::string& field) {
-  ASSIGN_OR_RETURN(const Place place, CheckStart(tap, field, true));
+  ASSIGN_OR_RETURN(const GestureEnd place, CheckStart(tap, field, true));
   ASSIGN_OR_RETURN(const Duration hold,
                    CHECKED_DURATION(field + ".", tap, hold,
                                     {0s, kOverZero, kLongestGesture}));
@@ -159,7 +162,7 @@ absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
   if (count == 2 && hold > 0s) {
     return InvalidField(field + ".hold", "does not go with a tap_count of 2");
   }
-  Actor::Needs needs;
+  ActionContext::Needs needs;
   if (tap.has_offset()) {
     if (!place.selector)
       return InvalidField(field + ".offset", "needs a target");
@@ -168,26 +171,27 @@ absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
       return InvalidField(field + ".offset", FormatPoint(*needs.offset),
                           " is inside no element");
   }
-  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
-    ASSIGN_OR_RETURN(const Spot spot, Locate(actor, place, false, needs));
-    actor.NotePoint(spot.point);
-    RETURN_IF_ERROR(actor.Send(input::Tap{spot.point, hold, count}));
-    return absl::StrCat(hold > 0s    ? "long-pressed "
-                        : count == 2 ? "double-tapped "
-                                     : "tapped ",
-                        spot.name,
-                        place.point ? "" : " at " + FormatPoint(spot.point));
+  return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const Location location,
+                     Locate(context, place, false, needs));
+    context.NotePoint(location.point);
+    RETURN_IF_ERROR(context.Send(input::Tap{location.point, hold, count}));
+    return absl::StrCat(
+        hold > 0s    ? "long-pressed "
+        : count == 2 ? "double-tapped "
+                     : "tapped ",
+        location.name, place.point ? "" : " at " + FormatPoint(location.point));
   }};
 }
 
 absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
                                  const std::string& field) {
-  ASSIGN_OR_RETURN(const Place start,
+  ASSIGN_OR_RETURN(const GestureEnd start,
                    CheckStart(swipe, field, swipe.has_to_point()));
   ASSIGN_OR_RETURN(
-      const Place end,
-      CheckPlace(field + ".to_", nullptr,
-                 swipe.has_to_point() ? &swipe.to_point() : nullptr));
+      const GestureEnd end,
+      CheckGestureEnd(field + ".to_", nullptr,
+                      swipe.has_to_point() ? &swipe.to_point() : nullptr));
   const v1::Direction direction = swipe.direction();
   if (end.given() == (direction != v1::DIRECTION_UNSPECIFIED)) {
     return InvalidField(field + ".direction",
@@ -196,15 +200,15 @@ absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
   ASSIGN_OR_RETURN(const Duration duration,
                    CHECKED_DURATION(field + ".", swipe, duration,
                                     {300ms, kOverZero, kLongestGesture}));
-  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
+  return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
     // Staying clear of the edges keeps Android's own edge gestures out of it.
     constexpr double kReach = 0.3;
-    if (end.given()) RETURN_IF_ERROR(Locate(actor, end, false).status());
-    ASSIGN_OR_RETURN(const Spot spot, start.given()
-                                          ? Locate(actor, start, !end.given(),
-                                                   {.touch = Touch::kSwipe})
-                                          : LocateWindow(actor));
-    input::Swipe stroke = {spot.point, end.point.value_or(spot.point),
+    if (end.given()) RETURN_IF_ERROR(Locate(context, end, false).status());
+    ASSIGN_OR_RETURN(const Location location,
+                     start.given() ? Locate(context, start, !end.given(),
+                                            {.touch = Touch::kSwipe})
+                                   : LocateWindow(context));
+    input::Swipe stroke = {location.point, end.point.value_or(location.point),
                            duration};
     if (!end.given()) {
       const auto start_in = [&](const Rect& area) {
@@ -212,40 +216,41 @@ absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
             Moved(area.center(), area, direction, -kReach));
       };
       ASSIGN_OR_RETURN(const Rect area,
-                       ClearOfCovers(spot, start_in(spot.area)));
+                       ClearOfCovers(location, start_in(location.area)));
       stroke.from = start_in(area);
       stroke.to = Moved(stroke.from, area, direction, 2 * kReach);
     }
-    actor.NotePoint(stroke.from);
-    RETURN_IF_ERROR(actor.Send(stroke));
-    return absl::StrCat("swiped ", start.point ? "" : "on " + spot.name + " ",
-                        "from ", FormatPoint(stroke.from), " to ",
-                        FormatPoint(stroke.to));
+    context.NotePoint(stroke.from);
+    RETURN_IF_ERROR(context.Send(stroke));
+    return absl::StrCat(
+        "swiped ", start.point ? "" : "on " + location.name + " ", "from ",
+        FormatPoint(stroke.from), " to ", FormatPoint(stroke.to));
   }};
 }
 
 absl::StatusOr<Action> PlanDrag(const v1::DragAction& drag,
                                 const std::string& field) {
-  ASSIGN_OR_RETURN(const Place start, CheckStart(drag, field, true));
+  ASSIGN_OR_RETURN(const GestureEnd start, CheckStart(drag, field, true));
   ASSIGN_OR_RETURN(
-      const Place end,
-      CheckPlace(field + ".to_",
-                 drag.has_to_target() ? &drag.to_target() : nullptr,
-                 drag.has_to_point() ? &drag.to_point() : nullptr));
+      const GestureEnd end,
+      CheckGestureEnd(field + ".to_",
+                      drag.has_to_target() ? &drag.to_target() : nullptr,
+                      drag.has_to_point() ? &drag.to_point() : nullptr));
   if (!end.given()) {
     return InvalidField(field + ".to_target", "give a to_target or a to_point");
   }
   ASSIGN_OR_RETURN(const Duration duration,
                    CHECKED_DURATION(field + ".", drag, duration,
                                     {1s, kOverZero, kLongestGesture}));
-  return Action{[=](Actor& actor) -> absl::StatusOr<std::string> {
-    Spot to;
-    Actor::Needs needs;
+  return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
+    Location to;
+    ActionContext::Needs needs;
     if (start.selector && end.selector) {
       // Both ends come from one capture.
       needs.refine = [&](const View& view,
                          NodeId id) -> absl::StatusOr<NodeId> {
-        ASSIGN_OR_RETURN(const NodeId drop, actor.Choose(*end.selector, view));
+        ASSIGN_OR_RETURN(const NodeId drop,
+                         context.Choose(*end.selector, view));
         to = {view.screen()[drop].shown.center(),
               {},
               DescribeNode(view.screen(), drop)};
@@ -253,41 +258,42 @@ absl::StatusOr<Action> PlanDrag(const v1::DragAction& drag,
       };
     } else {
       ASSIGN_OR_RETURN(to,
-                       Locate(actor, end, false,
+                       Locate(context, end, false,
                               {.touches = [](const Node&) { return false; }}));
     }
-    ASSIGN_OR_RETURN(const Spot from, Locate(actor, start, false, needs));
-    actor.NotePoint(from.point);
-    RETURN_IF_ERROR(actor.Send(input::Drag{from.point, to.point, duration}));
+    ASSIGN_OR_RETURN(const Location from, Locate(context, start, false, needs));
+    context.NotePoint(from.point);
+    RETURN_IF_ERROR(context.Send(input::Drag{from.point, to.point, duration}));
     return absl::StrCat("dragged ", from.name, " to ", to.name);
   }};
 }
 
 absl::StatusOr<Action> PlanPinch(const v1::PinchAction& pinch,
                                  const std::string& field) {
-  ASSIGN_OR_RETURN(const Place place, CheckStart(pinch, field, false));
+  ASSIGN_OR_RETURN(const GestureEnd place, CheckStart(pinch, field, false));
   const double scale = pinch.scale();
   if (!(scale >= 0.1 && scale <= 10) || scale == 1) {
     return InvalidField(field + ".scale",
                         "must be from 0.1 to 10 and not 1, and is ", scale);
   }
   return Action{
-      [=](Actor& actor) -> absl::StatusOr<std::string> {
-        ASSIGN_OR_RETURN(const Spot spot,
-                         Locate(actor, place, true, {.touch = Touch::kSwipe}));
+      [=](ActionContext& context) -> absl::StatusOr<std::string> {
+        ASSIGN_OR_RETURN(
+            const Location location,
+            Locate(context, place, true, {.touch = Touch::kSwipe}));
         ASSIGN_OR_RETURN(const Rect area,
-                         ClearOfCovers(spot, spot.area.center()));
+                         ClearOfCovers(location, location.area.center()));
         const Point center = place.point.value_or(area.center());
         const int wide =
             0.8 * std::min(center.x - area.left, area.right - center.x);
         const int narrow = std::max<int>(1, wide * std::min(scale, 1 / scale));
-        actor.NotePoint(center);
-        RETURN_IF_ERROR(actor.Send(scale > 1
-                                       ? input::Pinch{center, narrow, wide}
-                                       : input::Pinch{center, wide, narrow}));
-        return absl::StrCat("pinched ", spot.name, " by ", scale);
+        context.NotePoint(center);
+        RETURN_IF_ERROR(context.Send(scale > 1
+                                         ? input::Pinch{center, narrow, wide}
+                                         : input::Pinch{center, wide, narrow}));
+        return absl::StrCat("pinched ", location.name, " by ", scale);
       },
       input::Pinch()};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

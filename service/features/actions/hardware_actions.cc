@@ -3,18 +3,18 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "service/base/text.h"
+#include "service/base/validation.h"
+#include "service/features/actions/action_kinds.h"
 #include "service/features/actions/hardware_commands.h"
 #include "service/query/layout/controls.h"
-#include "service/features/actions/action_kinds.h"
-#include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 Action ByShell(int oldest_sdk, const std::string& summary,
-               const std::function<absl::Status(const ops::Link&)>& control) {
-  return {.run = [=](Actor& actor) -> absl::StatusOr<std::string> {
-            RETURN_IF_ERROR(actor.Beside(control));
+               const std::function<absl::Status(const ShellSession&)>& action) {
+  return {.run = [=](ActionContext& context) -> absl::StatusOr<std::string> {
+            RETURN_IF_ERROR(context.WithShell(action));
             return summary;
           },
           .oldest_sdk = oldest_sdk};
@@ -41,12 +41,12 @@ NodeId FindTile(const View& view, const std::vector<std::string>& names) {
 }
 
 // Returns whether it had to be tapped.
-absl::StatusOr<bool> SetTile(Actor& actor,
+absl::StatusOr<bool> SetTile(ActionContext& context,
                              const std::vector<std::string>& names, bool on) {
   NodeId tile = kNoNode;
   std::optional<Rect> before;
   ASSIGN_OR_RETURN(const View view,
-                   actor.Confirm([&](const View& now) -> absl::Status {
+                   context.Confirm([&](const View& now) -> absl::Status {
                      tile = FindTile(now, names);
                      if (tile == kNoNode || !now.screen()[tile].enabled) {
                        return Error(v1::REASON_UNSUPPORTED,
@@ -65,12 +65,12 @@ absl::StatusOr<bool> SetTile(Actor& actor,
                                   "quick settings did not come to rest")
                          .Detail("check", "still");
                    }));
-  actor.NoteElement(view, tile);
+  context.NoteElement(view, tile);
   if (view.screen()[tile].checked == on) return false;
-  actor.NotePoint(view.screen()[tile].shown.center());
-  RETURN_IF_ERROR(actor.Send(input::Tap{view.screen()[tile].shown.center()}));
+  context.NotePoint(view.screen()[tile].shown.center());
+  RETURN_IF_ERROR(context.Send(input::Tap{view.screen()[tile].shown.center()}));
   RETURN_IF_ERROR(
-      actor
+      context
           .Confirm([&](const View& now) -> absl::Status {
             if (const NodeId again = FindTile(now, names);
                 again != kNoNode && now.screen()[again].checked == on)
@@ -86,16 +86,15 @@ absl::StatusOr<bool> SetTile(Actor& actor,
 
 }  // namespace
 
-absl::StatusOr<Action> PlanControl(const v1::SetDisplayAction& control,
-                                   const std::string& field) {
-  if (!control.has_awake())
-    return InvalidField(field + ".awake", "is required");
+absl::StatusOr<Action> PlanHardwareAction(const v1::SetDisplayAction& action,
+                                          const std::string& field) {
+  if (!action.has_awake()) return InvalidField(field + ".awake", "is required");
   return Action{
-      .run = [awake = control.awake()](
-                 Actor& actor) -> absl::StatusOr<std::string> {
-        RETURN_IF_ERROR(actor.Beside([&](const ops::Link& link) {
-          const absl::StatusOr<bool> confirmed = ops::SetDisplay(link, awake);
-          if (!confirmed.value_or(true)) actor.NoteUnverified("awake");
+      .run = [awake = action.awake()](
+                 ActionContext& context) -> absl::StatusOr<std::string> {
+        RETURN_IF_ERROR(context.WithShell([&](const ShellSession& shell) {
+          const absl::StatusOr<bool> confirmed = SetDisplay(shell, awake);
+          if (!confirmed.value_or(true)) context.NoteUnverified("awake");
           return confirmed.status();
         }));
         return awake ? "woke the display" : "put the display to sleep";
@@ -103,73 +102,73 @@ absl::StatusOr<Action> PlanControl(const v1::SetDisplayAction& control,
       .oldest_sdk = 0};
 }
 
-absl::StatusOr<Action> PlanControl(const v1::SetVolumeAction& control,
-                                   const std::string& field) {
-  if (!control.has_level())
-    return InvalidField(field + ".level", "is required");
+absl::StatusOr<Action> PlanHardwareAction(const v1::SetVolumeAction& action,
+                                          const std::string& field) {
+  if (!action.has_level()) return InvalidField(field + ".level", "is required");
   ASSIGN_OR_RETURN(const int level,
-                   CHECKED_NUMBER(field + ".", control, level, 0, 0, 1000));
+                   CHECKED_NUMBER(field + ".", action, level, 0, 0, 1000));
   const v1::AudioStream stream =
-      control.audio_stream() == v1::AUDIO_STREAM_UNSPECIFIED
+      action.audio_stream() == v1::AUDIO_STREAM_UNSPECIFIED
           ? v1::AUDIO_STREAM_MUSIC
-          : control.audio_stream();
+          : action.audio_stream();
   const std::string name = absl::AsciiStrToLower(
       absl::StripPrefix(v1::AudioStream_Name(stream), "AUDIO_STREAM_"));
-  return ByShell(ops::kVolumeSdk,
+  return ByShell(kVolumeSdk,
                  absl::StrCat("set the ", name, " volume to ", level),
-                 [=](const ops::Link& link) {
-                   return ops::SetVolume(link, stream, level);
+                 [=](const ShellSession& shell) {
+                   return SetVolume(shell, stream, level);
                  });
 }
 
-absl::StatusOr<Action> PlanControl(const v1::VibrateAction& control,
-                                   const std::string& field) {
+absl::StatusOr<Action> PlanHardwareAction(const v1::VibrateAction& action,
+                                          const std::string& field) {
   ASSIGN_OR_RETURN(
       const Duration duration,
-      CHECKED_DURATION(field + ".", control, duration, {300ms, 1ms, 10s}));
+      CHECKED_DURATION(field + ".", action, duration, {300ms, 1ms, 10s}));
   return ByShell(
-      ops::kVibrationSdk, "vibrated for " + FormatSeconds(duration),
-      [=](const ops::Link& link) { return ops::Vibrate(link, duration); });
+      kVibrationSdk, "vibrated for " + FormatSeconds(duration),
+      [=](const ShellSession& shell) { return Vibrate(shell, duration); });
 }
 
-absl::StatusOr<Action> PlanControl(const v1::ShowNotificationAction& control,
-                                   const std::string& field) {
-  if (control.text().empty())
+absl::StatusOr<Action> PlanHardwareAction(
+    const v1::ShowNotificationAction& action, const std::string& field) {
+  if (action.text().empty())
     return InvalidField(field + ".text", "is required");
-  if (absl::StartsWith(control.tag(), "-"))
+  if (absl::StartsWith(action.tag(), "-"))
     return InvalidField(field + ".tag", "may not start with -");
-  for (const auto& [name, text] : {std::pair(".title", control.title()),
-                                   {".text", control.text()},
-                                   {".tag", control.tag()}}) {
+  for (const auto& [name, text] : {std::pair(".title", action.title()),
+                                   {".text", action.text()},
+                                   {".tag", action.tag()}}) {
     if (text.size() > Selector::kMaxStringBytes ||
         absl::StrContains(text, '\0'))
       return InvalidField(field + name, "is over 4 KiB, or holds NUL");
   }
-  return ByShell(ops::kNotificationSdk, "showed a notification",
-                 [=](const ops::Link& link) {
-                   return ops::ShowNotification(link, control);
+  return ByShell(kNotificationSdk, "showed a notification",
+                 [=](const ShellSession& shell) {
+                   return ShowNotification(shell, action);
                  });
 }
 
-absl::StatusOr<Action> PlanControl(const v1::SetFlashlightAction& control,
-                                   const std::string& field) {
-  if (!control.has_on()) return InvalidField(field + ".on", "is required");
-  if (control.tile().size() > Selector::kMaxStringBytes)
+absl::StatusOr<Action> PlanHardwareAction(const v1::SetFlashlightAction& action,
+                                          const std::string& field) {
+  if (!action.has_on()) return InvalidField(field + ".on", "is required");
+  if (action.tile().size() > Selector::kMaxStringBytes)
     return InvalidField(field + ".tile", "is over 4 KiB");
   std::vector<std::string> names = {"flashlight", "torch"};
-  if (!control.tile().empty()) names = {Fold(control.tile())};
-  return Action{.run = [names, on = control.on()](
-                           Actor& actor) -> absl::StatusOr<std::string> {
-                  RETURN_IF_ERROR(actor.Send(input::Panel::kQuickSettings));
-                  const absl::StatusOr<bool> tapped = SetTile(actor, names, on);
-                  if (!actor.Beside(ops::ClosePanels).ok())
-                    actor.NoteUnverified("panel_closed");
-                  RETURN_IF_ERROR(tapped.status());
-                  return absl::StrCat(*tapped ? "turned the flashlight "
-                                              : "the flashlight was already ",
-                                      on ? "on" : "off");
-                },
-                .oldest_sdk = ops::kPanelSdk};
+  if (!action.tile().empty()) names = {Fold(action.tile())};
+  return Action{
+      .run = [names, on = action.on()](
+                 ActionContext& context) -> absl::StatusOr<std::string> {
+        RETURN_IF_ERROR(context.Send(input::Panel::kQuickSettings));
+        const absl::StatusOr<bool> tapped = SetTile(context, names, on);
+        if (!context.WithShell(ClosePanels).ok())
+          context.NoteUnverified("panel_closed");
+        RETURN_IF_ERROR(tapped.status());
+        return absl::StrCat(
+            *tapped ? "turned the flashlight " : "the flashlight was already ",
+            on ? "on" : "off");
+      },
+      .oldest_sdk = kPanelSdk};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

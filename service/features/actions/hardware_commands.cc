@@ -5,11 +5,11 @@
 #include "absl/strings/match.h"
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
-#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/features/state/state_parsers.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
 absl::Status ControlFailed(absl::string_view what,
@@ -40,8 +40,8 @@ absl::StatusOr<VolumeReading> ReadVolume(const adb::CommandResult& result) {
 
 }  // namespace
 
-absl::StatusOr<int> RequireSdk(const Link& link, int oldest) {
-  ASSIGN_OR_RETURN(const int sdk, link.Sdk());
+absl::StatusOr<int> RequireSdk(const ShellSession& shell, int oldest) {
+  ASSIGN_OR_RETURN(const int sdk, shell.Sdk());
   if (sdk == 0 || sdk >= oldest) return sdk == 0 ? INT_MAX : sdk;
   return Error(v1::REASON_UNSUPPORTED,
                "Android's shell can do this from API level ", oldest,
@@ -49,36 +49,38 @@ absl::StatusOr<int> RequireSdk(const Link& link, int oldest) {
       .Remedy("Use a phone with a newer Android.");
 }
 
-absl::StatusOr<bool> SetDisplay(const Link& link, bool awake) {
+absl::StatusOr<bool> SetDisplay(const ShellSession& shell, bool awake) {
   const input::Key key = {awake ? 224 : 223};
   ASSIGN_OR_RETURN(const adb::CommandResult pressed,
-                   link.Tell(*InputCommand(key)));
+                   shell.Execute(*InputCommand(key)));
   RETURN_IF_ERROR(InterpretInputResult(key, pressed));
   const Instant give_up = Now() + 3s;
   do {
-    ASSIGN_OR_RETURN(const adb::CommandResult power, link.Ask("dumpsys power"));
+    ASSIGN_OR_RETURN(const adb::CommandResult power,
+                     shell.Query("dumpsys power"));
     const v1::DisplayState display =
         ParseDisplay(power.out).value_or(v1::DisplayState());
     if (!display.has_awake() || display.awake() == awake)
       return display.has_awake();
-  } while (
-      !link.transport.interrupt->Wait(std::min(link.deadline, Now() + 100ms)) &&
-      Now() < give_up);
+  } while (!shell.transport.interrupt->Wait(
+               std::min(shell.deadline, Now() + 100ms)) &&
+           Now() < give_up);
   return Error(v1::REASON_NOT_CONFIRMED,
                "the key was pressed, and the display is still ",
                awake ? "off" : "on")
       .Detail("check", "awake");
 }
 
-absl::Status SetVolume(const Link& link, v1::AudioStream stream, int level) {
-  ASSIGN_OR_RETURN(const int sdk, RequireSdk(link, kVolumeSdk));
+absl::Status SetVolume(const ShellSession& shell, v1::AudioStream stream,
+                       int level) {
+  ASSIGN_OR_RETURN(const int sdk, RequireSdk(shell, kVolumeSdk));
   const int number = stream == v1::AUDIO_STREAM_ACCESSIBILITY
                          ? 10
                          : stream - v1::AUDIO_STREAM_CALL;
   const std::string command = absl::StrCat(
       sdk >= 30 ? "cmd media_session" : "media", " volume --stream ", number);
   ASSIGN_OR_RETURN(const adb::CommandResult asked,
-                   link.Ask(command + " --get"));
+                   shell.Query(command + " --get"));
   ASSIGN_OR_RETURN(const VolumeReading before, ReadVolume(asked));
   if (level < before.lowest || level > before.highest) {
     return InvalidField("set_volume.level", "must be from ", before.lowest,
@@ -87,7 +89,7 @@ absl::Status SetVolume(const Link& link, v1::AudioStream stream, int level) {
   }
   ASSIGN_OR_RETURN(
       const adb::CommandResult told,
-      link.Tell(absl::StrCat(command, " --set ", level, " --get")));
+      shell.Execute(absl::StrCat(command, " --set ", level, " --get")));
   ASSIGN_OR_RETURN(const VolumeReading after, ReadVolume(told));
   if (after.level == level) return absl::OkStatus();
   return Error(v1::REASON_NOT_CONFIRMED, "the volume was set to ", level,
@@ -96,17 +98,17 @@ absl::Status SetVolume(const Link& link, v1::AudioStream stream, int level) {
       .Remedy("Do Not Disturb, or a headphone limit, can hold a volume back.");
 }
 
-absl::Status Vibrate(const Link& link, Duration duration) {
-  ASSIGN_OR_RETURN(const int sdk, RequireSdk(link, kVibrationSdk));
+absl::Status Vibrate(const ShellSession& shell, Duration duration) {
+  ASSIGN_OR_RETURN(const int sdk, RequireSdk(shell, kVibrationSdk));
   if (sdk >= 31) {
     ASSIGN_OR_RETURN(const adb::CommandResult vibrators,
-                     link.Ask("cmd vibrator_manager list"));
+                     shell.Query("cmd vibrator_manager list"));
     if (absl::StrContains(vibrators.out, "No vibrator"))
       return Error(v1::REASON_UNSUPPORTED, "this phone has no vibrator");
   }
   // -f overrides Do Not Disturb.
   ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   link.Tell(absl::StrCat(
+                   shell.Execute(absl::StrCat(
                        sdk >= 31   ? "cmd vibrator_manager synced -f oneshot "
                        : sdk >= 29 ? "cmd vibrator vibrate -f "
                                    : "cmd vibrator vibrate ",
@@ -120,12 +122,12 @@ absl::Status Vibrate(const Link& link, Duration duration) {
                                : ControlFailed("vibrate", result);
 }
 
-absl::Status ShowNotification(const Link& link,
+absl::Status ShowNotification(const ShellSession& shell,
                               const v1::ShowNotificationAction& notification) {
-  RETURN_IF_ERROR(RequireSdk(link, kNotificationSdk).status());
+  RETURN_IF_ERROR(RequireSdk(shell, kNotificationSdk).status());
   ASSIGN_OR_RETURN(
       const adb::CommandResult result,
-      link.Tell(absl::StrCat(
+      shell.Execute(absl::StrCat(
           "cmd notification post -S bigtext ",
           notification.title().empty()
               ? ""
@@ -139,11 +141,11 @@ absl::Status ShowNotification(const Link& link,
              : ControlFailed("post the notification", result);
 }
 
-absl::Status ClosePanels(const Link& link) {
+absl::Status ClosePanels(const ShellSession& shell) {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   link.Tell("cmd statusbar collapse"));
+                   shell.Execute("cmd statusbar collapse"));
   return result.exit_code == 0 ? absl::OkStatus()
                                : ControlFailed("close its panels", result);
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

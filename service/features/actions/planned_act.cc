@@ -1,12 +1,12 @@
 #include "service/features/actions/planned_act.h"
 
 #include "service/base/log.h"
-#include "service/features/actions/hardware_commands.h"
-#include "service/engine/describe.h"
-#include "service/calls/operation.h"
 #include "service/base/validation.h"
+#include "service/calls/operation.h"
+#include "service/engine/describe.h"
+#include "service/features/actions/hardware_commands.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
@@ -54,15 +54,15 @@ absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
     case v1::UiAction::kStopApp:
       return PlanStopApp(action.stop_app(), field);
     case v1::UiAction::kSetDisplay:
-      return PlanControl(action.set_display(), field);
+      return PlanHardwareAction(action.set_display(), field);
     case v1::UiAction::kSetVolume:
-      return PlanControl(action.set_volume(), field);
+      return PlanHardwareAction(action.set_volume(), field);
     case v1::UiAction::kVibrate:
-      return PlanControl(action.vibrate(), field);
+      return PlanHardwareAction(action.vibrate(), field);
     case v1::UiAction::kShowNotification:
-      return PlanControl(action.show_notification(), field);
+      return PlanHardwareAction(action.show_notification(), field);
     case v1::UiAction::kSetFlashlight:
-      return PlanControl(action.set_flashlight(), field);
+      return PlanHardwareAction(action.set_flashlight(), field);
     case v1::UiAction::KIND_NOT_SET:
       break;
   }
@@ -86,22 +86,23 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
 absl::Status PlannedAct::CheckSupported(const Call& call,
                                         std::optional<Duration> timeout) const {
   if (action_.oldest_sdk) {
-    return Actor(call, timeout).Beside([&](const ops::Link& link) {
-      return ops::RequireSdk(link, *action_.oldest_sdk).status();
-    });
+    return ActionContext(call, timeout)
+        .WithShell([&](const ShellSession& shell) {
+          return RequireSdk(shell, *action_.oldest_sdk).status();
+        });
   }
   if (!action_.demands) return absl::OkStatus();
-  return Actor(call, timeout).Require(*action_.demands);
+  return ActionContext(call, timeout).Require(*action_.demands);
 }
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
   absl::StatusOr<v1::ActResponse> outcome = Attempt(call);
-  call.task->EndAction();
+  call.context->EndAction();
   std::string action = description_;
-  call.lane->typed()->Scrub(action);
-  LogAudit("action", {{"caller", call.task->identity()->name},
-                      {"device", call.lane->serial()},
-                      {"task", call.task->id()},
+  call.device->typed()->Scrub(action);
+  LogAudit("action", {{"caller", call.context->identity()->name},
+                      {"device", call.device->serial()},
+                      {"task", call.context->id()},
                       {"action", action},
                       {"outcome", OutcomeName(outcome.status())}});
   return outcome;
@@ -109,17 +110,17 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
   while (true) {
-    Actor actor(call, timeout_);
-    absl::StatusOr<std::string> summary = action_.run(actor);
-    if (summary.ok()) return actor.TakeResponse(*std::move(summary));
-    if (!actor.look_went_stale()) return summary.status();
+    ActionContext context(call, timeout_);
+    absl::StatusOr<std::string> summary = action_.run(context);
+    if (summary.ok()) return context.TakeResponse(*std::move(summary));
+    if (!context.look_went_stale()) return summary.status();
   }
 }
 
 Plan<v1::ActResponse> PlannedAct::InTurn() const {
   return [act = *this](const Call& call, Done<v1::ActResponse> done) {
     RunInTurn<v1::ActResponse>(
-        call, Actor::ReadyDeadline(call, act.timeout_),
+        call, ActionContext::ReadyDeadline(call, act.timeout_),
         [act, call]() -> absl::StatusOr<v1::ActResponse> {
           call.NoteRunning(0);
           if (!act.action_.only_sends) {
@@ -137,4 +138,4 @@ absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,
   return act.InTurn();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "service/features/actions/action_kinds.h"
 #include "service/calls/call.h"
+#include "service/features/actions/action_kinds.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A checked and compiled v1::ActRequest.
 class PlannedAct {
@@ -34,4 +34,4 @@ class PlannedAct {
 absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,
                                               const std::string& path);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

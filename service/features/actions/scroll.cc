@@ -2,14 +2,14 @@
 
 #include <cmath>
 
+#include "service/base/validation.h"
+#include "service/features/actions/action_kinds.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/lists.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
-#include "service/features/actions/action_kinds.h"
-#include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 struct ScrollOptions {
@@ -34,18 +34,21 @@ v1::Direction DirectionOn(Axis axis, bool forwards) {
 
 class Scroller {
  public:
-  Scroller(Actor& actor, const ScrollOptions& options)
-      : actor_(actor), options_(options), axis_(AxisAlong(options.direction)) {}
+  Scroller(ActionContext& context, const ScrollOptions& options)
+      : context_(context),
+        options_(options),
+        axis_(AxisAlong(options.direction)) {}
 
   absl::StatusOr<std::string> Run() {
-    actor_.WantWindows();
+    context_.WantWindows();
     RETURN_IF_ERROR(
-        actor_.Until([&](const View& view) { return Survey(view); }).status());
+        context_.Until([&](const View& view) { return Inspect(view); })
+            .status());
     RETURN_IF_ERROR(Search());
     RETURN_IF_ERROR(BringClear());
     ASSIGN_OR_RETURN(const TouchPoint touch, TouchOfTarget());
-    if (touch.maybe_covered) actor_.NoteUnverified("covered");
-    actor_.NoteElement(view_, *found_);
+    if (touch.maybe_covered) context_.NoteUnverified("covered");
+    context_.NoteElement(view_, *found_);
     return absl::StrCat("scrolled to ", DescribeNode(view_.screen(), *found_),
                         " in ", Plural(swipes_, "swipe"));
   }
@@ -59,13 +62,13 @@ class Scroller {
   }
 
   // Passes once the target is in view, or there is a still list to scroll.
-  absl::Status Survey(const View& view) {
+  absl::Status Inspect(const View& view) {
     const View previous = std::exchange(view_, view);
-    found_ = actor_.Choose(options_.target, view);
+    found_ = context_.Choose(options_.target, view);
     const v1::Reason reason = ReasonOf(found_.status());
     if (reason == v1::REASON_AMBIGUOUS_LOCATOR ||
         reason == v1::REASON_TIMEOUT || reason == v1::REASON_CANCELLED) {
-      return Hopeless(found_.status());
+      return Permanent(found_.status());
     }
     // A match that no scrolling can uncover may be a twin, on the page beneath.
     if (const absl::Status touch = TouchOfTarget().status();
@@ -88,7 +91,7 @@ class Scroller {
 
   absl::Status FindList() {
     if (options_.container) {
-      ASSIGN_OR_RETURN(list_, actor_.Choose(*options_.container, view_));
+      ASSIGN_OR_RETURN(list_, context_.Choose(*options_.container, view_));
     } else {
       list_ = MainList(scene(), axis_);
     }
@@ -210,18 +213,18 @@ class Scroller {
     const input::Swipe stroke = {Moved(middle, area, direction, length / 2),
                                  Moved(middle, area, direction, -length / 2),
                                  500ms, /*fling=*/false};
-    actor_.NotePoint(stroke.from);
-    RETURN_IF_ERROR(actor_.Send(stroke));
+    context_.NotePoint(stroke.from);
+    RETURN_IF_ERROR(context_.Send(stroke));
     ++swipes_;
     const View before = std::exchange(view_, {});
-    actor_.WantWindowsIfStill();
-    RETURN_IF_ERROR(actor_
+    context_.WantWindowsIfStill();
+    RETURN_IF_ERROR(context_
                         .Confirm(
                             [&](const View& view) {
                               // Only a look that follows another can be the
                               // last before a swipe.
-                              actor_.WantWindows();
-                              return Survey(view);
+                              context_.WantWindows();
+                              return Inspect(view);
                             },
                             5s)
                         .status());
@@ -242,11 +245,11 @@ class Scroller {
         Now() + (IsLoadingMore(scene(), list_, axis_) ? 10s : 2s);
     bool changed = false;
     RETURN_IF_ERROR(
-        actor_
+        context_
             .Until([&](const View& view) -> absl::Status {
               changed |= CompareLists(before.screen(), view.screen(), area_) ==
                          ListChange::kMoved;
-              RETURN_IF_ERROR(Survey(view));
+              RETURN_IF_ERROR(Inspect(view));
               if (changed || found_.ok() || view.capture->started > give_up_at)
                 return absl::OkStatus();
               return Error(found_.status())
@@ -260,7 +263,7 @@ class Scroller {
     return Error(found_.status()).Prefix(when + ": ").Remedy(remedy);
   }
 
-  Actor& actor_;
+  ActionContext& context_;
   const ScrollOptions& options_;
   Axis axis_;
   View view_;
@@ -287,8 +290,9 @@ absl::StatusOr<Action> PlanScrollTo(const v1::ScrollToAction& scroll,
   }
   ASSIGN_OR_RETURN(options.max_swipes,
                    CHECKED_NUMBER(field + ".", scroll, max_swipes, 30, 1, 100));
-  return Action{
-      [options](Actor& actor) { return Scroller(actor, options).Run(); }};
+  return Action{[options](ActionContext& context) {
+    return Scroller(context, options).Run();
+  }};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,16 +3,16 @@
 #include <re2/re2.h>
 
 #include "service/drivers/keys.h"
+#include "service/features/actions/action_kinds.h"
 #include "service/query/condition.h"
 #include "service/screen/system_screens.h"
-#include "service/features/actions/action_kinds.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 Action JustSend(const Input& input, const std::string& summary) {
-  return {[=](Actor& actor) -> absl::StatusOr<std::string> {
-            RETURN_IF_ERROR(actor.Send(input));
+  return {[=](ActionContext& context) -> absl::StatusOr<std::string> {
+            RETURN_IF_ERROR(context.Send(input));
             return summary;
           },
           input, std::nullopt, /*only_sends=*/true};
@@ -42,10 +42,10 @@ absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
 }
 
 Action PlanHideKeyboard() {
-  return {[](Actor& actor) -> absl::StatusOr<std::string> {
-    actor.WantWindows();
+  return {[](ActionContext& context) -> absl::StatusOr<std::string> {
+    context.WantWindows();
     ASSIGN_OR_RETURN(
-        const View view, actor.Until([](const View& now) -> absl::Status {
+        const View view, context.Until([](const View& now) -> absl::Status {
           if (now.capture->windows) return absl::OkStatus();
           return Error(v1::REASON_UNSUPPORTED,
                        "the device does not say whether a keyboard is up");
@@ -53,12 +53,12 @@ Action PlanHideKeyboard() {
     const Window* keyboard = FindKeyboard(view.scene->windows());
     if (keyboard == nullptr) return "no keyboard was up";
     const NodeId done = DoneButtonAbove(view.screen(), keyboard->bounds);
-    RETURN_IF_ERROR(actor.Send(
+    RETURN_IF_ERROR(context.Send(
         done == kNoNode ? Input(input::HideKeyboard())
                         : input::Tap{view.screen()[done].shown.center()}));
-    actor.WantWindows();
+    context.WantWindows();
     RETURN_IF_ERROR(
-        actor
+        context
             .Confirm([](const View& now) -> absl::Status {
               if (now.capture->windows && !FindKeyboard(now.scene->windows()))
                 return absl::OkStatus();
@@ -75,26 +75,26 @@ Action PlanHideKeyboard() {
 absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
                                    const std::string& field) {
   RETURN_IF_ERROR(CheckPackage(open.package(), field));
-  return Action{
-      [package = open.package()](Actor& actor) -> absl::StatusOr<std::string> {
-        RETURN_IF_ERROR(actor.Send(input::OpenApp{package}));
-        const auto in_front = [&](const View& view) -> absl::Status {
-          const absl::string_view front = AppInFront(view.screen());
-          // An app that asks for a permission as it starts has still been
-          // opened.
-          if (front == package || IsPermissionPrompt(view.screen()))
-            return absl::OkStatus();
-          return Error(v1::REASON_NOT_CONFIRMED, package, " was started, but ",
-                       IsLockScreen(view.screen())
-                           ? "the phone is locked"
-                           : OneLine(front) + " is in front")
-              .Detail("check", "in_front");
-        };
-        ASSIGN_OR_RETURN(const View view, actor.Confirm(in_front, 8s));
-        if (AppInFront(view.screen()) == package) return "opened " + package;
-        actor.NoteUnverified("in_front");
-        return absl::StrCat("opened ", package, ", behind a permission prompt");
-      }};
+  return Action{[package = open.package()](
+                    ActionContext& context) -> absl::StatusOr<std::string> {
+    RETURN_IF_ERROR(context.Send(input::OpenApp{package}));
+    const auto in_front = [&](const View& view) -> absl::Status {
+      const absl::string_view front = AppInFront(view.screen());
+      // An app that asks for a permission as it starts has still been
+      // opened.
+      if (front == package || IsPermissionPrompt(view.screen()))
+        return absl::OkStatus();
+      return Error(v1::REASON_NOT_CONFIRMED, package, " was started, but ",
+                   IsLockScreen(view.screen())
+                       ? "the phone is locked"
+                       : OneLine(front) + " is in front")
+          .Detail("check", "in_front");
+    };
+    ASSIGN_OR_RETURN(const View view, context.Confirm(in_front, 8s));
+    if (AppInFront(view.screen()) == package) return "opened " + package;
+    context.NoteUnverified("in_front");
+    return absl::StrCat("opened ", package, ", behind a permission prompt");
+  }};
 }
 
 absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
@@ -119,4 +119,4 @@ absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
   return JustSend(input::StopApp{stop.package()}, "stopped " + stop.package());
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

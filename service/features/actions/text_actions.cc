@@ -2,14 +2,14 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "service/query/layout/controls.h"
+#include "service/features/actions/action_kinds.h"
 #include "service/query/field_text.h"
+#include "service/query/layout/controls.h"
 #include "service/query/refs.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
-#include "service/features/actions/action_kinds.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 absl::StatusOr<NodeId> FieldOf(const View& view, NodeId id) {
@@ -28,19 +28,19 @@ absl::StatusOr<NodeId> FieldOf(const View& view, NodeId id) {
       2 * screen[inside[0]].bounds.area() >= screen[id].bounds.area()) {
     return inside[0];
   }
-  return Hopeless(FailedCheck(
+  return Permanent(FailedCheck(
       "editable",
       DescribeNode(screen, id) + " is not a text field; nothing was touched",
       "Name the field itself; `role=input` finds them all."));
 }
 
 // Taps the field unless it has focus. Returns it as it is once focused.
-absl::StatusOr<Target> Focus(Actor& actor, const Target& field) {
+absl::StatusOr<Target> Focus(ActionContext& context, const Target& field) {
   if (field.node().focused) return field;
-  actor.NotePoint(field.point);
-  RETURN_IF_ERROR(actor.Send(input::Tap{field.point}));
+  context.NotePoint(field.point);
+  RETURN_IF_ERROR(context.Send(input::Tap{field.point}));
   NodeId id = kNoNode;
-  ASSIGN_OR_RETURN(const View view, actor.Confirm([&](const View& after) {
+  ASSIGN_OR_RETURN(const View view, context.Confirm([&](const View& after) {
     id = FindAgain(*field.view.scene, field.id, *after.scene);
     if (id != kNoNode && after.screen()[id].focused) return absl::OkStatus();
     return NotConfirmed("focused", field,
@@ -79,33 +79,34 @@ absl::Status HoldsOtherText(const Target& field, const Node& now,
                    " were expected"));
 }
 
-absl::Status ReadTextBack(Actor& actor, const Target& field,
+absl::Status ReadTextBack(ActionContext& context, const Target& field,
                           const input::Text& sent) {
-  return actor.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
+  return context.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
     const Node& node = screen[id];
     const absl::string_view value = FieldValue(node);
     const bool is_unchanged = !value.empty() && value == sent.existing;
     if (HoldsText(node, sent)) {
       // Formatting may hide that nothing happened.
-      if (is_unchanged && sent.text.empty()) actor.NoteUnverified("text");
+      if (is_unchanged && sent.text.empty()) context.NoteUnverified("text");
       return absl::OkStatus();
     }
     // An emptied field may show a hint that nothing marks as one.
     const bool is_leftover =
         !is_unchanged && absl::StrContains(sent.existing, value);
     if (!node.hint_known && sent.text.empty() && !is_leftover) {
-      actor.NoteUnverified("text");
+      context.NoteUnverified("text");
       return absl::OkStatus();
     }
     return HoldsOtherText(field, node, sent);
   });
 }
 
-absl::StatusOr<std::string> TypeInto(Actor& actor, const Selector& selector,
+absl::StatusOr<std::string> TypeInto(ActionContext& context,
+                                     const Selector& selector,
                                      const input::Text& typed) {
   ASSIGN_OR_RETURN(
       const Target found,
-      actor.AwaitTarget(
+      context.AwaitTarget(
           selector,
           {.refine = FieldOf, .is_ready = [](const Screen& screen, NodeId id) {
              return screen[id].focused && screen[id].enabled;
@@ -113,15 +114,15 @@ absl::StatusOr<std::string> TypeInto(Actor& actor, const Selector& selector,
   // Only for text that may be refused: asking lets others' captures in.
   if (found.node().password &&
       !std::ranges::all_of(typed.text, absl::ascii_isprint)) {
-    RETURN_IF_ERROR(actor.Require(Into(found.node(), typed)));
+    RETURN_IF_ERROR(context.Require(Into(found.node(), typed)));
   }
-  ASSIGN_OR_RETURN(const Target focused, Focus(actor, found));
+  ASSIGN_OR_RETURN(const Target focused, Focus(context, found));
   const input::Text sent = Into(focused.node(), typed);
-  RETURN_IF_ERROR(actor.Send(sent));
+  RETURN_IF_ERROR(context.Send(sent));
   if (sent.password) {
-    actor.NoteUnverified("text");
+    context.NoteUnverified("text");
   } else {
-    RETURN_IF_ERROR(ReadTextBack(actor, focused, sent));
+    RETURN_IF_ERROR(ReadTextBack(context, focused, sent));
   }
   return absl::StrCat(!typed.replace       ? "typed into "
                       : typed.text.empty() ? "cleared "
@@ -144,21 +145,22 @@ bool IsSpreadOverFields(const Screen& screen, NodeId first,
   return fields > 1 && HoldsOnly(joined, typed, "");
 }
 
-absl::StatusOr<std::string> TypeKeys(Actor& actor, const input::Text& typed) {
-  ASSIGN_OR_RETURN(const std::optional<View> view, actor.TryLook());
+absl::StatusOr<std::string> TypeKeys(ActionContext& context,
+                                     const input::Text& typed) {
+  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryLook());
   const Target field = {view.value_or(View()),
                         view ? FocusedField(view->screen()) : kNoNode};
   const input::Text sent =
       field.id == kNoNode ? typed : Into(field.node(), typed);
-  if (field.id != kNoNode) actor.NoteElement(field.view, field.id);
-  RETURN_IF_ERROR(actor.Send(sent));
+  if (field.id != kNoNode) context.NoteElement(field.view, field.id);
+  RETURN_IF_ERROR(context.Send(sent));
   if (field.id == kNoNode || sent.password) {
-    actor.NoteUnverified("text");
+    context.NoteUnverified("text");
     return field.id == kNoNode ? "typed the keys"
                                : "typed into " + field.Describe();
   }
   RETURN_IF_ERROR(
-      actor.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
+      context.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
         // The cursor may have been anywhere in the old text.
         const absl::string_view value = FieldValue(screen[id]);
         const bool is_inserted =
@@ -189,11 +191,11 @@ absl::StatusOr<Action> PlanText(const v1::Selector* target,
     return InvalidField(field + ".text", "holds NUL");
   const input::Text typed = {
       .text = text, .replace = replace, .as_keys = !selector};
-  return Action{[=](Actor& actor) {
-                  return selector ? TypeInto(actor, *selector, typed)
-                                  : TypeKeys(actor, typed);
+  return Action{[=](ActionContext& context) {
+                  return selector ? TypeInto(context, *selector, typed)
+                                  : TypeKeys(context, typed);
                 },
                 typed};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,22 +7,22 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "service/features/actions/action_kinds.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/labels.h"
-#include "service/query/refs.h"
 #include "service/query/layout/rows.h"
+#include "service/query/refs.h"
 #include "service/query/target.h"
 #include "service/screen/element.h"
-#include "service/features/actions/action_kinds.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 absl::StatusOr<NodeId> ToggleOf(const View& view, NodeId id, bool wanted) {
   const Controls& controls = view.scene->Get<Controls>();
   const NodeId toggle = controls.Toggle(id);
   if (toggle == kNoNode) {
-    return Hopeless(FailedCheck(
+    return Permanent(FailedCheck(
         "checkable",
         DescribeNode(view.screen(), id) +
             " has no checked state; nothing was touched",
@@ -30,7 +30,7 @@ absl::StatusOr<NodeId> ToggleOf(const View& view, NodeId id, bool wanted) {
   }
   if (!wanted && view.screen()[toggle].checked &&
       controls.Roles(toggle).Has(Role::kRadio)) {
-    return Hopeless(FailedCheck(
+    return Permanent(FailedCheck(
         "checkable", "a tap cannot uncheck a radio button; nothing was touched",
         "Check another button of its group."));
   }
@@ -56,7 +56,7 @@ absl::StatusOr<NodeId> AdjustableOf(const View& view, NodeId id) {
       found.push_back(other);
   }
   if (found.size() == 1) return found[0];
-  return Hopeless(
+  return Permanent(
       FailedCheck("adjustable",
                   DescribeNode(screen, id) +
                       " is not a slider or a picker wheel; nothing was touched",
@@ -91,7 +91,7 @@ absl::Status ShowsOtherValue(const Target& control, absl::string_view shown) {
 }
 
 // Each of these returns whether the control had to be changed.
-absl::StatusOr<bool> SetSlider(Actor& actor, const Target& slider,
+absl::StatusOr<bool> SetSlider(ActionContext& context, const Target& slider,
                                const std::string& text) {
   std::optional<double> wanted = NumberOf(text);
   if (!wanted) {
@@ -120,13 +120,13 @@ absl::StatusOr<bool> SetSlider(Actor& actor, const Target& slider,
            std::abs(*shown - *wanted) <= slack + 1e-5 * std::abs(*wanted);
   };
   if (is_set(slider.node(), 0)) return false;
-  RETURN_IF_ERROR(actor.Send(ValueFor(slider, absl::StrCat(sent))));
+  RETURN_IF_ERROR(context.Send(ValueFor(slider, absl::StrCat(sent))));
   if (!NumberOf(slider.node().text)) {
-    actor.NoteUnverified("value");
+    context.NoteUnverified("value");
     return true;
   }
   RETURN_IF_ERROR(
-      actor.ReadBack(slider, "value", [&](const Screen& screen, NodeId id) {
+      context.ReadBack(slider, "value", [&](const Screen& screen, NodeId id) {
         return is_set(screen[id], !is_ios         ? 0
                                   : shows_percent ? 2
                                                   : 0.02)
@@ -157,7 +157,8 @@ bool IsEntry(absl::string_view shown, const std::string& wanted) {
 
 // Android has no action that sets a wheel, so this taps one neighbour after
 // another.
-absl::Status StepWheel(Actor& actor, Target wheel, const std::string& wanted) {
+absl::Status StepWheel(ActionContext& context, Target wheel,
+                       const std::string& wanted) {
   const auto entry = [&] {
     return std::string(EntryOf(wheel.view.screen(), wheel.id));
   };
@@ -179,9 +180,9 @@ absl::Status StepWheel(Actor& actor, Target wheel, const std::string& wanted) {
       return NotConfirmed(
           "value", wheel,
           absl::StrCat("has no such entry, and now shows ", Quoted(before)));
-    RETURN_IF_ERROR(actor.Send(input::Tap{screen[neighbour].shown.center()}));
+    RETURN_IF_ERROR(context.Send(input::Tap{screen[neighbour].shown.center()}));
     NodeId id = kNoNode;
-    ASSIGN_OR_RETURN(const View view, actor.Confirm([&](const View& now) {
+    ASSIGN_OR_RETURN(const View view, context.Confirm([&](const View& now) {
       id = FindAgain(*wheel.view.scene, wheel.id, *now.scene);
       return id != kNoNode && EntryOf(now.screen(), id) != before
                  ? absl::OkStatus()
@@ -192,16 +193,16 @@ absl::Status StepWheel(Actor& actor, Target wheel, const std::string& wanted) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> SetWheel(Actor& actor, const Target& wheel,
+absl::StatusOr<bool> SetWheel(ActionContext& context, const Target& wheel,
                               const std::string& wanted) {
   if (IsEntry(EntryOf(wheel.view.screen(), wheel.id), wanted)) return false;
   if (!absl::StartsWith(wheel.node().class_name, kIosTypePrefix)) {
-    RETURN_IF_ERROR(StepWheel(actor, wheel, wanted));
+    RETURN_IF_ERROR(StepWheel(context, wheel, wanted));
     return true;
   }
-  RETURN_IF_ERROR(actor.Send(ValueFor(wheel, wanted)));
+  RETURN_IF_ERROR(context.Send(ValueFor(wheel, wanted)));
   RETURN_IF_ERROR(
-      actor.ReadBack(wheel, "value", [&](const Screen& screen, NodeId id) {
+      context.ReadBack(wheel, "value", [&](const Screen& screen, NodeId id) {
         return IsEntry(screen[id].text, wanted)
                    ? absl::OkStatus()
                    : ShowsOtherValue(wheel, screen[id].text);
@@ -223,14 +224,14 @@ absl::StatusOr<Action> PlanSetValue(const v1::SetValueAction& set,
   if (set.value().empty() || set.value().size() > Selector::kMaxStringBytes)
     return InvalidField(field + ".value", "is required, and at most 4 KiB");
   return Action{[selector, value = set.value()](
-                    Actor& actor) -> absl::StatusOr<std::string> {
+                    ActionContext& context) -> absl::StatusOr<std::string> {
     ASSIGN_OR_RETURN(const Target control,
-                     actor.AwaitTarget(selector, {.refine = AdjustableOf,
-                                                  .touch = Touch::kSwipe}));
+                     context.AwaitTarget(selector, {.refine = AdjustableOf,
+                                                    .touch = Touch::kSwipe}));
     ASSIGN_OR_RETURN(const bool changed,
                      IsPickerWheel(control.node())
-                         ? SetWheel(actor, control, value)
-                         : SetSlider(actor, control, value));
+                         ? SetWheel(context, control, value)
+                         : SetSlider(context, control, value));
     return changed
                ? absl::StrCat("set ", NameOf(control), " to ", Quoted(value))
                : absl::StrCat(NameOf(control), " was already ", Quoted(value));
@@ -244,11 +245,11 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
   if (!set.has_checked())
     return InvalidField(field + ".checked", "is required");
   return Action{[selector, wanted = set.checked()](
-                    Actor& actor) -> absl::StatusOr<std::string> {
+                    ActionContext& context) -> absl::StatusOr<std::string> {
     const std::string state = wanted ? "checked" : "unchecked";
     ASSIGN_OR_RETURN(
         const Target toggle,
-        actor.AwaitTarget(
+        context.AwaitTarget(
             selector,
             {.refine = [&](const View& view,
                            NodeId id) { return ToggleOf(view, id, wanted); },
@@ -257,10 +258,10 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
     const std::string name = NameOf(toggle);
     if (toggle.node().checked == wanted)
       return absl::StrCat(name, " was already ", state);
-    actor.NotePoint(toggle.point);
-    RETURN_IF_ERROR(actor.Send(input::Tap{toggle.point}));
-    RETURN_IF_ERROR(
-        actor.ReadBack(toggle, "checked", [&](const Screen& screen, NodeId id) {
+    context.NotePoint(toggle.point);
+    RETURN_IF_ERROR(context.Send(input::Tap{toggle.point}));
+    RETURN_IF_ERROR(context.ReadBack(
+        toggle, "checked", [&](const Screen& screen, NodeId id) {
           return screen[id].checked == wanted
                      ? absl::OkStatus()
                      : NotConfirmed("checked", toggle,
@@ -270,4 +271,4 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
   }};
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,14 +2,14 @@
 
 #include <variant>
 
-#include "service/features/actions/planned_act.h"
-#include "service/calls/operation.h"
-#include "service/features/reads/tree_reads.h"
-#include "service/features/reads/screenshot.h"
 #include "service/base/validation.h"
+#include "service/calls/operation.h"
+#include "service/features/actions/planned_act.h"
+#include "service/features/reads/screenshot.h"
+#include "service/features/reads/tree_reads.h"
 #include "service/features/waits/wait.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr Duration kLongestBatch = 10min;
@@ -166,8 +166,8 @@ class BatchRun {
   BatchRun(Call call, Duration timeout)
       : call_(std::move(call)), timeout_(timeout) {
     call_.limit = call_.DeadlineAfter(timeout);
-    response_.set_serial(call_.lane->serial());
-    response_.set_task_id(call_.task->id());
+    response_.set_serial(call_.device->serial());
+    response_.set_task_id(call_.context->id());
   }
 
   absl::StatusOr<v1::BatchResponse> Run(const std::vector<Step>& steps) {
@@ -215,7 +215,7 @@ class BatchRun {
   }
 
   absl::Status RunStep(const Step& step, v1::StepResult& result) {
-    RETURN_IF_ERROR(call_.task->stopped());
+    RETURN_IF_ERROR(call_.context->stopped());
     absl::Status outcome =
         Now() < call_.limit
             ? step.run(NextCall(), result)
@@ -266,4 +266,4 @@ absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
   };
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,9 +4,9 @@
 
 #include "service/calls/call.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
     const v1::BatchRequest& request, const std::string& path);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

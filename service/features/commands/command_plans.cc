@@ -4,14 +4,15 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "service/base/text.h"
-#include "service/features/files/phone_files.h"
-#include "service/calls/shell_call.h"
 #include "service/base/validation.h"
+#include "service/calls/shell_call.h"
+#include "service/features/files/phone_files.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
-using FindFolder = std::function<absl::StatusOr<std::string>(const ops::Link&)>;
+using FindFolder =
+    std::function<absl::StatusOr<std::string>(const ShellSession&)>;
 
 template <typename Response, typename Request>
 absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
@@ -27,27 +28,28 @@ absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
   ASSIGN_OR_RETURN(const int max_output,
                    CHECKED_NUMBER("", request, max_output_bytes, 64 << 10,
                                   1 << 10, 1 << 20));
-  return PlanErrand<Response>(
-      Lane::Chore::kCommands, timeout,
-      [=](const Call& call, const ops::Link& link) -> absl::StatusOr<Response> {
-        ASSIGN_OR_RETURN(const std::string folder, find_folder(link));
-        Worker& worker = call.lane->worker();
+  return PlanShellCall<Response>(
+      DeviceContext::Queue::kCommands, timeout,
+      [=](const Call& call,
+          const ShellSession& shell) -> absl::StatusOr<Response> {
+        ASSIGN_OR_RETURN(const std::string folder, find_folder(shell));
+        Worker& worker = call.device->worker();
         const absl::Cleanup resume = [&] {
           if (needs_automation) worker.Resume();
         };
         if (needs_automation) {
-          const std::future<void> rested = worker.Suspend();
-          while (rested.wait_for(20ms) != std::future_status::ready) {
-            RETURN_IF_ERROR(call.task->stopped());
-            if (Now() >= link.deadline)
+          const std::future<void> stopped = worker.Suspend();
+          while (stopped.wait_for(20ms) != std::future_status::ready) {
+            RETURN_IF_ERROR(call.context->stopped());
+            if (Now() >= shell.deadline)
               return Error(v1::REASON_TIMEOUT, "the driver did not stop");
           }
         }
         // Two streams, in which a byte that is not UTF-8 becomes three.
         const size_t fitting = std::max<size_t>(call.max_reply_bytes / 7, 2);
         v1::StepResult step;
-        const absl::Status ran = ops::RunCommand(
-            link, command, folder, std::min<size_t>(max_output, fitting),
+        const absl::Status ran = RunCommand(
+            shell, command, folder, std::min<size_t>(max_output, fitting),
             *step.mutable_command());
         step.set_number(1);
         step.set_summary(
@@ -67,7 +69,7 @@ absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
 
 template <typename Response, typename Request>
 absl::StatusOr<Plan<Response>> PlanPreset(const Request& request,
-                                          const ops::Policy& policy,
+                                          const CommandPolicy& policy,
                                           const std::string& id,
                                           Duration usual_timeout) {
   ASSIGN_OR_RETURN(const v1::CommandTemplate preset, policy.Template(id));
@@ -76,7 +78,7 @@ absl::StatusOr<Plan<Response>> PlanPreset(const Request& request,
                                     {usual_timeout, kOverZero, 24 * 60min}));
   return PlanRun<Response>(
       request, preset.command(), std::min(asked, FromProto(preset.timeout())),
-      [folder = preset.working_directory()](const ops::Link&) {
+      [folder = preset.working_directory()](const ShellSession&) {
         return folder;
       });
 }
@@ -84,34 +86,35 @@ absl::StatusOr<Plan<Response>> PlanPreset(const Request& request,
 }  // namespace
 
 absl::StatusOr<Plan<v1::ExecResponse>> PlanCommand(
-    const v1::ExecRequest& request, const ops::Policy& policy) {
+    const v1::ExecRequest& request, const CommandPolicy& policy) {
   if (!policy.allow_shell) {
     return Error(v1::REASON_FORBIDDEN,
                  "Exec is off, since the service has no --allow_shell")
         .Remedy("Run a template, or start uiwired with --allow_shell.");
   }
-  RETURN_IF_ERROR(ops::CheckCommand(request.command(), "command"));
+  RETURN_IF_ERROR(CheckCommand(request.command(), "command"));
   ASSIGN_OR_RETURN(
       const Duration timeout,
       CHECKED_DURATION("", request, timeout, {60s, kOverZero, 60min}));
-  const ops::Roots allowed = policy.WorkingFolders();
-  ASSIGN_OR_RETURN(const ops::Place place,
+  const Roots allowed = policy.WorkingFolders();
+  ASSIGN_OR_RETURN(const RootedPath place,
                    allowed.Locate(request.working_directory().empty()
                                       ? allowed.folders()[0]
                                       : request.working_directory(),
                                   "working_directory"));
   return PlanRun<v1::ExecResponse>(
       request, request.command(), timeout,
-      [allowed, place](const ops::Link& link) -> absl::StatusOr<std::string> {
-        ASSIGN_OR_RETURN(const ops::Found folder,
-                         ops::PhoneFiles(link, allowed).Find(place));
+      [allowed,
+       place](const ShellSession& shell) -> absl::StatusOr<std::string> {
+        ASSIGN_OR_RETURN(const PhonePath folder,
+                         PhoneFiles(shell, allowed).Find(place));
         RETURN_IF_ERROR(folder.RequireFolder());
         return folder.path;
       });
 }
 
 absl::StatusOr<Plan<v1::RunTemplateResponse>> PlanCommand(
-    const v1::RunTemplateRequest& request, const ops::Policy& policy) {
+    const v1::RunTemplateRequest& request, const CommandPolicy& policy) {
   return PlanPreset<v1::RunTemplateResponse>(
       request, policy, request.template_id(), Duration::max());
 }
@@ -121,9 +124,9 @@ std::string TemplateOf(const v1::RunTestRequest& request) {
 }
 
 absl::StatusOr<Plan<v1::RunTestResponse>> PlanCommand(
-    const v1::RunTestRequest& request, const ops::Policy& policy) {
+    const v1::RunTestRequest& request, const CommandPolicy& policy) {
   return PlanPreset<v1::RunTestResponse>(request, policy, TemplateOf(request),
                                          5min);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

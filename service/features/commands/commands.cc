@@ -11,9 +11,9 @@
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
-absl::StatusOr<v1::ListTemplatesResponse> Policy::Templates() const {
+absl::StatusOr<v1::ListTemplatesResponse> CommandPolicy::Templates() const {
   if (templates) return *templates;
   return Error(
              v1::REASON_FORBIDDEN,
@@ -21,7 +21,7 @@ absl::StatusOr<v1::ListTemplatesResponse> Policy::Templates() const {
       .Remedy("Start uiwired with --command_templates=FILE.");
 }
 
-absl::StatusOr<v1::CommandTemplate> Policy::Template(
+absl::StatusOr<v1::CommandTemplate> CommandPolicy::Template(
     const std::string& id) const {
   ASSIGN_OR_RETURN(const v1::ListTemplatesResponse all, Templates());
   std::vector<std::string> ids;
@@ -33,7 +33,7 @@ absl::StatusOr<v1::CommandTemplate> Policy::Template(
                       "; there are: ", absl::StrJoin(ids, ", "));
 }
 
-Roots Policy::WorkingFolders() const {
+Roots CommandPolicy::WorkingFolders() const {
   return roots.folders().empty() ? *Roots::Parse({kScratchFolder}) : roots;
 }
 
@@ -75,16 +75,16 @@ absl::StatusOr<v1::ListTemplatesResponse> ParseTemplates(
   return all;
 }
 
-absl::Status RunCommand(const Link& link, const std::string& command,
+absl::Status RunCommand(const ShellSession& shell, const std::string& command,
                         const std::string& folder, size_t max_output_bytes,
                         v1::CommandResult& result) {
-  RETURN_IF_ERROR(link.gate());
+  RETURN_IF_ERROR(shell.gate());
   const Instant start = Now();
   adb::BoundedOutput out(max_output_bytes), err(max_output_bytes);
   const absl::StatusOr<int> status = adb::RunJob(
-      link.transport,
+      shell.transport,
       absl::StrCat("cd ", adb::Quote(folder), " || exit 126\n", command), out,
-      err, link.deadline);
+      err, shell.deadline);
   result.set_output(ValidUtf8(out.Text()));
   result.set_error_output(ValidUtf8(err.Text()));
   result.set_omitted_bytes(out.omitted() + err.omitted());
@@ -100,4 +100,4 @@ absl::Status RunCommand(const Link& link, const std::string& command,
   return was_us ? FromAdb(status.status()) : FromAdbInput(status.status());
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

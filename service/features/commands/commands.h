@@ -6,13 +6,13 @@
 #include "service/features/files/roots.h"
 #include "uiwire/v1/command.pb.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 inline constexpr char kScratchFolder[] = "/data/local/tmp";
 inline constexpr Duration kUsualTemplateTimeout = 5min;
 
 // What the operator lets callers do on the phones, beyond the screen.
-struct Policy {
+struct CommandPolicy {
   Roots roots;
   bool allow_shell = false;
   std::optional<v1::ListTemplatesResponse>
@@ -32,8 +32,8 @@ absl::StatusOr<v1::ListTemplatesResponse> ParseTemplates(
 absl::Status CheckCommand(const std::string& command, const std::string& field);
 
 // Fills in `result` even if it fails, with the output so far.
-absl::Status RunCommand(const Link& link, const std::string& command,
+absl::Status RunCommand(const ShellSession& shell, const std::string& command,
                         const std::string& folder, size_t max_output_bytes,
                         v1::CommandResult& result);
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

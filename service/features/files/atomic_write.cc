@@ -10,31 +10,31 @@
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
 // A shell on the phone that renames the temporary file when told, and otherwise
 // removes it as soon as its input ends.
 class Renamer {
  public:
-  static absl::StatusOr<Renamer> Start(const Link& link,
+  static absl::StatusOr<Renamer> Start(const ShellSession& shell,
                                        const std::string& from,
-                                       const Found& to) {
+                                       const PhonePath& to) {
     // adb gives group and others whatever the owner has.
     const std::string keep_mode =
         to.stat ? absl::StrFormat("{ chmod %o \"$t\" 2>/dev/null; true; } && ",
                                   to.stat->mode & 0777)
                 : "";
     const std::string marker = adb::Nonce();
-    absl::StatusOr<adb::Socket> socket = link.transport.Open(
+    absl::StatusOr<adb::Socket> socket = shell.transport.Open(
         absl::StrCat("exec:(trap '' HUP; t=", adb::Quote(from), "; echo ",
                      marker, ":0; read word && [ \"$word\" = yes ] && ",
                      keep_mode, "mv -f \"$t\" ", adb::Quote(to.path),
                      " </dev/null; s=$?; rm -f \"$t\"; exit $s) 2>&1; echo ",
                      marker, ":$?"),
-        link.deadline);
+        shell.deadline);
     if (!socket.ok()) return FromAdb(socket.status());
-    Renamer renamer(*std::move(socket), marker, link.deadline);
+    Renamer renamer(*std::move(socket), marker, shell.deadline);
     RETURN_IF_ERROR(FromAdb(renamer.AwaitStatus().status()));
     return renamer;
   }
@@ -75,12 +75,12 @@ class Renamer {
   std::string words_;
 };
 
-absl::Status Changed(const Found& target, absl::string_view how) {
+absl::Status Changed(const PhonePath& target, absl::string_view how) {
   return Error(v1::REASON_CONFLICT, Quoted(target.shown, 200), how,
                "; nothing was written");
 }
 
-absl::Status CheckUnchanged(PhoneFiles& files, const Found& target,
+absl::Status CheckUnchanged(PhoneFiles& files, const PhonePath& target,
                             const std::optional<std::string>& sha256) {
   ASSIGN_OR_RETURN(const std::optional<adb::FileStat> now,
                    files.Stat(target.path));
@@ -98,7 +98,7 @@ absl::Status CheckUnchanged(PhoneFiles& files, const Found& target,
              : Changed(target, " has changed since it was read");
 }
 
-absl::StatusOr<Written> SendAll(PhoneFiles& files, const Found& target,
+absl::StatusOr<Written> SendAll(PhoneFiles& files, const PhonePath& target,
                                 const std::string& temporary,
                                 const Replacement& replacement) {
   adb::FileStat stat = {.mode =
@@ -118,21 +118,22 @@ absl::StatusOr<Written> SendAll(PhoneFiles& files, const Found& target,
   });
   RETURN_IF_ERROR(source);
   RETURN_IF_ERROR(sent);
-  return Written{Found{target.path, target.shown, stat}.Info(),
+  return Written{PhonePath{target.path, target.shown, stat}.Info(),
                  digest.Finish()};
 }
 
 }  // namespace
 
-absl::StatusOr<Written> WriteAtomically(PhoneFiles& files, const Found& target,
+absl::StatusOr<Written> WriteAtomically(PhoneFiles& files,
+                                        const PhonePath& target,
                                         const Replacement& replacement,
                                         std::timed_mutex& renaming) {
   if (target.stat) RETURN_IF_ERROR(target.RequireFile());
-  const Link& link = files.link();
+  const ShellSession& shell = files.shell();
   const std::string temporary =
       absl::StrCat(target.path.substr(0, target.path.rfind('/')), "/.uiwire-",
                    adb::Nonce(), ".tmp");
-  ASSIGN_OR_RETURN(Renamer renamer, Renamer::Start(link, temporary, target));
+  ASSIGN_OR_RETURN(Renamer renamer, Renamer::Start(shell, temporary, target));
   absl::StatusOr<Written> written =
       SendAll(files, target, temporary, replacement);
 
@@ -146,11 +147,11 @@ absl::StatusOr<Written> WriteAtomically(PhoneFiles& files, const Found& target,
   // In slices, so that a task that is stopped does not wait for another's turn.
   while (ready.ok() &&
          !turn.try_lock_until(std::chrono::system_clock::now() + 50ms)) {
-    if (link.transport.interrupt->Wait(Now()) || Now() > link.deadline)
+    if (shell.transport.interrupt->Wait(Now()) || Now() > shell.deadline)
       ready = Error(v1::REASON_TIMEOUT, "another write had the phone");
   }
   if (ready.ok()) ready = CheckUnchanged(files, target, replacement.if_sha256);
-  if (ready.ok()) ready = link.gate();
+  if (ready.ok()) ready = shell.gate();
   if (!ready.ok()) {
     renamer.Abandon();
     return ready;
@@ -159,4 +160,4 @@ absl::StatusOr<Written> WriteAtomically(PhoneFiles& files, const Found& target,
   return written;
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 
 #include "service/features/files/phone_files.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 struct Replacement {
   // Gives the next bytes, and then none.
@@ -24,8 +24,9 @@ struct Written {
 // Writes a temporary file beside `target`, and renames it unless `target` has
 // changed since it was found. The phone itself removes that file if the link
 // drops or the service dies. `renaming` is shared by all writers to the phone.
-absl::StatusOr<Written> WriteAtomically(PhoneFiles& files, const Found& target,
+absl::StatusOr<Written> WriteAtomically(PhoneFiles& files,
+                                        const PhonePath& target,
                                         const Replacement& replacement,
                                         std::timed_mutex& renaming);
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -8,13 +8,13 @@
 #include "absl/strings/match.h"
 #include "service/base/digest.h"
 #include "service/base/text.h"
+#include "service/base/validation.h"
+#include "service/calls/shell_call.h"
 #include "service/features/files/atomic_write.h"
 #include "service/features/files/file_reads.h"
 #include "service/features/files/unified_diff.h"
-#include "service/calls/shell_call.h"
-#include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr DurationRule kFileTimeout = {30s, kOverZero, 60min};
@@ -22,15 +22,15 @@ constexpr DurationRule kTransferTimeout = {10min, kOverZero, 60min};
 
 template <typename Response>
 using FileWork = std::function<absl::StatusOr<Response>(
-    const Call&, ops::PhoneFiles&, const ops::Found&)>;
+    const Call&, PhoneFiles&, const PhonePath&)>;
 
 // Checks the request's path and timeout, and gives `work` what the path names.
 template <typename Response, typename Request>
 absl::StatusOr<Plan<Response>> AtPath(
-    const Request& request, const ops::Roots& roots, FileWork<Response> work,
+    const Request& request, const Roots& roots, FileWork<Response> work,
     const DurationRule& rule = kFileTimeout,
     std::function<void(const absl::Status&)> on_stop = nullptr) {
-  ASSIGN_OR_RETURN(const ops::Place place,
+  ASSIGN_OR_RETURN(const RootedPath place,
                    roots.Locate(request.path(), "path"));
   ASSIGN_OR_RETURN(const Duration timeout,
                    CHECKED_DURATION("", request, timeout, rule));
@@ -44,12 +44,13 @@ absl::StatusOr<Plan<Response>> AtPath(
     if (request.glob().size() > 256 || absl::StrContains(request.glob(), '\0'))
       return InvalidField("glob", "is over 256 bytes, or holds NUL");
   }
-  return PlanErrand<Response>(
-      Lane::Chore::kFiles, timeout,
+  return PlanShellCall<Response>(
+      DeviceContext::Queue::kFiles, timeout,
       [&roots, place, work = std::move(work)](
-          const Call& call, const ops::Link& link) -> absl::StatusOr<Response> {
-        ops::PhoneFiles files(link, roots);
-        ASSIGN_OR_RETURN(const ops::Found found, files.Find(place));
+          const Call& call,
+          const ShellSession& shell) -> absl::StatusOr<Response> {
+        PhoneFiles files(shell, roots);
+        ASSIGN_OR_RETURN(const PhonePath found, files.Find(place));
         return work(call, files, found);
       },
       std::move(on_stop));
@@ -61,8 +62,8 @@ std::optional<std::string> ExpectedHash(const Request& request) {
                                  : std::nullopt;
 }
 
-ops::Replacement AllAtOnce(std::string content,
-                           std::optional<std::string> if_sha256) {
+Replacement AllAtOnce(std::string content,
+                      std::optional<std::string> if_sha256) {
   return {[content = std::move(content)]() mutable {
             return std::exchange(content, {});
           },
@@ -70,13 +71,13 @@ ops::Replacement AllAtOnce(std::string content,
 }
 
 template <typename Response>
-absl::StatusOr<Response> Replace(const Call& call, ops::PhoneFiles& files,
-                                 const ops::Found& target,
-                                 const ops::Replacement& replacement,
+absl::StatusOr<Response> Replace(const Call& call, PhoneFiles& files,
+                                 const PhonePath& target,
+                                 const Replacement& replacement,
                                  absl::string_view verb) {
   ASSIGN_OR_RETURN(
-      const ops::Written written,
-      ops::WriteAtomically(files, target, replacement, call.lane->renaming()));
+      const Written written,
+      WriteAtomically(files, target, replacement, call.device->renaming()));
   Response response;
   *response.mutable_file() = written.file;
   response.set_sha256(written.sha256);
@@ -87,7 +88,7 @@ absl::StatusOr<Response> Replace(const Call& call, ops::PhoneFiles& files,
 
 // The file that a change is to be made to.
 absl::StatusOr<std::string> ReadForChange(
-    ops::PhoneFiles& files, const ops::Found& file,
+    PhoneFiles& files, const PhonePath& file,
     const std::optional<std::string>& expected) {
   ASSIGN_OR_RETURN(std::string content, files.ReadWhole(file));
   if (!expected || *expected == Sha256Hex(content)) return content;
@@ -145,16 +146,15 @@ class UploadReader {
   const Instant deadline_;
 };
 
-Plan<v1::ListFilesResponse> ListRoots(const ops::Roots& roots,
-                                      Duration timeout) {
-  return PlanErrand<v1::ListFilesResponse>(
-      Lane::Chore::kFiles, timeout,
-      [&roots](const Call&,
-               const ops::Link& link) -> absl::StatusOr<v1::ListFilesResponse> {
-        ops::PhoneFiles files(link, roots);
+Plan<v1::ListFilesResponse> ListRoots(const Roots& roots, Duration timeout) {
+  return PlanShellCall<v1::ListFilesResponse>(
+      DeviceContext::Queue::kFiles, timeout,
+      [&roots](const Call&, const ShellSession& shell)
+          -> absl::StatusOr<v1::ListFilesResponse> {
+        PhoneFiles files(shell, roots);
         v1::ListFilesResponse list;
         for (const std::string& root : roots.folders()) {
-          ASSIGN_OR_RETURN(const ops::Found found, files.Find({root}));
+          ASSIGN_OR_RETURN(const PhonePath found, files.Find({root}));
           if (found.stat) *list.add_files() = found.Info();
         }
         return list;
@@ -164,7 +164,7 @@ Plan<v1::ListFilesResponse> ListRoots(const ops::Roots& roots,
 }  // namespace
 
 absl::StatusOr<Plan<v1::ListFilesResponse>> PlanFiles(
-    const v1::ListFilesRequest& request, const ops::Roots& roots) {
+    const v1::ListFilesRequest& request, const Roots& roots) {
   RETURN_IF_ERROR(roots.RequireAny());
   ASSIGN_OR_RETURN(const Duration timeout,
                    CHECKED_DURATION("", request, timeout, kFileTimeout));
@@ -173,24 +173,24 @@ absl::StatusOr<Plan<v1::ListFilesResponse>> PlanFiles(
                    CHECKED_NUMBER("", request, page_size, 200, 1, 1000));
   return AtPath<v1::ListFilesResponse>(
       request, roots,
-      [=](const Call&, ops::PhoneFiles& files, const ops::Found& folder) {
-        return ops::ListFiles(files, folder, request, page_size);
+      [=](const Call&, PhoneFiles& files, const PhonePath& folder) {
+        return ListFiles(files, folder, request, page_size);
       });
 }
 
 absl::StatusOr<Plan<v1::ReadFileResponse>> PlanFiles(
-    const v1::ReadFileRequest& request, const ops::Roots& roots) {
+    const v1::ReadFileRequest& request, const Roots& roots) {
   if (request.offset() < 0) return InvalidField("offset", "is negative");
   RETURN_IF_ERROR(CHECKED_NUMBER("", request, length, 0, 0, INT_MAX).status());
   return AtPath<v1::ReadFileResponse>(
       request, roots,
-      [=](const Call& call, ops::PhoneFiles& files, const ops::Found& file) {
-        return ops::ReadFile(files, file, request, call.max_reply_bytes);
+      [=](const Call& call, PhoneFiles& files, const PhonePath& file) {
+        return ReadFile(files, file, request, call.max_reply_bytes);
       });
 }
 
 absl::StatusOr<Plan<v1::SearchFilesResponse>> PlanFiles(
-    const v1::SearchFilesRequest& request, const ops::Roots& roots) {
+    const v1::SearchFilesRequest& request, const Roots& roots) {
   RETURN_IF_ERROR(roots.RequireAny());
   if (request.text().empty() || request.text().size() > 1024 ||
       absl::StrContains(request.text(), '\n')) {
@@ -200,19 +200,18 @@ absl::StatusOr<Plan<v1::SearchFilesResponse>> PlanFiles(
                    CHECKED_NUMBER("", request, limit, 100, 1, 1000));
   return AtPath<v1::SearchFilesResponse>(
       request, roots,
-      [=](const Call&, ops::PhoneFiles& files, const ops::Found& start) {
-        return ops::SearchFiles(files, start, request, limit);
+      [=](const Call&, PhoneFiles& files, const PhonePath& start) {
+        return SearchFiles(files, start, request, limit);
       });
 }
 
 absl::StatusOr<Plan<v1::WriteFileResponse>> PlanFiles(
-    const v1::WriteFileRequest& request, const ops::Roots& roots) {
+    const v1::WriteFileRequest& request, const Roots& roots) {
   const auto kept = std::make_shared<const v1::WriteFileRequest>(
       request);  // Plans are copied.
   return AtPath<v1::WriteFileResponse>(
       request, roots,
-      [kept](const Call& call, ops::PhoneFiles& files,
-             const ops::Found& target) {
+      [kept](const Call& call, PhoneFiles& files, const PhonePath& target) {
         return Replace<v1::WriteFileResponse>(
             call, files, target,
             AllAtOnce(kept->content(), ExpectedHash(*kept)), "wrote");
@@ -220,15 +219,15 @@ absl::StatusOr<Plan<v1::WriteFileResponse>> PlanFiles(
 }
 
 absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
-    const v1::EditFileRequest& request, const ops::Roots& roots) {
+    const v1::EditFileRequest& request, const Roots& roots) {
   RETURN_IF_ERROR(roots.RequireAny());
   if (request.old_text().empty())
     return InvalidField("old_text", "is required");
   const auto edit = std::make_shared<const v1::EditFileRequest>(request);
   return AtPath<v1::EditFileResponse>(
       request, roots,
-      [edit](const Call& call, ops::PhoneFiles& files,
-             const ops::Found& file) -> absl::StatusOr<v1::EditFileResponse> {
+      [edit](const Call& call, PhoneFiles& files,
+             const PhonePath& file) -> absl::StatusOr<v1::EditFileResponse> {
         ASSIGN_OR_RETURN(const std::string before,
                          ReadForChange(files, file, ExpectedHash(*edit)));
         const std::string& old_text = edit->old_text();
@@ -247,7 +246,7 @@ absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
               .append(before, copied,
                       std::max<ptrdiff_t>(at - before.data() - copied, 0))
               .append(edit->new_text());
-          if (after.size() > 2 * ops::PhoneFiles::kLargestInMemory)
+          if (after.size() > 2 * PhoneFiles::kLargestInMemory)
             return Error(v1::REASON_TOO_LARGE,
                          "the edited file would be over 32 MiB");
           copied = at - before.data() + old_text.size();
@@ -273,18 +272,17 @@ absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
 }
 
 absl::StatusOr<Plan<v1::PatchFileResponse>> PlanFiles(
-    const v1::PatchFileRequest& request, const ops::Roots& roots) {
+    const v1::PatchFileRequest& request, const Roots& roots) {
   RETURN_IF_ERROR(roots.RequireAny());
   if (request.diff().size() > 1 << 20)
     return InvalidField("diff", "is over 1 MiB");
-  ASSIGN_OR_RETURN(ops::UnifiedDiff parsed,
-                   ops::UnifiedDiff::Parse(request.diff()));
+  ASSIGN_OR_RETURN(UnifiedDiff parsed, UnifiedDiff::Parse(request.diff()));
   return AtPath<v1::PatchFileResponse>(
       request, roots,
-      [diff = std::make_shared<ops::UnifiedDiff>(std::move(parsed)),
+      [diff = std::make_shared<UnifiedDiff>(std::move(parsed)),
        expected = ExpectedHash(request)](
-          const Call& call, ops::PhoneFiles& files,
-          const ops::Found& file) -> absl::StatusOr<v1::PatchFileResponse> {
+          const Call& call, PhoneFiles& files,
+          const PhonePath& file) -> absl::StatusOr<v1::PatchFileResponse> {
         const bool is_new = !file.stat && diff->creates();
         ASSIGN_OR_RETURN(const std::string before,
                          is_new ? "" : ReadForChange(files, file, expected));
@@ -298,12 +296,12 @@ absl::StatusOr<Plan<v1::PatchFileResponse>> PlanFiles(
 }
 
 absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
-    const v1::DownloadFileRequest& request, const ops::Roots& roots,
+    const v1::DownloadFileRequest& request, const Roots& roots,
     std::shared_ptr<DownloadFeed> feed) {
   const auto send =
       [feed](
-          const Call&, ops::PhoneFiles& files,
-          const ops::Found& file) -> absl::StatusOr<v1::DownloadFileResponse> {
+          const Call&, PhoneFiles& files,
+          const PhonePath& file) -> absl::StatusOr<v1::DownloadFileResponse> {
     constexpr size_t kPiece = 256 << 10;
     RETURN_IF_ERROR(file.RequireFile());
     v1::DownloadFileResponse message;
@@ -314,10 +312,10 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
       if (message.content().size() < kPiece) return true;
       feed->Push(message);
       message.Clear();
-      taken =
-          AwaitCaller<std::monostate>(files.link().deadline, [&](auto emptied) {
-            feed->WhenEmpty(emptied);
-          }).status();
+      taken = AwaitCaller<std::monostate>(
+                  files.shell().deadline,
+                  [&](auto emptied) { feed->WhenEmpty(emptied); })
+                  .status();
       if (feed->closed())
         taken = Error(v1::REASON_CANCELLED, "the caller has gone");
       return taken.ok();
@@ -338,17 +336,17 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
 }
 
 absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
-    const v1::UploadFileRequest& first, const ops::Roots& roots,
+    const v1::UploadFileRequest& first, const Roots& roots,
     std::shared_ptr<UploadFeed> rest) {
   if (!first.idempotency_key().empty() && first.sha256().empty() &&
       !first.last())
     return InvalidField("sha256", "is required with an idempotency_key");
   const auto receive =
       [rest, kept = std::make_shared<const v1::UploadFileRequest>(first)](
-          const Call& call, ops::PhoneFiles& files, const ops::Found& target) {
+          const Call& call, PhoneFiles& files, const PhonePath& target) {
         return Replace<v1::UploadFileResponse>(
             call, files, target,
-            {UploadReader(*kept, *rest, files.link().deadline),
+            {UploadReader(*kept, *rest, files.shell().deadline),
              ExpectedHash(*kept), kept->sha256()},
             "wrote");
       };
@@ -357,4 +355,4 @@ absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
       [rest](const absl::Status& why) { rest->Close(why); });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

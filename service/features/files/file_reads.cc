@@ -10,11 +10,11 @@
 #include "service/base/digest.h"
 #include "service/base/text.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
-bool FitsGlob(const std::string& glob, const Found& folder,
-              const Found& entry) {
+bool FitsGlob(const std::string& glob, const PhonePath& folder,
+              const PhonePath& entry) {
   const size_t start = absl::StrContains(glob, '/')
                            ? JoinPath(folder.shown, "").size()
                            : entry.shown.rfind('/') + 1;
@@ -27,7 +27,7 @@ bool FitsGlob(const std::string& glob, const Found& folder,
 }
 
 // Stops one past `limit`.
-void SearchText(const std::string& content, const Found& file,
+void SearchText(const std::string& content, const PhonePath& file,
                 const v1::SearchFilesRequest& request, int limit,
                 v1::SearchFilesResponse& found) {
   constexpr size_t kShownAround = 200;
@@ -54,8 +54,8 @@ void SearchText(const std::string& content, const Found& file,
 }  // namespace
 
 absl::StatusOr<v1::ListFilesResponse> ListFiles(
-    PhoneFiles& files, const Found& folder, const v1::ListFilesRequest& request,
-    int page_size) {
+    PhoneFiles& files, const PhonePath& folder,
+    const v1::ListFilesRequest& request, int page_size) {
   std::string after;
   if (!absl::WebSafeBase64Unescape(request.page_token(), &after) ||
       (!after.empty() && !absl::StartsWith(after, folder.shown))) {
@@ -63,12 +63,12 @@ absl::StatusOr<v1::ListFilesResponse> ListFiles(
   }
   int unreadable = 0;
   ASSIGN_OR_RETURN(
-      const std::vector<Found> entries,
+      const std::vector<PhonePath> entries,
       files.List(folder,
                  request.recursive() || absl::StrContains(request.glob(), '/'),
                  unreadable));
   v1::ListFilesResponse page;
-  for (const Found& entry : entries) {
+  for (const PhonePath& entry : entries) {
     if (entry.shown <= after || !FitsGlob(request.glob(), folder, entry))
       continue;
     if (page.files_size() == page_size) {
@@ -82,8 +82,8 @@ absl::StatusOr<v1::ListFilesResponse> ListFiles(
 }
 
 absl::StatusOr<v1::ReadFileResponse> ReadFile(
-    PhoneFiles& files, const Found& file, const v1::ReadFileRequest& request,
-    size_t max_bytes) {
+    PhoneFiles& files, const PhonePath& file,
+    const v1::ReadFileRequest& request, size_t max_bytes) {
   constexpr size_t kMostInOneReply = 64 << 20;
   const size_t room = std::min(max_bytes, kMostInOneReply);
   const size_t wanted = request.has_length() ? request.length() : SIZE_MAX;
@@ -110,16 +110,16 @@ absl::StatusOr<v1::ReadFileResponse> ReadFile(
 }
 
 absl::StatusOr<v1::SearchFilesResponse> SearchFiles(
-    PhoneFiles& files, const Found& start,
+    PhoneFiles& files, const PhonePath& start,
     const v1::SearchFilesRequest& request, int limit) {
   const bool is_one_file = start.RequireFile().ok();
   int skipped = 0;
-  std::vector<Found> entries = {start};
+  std::vector<PhonePath> entries = {start};
   if (!is_one_file) {
     ASSIGN_OR_RETURN(entries, files.List(start, /*recursive=*/true, skipped));
   }
   v1::SearchFilesResponse found;
-  for (const Found& entry : entries) {
+  for (const PhonePath& entry : entries) {
     if (!S_ISREG(entry.stat->mode) ||
         (!is_one_file && !FitsGlob(request.glob(), start, entry)))
       continue;
@@ -147,4 +147,4 @@ absl::StatusOr<v1::SearchFilesResponse> SearchFiles(
   return found;
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -11,7 +11,7 @@
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 absl::Status FileRefused(absl::string_view path, absl::string_view words) {
   const auto says = [&](const char* cause) {
@@ -34,7 +34,7 @@ absl::Status FileRefused(absl::string_view path, absl::string_view words) {
   return error(v1::REASON_BACKEND_ERROR);
 }
 
-absl::Status Found::RequireFile() const {
+absl::Status PhonePath::RequireFile() const {
   if (!stat) return FileRefused(shown, "No such file");
   return S_ISREG(stat->mode)
              ? absl::OkStatus()
@@ -43,14 +43,14 @@ absl::Status Found::RequireFile() const {
                                                 : " is not a regular file");
 }
 
-absl::Status Found::RequireFolder() const {
+absl::Status PhonePath::RequireFolder() const {
   if (!stat) return FileRefused(shown, "No such file or folder");
   return S_ISDIR(stat->mode)
              ? absl::OkStatus()
              : InvalidField("path", Quoted(shown, 200), " is not a folder");
 }
 
-v1::FileInfo Found::Info() const {
+v1::FileInfo PhonePath::Info() const {
   constexpr int64_t kLatestTimestamp = 253'402'300'799;
   v1::FileInfo info;
   info.set_path(ValidUtf8(shown));
@@ -69,7 +69,7 @@ absl::Status PhoneFiles::WithSync(
     const std::function<absl::Status(adb::Sync&)>& use) {
   if (!sync_) {
     absl::StatusOr<adb::Sync> opened =
-        adb::Sync::Open(link_.transport, link_.deadline);
+        adb::Sync::Open(shell_.transport, shell_.deadline);
     if (!opened.ok()) return FromAdb(opened.status());
     sync_ = *std::move(opened);
   }
@@ -93,14 +93,14 @@ absl::StatusOr<std::optional<adb::FileStat>> PhoneFiles::Stat(
 }
 
 // The roots may be links themselves, as /sdcard is, so they are resolved too.
-absl::StatusOr<Place> PhoneFiles::Follow(const std::string& link,
-                                         const std::string& shown) {
+absl::StatusOr<RootedPath> PhoneFiles::Follow(const std::string& link,
+                                              const std::string& shown) {
   const std::string separator = adb::Nonce();
   std::string script = "readlink -f " + adb::Quote(link);
   for (const std::string& root : roots_.folders())
     absl::StrAppend(&script, "; echo ", separator, "; readlink -f ",
                     adb::Quote(root));
-  ASSIGN_OR_RETURN(const adb::CommandResult result, link_.Ask(script));
+  ASSIGN_OR_RETURN(const adb::CommandResult result, shell_.Query(script));
   std::vector<absl::string_view> real =
       absl::StrSplit(result.out, separator + "\n");
   for (absl::string_view& path : real) absl::ConsumeSuffix(&path, "\n");
@@ -109,7 +109,7 @@ absl::StatusOr<Place> PhoneFiles::Follow(const std::string& link,
     auto names = absl::StartsWith(real[i], "/") ? NamesBelow(real[i], real[0])
                                                 : std::nullopt;
     if (names && std::ranges::count(*names, "..") == 0)
-      return Place{roots_.folders()[i - 1], *std::move(names)};
+      return RootedPath{roots_.folders()[i - 1], *std::move(names)};
   }
   return Error(v1::REASON_FORBIDDEN, Quoted(shown, 200),
                " goes through a symbolic link that does not lead into "
@@ -117,12 +117,12 @@ absl::StatusOr<Place> PhoneFiles::Follow(const std::string& link,
       .Remedy("Name the file by a path inside those folders.");
 }
 
-absl::StatusOr<Found> PhoneFiles::Find(const Place& asked) {
+absl::StatusOr<PhonePath> PhoneFiles::Find(const RootedPath& asked) {
   constexpr int kMostLinks = 16;
   const std::string shown = asked.path();
-  Place place = asked;
+  RootedPath place = asked;
   for (int links = 0; links < kMostLinks; ++links) {
-    Place reached = {place.root};
+    RootedPath reached = {place.root};
     ASSIGN_OR_RETURN(std::optional<adb::FileStat> stat,
                      Stat(JoinPath(place.root, "")));
     auto name = place.names.begin();
@@ -130,8 +130,9 @@ absl::StatusOr<Found> PhoneFiles::Find(const Place& asked) {
       reached.names.push_back(*name);
       ASSIGN_OR_RETURN(stat, Stat(reached.path()));
     }
-    if (!stat || !S_ISLNK(stat->mode)) return Found{place.path(), shown, stat};
-    ASSIGN_OR_RETURN(Place target, Follow(reached.path(), shown));
+    if (!stat || !S_ISLNK(stat->mode))
+      return PhonePath{place.path(), shown, stat};
+    ASSIGN_OR_RETURN(RootedPath target, Follow(reached.path(), shown));
     target.names.insert(target.names.end(), name, place.names.end());
     place = std::move(target);
   }
@@ -139,14 +140,14 @@ absl::StatusOr<Found> PhoneFiles::Find(const Place& asked) {
                " goes through too many symbolic links");
 }
 
-absl::StatusOr<std::vector<Found>> PhoneFiles::List(const Found& folder,
-                                                    bool recursive,
-                                                    int& unreadable) {
+absl::StatusOr<std::vector<PhonePath>> PhoneFiles::List(const PhonePath& folder,
+                                                        bool recursive,
+                                                        int& unreadable) {
   constexpr size_t kMostEntries = 100'000;
   RETURN_IF_ERROR(folder.RequireFolder());
-  std::vector<Found> all = {folder};
+  std::vector<PhonePath> all = {folder};
   for (size_t next = 0; next < (recursive ? all.size() : 1); ++next) {
-    const Found parent = all[next];
+    const PhonePath parent = all[next];
     if (!S_ISDIR(parent.stat->mode)) continue;
     absl::StatusOr<std::vector<adb::FolderEntry>> entries;
     RETURN_IF_ERROR(WithSync(parent.shown, [&](adb::Sync& sync) {
@@ -155,7 +156,7 @@ absl::StatusOr<std::vector<Found>> PhoneFiles::List(const Found& folder,
     if (entries->empty() && next == 0) {
       // Not every file system lists `.`, so this may be only empty.
       ASSIGN_OR_RETURN(const adb::CommandResult listed,
-                       link_.Ask("ls " + adb::Quote(parent.path)));
+                       shell_.Query("ls " + adb::Quote(parent.path)));
       if (absl::StrContains(listed.out + listed.err, "denied"))
         return FileRefused(parent.shown, "Permission denied");
     }
@@ -170,12 +171,12 @@ absl::StatusOr<std::vector<Found>> PhoneFiles::List(const Found& folder,
                    " holds over ", kMostEntries, " entries");
   }
   all.erase(all.begin());
-  std::ranges::sort(all, {}, &Found::shown);
+  std::ranges::sort(all, {}, &PhonePath::shown);
   return all;
 }
 
 absl::Status PhoneFiles::Read(
-    const Found& file, const std::function<bool(absl::string_view)>& take) {
+    const PhonePath& file, const std::function<bool(absl::string_view)>& take) {
   RETURN_IF_ERROR(file.RequireFile());
   bool wanted = true;
   absl::Status outcome = WithSync(file.shown, [&](adb::Sync& sync) {
@@ -187,7 +188,7 @@ absl::Status PhoneFiles::Read(
   return outcome;
 }
 
-absl::StatusOr<std::string> PhoneFiles::ReadWhole(const Found& file) {
+absl::StatusOr<std::string> PhoneFiles::ReadWhole(const PhonePath& file) {
   std::string content;
   RETURN_IF_ERROR(Read(file, [&](absl::string_view piece) {
     return content.append(piece.data(), piece.size()).size() <=
@@ -199,4 +200,4 @@ absl::StatusOr<std::string> PhoneFiles::ReadWhole(const Found& file) {
   return content;
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

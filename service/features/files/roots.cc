@@ -8,7 +8,7 @@
 #include "service/base/error.h"
 #include "service/base/text.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
 std::vector<std::string> NamesIn(absl::string_view path) {
@@ -38,7 +38,7 @@ std::string JoinPath(absl::string_view folder, absl::string_view name) {
   return absl::StrCat(folder, folder == "/" ? "" : "/", name);
 }
 
-std::string Place::path() const {
+std::string RootedPath::path() const {
   return names.empty() ? root : JoinPath(root, absl::StrJoin(names, "/"));
 }
 
@@ -68,12 +68,12 @@ absl::Status Roots::RequireAny() const {
           "Start uiwired with, for example, --file_roots=/sdcard/Download.");
 }
 
-absl::StatusOr<Place> Roots::Locate(absl::string_view path,
-                                    absl::string_view field) const {
+absl::StatusOr<RootedPath> Roots::Locate(absl::string_view path,
+                                         absl::string_view field) const {
   RETURN_IF_ERROR(RequireAny());
   RETURN_IF_ERROR(CheckPath(path, field));
   // The outermost, so that a link may lead anywhere in it.
-  std::optional<Place> place;
+  std::optional<RootedPath> place;
   for (const std::string& root : folders_) {
     auto names = NamesBelow(root, path);
     if (names && (!place || root.size() < place->root.size()))
@@ -86,4 +86,4 @@ absl::StatusOr<Place> Roots::Locate(absl::string_view path,
       .Remedy("Use a path inside those folders.");
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

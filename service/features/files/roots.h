@@ -1,15 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 // A path on a phone, as a root and the names below it.
-struct Place {
+struct RootedPath {
   std::string root;
   std::vector<std::string> names;
 
@@ -28,8 +29,8 @@ class Roots {
 
   // By the path's words alone: PhoneFiles checks its links. Errors name
   // `field`.
-  absl::StatusOr<Place> Locate(absl::string_view path,
-                               absl::string_view field) const;
+  absl::StatusOr<RootedPath> Locate(absl::string_view path,
+                                    absl::string_view field) const;
 
  private:
   std::vector<std::string> folders_;
@@ -41,4 +42,4 @@ std::optional<std::vector<std::string>> NamesBelow(absl::string_view folder,
 
 std::string JoinPath(absl::string_view folder, absl::string_view name);
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "service/base/error.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
 std::vector<absl::string_view> LinesOf(absl::string_view text) {
@@ -120,4 +120,4 @@ absl::StatusOr<std::string> UnifiedDiff::Apply(absl::string_view text) const {
   return patched + absl::StrJoin(lines.begin() + copied, lines.end(), "");
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 // A unified diff of one file. No I/O. Immutable.
 class UnifiedDiff {
@@ -36,4 +36,4 @@ class UnifiedDiff {
   bool only_creates_ = false;
 };
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

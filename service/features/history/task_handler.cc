@@ -4,15 +4,16 @@
 
 #include "service/base/log.h"
 #include "service/base/text.h"
-#include "service/calls/operation.h"
 #include "service/base/validation.h"
+#include "service/calls/operation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 template <typename Response>
-TaskPtr TaskDesk::ReplyWhenEnded(const std::string& id, Duration wait,
-                                 size_t max_bytes, TaskPtr caller,
-                                 Done<Response> done) {
+CallContextPtr TaskHandler::ReplyWhenEnded(const std::string& id, Duration wait,
+                                           size_t max_bytes,
+                                           CallContextPtr caller,
+                                           Done<Response> done) {
   if (const absl::StatusOr<v1::TaskInfo> brief = store_.Get(id, 0);
       brief.ok() && !MaySee(*caller->identity(), *brief)) {
     done(Error(v1::REASON_FORBIDDEN, "task ", id,
@@ -39,7 +40,7 @@ TaskPtr TaskDesk::ReplyWhenEnded(const std::string& id, Duration wait,
   const auto waiting = std::make_shared<Operation<std::monostate>>(
       Call{caller, &runtime_}, reply, [] { return std::monostate(); });
   waiting->Arm(caller->arrived() + wait);
-  const absl::StatusOr<TaskPtr> live =
+  const absl::StatusOr<CallContextPtr> live =
       store_.OnEnd(id, [weak = std::weak_ptr(waiting)] {
         if (const auto still_waiting = weak.lock())
           still_waiting->Finish(std::monostate());
@@ -48,8 +49,8 @@ TaskPtr TaskDesk::ReplyWhenEnded(const std::string& id, Duration wait,
   return live.value_or(nullptr);
 }
 
-void TaskDesk::Run(const v1::GetTaskRequest& request, TaskPtr caller,
-                   Done<v1::GetTaskResponse> done) {
+void TaskHandler::Run(const v1::GetTaskRequest& request, CallContextPtr caller,
+                      Done<v1::GetTaskResponse> done) {
   const absl::StatusOr<size_t> max_bytes =
       CheckReplyLimit(request.max_reply_bytes());
   if (!max_bytes.ok()) return done(max_bytes.status());
@@ -57,8 +58,8 @@ void TaskDesk::Run(const v1::GetTaskRequest& request, TaskPtr caller,
                  std::move(done));
 }
 
-void TaskDesk::Run(const v1::WaitTaskRequest& request, TaskPtr caller,
-                   Done<v1::WaitTaskResponse> done) {
+void TaskHandler::Run(const v1::WaitTaskRequest& request, CallContextPtr caller,
+                      Done<v1::WaitTaskResponse> done) {
   const absl::StatusOr<size_t> max_bytes =
       CheckReplyLimit(request.max_reply_bytes());
   if (!max_bytes.ok()) return done(max_bytes.status());
@@ -69,8 +70,9 @@ void TaskDesk::Run(const v1::WaitTaskRequest& request, TaskPtr caller,
                  std::move(done));
 }
 
-void TaskDesk::Run(const v1::CancelTaskRequest& request, TaskPtr caller,
-                   Done<v1::CancelTaskResponse> done) {
+void TaskHandler::Run(const v1::CancelTaskRequest& request,
+                      CallContextPtr caller,
+                      Done<v1::CancelTaskResponse> done) {
   const Identity identity = *caller->identity();
   if (const absl::StatusOr<v1::TaskInfo> brief =
           store_.Get(request.task_id(), 0);
@@ -79,19 +81,19 @@ void TaskDesk::Run(const v1::CancelTaskRequest& request, TaskPtr caller,
         identity.Require(v1::RISK_EXECUTE, "cancelling another caller's task");
     if (!allowed.ok()) return done(allowed);
   }
-  if (const TaskPtr live = ReplyWhenEnded(request.task_id(), 5s, 0,
-                                          std::move(caller), std::move(done))) {
+  if (const CallContextPtr live = ReplyWhenEnded(
+          request.task_id(), 5s, 0, std::move(caller), std::move(done))) {
     LogAudit("cancel", {{"caller", identity.name}, {"task", live->id()}});
     live->Stop(Error(v1::REASON_CANCELLED, "the task was cancelled"));
   }
 }
 
-void TaskDesk::Run(const v1::ListTasksRequest& request, TaskPtr caller,
-                   Done<v1::ListTasksResponse> done) {
+void TaskHandler::Run(const v1::ListTasksRequest& request,
+                      CallContextPtr caller, Done<v1::ListTasksResponse> done) {
   runtime_.queries.Post(
       [this, request, viewer = caller->identity(), done = std::move(done)] {
         done(store_.List(request, *viewer));
       });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,24 +5,24 @@
 #include "service/calls/call.h"
 #include "service/tasks/task_store.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // TaskService without gRPC, on the terms of Engine.
 // Ownership: borrows its arguments. Threads: any.
-class TaskDesk {
+class TaskHandler {
  public:
-  TaskDesk(TaskStore& store, Runtime& runtime)
+  TaskHandler(TaskStore& store, Runtime& runtime)
       : store_(store), runtime_(runtime) {}
 
-  void Run(const v1::GetTaskRequest& request, TaskPtr caller,
+  void Run(const v1::GetTaskRequest& request, CallContextPtr caller,
            Done<v1::GetTaskResponse> done);
-  void Run(const v1::WaitTaskRequest& request, TaskPtr caller,
+  void Run(const v1::WaitTaskRequest& request, CallContextPtr caller,
            Done<v1::WaitTaskResponse> done);
-  void Run(const v1::CancelTaskRequest& request, TaskPtr caller,
+  void Run(const v1::CancelTaskRequest& request, CallContextPtr caller,
            Done<v1::CancelTaskResponse> done);
-  void Run(const v1::ListTasksRequest& request, TaskPtr caller,
+  void Run(const v1::ListTasksRequest& request, CallContextPtr caller,
            Done<v1::ListTasksResponse> done);
-  void Watch(const v1::WatchTasksRequest& request, const TaskPtr& caller,
+  void Watch(const v1::WatchTasksRequest& request, const CallContextPtr& caller,
              std::shared_ptr<TaskFeed> feed) {
     store_.Watch(request, caller->identity(), std::move(feed));
   }
@@ -31,11 +31,12 @@ class TaskDesk {
   // Replies with the task once it has ended or `wait` has passed. Returns the
   // task if it is live.
   template <typename Response>
-  TaskPtr ReplyWhenEnded(const std::string& id, Duration wait, size_t max_bytes,
-                         TaskPtr caller, Done<Response> done);
+  CallContextPtr ReplyWhenEnded(const std::string& id, Duration wait,
+                                size_t max_bytes, CallContextPtr caller,
+                                Done<Response> done);
 
   TaskStore& store_;
   Runtime& runtime_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,7 +3,7 @@
 #include "absl/strings/match.h"
 #include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr DurationRule kLeaseTtl = {kUsualLeaseTtl, 1s, 24 * 60min};
@@ -16,23 +16,23 @@ Journal::Change SaveLease(const HeldLease& held) {
   };
 }
 
-absl::StatusOr<LeaseTable::Wish> CheckWish(
-    const v1::AcquireLeaseRequest& request, const Task& caller) {
+absl::StatusOr<LeaseTable::LeaseRequest> CheckLeaseRequest(
+    const v1::AcquireLeaseRequest& request, const CallContext& caller) {
   const std::string path;
-  LeaseTable::Wish wish = {.identity = caller.identity(),
-                           .filter = request.filter(),
-                           .owner = request.owner()};
-  ASSIGN_OR_RETURN(wish.count,
+  LeaseTable::LeaseRequest wanted = {.identity = caller.identity(),
+                                     .filter = request.filter(),
+                                     .owner = request.owner()};
+  ASSIGN_OR_RETURN(wanted.count,
                    CHECKED_NUMBER(path, request, count, 1, 1, 1000));
-  ASSIGN_OR_RETURN(wish.ttl, CHECKED_DURATION(path, request, ttl, kLeaseTtl));
+  ASSIGN_OR_RETURN(wanted.ttl, CHECKED_DURATION(path, request, ttl, kLeaseTtl));
   ASSIGN_OR_RETURN(const Duration wait,
                    CHECKED_DURATION(path, request, wait, {0s, 0s, 60min}));
-  wish.give_up_at = caller.arrived() + wait;
+  wanted.give_up_at = caller.arrived() + wait;
   if (request.owner().size() > 256)
     return InvalidField("owner", "is over 256 bytes");
   if (request.filter().serials_size() > 1000)
     return InvalidField("filter.serials", "has over 1000 names");
-  return wish;
+  return wanted;
 }
 
 absl::StatusOr<v1::AcquireLeaseResponse> CountsIn(const absl::Status& shortage,
@@ -48,15 +48,15 @@ absl::StatusOr<v1::AcquireLeaseResponse> CountsIn(const absl::Status& shortage,
 
 }  // namespace
 
-DeviceDesk::DeviceDesk(Registry& registry, Journal& journal, KeyTable& keys,
-                       bool require_key)
+LeaseHandler::LeaseHandler(Registry& registry, Journal& journal, KeyTable& keys,
+                           bool require_key)
     : registry_(registry),
       journal_(journal),
       keys_(keys),
       require_key_(require_key) {}
 
-absl::Status DeviceDesk::Load() {
-  registry_.OnChange([this] { leases_.Reconsider(); });
+absl::Status LeaseHandler::Load() {
+  registry_.OnChange([this] { leases_.Reevaluate(); });
   return journal_.Read([&](Database& database) {
     return database.Run("SELECT ttl_ms, lease FROM leases", {},
                         [&](const Database::Row& row) {
@@ -67,7 +67,7 @@ absl::Status DeviceDesk::Load() {
   });
 }
 
-absl::StatusOr<v1::ListDevicesResponse> DeviceDesk::List(
+absl::StatusOr<v1::ListDevicesResponse> LeaseHandler::List(
     const Identity& viewer) const {
   ASSIGN_OR_RETURN(v1::ListDevicesResponse list, registry_.List());
   auto& devices = *list.mutable_devices();
@@ -84,13 +84,14 @@ absl::StatusOr<v1::ListDevicesResponse> DeviceDesk::List(
   return list;
 }
 
-void DeviceDesk::Run(const v1::ListDevicesRequest&, TaskPtr caller,
-                     Done<v1::ListDevicesResponse> done) {
+void LeaseHandler::Run(const v1::ListDevicesRequest&, CallContextPtr caller,
+                       Done<v1::ListDevicesResponse> done) {
   done(List(*caller->identity()));
 }
 
-void DeviceDesk::Run(const v1::GetDeviceRequest& request, TaskPtr caller,
-                     Done<v1::GetDeviceResponse> done) {
+void LeaseHandler::Run(const v1::GetDeviceRequest& request,
+                       CallContextPtr caller,
+                       Done<v1::GetDeviceResponse> done) {
   const absl::StatusOr<Device*> device =
       registry_.Resolve(request.serial(), *caller->identity());
   if (!device.ok()) return done(device.status());
@@ -108,12 +109,13 @@ void DeviceDesk::Run(const v1::GetDeviceRequest& request, TaskPtr caller,
   });
 }
 
-void DeviceDesk::AdmitWish(const v1::AcquireLeaseRequest& request,
-                           TaskPtr caller,
-                           const Done<v1::AcquireLeaseResponse>& done,
-                           const Starter& start) {
-  const absl::StatusOr<LeaseTable::Wish> wish = CheckWish(request, *caller);
-  if (!wish.ok()) return done(wish.status());
+void LeaseHandler::Admit(const v1::AcquireLeaseRequest& request,
+                         CallContextPtr caller,
+                         const Done<v1::AcquireLeaseResponse>& done,
+                         const Starter& start) {
+  const absl::StatusOr<LeaseTable::LeaseRequest> wanted =
+      CheckLeaseRequest(request, *caller);
+  if (!wanted.ok()) return done(wanted.status());
   const Identity& identity = *caller->identity();
   for (const std::string& name : request.filter().serials()) {
     if (!identity.MayUse(name.substr(0, name.find_first_of("@#")), name) &&
@@ -129,7 +131,7 @@ void DeviceDesk::AdmitWish(const v1::AcquireLeaseRequest& request,
       !s.ok())
     return done(s);
   if (request.idempotency_key().empty())
-    return start(*wish, caller, nullptr, false);
+    return start(*wanted, caller, nullptr, false);
   v1::AcquireLeaseRequest plain = request;
   plain.mutable_filter();  // An empty filter and none are the same request.
   plain.clear_dry_run();
@@ -141,83 +143,86 @@ void DeviceDesk::AdmitWish(const v1::AcquireLeaseRequest& request,
       .caller = caller,
       .needs_a_caller = true,
       .on_first =
-          [start, wish = *wish](const KeyTable::RunPtr& run) {
-            start(wish, run->task, run, false);
+          [start, wanted = *wanted](const KeyTable::RunPtr& run) {
+            start(wanted, run->context, run, false);
           },
       .on_replay = ParsingReplay(done)};
   if (request.dry_run())
-    claim.on_absent = [start, wish = *wish, caller](bool in_use) {
-      start(wish, caller, nullptr, in_use);
+    claim.on_absent = [start, wanted = *wanted, caller](bool in_use) {
+      start(wanted, caller, nullptr, in_use);
     };
   keys_.Admit(std::move(claim));
 }
 
-void DeviceDesk::Run(const v1::AcquireLeaseRequest& request, TaskPtr caller,
-                     Done<v1::AcquireLeaseResponse> done) {
-  AdmitWish(request, std::move(caller), done,
-            [this, done, dry_run = request.dry_run()](
-                LeaseTable::Wish wish, const TaskPtr& task,
-                const KeyTable::RunPtr& run, bool key_in_use) {
-              if (!dry_run) return Acquire(std::move(wish), task, run, done);
-              // A wish that nothing can meet is told what there is.
-              wish.count = SIZE_MAX;
-              wish.give_up_at = Now();
-              Acquire(std::move(wish), task, nullptr, [=](const auto& refused) {
-                done(CountsIn(refused.status(), key_in_use));
+void LeaseHandler::Run(const v1::AcquireLeaseRequest& request,
+                       CallContextPtr caller,
+                       Done<v1::AcquireLeaseResponse> done) {
+  Admit(request, std::move(caller), done,
+        [this, done, dry_run = request.dry_run()](
+            LeaseTable::LeaseRequest wanted, const CallContextPtr& context,
+            const KeyTable::RunPtr& run, bool key_in_use) {
+          if (!dry_run) return Acquire(std::move(wanted), context, run, done);
+          // A wanted that nothing can meet is told what there is.
+          wanted.count = SIZE_MAX;
+          wanted.give_up_at = Now();
+          Acquire(std::move(wanted), context, nullptr,
+                  [=](const auto& refused) {
+                    done(CountsIn(refused.status(), key_in_use));
+                  });
+        });
+}
+
+void LeaseHandler::AcquireThrough(const v1::AcquireLeaseRequest& request,
+                                  CallContextPtr caller, Acquirer acquire,
+                                  Done<v1::AcquireLeaseResponse> done) {
+  Admit(request, std::move(caller), done,
+        [this, done, acquire = std::move(acquire)](
+            const LeaseTable::LeaseRequest&, const CallContextPtr& context,
+            const KeyTable::RunPtr& run, bool) {
+          if (!run) return acquire(context, done);
+          acquire(
+              context,
+              [this, done,
+               run](const absl::StatusOr<v1::AcquireLeaseResponse>& outcome) {
+                journal_.Write(
+                    {keys_.Settle(run, outcome.ok()
+                                           ? std::optional(Serialized(outcome))
+                                           : std::nullopt)},
+                    Journal::Safety::kSurvivesPowerLoss,
+                    [this, done, run, outcome](const absl::Status& written) {
+                      keys_.Finish(
+                          run, Serialized(outcome),
+                          /*keep_in_memory=*/outcome.ok() && !written.ok());
+                      done(outcome);
+                    });
               });
-            });
+        });
 }
 
-void DeviceDesk::AcquireThrough(const v1::AcquireLeaseRequest& request,
-                                TaskPtr caller, Acquirer acquire,
-                                Done<v1::AcquireLeaseResponse> done) {
-  AdmitWish(
-      request, std::move(caller), done,
-      [this, done, acquire = std::move(acquire)](
-          const LeaseTable::Wish&, const TaskPtr& task,
-          const KeyTable::RunPtr& run, bool) {
-        if (!run) return acquire(task, done);
-        acquire(task,
-                [this, done,
-                 run](const absl::StatusOr<v1::AcquireLeaseResponse>& outcome) {
-                  journal_.Write(
-                      {keys_.Settle(
-                          run, outcome.ok() ? std::optional(Serialized(outcome))
-                                            : std::nullopt)},
-                      Journal::Safety::kSurvivesPowerLoss,
-                      [this, done, run, outcome](const absl::Status& written) {
-                        keys_.Finish(
-                            run, Serialized(outcome),
-                            /*keep_in_memory=*/outcome.ok() && !written.ok());
-                        done(outcome);
-                      });
-                });
-      });
-}
-
-void DeviceDesk::Acquire(LeaseTable::Wish wish, const TaskPtr& task,
-                         const KeyTable::RunPtr& run,
-                         Done<v1::AcquireLeaseResponse> done) {
+void LeaseHandler::Acquire(LeaseTable::LeaseRequest wanted,
+                           const CallContextPtr& context,
+                           const KeyTable::RunPtr& run,
+                           Done<v1::AcquireLeaseResponse> done) {
   std::unique_lock lock(mutex_);
   const absl::Status closed = closed_;
-  if (closed.ok()) acquiring_.insert(task);
+  if (closed.ok()) acquiring_.insert(context);
   lock.unlock();
   if (!closed.ok()) return Record(closed, run, done);
-  wish.done = [this, task, run,
-               done](const absl::StatusOr<std::vector<HeldLease>>& granted) {
+  wanted.done = [this, context, run,
+                 done](const absl::StatusOr<std::vector<HeldLease>>& granted) {
     Record(granted, run, done);
     const std::lock_guard ending(mutex_);
-    acquiring_.erase(task);
+    acquiring_.erase(context);
   };
-  const uint64_t number = leases_.Acquire(std::move(wish));
-  task->OnStop([this, number](const absl::Status& why) {
+  const uint64_t number = leases_.Acquire(std::move(wanted));
+  context->OnStop([this, number](const absl::Status& why) {
     leases_.Withdraw(number, why);
   });
 }
 
-void DeviceDesk::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
-                        const KeyTable::RunPtr& run,
-                        const Done<v1::AcquireLeaseResponse>& done) {
+void LeaseHandler::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
+                          const KeyTable::RunPtr& run,
+                          const Done<v1::AcquireLeaseResponse>& done) {
   const auto finish =
       [this, run,
        done](const absl::StatusOr<v1::AcquireLeaseResponse>& outcome) {
@@ -244,14 +249,15 @@ void DeviceDesk::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
                  });
 }
 
-absl::Status DeviceDesk::CheckLeaseId(const std::string& id,
-                                      const Task& caller) const {
+absl::Status LeaseHandler::CheckLeaseId(const std::string& id,
+                                        const CallContext& caller) const {
   if (id.empty()) return InvalidField("lease_id", "is required");
   return leases_.CheckAccess(id, *caller.identity());
 }
 
-void DeviceDesk::Run(const v1::RenewLeaseRequest& request, TaskPtr caller,
-                     Done<v1::RenewLeaseResponse> done) {
+void LeaseHandler::Run(const v1::RenewLeaseRequest& request,
+                       CallContextPtr caller,
+                       Done<v1::RenewLeaseResponse> done) {
   if (absl::Status s = CheckLeaseId(request.lease_id(), *caller); !s.ok())
     return done(s);
   const absl::StatusOr<Duration> ttl =
@@ -277,8 +283,9 @@ void DeviceDesk::Run(const v1::RenewLeaseRequest& request, TaskPtr caller,
                  });
 }
 
-void DeviceDesk::Run(const v1::ReleaseLeaseRequest& request, TaskPtr caller,
-                     Done<v1::ReleaseLeaseResponse> done) {
+void LeaseHandler::Run(const v1::ReleaseLeaseRequest& request,
+                       CallContextPtr caller,
+                       Done<v1::ReleaseLeaseResponse> done) {
   if (absl::Status s = CheckLeaseId(request.lease_id(), *caller); !s.ok())
     return done(s);
   v1::ReleaseLeaseResponse response;
@@ -290,8 +297,8 @@ void DeviceDesk::Run(const v1::ReleaseLeaseRequest& request, TaskPtr caller,
                  [response, done](const absl::Status&) { done(response); });
 }
 
-void DeviceDesk::Run(const v1::ListLeasesRequest&, TaskPtr caller,
-                     Done<v1::ListLeasesResponse> done) {
+void LeaseHandler::Run(const v1::ListLeasesRequest&, CallContextPtr caller,
+                       Done<v1::ListLeasesResponse> done) {
   v1::ListLeasesResponse list;
   for (const auto& [name, lease] : leases_.Holders()) {
     if (caller->identity()->MayUse(lease)) *list.add_leases() = lease;
@@ -299,8 +306,9 @@ void DeviceDesk::Run(const v1::ListLeasesRequest&, TaskPtr caller,
   done(std::move(list));
 }
 
-void DeviceDesk::Watch(const v1::WatchDevicesRequest&, const TaskPtr& caller,
-                       std::shared_ptr<DeviceFeed> feed) {
+void LeaseHandler::Watch(const v1::WatchDevicesRequest&,
+                         const CallContextPtr& caller,
+                         std::shared_ptr<DeviceFeed> feed) {
   const std::lock_guard lock(mutex_);
   if (!closed_.ok()) return feed->Close(closed_);
   PublishChangesLocked();
@@ -315,12 +323,12 @@ void DeviceDesk::Watch(const v1::WatchDevicesRequest&, const TaskPtr& caller,
   watches_.emplace_back(caller->identity(), std::move(feed));
 }
 
-void DeviceDesk::PublishChanges() {
+void LeaseHandler::PublishChanges() {
   const std::lock_guard lock(mutex_);
   if (!watches_.empty()) PublishChangesLocked();
 }
 
-void DeviceDesk::PublishChangesLocked() {
+void LeaseHandler::PublishChangesLocked() {
   std::erase_if(watches_,
                 [](const auto& watch) { return watch.second->closed(); });
   std::map<std::string, v1::DeviceInfo> gone = std::exchange(published_, {});
@@ -347,13 +355,13 @@ void DeviceDesk::PublishChangesLocked() {
   }
 }
 
-void DeviceDesk::Close(const absl::Status& why) {
+void LeaseHandler::Close(const absl::Status& why) {
   std::unique_lock lock(mutex_);
   closed_ = why;
   for (const auto& [viewer, feed] : watches_) feed->Close(why);
-  const absl::flat_hash_set<TaskPtr> waiting = acquiring_;
+  const absl::flat_hash_set<CallContextPtr> waiting = acquiring_;
   lock.unlock();
-  for (const TaskPtr& task : waiting) task->Stop(why);
+  for (const CallContextPtr& context : waiting) context->Stop(why);
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

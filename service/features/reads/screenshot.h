@@ -4,9 +4,9 @@
 
 #include "service/calls/call.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<Plan<v1::ScreenshotResponse>> PlanScreenshot(
     const v1::ScreenshotRequest& request, const std::string& path);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

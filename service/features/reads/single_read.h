@@ -4,10 +4,10 @@
 #include <memory>
 #include <mutex>
 
-#include "service/screen/role.h"
 #include "service/calls/poll.h"
+#include "service/screen/role.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct ReadOptions {
   Duration timeout{};
@@ -18,69 +18,71 @@ struct ReadOptions {
 
 // Answers from the first fresh capture, trying a passing failure three times.
 template <typename T>
-class Read final : public Poll<T> {
+class SingleRead final : public Poll<T> {
  public:
   // Gets a capture that has a screen or, after the last try, is cut off.
-  using Answer = std::function<absl::StatusOr<T>(Lane&, const Capture&)>;
+  using Answer =
+      std::function<absl::StatusOr<T>(DeviceContext&, const Capture&)>;
 
   static Plan<T> Planned(ReadOptions options, Answer answer) {
-    return
-        [options, answer = std::move(answer)](const Call& call, Done<T> done) {
-          const auto read =
-              std::make_shared<Read>(call, std::move(done), options, answer);
-          Worker::Interest interest = {.not_before =
-                                           call.started - options.max_age};
-          if (options.with_keyboard) {
-            interest.wants_windows = [](const Reading& reading) {
-              return FocusedField(**reading.screen) != kNoNode;
-            };
-          }
-          read->Start(read->deadline_, interest);
+    return [options, answer = std::move(answer)](const Call& call,
+                                                 Done<T> done) {
+      const auto read =
+          std::make_shared<SingleRead>(call, std::move(done), options, answer);
+      Worker::Interest interest = {.not_before =
+                                       call.started - options.max_age};
+      if (options.with_keyboard) {
+        interest.wants_windows = [](const Reading& reading) {
+          return FocusedField(**reading.screen) != kNoNode;
         };
+      }
+      read->Start(read->deadline_, interest);
+    };
   }
 
-  Read(const Call& call, Done<T> done, const ReadOptions& options,
-       Answer answer)
+  SingleRead(const Call& call, Done<T> done, const ReadOptions& options,
+             Answer answer)
       : Poll<T>(call, std::move(done), &call.runtime->PoolFor(options.slow)),
         deadline_(call.DeadlineAfter(options.timeout)),
         answer_(std::move(answer)) {}
 
  private:
-  void Look(const CapturePtr& capture) override {
+  void Evaluate(const CapturePtr& capture) override {
     constexpr int kTries = 3;
     constexpr Duration kPause = 100ms;
     this->call().NoteSeen("", *capture);
     const absl::Status& failure = capture->screen.status();
     if (IsRetryable(failure) && ++failures_ < kTries) {
-      SetExcuse(failure);
+      SetTimeoutError(failure);
       this->Again(*capture, capture->ended + failures_ * kPause);
     } else if (failure.ok() || capture->cut_off) {
       static const absl::Status& slow_query = *new absl::Status(
           Error(v1::REASON_TIMEOUT,
                 "the screen was read, but the query did not finish")
               .Remedy("Simplify the XPath or regex, or use other criteria."));
-      SetExcuse(slow_query);
-      this->Finish(answer_(*this->call().lane, *capture));
+      SetTimeoutError(slow_query);
+      this->Finish(answer_(*this->call().device, *capture));
     } else {
       this->Finish(failure);
     }
   }
 
-  void SetExcuse(const absl::Status& excuse) {
-    const std::lock_guard lock(excuse_mutex_);
-    excuse_ = excuse;
+  void SetTimeoutError(const absl::Status& error) {
+    const std::lock_guard lock(mutex_);
+    timeout_error_ = error;
   }
 
   absl::StatusOr<T> Expired() override {
-    const std::lock_guard lock(excuse_mutex_);
-    return excuse_.ok() ? NoCaptureFinished(this->call(), deadline_) : excuse_;
+    const std::lock_guard lock(mutex_);
+    return timeout_error_.ok() ? NoCaptureFinished(this->call(), deadline_)
+                               : timeout_error_;
   }
 
   const Instant deadline_;
   const Answer answer_;
   int failures_ = 0;
-  std::mutex excuse_mutex_;
-  absl::Status excuse_;  // Why there is no answer yet.
+  std::mutex mutex_;
+  absl::Status timeout_error_;  // Why there is no answer yet.
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -2,15 +2,15 @@
 
 #include <climits>
 
+#include "service/base/validation.h"
+#include "service/features/reads/single_read.h"
 #include "service/query/screen_map.h"
 #include "service/query/selector.h"
 #include "service/query/unique_locator.h"
 #include "service/screen/document.h"
 #include "service/screen/element.h"
-#include "service/features/reads/single_read.h"
-#include "service/base/validation.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 template <typename Request>
@@ -25,9 +25,9 @@ absl::StatusOr<ReadOptions> CheckReadOptions(const Request& request,
 }
 
 template <typename Response>
-Response ResponseFrom(Lane& lane, const Capture& capture) {
+Response ResponseFrom(DeviceContext& device, const Capture& capture) {
   Response response;
-  response.set_serial(lane.serial());
+  response.set_serial(device.serial());
   capture.FillSnapshot(*response.mutable_snapshot());
   return response;
 }
@@ -117,13 +117,13 @@ absl::StatusOr<Plan<v1::DumpResponse>> PlanDump(const v1::DumpRequest& request,
                                                    INT_MAX, 1, INT_MAX));
   if (request.has_saved_dump())
     return OnSavedDump<v1::DumpResponse>(query, options, request.saved_dump());
-  return Read<v1::DumpResponse>::Planned(
-      options, [query](Lane& lane, const Capture& capture) {
-        auto dump = ResponseFrom<v1::DumpResponse>(lane, capture);
+  return SingleRead<v1::DumpResponse>::Planned(
+      options, [query](DeviceContext& device, const Capture& capture) {
+        auto dump = ResponseFrom<v1::DumpResponse>(device, capture);
         dump.set_output(capture.output);
         dump.set_malformed(capture.cut_off);
         if (capture.cut_off) return dump;
-        return query.Run(*lane.SceneWithWindows(capture), std::move(dump));
+        return query.Run(*device.SceneWithWindows(capture), std::move(dump));
       });
 }
 
@@ -138,14 +138,14 @@ absl::StatusOr<Plan<v1::FindResponse>> PlanFind(const v1::FindRequest& request,
   options.slow = query.selector.slow();
   if (request.has_saved_dump())
     return OnSavedDump<v1::FindResponse>(query, options, request.saved_dump());
-  return Read<v1::FindResponse>::Planned(
+  return SingleRead<v1::FindResponse>::Planned(
       options,
-      [query](Lane& lane,
+      [query](DeviceContext& device,
               const Capture& capture) -> absl::StatusOr<v1::FindResponse> {
-        auto found = ResponseFrom<v1::FindResponse>(lane, capture);
+        auto found = ResponseFrom<v1::FindResponse>(device, capture);
         found.set_malformed(capture.cut_off);
         if (capture.cut_off) return found;
-        return query.Run(*lane.SceneOf(capture), std::move(found));
+        return query.Run(*device.SceneOf(capture), std::move(found));
       });
 }
 
@@ -153,15 +153,15 @@ absl::StatusOr<Plan<v1::MapResponse>> PlanMap(const v1::MapRequest& request,
                                               const std::string& path) {
   ASSIGN_OR_RETURN(ReadOptions options, CheckReadOptions(request, path));
   options.with_keyboard = true;
-  return Read<v1::MapResponse>::Planned(
+  return SingleRead<v1::MapResponse>::Planned(
       options,
-      [](Lane& lane,
+      [](DeviceContext& device,
          const Capture& capture) -> absl::StatusOr<v1::MapResponse> {
         RETURN_IF_ERROR(capture.screen.status());
-        auto map = ResponseFrom<v1::MapResponse>(lane, capture);
-        FillMap(*lane.SceneWithWindows(capture), map);
+        auto map = ResponseFrom<v1::MapResponse>(device, capture);
+        FillMap(*device.SceneWithWindows(capture), map);
         return map;
       });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

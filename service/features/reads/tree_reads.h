@@ -8,7 +8,7 @@
 
 #include "service/calls/call.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<Plan<v1::DumpResponse>> PlanDump(const v1::DumpRequest& request,
                                                 const std::string& path);
@@ -19,4 +19,4 @@ absl::StatusOr<Plan<v1::FindResponse>> PlanFind(const v1::FindRequest& request,
 absl::StatusOr<Plan<v1::MapResponse>> PlanMap(const v1::MapRequest& request,
                                               const std::string& path);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

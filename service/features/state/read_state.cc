@@ -5,43 +5,43 @@
 
 #include "service/features/state/state_parsers.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
 using PartOfState = absl::StatusOr<v1::ReadStateResponse>;
 
 template <typename State>
-PartOfState ReadWith(const Link& link, const char* command,
+PartOfState ReadWith(const ShellSession& shell, const char* command,
                      absl::StatusOr<State> (*parse)(absl::string_view),
                      State* (v1::ReadStateResponse::*field)()) {
-  ASSIGN_OR_RETURN(const adb::CommandResult result, link.Ask(command));
+  ASSIGN_OR_RETURN(const adb::CommandResult result, shell.Query(command));
   v1::ReadStateResponse part;
   ASSIGN_OR_RETURN(*(part.*field)(), parse(result.out + "\n" + result.err));
   return part;
 }
 
-PartOfState ReadSection(const Link& link, int section) {
+PartOfState ReadSection(const ShellSession& shell, int section) {
   using Reply = v1::ReadStateResponse;
   switch (section) {
     case v1::STATE_SECTION_BATTERY:
-      return ReadWith(link, kBatteryCommand, ParseBattery,
+      return ReadWith(shell, kBatteryCommand, ParseBattery,
                       &Reply::mutable_battery);
     case v1::STATE_SECTION_NETWORK:
-      return ReadWith(link, kNetworkCommand, ParseNetwork,
+      return ReadWith(shell, kNetworkCommand, ParseNetwork,
                       &Reply::mutable_network);
     case v1::STATE_SECTION_STORAGE:
-      return ReadWith(link, kStorageCommand, ParseStorage,
+      return ReadWith(shell, kStorageCommand, ParseStorage,
                       &Reply::mutable_storage);
     case v1::STATE_SECTION_DISPLAY:
-      return ReadWith(link, kDisplayCommand, ParseDisplay,
+      return ReadWith(shell, kDisplayCommand, ParseDisplay,
                       &Reply::mutable_display);
     case v1::STATE_SECTION_AUDIO:
-      return ReadWith(link, kAudioCommand, ParseAudio, &Reply::mutable_audio);
+      return ReadWith(shell, kAudioCommand, ParseAudio, &Reply::mutable_audio);
     case v1::STATE_SECTION_LOCATION:
-      return ReadWith(link, kLocationCommand, ParseLocation,
+      return ReadWith(shell, kLocationCommand, ParseLocation,
                       &Reply::mutable_location);
     case v1::STATE_SECTION_FLASHLIGHT:
-      return ReadWith(link, kFlashlightCommand, ParseFlashlight,
+      return ReadWith(shell, kFlashlightCommand, ParseFlashlight,
                       &Reply::mutable_flashlight);
     default:
       return InvalidField("sections", "holds no section");
@@ -50,14 +50,14 @@ PartOfState ReadSection(const Link& link, int section) {
 
 }  // namespace
 
-absl::StatusOr<v1::ReadStateResponse> ReadState(const Link& link,
+absl::StatusOr<v1::ReadStateResponse> ReadState(const ShellSession& shell,
                                                 const std::set<int>& sections) {
-  RETURN_IF_ERROR(link.Sdk().status());
+  RETURN_IF_ERROR(shell.Sdk().status());
   std::vector<std::pair<int, std::future<PartOfState>>> parts;
   parts.reserve(sections.size());
   for (const int section : sections)
     parts.emplace_back(
-        section, std::async(std::launch::async, ReadSection, link, section));
+        section, std::async(std::launch::async, ReadSection, shell, section));
   v1::ReadStateResponse state;
   for (auto& [section, future] : parts) {
     const PartOfState part = future.get();
@@ -73,4 +73,4 @@ absl::StatusOr<v1::ReadStateResponse> ReadState(const Link& link,
   return state;
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -5,11 +5,11 @@
 #include "service/calls/shell_session.h"
 #include "uiwire/v1/state.pb.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 // Asks for all at once, so that a service that hangs costs only its own
 // section. Fails only if the phone cannot be reached at all.
-absl::StatusOr<v1::ReadStateResponse> ReadState(const Link& link,
+absl::StatusOr<v1::ReadStateResponse> ReadState(const ShellSession& shell,
                                                 const std::set<int>& sections);
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -16,7 +16,7 @@
 #include "service/base/text.h"
 #include "service/drivers/android/dumpsys.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 namespace {
 
 // Compiling takes far longer than matching. One pattern holds a name from the
@@ -296,4 +296,4 @@ absl::StatusOr<v1::FlashlightState> ParseFlashlight(absl::string_view output) {
   return flashlight;
 }
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

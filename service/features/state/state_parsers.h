@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "uiwire/v1/state.pb.h"
 
-namespace uiwire::ops {
+namespace uiwire::service {
 
 // Each section's command, and the reader of what it prints on any release.
 // These are debug dumps, so what is missing is left unset, and a section with
@@ -44,4 +44,4 @@ inline constexpr char kFlashlightCommand[] =
     "settings get secure flashlight_enabled";
 absl::StatusOr<v1::FlashlightState> ParseFlashlight(absl::string_view output);
 
-}  // namespace uiwire::ops
+}  // namespace uiwire::service

@@ -1,10 +1,10 @@
 #include "service/features/state/state_plan.h"
 
-#include "service/features/state/read_state.h"
-#include "service/calls/shell_call.h"
 #include "service/base/validation.h"
+#include "service/calls/shell_call.h"
+#include "service/features/state/read_state.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
     const v1::ReadStateRequest& request) {
@@ -17,15 +17,15 @@ absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
   ASSIGN_OR_RETURN(
       const Duration timeout,
       CHECKED_DURATION("", request, timeout, {10s, kOverZero, 120s}));
-  return PlanErrand<v1::ReadStateResponse>(
-      Lane::Chore::kState, timeout,
-      [sections](const Call& call, const ops::Link& link)
+  return PlanShellCall<v1::ReadStateResponse>(
+      DeviceContext::Queue::kState, timeout,
+      [sections](const Call& call, const ShellSession& shell)
           -> absl::StatusOr<v1::ReadStateResponse> {
         ASSIGN_OR_RETURN(v1::ReadStateResponse state,
-                         ops::ReadState(link, sections));
-        RETURN_IF_ERROR(call.task->stopped());
+                         ReadState(shell, sections));
+        RETURN_IF_ERROR(call.context->stopped());
         return state;
       });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,9 +3,9 @@
 #include "service/calls/call.h"
 #include "uiwire/v1/state.pb.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
     const v1::ReadStateRequest& request);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,14 +3,14 @@
 #include <optional>
 
 #include "absl/strings/str_join.h"
+#include "service/base/validation.h"
+#include "service/calls/poll.h"
 #include "service/query/near_miss.h"
 #include "service/query/screen_map.h"
 #include "service/screen/system_screens.h"
-#include "service/calls/poll.h"
-#include "service/base/validation.h"
 #include "service/tasks/wait_log.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr Duration kFastestPoll = 100ms;
@@ -36,24 +36,24 @@ class Wait final : public Poll<v1::WaitResult> {
         poll_interval_(options.poll_interval),
         progress_interval_(options.progress_interval) {
     for (const auto& [key, expectation] : options.until) {
-      until_.push_back(call.lane->Share(key, expectation));
+      until_.push_back(call.device->Share(key, expectation));
     }
   }
 
   void Start() {
     // Waits that arrive in a crowd join one capture, not one each.
-    Poll::Start(
-        deadline_,
-        {.not_before = call().started,
-         .patience = std::min(kFastestPoll, (deadline_ - call().started) / 4)});
+    Poll::Start(deadline_,
+                {.not_before = call().started,
+                 .max_delay =
+                     std::min(kFastestPoll, (deadline_ - call().started) / 4)});
   }
 
  private:
-  void Look(const CapturePtr& capture) override {
+  void Evaluate(const CapturePtr& capture) override {
     ++polls_;
     if (!capture->screen.ok()) return LookAtFailure(*capture);
     disconnected_since_.reset();
-    const ScenePtr scene = call().lane->SceneOf(*capture);
+    const ScenePtr scene = call().device->SceneOf(*capture);
     const Observations seen = Observe(scene, *capture);
 
     std::string observed = seen[0]->observed;
@@ -71,7 +71,7 @@ class Wait final : public Poll<v1::WaitResult> {
       if (seen[i]->holds) return Finish(Result(i, *seen[i], *scene, *capture));
     }
     for (const auto& observation : seen) {
-      if (observation->hopeless) return Finish(observation->obstacle);
+      if (observation->permanent) return Finish(observation->obstacle);
     }
     Again(*capture, NextDue(*capture));
   }
@@ -141,14 +141,14 @@ class Wait final : public Poll<v1::WaitResult> {
     *progress.mutable_elapsed() = ToProto(elapsed);
     progress.set_match_count(match_count);
     progress.set_observed(observed);
-    call().lane->typed()->Scrub(*progress.mutable_observed());
+    call().device->typed()->Scrub(*progress.mutable_observed());
     if (!capture.screen.ok()) {
       progress.set_capture_error(
           absl::StrCat(BareName(ReasonOf(capture.screen.status())), ": ",
                        OneLine(capture.screen.status().message())));
     }
-    progress.set_task_id(call().task->id());
-    call().task->Report(progress);
+    progress.set_task_id(call().context->id());
+    call().context->Report(progress);
   }
 
   Instant NextDue(const Capture& capture) const {
@@ -165,7 +165,7 @@ class Wait final : public Poll<v1::WaitResult> {
     const Expectation& expectation = until_[index]->expectation();
     const Duration waited = Now() - call().started;
     v1::WaitResult result;
-    result.set_serial(call().lane->serial());
+    result.set_serial(call().device->serial());
     result.set_condition(expectation.condition());
     result.set_matched_index(index);
     result.set_satisfied(true);
@@ -179,7 +179,7 @@ class Wait final : public Poll<v1::WaitResult> {
     result.set_summary(absl::StrCat("waited ", FormatSeconds(waited), " for ",
                                     expectation.Describe()));
     capture.FillSnapshot(*result.mutable_snapshot());
-    result.set_task_id(call().task->id());
+    result.set_task_id(call().context->id());
     return result;
   }
 
@@ -206,7 +206,7 @@ class Wait final : public Poll<v1::WaitResult> {
     absl::StrAppend(&shown, "the screen was ", SummarizeScreen(*scene_));
     Error error(v1::REASON_TIMEOUT, "waited ",
                 FormatSeconds(deadline_ - call().started), " on ",
-                call().lane->serial(), " for ",
+                call().device->serial(), " for ",
                 CutToBytes(absl::StrJoin(wanted, ", or "), 300), "\n  ",
                 absl::StrJoin(log_.Lines(), "\n  "),
                 "\n  at the last read: ", shown);
@@ -283,4 +283,4 @@ absl::StatusOr<Plan<v1::WaitResult>> PlanWait(const v1::WaitForRequest& request,
   };
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

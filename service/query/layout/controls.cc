@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Finds the checkable node of a row. Compose flattens its layouts, so a row is
@@ -161,4 +161,4 @@ bool Controls::IsName(NodeId id) const {
          !Roles(id).HasAny({Role::kInput, Role::kSlider, Role::kSwitch});
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 #include "service/query/layout/scene.h"
 #include "service/screen/role.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Ties labels to the controls that they stand for. An index of a Scene.
 class Controls {
@@ -61,4 +61,4 @@ class Controls {
 // Whether two nodes lie on one rectangle, give or take a pixel or two.
 bool SameRectangle(const Node& a, const Node& b);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -12,7 +12,7 @@
 #include "service/query/layout/controls.h"
 #include "service/query/layout/rows.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 std::string CleanLabel(absl::string_view words) {
@@ -121,4 +121,4 @@ Labels::Labels(const Scene& scene) {
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -6,7 +6,7 @@
 
 #include "service/query/layout/scene.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // One short line with no markup: the control's own words, or else those of its
 // row or its neighbour, or else what its id says.
@@ -21,4 +21,4 @@ struct Labels {
   std::vector<std::string> folded;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 
 #include "service/query/layout/controls.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // As a debug overlay's one icon is, or a floating button in its layer.
@@ -108,4 +108,4 @@ void Layers::ForEachOver(NodeId id, const Rect& area,
   }
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 
 #include "service/query/layout/scene.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The order in which a screen's nodes are drawn, and so what lies over each.
 // An index of a Scene.
@@ -46,4 +46,4 @@ class Layers {
   std::vector<Rect> extents_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

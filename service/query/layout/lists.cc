@@ -9,7 +9,7 @@
 #include "service/query/layout/controls.h"
 #include "service/query/layout/touch_point.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // The list's visible children, looking through wrappers that are an only child.
@@ -189,4 +189,4 @@ bool IsSliver(const Screen& screen, NodeId id, NodeId list, Axis axis) {
          0.75 * std::max(usual, Along(axis, screen[id].bounds).size());
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,7 +3,7 @@
 
 #include "service/query/layout/scene.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 enum class Axis { kUnknown, kVertical, kHorizontal };
 
@@ -47,4 +47,4 @@ bool IsLoadingMore(const Scene& scene, NodeId list, Axis axis);
 // measure.
 bool IsSliver(const Screen& screen, NodeId id, NodeId list, Axis axis);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -5,7 +5,7 @@
 
 #include "absl/hash/hash.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // These bound the work for one node of a huge screen.
@@ -204,4 +204,4 @@ NodeId Rows::NearestWords(NodeId id) const {
   return above;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

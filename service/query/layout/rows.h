@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "service/query/layout/controls.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Finds the words that stand with a node: those of its row, and those beside or
 // above it. Each answer is a list of nodes. An index of a Scene.
@@ -47,4 +47,4 @@ class Rows {
   absl::flat_hash_map<uint64_t, std::vector<NodeId>> twins_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -11,7 +11,7 @@
 #include "service/base/text.h"
 #include "service/screen/screen.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 class RefTable;
 
@@ -90,4 +90,4 @@ struct FoldedTexts : std::vector<std::string> {
   }
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -9,7 +9,7 @@
 #include "service/query/target.h"
 #include "service/screen/element.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // From the least in the way to the most.
@@ -210,4 +210,4 @@ bool IsUnderContainerOf(const Scene& scene, NodeId under, NodeId over) {
       });
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

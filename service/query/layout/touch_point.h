@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "service/query/layout/scene.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 struct TouchPoint {
   Point point;
@@ -40,4 +40,4 @@ bool IsCovered(const Scene& scene, NodeId id);
 // Whether all of `under` lies beneath a container that holds `over`.
 bool IsUnderContainerOf(const Scene& scene, NodeId under, NodeId over);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -7,7 +7,7 @@
 #include "service/base/text.h"
 #include "service/screen/document.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 constexpr absl::string_view kDumpPrefix = "/data/local/tmp/uiwire-";
@@ -126,4 +126,4 @@ Reading InterpretDump(const adb::CommandResult& result, ScreenCache& cache) {
   return reading;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,7 +3,7 @@
 #include "adb/shell.h"
 #include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The command that dumps the screen to a new file, prints it and removes it.
 std::string DumpCommand();
@@ -18,4 +18,4 @@ Reading InterpretDump(const adb::CommandResult& result, ScreenCache& cache);
 // Whether a tool's output says that Android refused it.
 bool SaysPermissionDenied(absl::string_view words);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

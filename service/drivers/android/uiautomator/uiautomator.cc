@@ -2,7 +2,7 @@
 
 #include "service/drivers/android/uiautomator/dump_output.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 Reading CaptureWithUiAutomator(AndroidShell& shell, ScreenCache& cache) {
   // The tool allows itself 5 s to connect and 10 s to find the screen idle.
@@ -16,4 +16,4 @@ Reading CaptureWithUiAutomator(AndroidShell& shell, ScreenCache& cache) {
   return reading;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

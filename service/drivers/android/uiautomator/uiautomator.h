@@ -3,9 +3,9 @@
 #include "service/drivers/android/android_shell.h"
 #include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Reads the screen with Android's own `uiautomator dump`.
 Reading CaptureWithUiAutomator(AndroidShell& shell, ScreenCache& cache);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

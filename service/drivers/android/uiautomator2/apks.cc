@@ -5,7 +5,7 @@
 #include "service/base/digest.h"
 #include "service/base/error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 struct PinnedFile {
@@ -53,4 +53,4 @@ absl::StatusOr<std::shared_ptr<const ApkStore::Apks>> ApkStore::Load() {
   return apks;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The pinned release of Appium's UiAutomator2 server. .dev/setup.sh fetches it.
 inline constexpr char kUia2Version[] = "10.6.6";
@@ -34,4 +34,4 @@ class ApkStore {
   std::weak_ptr<const Apks> in_use_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

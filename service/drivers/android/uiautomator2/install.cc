@@ -10,7 +10,7 @@
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // Streams the file, so that nothing is left on the phone.
@@ -64,8 +64,8 @@ absl::Status InstallBoth(AndroidShell& shell, const ApkStore::Apks& apks,
 
 }  // namespace
 
-absl::StatusOr<Uia2Standing> InspectForUia2(const adb::Transport& transport,
-                                            Instant deadline) {
+absl::StatusOr<Uia2Installation> InspectForUia2(const adb::Transport& transport,
+                                                Instant deadline) {
   const absl::StatusOr<adb::CommandResult> result =
       adb::Shell(transport).RunAlone(
           absl::StrCat("echo \"sdk=$(getprop ro.build.version.sdk) "
@@ -74,7 +74,7 @@ absl::StatusOr<Uia2Standing> InspectForUia2(const adb::Transport& transport,
                        kUia2Package, "; pm list instrumentation"),
           deadline);
   if (!result.ok()) return FromAdb(result.status());
-  Uia2Standing phone;
+  Uia2Installation phone;
   static const RE2& android =
       *new RE2(R"(sdk=(\d+) release=(\S*))", RE2::Latin1);
   static const RE2& version = *new RE2(R"(versionName=(\S+))", RE2::Latin1);
@@ -89,11 +89,11 @@ absl::StatusOr<int> EnsureUia2Installed(AndroidShell& shell, ApkStore& store) {
   const auto inspect = [&] {
     return InspectForUia2(shell.transport(), Now() + 30s);
   };
-  ASSIGN_OR_RETURN(const Uia2Standing phone, inspect());
+  ASSIGN_OR_RETURN(const Uia2Installation phone, inspect());
   if (!phone.CanRunServer()) {
     return Error(v1::REASON_UNSUPPORTED,
                  "the UiAutomator2 server needs Android 8 (API ",
-                 Uia2Standing::kOldestSdk, "), and this phone has API ",
+                 Uia2Installation::kOldestSdk, "), and this phone has API ",
                  phone.sdk)
         .Remedy("Use the uiautomator driver.");
   }
@@ -123,11 +123,11 @@ absl::StatusOr<int> EnsureUia2Installed(AndroidShell& shell, ApkStore& store) {
   RETURN_IF_ERROR(installed);
   // The runner can take a moment to be known. Starting reports it if it is not.
   for (const Instant limit = Now() + 10s; Now() < limit;) {
-    ASSIGN_OR_RETURN(const Uia2Standing now, inspect());
+    ASSIGN_OR_RETURN(const Uia2Installation now, inspect());
     if (now.has_runner || shell.transport().interrupt->Wait(Now() + 200ms))
       break;
   }
   return phone.sdk;
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -3,10 +3,10 @@
 #include "service/drivers/android/android_shell.h"
 #include "service/drivers/android/uiautomator2/apks.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // A phone's Android version, and what it has of the server.
-struct Uia2Standing {
+struct Uia2Installation {
   static constexpr int kOldestSdk = 26;
 
   int sdk = 0;  // 0 if the phone does not say.
@@ -21,8 +21,8 @@ struct Uia2Standing {
 };
 
 // Asks on a socket of its own. Threads: any.
-absl::StatusOr<Uia2Standing> InspectForUia2(const adb::Transport& transport,
-                                            Instant deadline);
+absl::StatusOr<Uia2Installation> InspectForUia2(const adb::Transport& transport,
+                                                Instant deadline);
 
 // Puts the pinned server on the phone, unless it is there, in which case the
 // APK files are not read. Returns the phone's API level, or 0 if unknown.
@@ -30,4 +30,4 @@ absl::StatusOr<Uia2Standing> InspectForUia2(const adb::Transport& transport,
 //   UIAUTOMATOR_FAILED  The files are missing or altered, or the phone refused.
 absl::StatusOr<int> EnsureUia2Installed(AndroidShell& shell, ApkStore& store);
 
-}  // namespace uiwire
+}  // namespace uiwire::service

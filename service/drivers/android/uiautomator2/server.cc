@@ -8,7 +8,7 @@
 #include "service/drivers/adb_error.h"
 #include "service/drivers/android/uiautomator2/install.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 // A read may spend 10 s looking for a window, and a gesture may take as long.
@@ -245,4 +245,4 @@ void Uia2Server::Stop() {
   instrumentation_.reset();
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

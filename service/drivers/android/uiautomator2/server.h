@@ -8,7 +8,7 @@
 #include "service/drivers/android/uiautomator2/apks.h"
 #include "service/drivers/webdriver/webdriver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // The life of the UiAutomator2 server on one phone: install, start, session,
 // recovery and stop. Errors are in callers' terms.
@@ -62,4 +62,4 @@ class Uia2Server {
   std::string session_;  // "/session/ID", or empty.
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -4,11 +4,11 @@
 
 #include "absl/strings/match.h"
 #include "service/base/text.h"
-#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/webdriver/w3c_actions.h"
 
-namespace uiwire {
+namespace uiwire::service {
 namespace {
 
 absl::Status SourceFailure(const WebDriverReply& reply) {
@@ -243,4 +243,4 @@ absl::Status UiAutomator2::Send(const Input& input, const Gate& gate) {
       .Remedy("Stop Appium, or whatever else is using this phone.");
 }
 
-}  // namespace uiwire
+}  // namespace uiwire::service

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "service/drivers/driver.h"
 #include "service/drivers/android/uiautomator2/server.h"
+#include "service/drivers/driver.h"
 
-namespace uiwire {
+namespace uiwire::service {
 
 // Reads and drives a phone through its UiAutomator2 server. What the server has
 // no route for, such as starting an app, goes through the shell.
@@ -33,4 +33,4 @@ class UiAutomator2 {
   ScreenCache cache_;
 };
 
-}  // namespace uiwire
+}  // namespace uiwire::service
