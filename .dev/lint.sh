@@ -37,13 +37,21 @@ adb adb/
 service/base service/base/
 service/screen service/base/
 service/query service/(base|screen)/
+service/query/layout service/(base|screen)/
 service/drivers adb/|service/(base|screen)/
-service/devices adb/|service/(base|screen|drivers)/
-service/ops adb/|service/(base|drivers)/
-service/tasks adb/socket.h|service/(base|screen|query|drivers|devices|ops)/
-service/farm grpc|service/base/
-service/rpc grpc|adb/|service/
-client/cli grpc
+service/drivers/android adb/|service/(base/|screen/|drivers/(webdriver/|\w+\.h))
+service/drivers/ios adb/|service/(base/|screen/|drivers/(webdriver/|\w+\.h))
+service/drivers/webdriver adb/|service/(base/|screen/|drivers/\w+\.h)
+service/devices adb/|service/(base/|screen/|drivers/\w+\.h)
+service/storage adb/socket.h|service/base/
+service/tasks service/(base|screen|storage)/
+service/calls service/(base/|tasks/|devices/|drivers/\w+\.h)
+service/features adb/(failure|job|shell_protocol|sync).h|service/(base|screen|query|drivers|devices|storage|tasks|calls)/
+service/engine service/(base|calls|features)/
+service/farm grpc|service/(base|devices|calls|engine)/
+service/rpc grpc|adb/socket.h|service/(base|devices|engine|farm)/
+client/cpp grpc|service/base/loopback.h
+client/cli grpc|service/base/digest.h
 RULES
 
 say clang-tidy
@@ -51,6 +59,6 @@ build uiwire_rpc  # For the generated headers.
 # One unity file a folder: each of our files is checked, and gRPC is parsed once.
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -vE "/build/proto/|/page_files.cc" |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
-    --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-unknown-warning-option \
-    --extra-arg=-w 2> >(grep -v 'warnings generated' >&2)
+    --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-everything \
+    --extra-arg=-Wthread-safety 2> >(grep -v 'warnings generated' >&2)
 clang-tidy-16 --quiet client/cpp/example/basics.cc -- -std=c++17 -Iclient/cpp/include -isystem build/proto 2>/dev/null

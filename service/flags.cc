@@ -1,6 +1,5 @@
 #include "service/flags.h"
 
-#include <arpa/inet.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "service/base/host_file.h"
+#include "service/base/loopback.h"
 #include "service/drivers/ios/wda.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:50051",
@@ -78,10 +78,10 @@ ABSL_FLAG(uint32_t, max_request_bytes,
           "The most that the requests of open calls may hold. One caller gets "
           "about half.");
 ABSL_FLAG(uint32_t, max_queued_actions,
-          uiwire::service::EngineOptions().max_queued_actions,
+          uiwire::service::DeviceLimits().max_queued_actions,
           "The most actions and batches waiting for one device. One caller "
           "gets up to half.");
-ABSL_FLAG(uint32_t, max_refs, uiwire::service::EngineOptions().max_refs,
+ABSL_FLAG(uint32_t, max_refs, uiwire::service::DeviceLimits().max_refs,
           "The most refs remembered for one device.");
 ABSL_FLAG(uint32_t, max_watch_backlog,
           uiwire::service::ServerOptions().max_watch_backlog,
@@ -133,15 +133,6 @@ absl::StatusOr<Duration> ReadDuration(const absl::Flag<absl::Duration>& flag) {
                    "must be over 0s and at most a year");
   }
   return absl::ToChronoNanoseconds(value);
-}
-
-bool IsOnThisHostOnly(const std::string& listen) {
-  const std::string host = listen.substr(0, listen.rfind(':'));
-  in_addr address;
-  return absl::StartsWith(listen, "unix:") || host == "localhost" ||
-         host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
-          ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
 // Empty if the flag is.
@@ -382,8 +373,8 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   for (const auto& [flag, limit] :
        {std::pair(&FLAGS_max_open_calls, &config.server.max_open_calls),
         {&FLAGS_max_request_bytes, &config.server.max_request_bytes},
-        {&FLAGS_max_queued_actions, &config.engine.max_queued_actions},
-        {&FLAGS_max_refs, &config.engine.max_refs},
+        {&FLAGS_max_queued_actions, &config.engine.limits.max_queued_actions},
+        {&FLAGS_max_refs, &config.engine.limits.max_refs},
         {&FLAGS_max_watch_backlog, &config.server.max_watch_backlog},
         {&FLAGS_task_retention_bytes, &config.engine.retention.bytes}}) {
     *limit = absl::GetFlag(*flag);

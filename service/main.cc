@@ -61,8 +61,7 @@ absl::Status Serve(const Config& config) {
   AndroidDrivers drivers(config.android);
   Registry registry(
       {.servers = config.adb_servers,
-       .make_driver =
-           [&](const adb::Transport& device) { return drivers.Make(device); },
+       .connect = std::bind_front(&AndroidDrivers::Connect, &drivers),
        .idle_stop = config.idle_stop,
        .usual_driver = config.android.default_driver == v1::DRIVER_UIAUTOMATOR
                            ? v1::DRIVER_UIAUTOMATOR
@@ -72,11 +71,17 @@ absl::Status Serve(const Config& config) {
        .fixed = config.fixed_devices,
        .adb_is_optional =
            config.adb_server_is_default && !config.fixed_devices.empty()});
-  Engine engine(registry, *journal, config.engine);
+  EngineOptions engine_options = config.engine;
+  engine_options.read_setup = [&drivers] {
+    v1::GetServiceInfoResponse info = drivers.DescribeSetup();
+    info.set_version(UIWIRE_VERSION);
+    return info;
+  };
+  Engine engine(registry, *journal, std::move(engine_options));
   RETURN_IF_ERROR(engine.Load());
   registry.Start();
   absl::StatusOr<std::unique_ptr<RpcServer>> server =
-      RpcServer::Start(config.server, {engine, registry, drivers, metrics});
+      RpcServer::Start(config.server, {engine, registry, metrics});
   if (server.ok()) {
     LogInfo("listening on " + (*server)->address());
     RunUntilStopped(**server);

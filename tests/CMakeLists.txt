@@ -19,7 +19,13 @@ uiwire_test(core_tests
           query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
           screen/ios_test.cc screen/screen_test.cc engine/engine_test.cc features/lease_test.cc
           storage/journal_test.cc features/state_parsers_test.cc features/unified_diff_test.cc
+  engine/rpc_table_test.cc
   LIBRARIES uiwire_engine uiwire_sim)
+
+# The parts that use gRPC's types, with no server.
+uiwire_test(rpc_tests
+  SOURCES farm/owner_test.cc rpc/admission_test.cc
+  LIBRARIES uiwire_rpc uiwire_sim)
 
 # The real service, adb server and CLI, on simulated phones.
 uiwire_library(uiwire_rig SOURCES support/etcd.cc support/rig.cc PUBLIC uiwire_sim uiwire_client)
@@ -38,4 +44,4 @@ uiwire_test(e2e_tests
 add_subdirectory(bench)
 add_subdirectory(fuzz)
 
-add_custom_target(tests DEPENDS core_tests e2e_tests)
+add_custom_target(tests DEPENDS core_tests rpc_tests e2e_tests)

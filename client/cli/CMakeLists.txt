@@ -16,7 +16,7 @@ add_executable(uiwire
 set_target_properties(uiwire PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(uiwire PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(uiwire PRIVATE UIWIRE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(uiwire PRIVATE uiwire_client CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(uiwire PRIVATE uiwire_base uiwire_client CLI11::CLI11 nlohmann_json::nlohmann_json
                       absl::status absl::strings absl::str_format absl::time absl::random_random
                       OpenSSL::Crypto PkgConfig::HTTPLIB)
 install(TARGETS uiwire)

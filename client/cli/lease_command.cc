@@ -107,11 +107,11 @@ void ReleaseAll(Session& session, const Leases& leases) {
   }
 }
 
-void RunUnderLease(Session& session, const v1::AcquireLeaseRequest& wish,
+void RunUnderLease(Session& session, const v1::AcquireLeaseRequest& request,
                    const std::vector<std::string>& command) {
-  const Leases leases = Acquire(session, wish).leases();
+  const Leases leases = Acquire(session, request).leases();
   const auto pause = std::chrono::milliseconds(static_cast<int>(
-      1000 * (wish.has_ttl() ? ToSeconds(wish.ttl()) : 60) / 4));
+      1000 * (request.has_ttl() ? ToSeconds(request.ttl()) : 60) / 4));
   session.patience =
       std::max<std::chrono::milliseconds>(pause, std::chrono::seconds(2));
   const absl::Cleanup release = [&] { ReleaseAll(session, leases); };
@@ -154,16 +154,16 @@ void AddLeaseCommand(CLI::App& app, Session& session) {
       .add_option("COMMAND", *command,
                   "The command and its arguments, after --")
       ->required();
-  run.Run([&session, command](const v1::AcquireLeaseRequest& wish) {
-    RunUnderLease(session, wish, *command);
+  run.Run([&session, command](const v1::AcquireLeaseRequest& request) {
+    RunUnderLease(session, request, *command);
   });
 
   Command<v1::AcquireLeaseRequest> acquire(
       lease, "acquire", "Take devices, and print their lease ids",
       "  uiwire lease acquire --count 2 --ttl 10m");
   AddWishOptions(acquire);
-  acquire.Run([&session](const v1::AcquireLeaseRequest& wish) {
-    const v1::AcquireLeaseResponse reply = Acquire(session, wish);
+  acquire.Run([&session](const v1::AcquireLeaseRequest& request) {
+    const v1::AcquireLeaseResponse reply = Acquire(session, request);
     session.Show(reply, [&] { PrintLeases(reply.leases()); });
   });
 

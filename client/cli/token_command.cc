@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -11,6 +10,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/secret.h"
+#include "service/base/digest.h"
 
 namespace uiwire::cli {
 namespace {
@@ -22,10 +22,6 @@ struct TokenOptions {
   bool monitor = false;
   std::string file;
 };
-
-std::string Hex(const unsigned char* bytes, size_t size) {
-  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes), size});
-}
 
 // In one write, so that the service never reads half a grant.
 void AppendLine(const std::string& path, const std::string& line) {
@@ -57,13 +53,10 @@ void MakeToken(const TokenOptions& options) {
     if (device.empty() || !std::ranges::all_of(device, absl::ascii_isgraph))
       throw Failure(kBadInput, "--devices takes serials, with commas between");
   }
-  unsigned char bytes[SHA256_DIGEST_LENGTH];
   const std::string token = "uiwire_" + NewSecret();
-  SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(),
-         bytes);
   AppendLine(options.file,
              absl::StrCat(options.name, " ", options.risk,
-                          " sha256:", Hex(bytes, sizeof bytes),
+                          " sha256:", service::Sha256Hex(token),
                           options.devices.empty() ? "" : " devices=",
                           absl::StrJoin(options.devices, ","),
                           options.monitor ? " monitor" : ""));

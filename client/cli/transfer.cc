@@ -1,6 +1,5 @@
 #include "client/cli/transfer.h"
 
-#include <openssl/evp.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -13,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/print.h"
 #include "client/cli/signals.h"
+#include "service/base/digest.h"
 #include "uiwire/v1/file.grpc.pb.h"
 
 namespace uiwire::cli {
@@ -119,18 +119,14 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
 v1::UploadFileResponse Upload(Session& session, v1::UploadFileRequest request,
                               const std::string& local) {
   const LocalFile file = OpenRewindable(local);
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> digest(
-      EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  EVP_DigestInit(digest.get(), EVP_sha256());
+  service::Sha256 digest;
   int64_t total = 0;
   ForEachPiece(file.get(), local, [&](const std::string& piece) {
     total += piece.size();
-    return EVP_DigestUpdate(digest.get(), piece.data(), piece.size()) == 1;
+    digest.Add(piece);
+    return true;
   });
-  std::string hash(EVP_MD_CTX_size(digest.get()), '\0');
-  EVP_DigestFinal(digest.get(), reinterpret_cast<unsigned char*>(hash.data()),
-                  nullptr);
-  request.set_sha256(absl::BytesToHexString(hash));
+  request.set_sha256(digest.Finish());
   std::rewind(file.get());
 
   session.Aim(request);

@@ -1,7 +1,7 @@
 add_library(uiwire_client STATIC client.cc connect.cc)
 add_library(uiwire::client ALIAS uiwire_client)
 target_include_directories(uiwire_client PUBLIC
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(uiwire_client PUBLIC uiwire_stubs absl::statusor absl::strings)
 target_compile_features(uiwire_client PUBLIC cxx_std_17)
 

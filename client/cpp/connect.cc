@@ -1,4 +1,3 @@
-#include <arpa/inet.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/support/client_interceptor.h>
 
@@ -10,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "service/base/loopback.h"
 #include "uiwire/client.h"
 
 namespace uiwire {
@@ -20,15 +20,6 @@ namespace hooks = grpc::experimental;
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
-}
-
-bool StaysOnThisHost(const std::string& address) {
-  const std::string host = address.substr(0, address.rfind(':'));
-  in_addr parsed;
-  return absl::StartsWith(address, "unix:") || host == "localhost" ||
-         host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &parsed) == 1 &&
-          ntohl(parsed.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
 // Leaves `contents` alone if `path` is empty.
@@ -106,7 +97,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(
   }
   const bool tls = credentials.tls.value_or(
       !credentials.ca_file.empty() || !credentials.cert_file.empty() ||
-      (!token.empty() && !StaysOnThisHost(address)));
+      (!token.empty() && !service::IsOnThisHostOnly(address)));
 
   grpc::ChannelArguments arguments;
   // Each request's `max_reply_bytes` is the limit.

@@ -15,16 +15,18 @@ CallContext::CallContext(ProgressListener on_progress, IdentityPtr identity,
       on_progress_(std::move(on_progress)) {}
 
 void CallContext::Stop(absl::Status why) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!stopped_.ok()) return;
   stopped_ = why;
-  const auto callback = std::exchange(on_stop_, nullptr);
+  const auto callbacks = std::exchange(on_stop_, {});
   lock.unlock();
-  if (callback) callback(why);
+  for (auto at = callbacks.rbegin(); at != callbacks.rend(); ++at) {
+    if (const auto callback = at->lock()) (*callback)(why);
+  }
 }
 
 void CallContext::StopBetweenActions(absl::Status why) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   stop_after_action_ = why;
   if (mid_action_) return;
   lock.unlock();
@@ -32,7 +34,7 @@ void CallContext::StopBetweenActions(absl::Status why) {
 }
 
 void CallContext::EndAction() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   mid_action_ = false;
   absl::Status why = stop_after_action_;
   lock.unlock();
@@ -40,22 +42,23 @@ void CallContext::EndAction() {
 }
 
 absl::Status CallContext::stopped() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return stopped_;
 }
 
-void CallContext::OnStop(std::function<void(const absl::Status&)> callback) {
-  std::unique_lock lock(mutex_);
-  if (stopped_.ok()) {
-    on_stop_.swap(callback);
-    return;
-  }
+StopHandle CallContext::OnStop(StopCallback callback) {
+  auto handle = std::make_shared<StopCallback>(std::move(callback));
+  MutexLock lock(mutex_);
+  std::erase_if(on_stop_, [](const auto& other) { return other.expired(); });
+  on_stop_.push_back(handle);
+  const absl::Status why = stopped_;
   lock.unlock();
-  callback(stopped());
+  if (!why.ok()) (*handle)(why);
+  return handle;
 }
 
 absl::Status CallContext::BeginInput() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!stopped_.ok()) return stopped_;
   if (!mid_action_ && !stop_after_action_.ok()) return stop_after_action_;
   input_sent_ = mid_action_ = true;
@@ -63,7 +66,7 @@ absl::Status CallContext::BeginInput() {
 }
 
 bool CallContext::input_sent() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return input_sent_;
 }
 

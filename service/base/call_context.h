@@ -2,12 +2,12 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "service/base/clock.h"
 #include "service/base/identity.h"
+#include "service/base/mutex.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire::service {
@@ -16,10 +16,14 @@ namespace uiwire::service {
 template <typename T>
 using Done = std::function<void(absl::StatusOr<T>)>;
 
-// The life of one call: when it arrived, and whether it has been told to stop.
+// Keeps a stop callback registered for as long as a copy of it exists.
+using StopHandle = std::shared_ptr<void>;
+
+// Who made a call, when it arrived, and whether it has been told to stop.
 // Threads: any.
 class CallContext {
  public:
+  using StopCallback = std::function<void(const absl::Status& why)>;
   using ProgressListener = std::function<void(const v1::WaitProgress&)>;
 
   explicit CallContext(ProgressListener on_progress = nullptr,
@@ -36,7 +40,7 @@ class CallContext {
 
   const std::string& id() const { return id_; }
   Instant arrived() const { return arrived_; }
-  // The caller's own. The call is stopped then; this is for passing it on.
+  // The gRPC deadline, for passing on to another node.
   WallTime deadline() const { return deadline_; }
   const IdentityPtr& identity() const { return identity_; }
 
@@ -48,9 +52,10 @@ class CallContext {
   void StopBetweenActions(absl::Status why);
   void EndAction();
 
-  // Sets the one callback for whatever the call is now waiting on. It runs at
-  // once if the call has already been stopped.
-  void OnStop(std::function<void(const absl::Status&)> callback);
+  // Runs `callback` when the call is stopped, which may be now. Later ones run
+  // first. Unlike std::stop_callback, dropping the handle never blocks, so a
+  // callback that is running then must own what it uses.
+  [[nodiscard]] StopHandle OnStop(StopCallback callback);
 
   // Fails if the call was stopped; otherwise records that input is leaving.
   absl::Status BeginInput();
@@ -64,12 +69,12 @@ class CallContext {
   const std::string id_;
   const IdentityPtr identity_;
   const ProgressListener on_progress_;
-  mutable std::mutex mutex_;
-  absl::Status stopped_;
-  std::function<void(const absl::Status&)> on_stop_;
-  bool input_sent_ = false;
-  bool mid_action_ = false;
-  absl::Status stop_after_action_;
+  mutable Mutex mutex_;
+  absl::Status stopped_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::weak_ptr<StopCallback>> on_stop_ ABSL_GUARDED_BY(mutex_);
+  bool input_sent_ ABSL_GUARDED_BY(mutex_) = false;
+  bool mid_action_ ABSL_GUARDED_BY(mutex_) = false;
+  absl::Status stop_after_action_ ABSL_GUARDED_BY(mutex_);
 };
 
 using CallContextPtr = std::shared_ptr<CallContext>;

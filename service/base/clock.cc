@@ -17,6 +17,11 @@ Message SplitSeconds(Duration duration) {
 
 }  // namespace
 
+const Clock& Clock::System() {
+  static const Clock& system = *new Clock;
+  return system;
+}
+
 Duration FromProto(const google::protobuf::Duration& duration) {
   constexpr int64_t kCentury = int64_t{100} * 365 * 24 * 3600;
   return std::chrono::seconds(

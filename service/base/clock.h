@@ -5,20 +5,37 @@
 
 #include "google/protobuf/duration.pb.h"
 #include "google/protobuf/timestamp.pb.h"
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
 // Deadlines use the steady clock, so that setting the date moves none.
-using Clock = std::chrono::steady_clock;
-using Instant = Clock::time_point;
-using Duration = Clock::duration;
+using Instant = std::chrono::steady_clock::time_point;
+using Duration = Instant::duration;
 using WallTime = std::chrono::system_clock::time_point;
 
 using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""s;
 using std::chrono_literals::operator""min;
 
-inline Instant Now() { return Clock::now(); }
+// The system's own time, for sockets and other processes.
+inline Instant Now() { return std::chrono::steady_clock::now(); }
+
+// The time that timeouts, leases and retention follow. This one is the
+// system's; tests pass one that they can move. Threads: any.
+class Clock {
+ public:
+  static const Clock& System();
+  virtual ~Clock() = default;
+
+  virtual Instant Now() const { return service::Now(); }
+  virtual WallTime WallNow() const { return std::chrono::system_clock::now(); }
+  // Like any wait on a condition variable, it may return early.
+  virtual void WaitUntil(std::condition_variable& changed, MutexLock& lock,
+                         Instant when) const {
+    changed.wait_until(lock, when);
+  }
+};
 
 // Saturates at a century either way.
 Duration FromProto(const google::protobuf::Duration& duration);

@@ -13,6 +13,8 @@ using Code = absl::StatusCode;
 
 constexpr char kDetailPayload[] = "type.googleapis.com/uiwire.v1.ErrorDetail";
 
+constexpr char kCausePayload[] = "uiwire/cause";
+
 struct ReasonDefaults {
   v1::Reason reason;
   Code code;
@@ -114,7 +116,9 @@ void Error::Init(v1::Reason reason, absl::string_view message) {
 }
 
 Error::Error(const absl::Status& status)
-    : code_(status.code()), message_(status.message()) {
+    : code_(status.code()),
+      message_(status.message()),
+      cause_(CauseOf(status)) {
   const auto payload = status.GetPayload(kDetailPayload);
   if (!payload || !detail_.ParseFromString(std::string(*payload))) {
     Init(v1::REASON_BACKEND_ERROR, status.message());
@@ -136,6 +140,11 @@ Error& Error::Detail(absl::string_view key, const absl::AlphaNum& value) {
   return *this;
 }
 
+Error& Error::Because(Cause cause) {
+  cause_ = cause;
+  return cause == Cause::kUnreadable ? Detail("unreadable", "true") : *this;
+}
+
 Error& Error::Prefix(absl::string_view text) {
   message_.insert(0, ValidUtf8(text));
   return *this;
@@ -154,11 +163,18 @@ Error& Error::AfterInput() {
 Error::operator absl::Status() const {
   absl::Status status(code_, message_);
   status.SetPayload(kDetailPayload, absl::Cord(detail_.SerializeAsString()));
+  if (const char cause = static_cast<char>(cause_))
+    status.SetPayload(kCausePayload, absl::Cord(std::string(1, cause)));
   return status;
 }
 
 v1::Reason ReasonOf(const absl::Status& status) {
   return status.ok() ? v1::REASON_UNSPECIFIED : Error(status).detail().reason();
+}
+
+Cause CauseOf(const absl::Status& status) {
+  const auto payload = status.GetPayload(kCausePayload);
+  return payload ? static_cast<Cause>((*payload)[0]) : Cause::kOther;
 }
 
 bool IsRetryable(const absl::Status& status) {

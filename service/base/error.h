@@ -10,6 +10,16 @@
 
 namespace uiwire::service {
 
+// What the service's own code may need to know of a failure, beyond its reason.
+// It is not sent to callers.
+enum class Cause : char {
+  kOther,
+  kUnreadable,    // The screen could not show whether the target is there.
+  kTargetAbsent,  // A readable screen did not show the target.
+  kMoving,        // The target has not yet been seen at rest.
+  kPermanent,     // No later screen can cure it.
+};
+
 // Builds an absl::Status that carries a v1::ErrorDetail. The reason decides the
 // code, and the defaults for `retryable` and the remedy.
 class Error {
@@ -24,6 +34,7 @@ class Error {
   Error& Remedy(absl::string_view remedy);
   Error& Retryable(bool retryable);
   Error& Detail(absl::string_view key, const absl::AlphaNum& value);
+  Error& Because(Cause cause);
   Error& Prefix(absl::string_view text);
   Error& Append(absl::string_view text);
   // Proxies and clients retry UNAVAILABLE by themselves, so once input has
@@ -41,6 +52,7 @@ class Error {
   absl::StatusCode code_;
   std::string message_;
   v1::ErrorDetail detail_;
+  Cause cause_ = Cause::kOther;
 };
 
 // INVALID_ARGUMENT, as "FIELD: problem".
@@ -55,6 +67,7 @@ inline absl::Status ShuttingDown() {
 }
 
 v1::Reason ReasonOf(const absl::Status& status);
+Cause CauseOf(const absl::Status& status);
 bool IsRetryable(const absl::Status& status);
 
 // An error as a message, and back.

@@ -2,13 +2,13 @@
 
 #include <functional>
 #include <list>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "service/base/error.h"
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
@@ -32,13 +32,13 @@ class Feed {
 
   // For the events that give the state at the start, however many they are.
   void Widen(size_t events) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     limit_ += events;
   }
 
   // An event with a `topic` replaces an unread one with the same.
   void Push(const Event& event, const std::string& topic = "") {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (ending_) return;
     if (const auto unread = by_topic_.find(topic); unread != by_topic_.end()) {
       unread->second->first = event;
@@ -59,7 +59,7 @@ class Feed {
 
   // The reader gets `why` after the events that are already queued.
   void Close(const absl::Status& why) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (!ending_) ending_ = why;
     Deliver(lock);
   }
@@ -67,20 +67,20 @@ class Feed {
   // For a producer that can wait: calls `callback` once, when all has been read
   // or the feed is closed.
   void WhenEmpty(std::function<void()> callback) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     when_empty_ = std::move(callback);
     Deliver(lock);
   }
 
   bool closed() const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return ending_.has_value();
   }
 
   // Calls `reader` once, now or on a producer's thread, so it must only
   // enqueue.
   void Next(Reader reader) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     reader_ = std::move(reader);
     Deliver(lock);
   }
@@ -88,7 +88,9 @@ class Feed {
  private:
   using Queue = std::list<std::pair<Event, std::string>>;
 
-  void Deliver(std::unique_lock<std::mutex>& lock) {
+  // Releases the lock before it runs any callback.
+  void Deliver(MutexLock& lock)
+      REQUIRES_LOCK(mutex_) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     Reader reader;
     absl::StatusOr<Event> next;
     if (reader_ && !events_.empty()) {
@@ -107,13 +109,14 @@ class Feed {
     if (emptied) emptied();
   }
 
-  mutable std::mutex mutex_;
-  size_t limit_;
-  Queue events_;
-  absl::flat_hash_map<std::string, typename Queue::iterator> by_topic_;
-  std::optional<absl::Status> ending_;
-  Reader reader_;
-  std::function<void()> when_empty_;
+  mutable Mutex mutex_;
+  size_t limit_ ABSL_GUARDED_BY(mutex_);
+  Queue events_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, typename Queue::iterator> by_topic_
+      ABSL_GUARDED_BY(mutex_);
+  std::optional<absl::Status> ending_ ABSL_GUARDED_BY(mutex_);
+  Reader reader_ ABSL_GUARDED_BY(mutex_);
+  std::function<void()> when_empty_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace uiwire::service

@@ -1,18 +1,17 @@
 #include "service/base/quota.h"
 
-#include <mutex>
-
 #include "absl/container/flat_hash_map.h"
 #include "service/base/error.h"
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
 struct Quota::Usage {
   size_t limit = 0;
   std::string what;
-  std::mutex mutex;
-  size_t taken = 0;
-  absl::flat_hash_map<std::string, size_t> by_account;
+  Mutex mutex;
+  size_t taken ABSL_GUARDED_BY(mutex) = 0;
+  absl::flat_hash_map<std::string, size_t> by_account ABSL_GUARDED_BY(mutex);
 };
 
 Quota::Quota(size_t limit, std::string what)
@@ -23,7 +22,7 @@ Quota::Quota(size_t limit, std::string what)
 
 absl::StatusOr<Quota::Permit> Quota::Take(const std::string& account,
                                           size_t amount) {
-  const std::lock_guard lock(usage_->mutex);
+  const MutexLock lock(usage_->mutex);
   const size_t left = usage_->limit - usage_->taken;
   const auto found = usage_->by_account.find(account);
   const size_t held = found == usage_->by_account.end() ? 0 : found->second;
@@ -35,7 +34,7 @@ absl::StatusOr<Quota::Permit> Quota::Take(const std::string& account,
   usage_->taken += amount;
   usage_->by_account[account] += amount;
   return Permit(nullptr, [usage = usage_, account, amount](void*) {
-    const std::lock_guard returning(usage->mutex);
+    const MutexLock returning(usage->mutex);
     usage->taken -= amount;
     size_t& rest = usage->by_account[account];
     rest -= amount;

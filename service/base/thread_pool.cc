@@ -1,4 +1,5 @@
 #include "service/base/thread_pool.h"
+#include "service/base/mutex.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -6,7 +7,6 @@
 
 #include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -14,13 +14,13 @@ namespace uiwire::service {
 
 struct ThreadPool::State {
   const Options options;
-  std::mutex mutex;
+  Mutex mutex;
   std::condition_variable work_arrived;
   std::condition_variable work_ended;
-  std::deque<std::function<void()>> jobs;
-  size_t threads = 0;
-  size_t busy = 0;
-  bool closing = false;
+  std::deque<std::function<void()>> jobs ABSL_GUARDED_BY(mutex);
+  size_t threads ABSL_GUARDED_BY(mutex) = 0;
+  size_t busy ABSL_GUARDED_BY(mutex) = 0;
+  bool closing ABSL_GUARDED_BY(mutex) = false;
 };
 
 void NameThisThread(const std::string& name) {
@@ -31,7 +31,7 @@ ThreadPool::ThreadPool(Options options)
     : state_(new State{std::move(options)}) {}
 
 ThreadPool::~ThreadPool() {
-  std::unique_lock lock(state_->mutex);
+  MutexLock lock(state_->mutex);
   state_->closing = true;
   state_->work_arrived.notify_all();
   state_->work_ended.wait(lock, [&] { return state_->threads == 0; });
@@ -41,7 +41,7 @@ bool ThreadPool::Post(std::function<void()> job) {
   // Held in a local: the job may destroy this pool before we have notified.
   const std::shared_ptr<State> state = state_;
   {
-    const std::lock_guard lock(state->mutex);
+    const MutexLock lock(state->mutex);
     if (state->jobs.size() >= state->options.queue_limit) return false;
     state->jobs.push_back(std::move(job));
     if (state->busy + state->jobs.size() > state->threads &&
@@ -55,7 +55,7 @@ bool ThreadPool::Post(std::function<void()> job) {
 }
 
 bool ThreadPool::Drain(Instant deadline) {
-  std::unique_lock lock(state_->mutex);
+  MutexLock lock(state_->mutex);
   return state_->work_ended.wait_until(lock, deadline, [&] {
     return state_->jobs.empty() && state_->busy == 0;
   });
@@ -65,7 +65,7 @@ void ThreadPool::Serve(State& state) {
   constexpr Duration kIdleLife = 20s;
   NameThisThread(state.options.name);
   if (state.options.low_priority) setpriority(PRIO_PROCESS, gettid(), 10);
-  std::unique_lock lock(state.mutex);
+  MutexLock lock(state.mutex);
   while (true) {
     state.work_arrived.wait_for(
         lock, kIdleLife, [&] { return state.closing || !state.jobs.empty(); });

@@ -4,11 +4,12 @@
 
 namespace uiwire::service {
 
-Timer::Timer() : thread_([this] { Serve(); }) {}
+Timer::Timer(const Clock& clock)
+    : clock_(clock), thread_([this] { Serve(); }) {}
 
 Timer::~Timer() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     closing_ = true;
   }
   changed_.notify_one();
@@ -16,7 +17,7 @@ Timer::~Timer() {
 }
 
 Timer::Handle Timer::At(Instant when, std::function<void()> callback) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Handle handle = {when, ++last_id_};
   pending_.emplace(handle, std::move(callback));
   if (when < next_wake_) changed_.notify_one();
@@ -25,21 +26,21 @@ Timer::Handle Timer::At(Instant when, std::function<void()> callback) {
 
 void Timer::Cancel(const Handle& handle) {
   decltype(pending_)::node_type cancelled;  // Destroyed outside the lock.
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   cancelled = pending_.extract(handle);
 }
 
 void Timer::Serve() {
   NameThisThread("timer");
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   while (!closing_) {
     // A short nap when idle spares most calls the cost of waking this thread.
-    next_wake_ = Now() + 5s;
+    next_wake_ = clock_.Now() + 5s;
     if (!pending_.empty()) {
       next_wake_ = std::min(next_wake_, pending_.begin()->first.first);
     }
-    if (next_wake_ > Now()) {
-      changed_.wait_until(lock, next_wake_);
+    if (next_wake_ > clock_.Now()) {
+      clock_.WaitUntil(changed_, lock, next_wake_);
       continue;
     }
     auto due = pending_.extract(pending_.begin());

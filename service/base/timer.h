@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <thread>
 #include <utility>
 
 #include "service/base/clock.h"
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
@@ -18,7 +18,7 @@ class Timer {
  public:
   using Handle = std::pair<Instant, uint64_t>;
 
-  Timer();
+  explicit Timer(const Clock& clock = Clock::System());
   ~Timer();
 
   Handle At(Instant when, std::function<void()> callback);
@@ -29,12 +29,13 @@ class Timer {
  private:
   void Serve();
 
-  std::mutex mutex_;
+  const Clock& clock_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::map<Handle, std::function<void()>> pending_;
-  Instant next_wake_ = Instant::max();
-  uint64_t last_id_ = 0;
-  bool closing_ = false;
+  std::map<Handle, std::function<void()>> pending_ ABSL_GUARDED_BY(mutex_);
+  Instant next_wake_ ABSL_GUARDED_BY(mutex_) = Instant::max();
+  uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

@@ -1,3 +1,3 @@
 uiwire_library(uiwire_calls
-  SOURCES device_context.cc shell_call.cc shell_session.cc
+  SOURCES device_queues.cc input_gate.cc open_calls.cc shell_call.cc
   PUBLIC uiwire_tasks uiwire_devices uiwire_query)

@@ -15,7 +15,8 @@ namespace uiwire::service {
 
 // The threads that all devices share.
 struct Runtime {
-  Timer timer;
+  const Clock& clock;
+  Timer timer{clock};
   // More threads than cores, so that one large screen does not hold up others.
   ThreadPool queries{
       {.name = "query", .threads = std::thread::hardware_concurrency() + 2}};
@@ -47,6 +48,8 @@ struct Call {
   // Null without a key. Must succeed before the first input.
   std::function<void(std::function<void(const absl::Status&)>)> commit_key;
 
+  Instant Now() const { return runtime->clock.Now(); }
+
   void NoteRunning(int step) const {
     if (record) store->NoteRunning(*record, step);
   }
@@ -68,14 +71,14 @@ struct Call {
 template <typename T>
 using Plan = std::function<void(const Call&, Done<T>)>;
 
-// Runs `plan` to its end. For a device's runner, which may block.
-template <typename T>
-absl::StatusOr<T> Await(const Plan<T>& plan, const Call& call) {
+// Calls `start` with a Done<T>, and blocks until that has been called.
+template <typename T, typename Start>
+absl::StatusOr<T> Await(const Start& start) {
   const auto outcome = std::make_shared<std::promise<absl::StatusOr<T>>>();
   std::future<absl::StatusOr<T>> future = outcome->get_future();
-  plan(call, [outcome](absl::StatusOr<T> result) {
+  start(Done<T>([outcome](absl::StatusOr<T> result) {
     outcome->set_value(std::move(result));
-  });
+  }));
   return future.get();
 }
 

@@ -1,20 +1,20 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <utility>
 
+#include "service/base/mutex.h"
 #include "service/calls/operation.h"
 
 namespace uiwire::service {
 
 // An operation that looks at a device's captures until it can answer. It has
-// no thread of its own: each look is a job on a shared pool, and a poll that
-// falls behind skips to the newest capture.
+// no thread of its own: each evaluation is a job on a shared pool, and a poll
+// that falls behind skips to the newest capture.
 template <typename T>
 class Poll : public Operation<T>, public CaptureObserver {
  public:
-  // With no `pool`, looks run on the worker's thread and must be trivial.
+  // With no `pool`, evaluations run on the worker's thread and must be trivial.
   Poll(Call call, Done<T> done, ThreadPool* pool)
       : Operation<T>(std::move(call), std::move(done),
                      [this] { return Expired(); }),
@@ -28,9 +28,9 @@ class Poll : public Operation<T>, public CaptureObserver {
   }
 
  protected:
-  // Ends with Finish() or Again(). Looks never overlap each other.
+  // Ends with Finish() or Again(). Evaluations never overlap.
   virtual void Evaluate(const CapturePtr& capture) = 0;
-  // The outcome at the deadline. May overlap a look, and must be quick.
+  // The outcome at the deadline. May overlap Evaluate(), and must be quick.
   virtual absl::StatusOr<T> Expired() = 0;
 
   void Again(const Capture& seen, Instant due) {
@@ -48,42 +48,42 @@ class Poll : public Operation<T>, public CaptureObserver {
 
   void OnCapture(const CapturePtr& capture) final {
     {
-      const std::lock_guard lock(inbox_mutex_);
+      const MutexLock lock(inbox_mutex_);
       if (capture->id <= newest_id_) return;
       newest_id_ = capture->id;
       inbox_ = capture;
       if (std::exchange(scheduled_, true)) return;
     }
-    if (pool_ == nullptr) return LookAtInbox();
-    if (!pool_->Post([self = Self()] { self->LookAtInbox(); })) {
+    if (pool_ == nullptr) return EvaluateInbox();
+    if (!pool_->Post([self = Self()] { self->EvaluateInbox(); })) {
       this->Finish(QueueFull("slow queries"));
     }
   }
 
-  void LookAtInbox() {
+  void EvaluateInbox() {
     while (const CapturePtr capture = TakeFromInbox()) {
       if (!this->ended()) Evaluate(capture);
     }
   }
 
   CapturePtr TakeFromInbox() {
-    const std::lock_guard lock(inbox_mutex_);
+    const MutexLock lock(inbox_mutex_);
     scheduled_ = inbox_ != nullptr;
     return std::exchange(inbox_, nullptr);
   }
 
   ThreadPool* const pool_;
-  std::mutex inbox_mutex_;
-  CapturePtr inbox_;
-  uint64_t newest_id_ = 0;
-  bool scheduled_ = false;
+  Mutex inbox_mutex_;
+  CapturePtr inbox_ ABSL_GUARDED_BY(inbox_mutex_);
+  uint64_t newest_id_ ABSL_GUARDED_BY(inbox_mutex_) = 0;
+  bool scheduled_ ABSL_GUARDED_BY(inbox_mutex_) = false;
 };
 
 // TIMEOUT, for a call whose time ran out before any capture came back.
 inline absl::Status NoCaptureFinished(const Call& call, Instant deadline) {
   return Error(v1::REASON_TIMEOUT, "no capture of ", call.device->serial(),
                " finished within ", FormatSeconds(deadline - call.started))
-      .Detail("unreadable", "true")
+      .Because(Cause::kUnreadable)
       .Remedy(
           "Raise the timeout: the uiautomator driver takes seconds to read a "
           "screen.");

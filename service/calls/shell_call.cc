@@ -1,52 +1,53 @@
 #include "service/calls/shell_call.h"
 
-#include <future>
+#include "absl/strings/numbers.h"
+#include "service/calls/input_gate.h"
+#include "service/drivers/adb_error.h"
 
 namespace uiwire::service {
 
-ShellCall::ShellCall(const Call& call, Instant deadline,
-                     std::function<void(const absl::Status&)> on_stop)
-    : call_(call), deadline_(deadline) {
-  call.context->OnStop([interrupt = std::weak_ptr(interrupt_),
-                        on_stop = std::move(on_stop)](const absl::Status& why) {
-    if (const auto live = interrupt.lock()) live->Raise();
-    if (on_stop) on_stop(why);
-  });
+absl::StatusOr<adb::CommandResult> ShellSession::Query(
+    absl::string_view command) const {
+  absl::StatusOr<adb::CommandResult> result = device.Run(command, deadline);
+  return result.ok() ? result : FromAdb(result.status());
 }
 
-absl::StatusOr<ShellSession> ShellCall::Connect() {
-  ASSIGN_OR_RETURN(adb::Transport transport,
-                   call_.device->worker().driver()->ShellAccess());
-  transport.interrupt = interrupt_.get();
-  return ShellSession{transport, deadline_, [this] { return Permit(); }};
+absl::StatusOr<adb::CommandResult> ShellSession::Execute(
+    absl::string_view command) const {
+  RETURN_IF_ERROR(gate());
+  absl::StatusOr<adb::CommandResult> result = device.Run(command, deadline);
+  return result.ok() ? result : FromAdbInput(result.status());
 }
 
-absl::Status ShellCall::Permit() {
-  if (call_.commit_key && !call_.context->input_sent()) {
-    const auto committed = std::make_shared<std::promise<absl::Status>>();
-    std::future<absl::Status> written = committed->get_future();
-    call_.commit_key([committed](const absl::Status& status) {
-      committed->set_value(status);
-    });
-    if (written.wait_until(deadline_) == std::future_status::ready) {
-      if (const absl::Status status = written.get(); !status.ok())
-        return Error(status).Prefix("nothing was sent, since ");
-    }
-  }
-  if (Now() >= deadline_) return Error(v1::REASON_TIMEOUT, "nothing was sent");
-  RETURN_IF_ERROR(call_.check_lease());
-  RETURN_IF_ERROR(call_.context->BeginInput());
-  began_ = true;
-  return absl::OkStatus();
+absl::StatusOr<int> ShellSession::Sdk() const {
+  ASSIGN_OR_RETURN(const auto result, Query("getprop ro.build.version.sdk"));
+  int sdk = 0;
+  return absl::SimpleAtoi(result.out, &sdk) ? sdk : 0;
 }
 
-absl::Status ShellCall::Explain(const absl::Status& failure) const {
-  if (ReasonOf(failure) == v1::REASON_OUTCOME_UNKNOWN) return failure;
-  RETURN_IF_ERROR(call_.context->stopped());
-  if (Now() < deadline_) return failure;
+absl::Status WithShell(
+    const Call& call, Instant deadline,
+    const std::function<absl::Status(const ShellSession&)>& work) {
+  Worker& worker = call.device->worker();
+  ASSIGN_OR_RETURN(const std::shared_ptr<DeviceShell> shell,
+                   worker.connection()->OpenShell());
+  const StopHandle on_stop =
+      call.context->OnStop([shell](const auto&) { shell->Interrupt(); });
+  InputGate gate(call, deadline);
+  absl::Status outcome =
+      work({*shell, Now() + (deadline - call.Now()), [&] {
+              RETURN_IF_ERROR(InputGate::CommitKey(call, deadline));
+              return gate.Pass();
+            }});
+  if (gate.Close() == InputGate::Outcome::kSent) worker.Invalidate();
+  if (outcome.ok() || ReasonOf(outcome) == v1::REASON_OUTCOME_UNKNOWN)
+    return outcome;
+  // A stream that we interrupted knows only that it failed.
+  RETURN_IF_ERROR(call.context->stopped());
+  if (call.Now() < deadline) return outcome;
   return Error(v1::REASON_TIMEOUT, "it had not finished at its timeout of ",
-               FormatSeconds(deadline_ - call_.started))
-      .Detail("unreadable", "true");
+               FormatSeconds(deadline - call.started))
+      .Because(Cause::kUnreadable);
 }
 
 }  // namespace uiwire::service

@@ -56,26 +56,25 @@ absl::Status Shortage(size_t wanted, size_t matching, size_t free) {
 }
 
 void LeaseTable::Restore(const HeldLease& held) {
-  const Duration left =
-      FromProto(held.lease.expires_at()) - std::chrono::system_clock::now();
+  const Duration left = FromProto(held.lease.expires_at()) - clock_.WallNow();
   if (left <= 0s) return;
-  const std::lock_guard lock(mutex_);
-  by_device_[held.lease.qualified_name()] = {held, Now() + left};
+  const MutexLock lock(mutex_);
+  by_device_[held.lease.qualified_name()] = {held, clock_.Now() + left};
   device_by_id_[held.lease.lease_id()] = held.lease.qualified_name();
   SetAlarm();
 }
 
-uint64_t LeaseTable::Acquire(LeaseRequest wanted) {
-  std::unique_lock lock(mutex_);
+uint64_t LeaseTable::Acquire(LeaseRequest wanted, Done done) {
+  MutexLock lock(mutex_);
   const uint64_t number = ++last_number_;
-  waiters_.push_back({std::move(wanted), number});
+  waiters_.push_back({std::move(wanted), number, std::move(done)});
   lock.unlock();
   Reevaluate();
   return number;
 }
 
 void LeaseTable::Withdraw(uint64_t number, const absl::Status& why) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto waiter = std::ranges::find(waiters_, number, &Waiter::number);
   if (waiter == waiters_.end()) return;
   const auto done = std::move(waiter->done);
@@ -89,19 +88,18 @@ const LeaseTable::Entry* LeaseTable::Find(const std::string& id) const {
   const auto device = device_by_id_.find(id);
   if (device == device_by_id_.end()) return nullptr;
   const Entry& entry = by_device_.at(device->second);
-  return entry.expires > Now() ? &entry : nullptr;
+  return entry.expires > clock_.Now() ? &entry : nullptr;
 }
 
 void LeaseTable::Extend(Entry& entry, Duration ttl) {
   entry.ttl = ttl;
-  entry.expires = Now() + ttl;
-  *entry.lease.mutable_expires_at() =
-      ToProto(std::chrono::system_clock::now() + ttl);
+  entry.expires = clock_.Now() + ttl;
+  *entry.lease.mutable_expires_at() = ToProto(clock_.WallNow() + ttl);
 }
 
 absl::StatusOr<HeldLease> LeaseTable::Renew(const std::string& id,
                                             std::optional<Duration> ttl) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (Find(id) == nullptr) return LeaseExpired();
   Entry& entry = by_device_.at(device_by_id_.at(id));
   Extend(entry, ttl.value_or(entry.ttl));
@@ -113,7 +111,7 @@ absl::StatusOr<HeldLease> LeaseTable::Renew(const std::string& id,
 }
 
 bool LeaseTable::Release(const std::string& id) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (Find(id) == nullptr) return false;
   by_device_.at(device_by_id_.at(id)).expires = Instant::min();
   lock.unlock();
@@ -123,7 +121,7 @@ bool LeaseTable::Release(const std::string& id) {
 
 absl::Status LeaseTable::CheckAccess(const std::string& id,
                                      const Identity& identity) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Entry* entry = Find(id);
   if (entry == nullptr || identity.MayUse(entry->lease))
     return absl::OkStatus();
@@ -131,24 +129,24 @@ absl::Status LeaseTable::CheckAccess(const std::string& id,
 }
 
 absl::StatusOr<std::string> LeaseTable::DeviceOf(const std::string& id) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Entry* entry = Find(id);
   if (entry == nullptr) return LeaseExpired();
   return entry->lease.qualified_name();
 }
 
 uint64_t LeaseTable::Grants(const Device& device) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return grants_.contains(&device) ? grants_.at(&device) : 0;
 }
 
 absl::Status LeaseTable::CheckInput(const Device& device, const std::string& id,
                                     uint64_t grants) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!id.empty())
     return Find(id) == nullptr ? LeaseExpired() : absl::OkStatus();
   const auto held = by_device_.find(device.qualified_name);
-  if (held == by_device_.end() || held->second.expires <= Now()) {
+  if (held == by_device_.end() || held->second.expires <= clock_.Now()) {
     if (!grants_.contains(&device) || grants_.at(&device) == grants)
       return absl::OkStatus();
     return Error(v1::REASON_DEVICE_LEASED, device.serial,
@@ -157,15 +155,16 @@ absl::Status LeaseTable::CheckInput(const Device& device, const std::string& id,
   const std::string& owner = held->second.lease.owner();
   return Error(v1::REASON_DEVICE_LEASED, device.serial, " is leased",
                owner.empty() ? "" : " to " + Quoted(owner), " for another ",
-               FormatSeconds(held->second.expires - Now()))
+               FormatSeconds(held->second.expires - clock_.Now()))
       .Detail("owner", owner);
 }
 
 std::map<std::string, v1::Lease> LeaseTable::Holders() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::map<std::string, v1::Lease> holders;
   for (const auto& [name, entry] : by_device_) {
-    if (entry.expires > Now()) (holders[name] = entry.lease).clear_lease_id();
+    if (entry.expires > clock_.Now())
+      (holders[name] = entry.lease).clear_lease_id();
   }
   return holders;
 }
@@ -190,16 +189,17 @@ std::vector<HeldLease> LeaseTable::Grant(
 }
 
 void LeaseTable::SetAlarm() {
-  Instant next = Now() + 60min;
+  Instant next = clock_.Now() + 60min;
   for (const auto& [name, entry] : by_device_)
     next = std::min(next, entry.expires);
   for (const Waiter& waiter : waiters_) {
     // Only one that is waiting for a device's version may outstay its time.
     const bool needs_version = !waiter.filter.os_version().empty();
-    if (!needs_version || waiter.give_up_at > Now()) {
+    if (!needs_version || waiter.give_up_at > clock_.Now()) {
       next = std::min(next, waiter.give_up_at);
     }
-    if (needs_version) next = std::min(next, Now() + Registry::kAskAgainAfter);
+    if (needs_version)
+      next = std::min(next, clock_.Now() + Registry::kAskAgainAfter);
   }
   timer_.Cancel(alarm_);
   alarm_ = timer_.At(next, [this] { Reevaluate(); });
@@ -207,9 +207,9 @@ void LeaseTable::SetAlarm() {
 
 void LeaseTable::Reevaluate() {
   std::vector<std::function<void()>> afterwards;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::erase_if(by_device_, [&](const auto& held) {
-    return held.second.expires <= Now() &&
+    return held.second.expires <= clock_.Now() &&
            device_by_id_.erase(held.second.lease.lease_id()) > 0;
   });
   const std::vector<Registry::Online> online =
@@ -245,11 +245,14 @@ void LeaseTable::Reevaluate() {
         free.push_back(&candidate);
       }
     }
-    absl::StatusOr<std::vector<HeldLease>> outcome =
+    absl::StatusOr<LeaseOutcome> outcome =
         Shortage(waiter->count, matching, free.size());
-    if (free.size() >= waiter->count) {
-      outcome = Grant(*waiter, free);
-    } else if (learning || waiter->give_up_at > Now()) {
+    if (waiter->only_count && !learning) {
+      outcome = LeaseOutcome{{}, matching, free.size()};
+    } else if (!waiter->only_count && free.size() >= waiter->count) {
+      outcome = LeaseOutcome{Grant(*waiter, free), matching, free.size()};
+    } else if (learning || waiter->give_up_at > clock_.Now()) {
+      if (waiter->only_count) free.clear();
       for (size_t i = 0; i < free.size() && matching >= waiter->count; ++i)
         promised.insert(free[i]->device);
       ++waiter;

@@ -3,11 +3,11 @@
 #include <functional>
 #include <list>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "service/base/mutex.h"
 #include "service/base/timer.h"
 #include "service/devices/registry.h"
 
@@ -19,6 +19,22 @@ struct HeldLease {
   Duration ttl{};
 };
 
+struct LeaseRequest {
+  IdentityPtr identity = Anyone();
+  v1::DeviceFilter filter;
+  size_t count = 1;
+  Duration ttl{};
+  std::string owner;
+  Instant give_up_at;
+  bool only_count = false;  // It takes nothing, and does not fail for too few.
+};
+
+struct LeaseOutcome {
+  std::vector<HeldLease> leases;
+  size_t matching = 0;  // Devices that fit the filter.
+  size_t free = 0;      // Those of them that were free.
+};
+
 // The error for too few devices. Its details have the last two numbers.
 absl::Status Shortage(size_t wanted, size_t matching, size_t free);
 
@@ -27,15 +43,7 @@ absl::Status Shortage(size_t wanted, size_t matching, size_t free);
 // held.
 class LeaseTable {
  public:
-  struct LeaseRequest {
-    IdentityPtr identity = Anyone();
-    v1::DeviceFilter filter;
-    size_t count = 1;
-    Duration ttl{};
-    std::string owner;
-    Instant give_up_at;
-    std::function<void(absl::StatusOr<std::vector<HeldLease>>)> done;
-  };
+  using Done = std::function<void(absl::StatusOr<LeaseOutcome>)>;
 
   // `on_change` runs after a device gains, keeps or loses a holder.
   LeaseTable(Registry& registry, std::function<void()> on_change)
@@ -45,7 +53,7 @@ class LeaseTable {
   void Restore(const HeldLease& held);
 
   // Grants all or none, now or in its turn. Returns a number for Withdraw().
-  uint64_t Acquire(LeaseRequest wanted);
+  uint64_t Acquire(LeaseRequest wanted, Done done);
   // Ends a request that is still waiting, with `why`.
   void Withdraw(uint64_t number, const absl::Status& why);
 
@@ -80,26 +88,29 @@ class LeaseTable {
   };
   struct Waiter : LeaseRequest {
     uint64_t number;
+    Done done;
   };
 
-  // These need `mutex_`.
-  const Entry* Find(const std::string& id) const;
+  const Entry* Find(const std::string& id) const REQUIRES_LOCK(mutex_);
   void Extend(Entry& entry, Duration ttl);
   std::vector<HeldLease> Grant(
       const LeaseRequest& wanted,
-      const std::vector<const Registry::Online*>& devices);
-  void SetAlarm();
+      const std::vector<const Registry::Online*>& devices)
+      REQUIRES_LOCK(mutex_);
+  void SetAlarm() REQUIRES_LOCK(mutex_);
 
   Registry& registry_;
+  const Clock& clock_ = registry_.clock();
   const std::function<void()> on_change_;
-  mutable std::mutex mutex_;
-  std::map<std::string, Entry> by_device_;
-  absl::flat_hash_map<std::string, std::string> device_by_id_;
-  std::list<Waiter> waiters_;
-  absl::flat_hash_map<const Device*, uint64_t> grants_;
-  uint64_t last_number_ = 0;
-  Timer::Handle alarm_;
-  Timer timer_;
+  mutable Mutex mutex_;
+  std::map<std::string, Entry> by_device_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, std::string> device_by_id_
+      ABSL_GUARDED_BY(mutex_);
+  std::list<Waiter> waiters_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<const Device*, uint64_t> grants_ ABSL_GUARDED_BY(mutex_);
+  uint64_t last_number_ ABSL_GUARDED_BY(mutex_) = 0;
+  Timer::Handle alarm_ ABSL_GUARDED_BY(mutex_);
+  Timer timer_{clock_};
 };
 
 }  // namespace uiwire::service

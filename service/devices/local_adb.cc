@@ -10,14 +10,12 @@
 #include "adb/failure.h"
 #include "adb/server.h"
 #include "service/base/log.h"
+#include "service/base/loopback.h"
 
 namespace uiwire::service {
 
 void StartLocalAdbServer(const adb::Endpoint& server) {
-  if (!server.path.empty() ||
-      (server.host != "127.0.0.1" && server.host != "localhost")) {
-    return;
-  }
+  if (!server.path.empty() || !IsOnThisHostOnly(server.ToString())) return;
   const absl::Status probe =
       adb::Query(server, "host:version", adb::After(std::chrono::seconds(2)))
           .status();

@@ -50,8 +50,8 @@ Registry::Registry(Options options)
     Entry& entry = entries_[OnThisNode(fixed.qualified_name)];
     entry.device.reset(
         new Device{fixed.name, OnThisNode(fixed.qualified_name),
-                   Worker(fixed.make_driver, fixed.driver, options_.idle_stop,
-                          options_.on_capture)});
+                   Worker(fixed.connect, {fixed.driver, options_.idle_stop,
+                                          options_.on_capture, clock()})});
     entry.platform = fixed.platform;
     entry.listed = true;
     entry.listing = {fixed.name, "connecting"};
@@ -71,7 +71,7 @@ void Registry::Start() {
           UpdateFixed(fixed, presence);
         }));
   }
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   updated_.wait_for(lock, 2s, [&] {
     return fixed_reports_ >= options_.fixed.size() &&
            std::ranges::all_of(server_states_, [](const auto& state) {
@@ -94,33 +94,36 @@ Registry::Entry& Registry::Remember(size_t server,
     entry.server = server;
     entry.device.reset(new Device{
         serial, name,
-        Worker([this, transport] { return options_.make_driver(transport); },
-               options_.usual_driver, options_.idle_stop,
-               options_.on_capture)});
+        Worker([this, transport] { return options_.connect(transport); },
+               {options_.usual_driver, options_.idle_stop, options_.on_capture,
+                clock()})});
   }
   return entry;
 }
 
 void Registry::Update(size_t server, const adb::DeviceList& list) {
-  if (Apply(server, list)) AnnounceChange();
+  if (LogLines log; Apply(server, list, log)) AnnounceChange(log);
 }
 
-void Registry::AnnounceChange() const {
+void Registry::AnnounceChange(const LogLines& log) const {
+  for (const auto& write : log) write();
   for (const auto& callback : on_change_) callback();
 }
 
 // Returns false if the server is just still down.
-bool Registry::Apply(size_t server, const adb::DeviceList& list) {
-  const std::lock_guard lock(mutex_);
+bool Registry::Apply(size_t server, const adb::DeviceList& list,
+                     LogLines& log) {
+  const MutexLock lock(mutex_);
   const std::optional<absl::Status> before =
       std::exchange(server_states_[server], list.status());
   adb_counts_ |= list.ok();
   updated_.notify_all();
   if (!before || before->ok() != list.ok()) {
-    const LogFields server_field = {
-        {"adb_server", options_.servers[server].ToString()}};
-    list.ok() ? LogInfo("the adb server is up", server_field)
-              : LogWarning("the adb server is down", server_field);
+    log.emplace_back(
+        [up = list.ok(), name = options_.servers[server].ToString()] {
+          up ? LogInfo("the adb server is up", {{"adb_server", name}})
+             : LogWarning("the adb server is down", {{"adb_server", name}});
+        });
   } else if (!list.ok()) {
     return false;
   }
@@ -133,16 +136,18 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
   for (const adb::ListedDevice& listing : listings) {
     Entry& entry = Remember(server, listing, twins[listing.serial] > 1);
     present.insert(&entry);
-    Relist(entry, listing);
+    Relist(entry, listing, log);
   }
   for (auto& [name, entry] : entries_) {
     if (entry.server == server)
       entry.lost_with_server = entry.listed && !list.ok();
     if (!entry.listed || entry.server != server || present.contains(&entry))
       continue;
-    LogInfo("a device is gone", {{"device", entry.device->serial}});
+    log.emplace_back([serial = entry.device->serial] {
+      LogInfo("a device is gone", {{"device", serial}});
+    });
     entry.listed = false;
-    entry.gone_at = Now();
+    entry.gone_at = clock().Now();
     entry.device->worker.Disconnect();
   }
   Reindex();
@@ -151,19 +156,24 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list) {
 
 void Registry::UpdateFixed(const FixedDevice& device,
                            const FixedDevice::Presence& presence) {
-  std::unique_lock lock(mutex_);
+  LogLines log;
+  MutexLock lock(mutex_);
   Relist(entries_.at(OnThisNode(device.qualified_name)),
-         {device.name, presence.online ? "device" : "offline", presence.model});
+         {device.name, presence.online ? "device" : "offline", presence.model},
+         log);
   ++fixed_reports_;
   updated_.notify_all();
   lock.unlock();
-  AnnounceChange();
+  AnnounceChange(log);
 }
 
-void Registry::Relist(Entry& entry, const adb::ListedDevice& listing) {
+void Registry::Relist(Entry& entry, const adb::ListedDevice& listing,
+                      LogLines& log) {
   if (entry.listed && entry.listing == listing) return;
-  LogInfo("a device is listed",
-          {{"device", listing.serial}, {"state", listing.state}});
+  log.emplace_back([listing] {
+    LogInfo("a device is listed",
+            {{"device", listing.serial}, {"state", listing.state}});
+  });
   // A phone that came back may be another phone under the same serial.
   if (entry.listed && entry.listing.state == "device")
     entry.device->worker.Disconnect();
@@ -227,7 +237,7 @@ absl::Status Registry::NotFound(absl::string_view serial,
 
 absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
                                           const Identity& identity) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::vector<const Entry*> candidates = Listed(serial, identity);
   if (candidates.empty()) return NotFound(serial, identity);
   if (candidates.size() > 1) {
@@ -252,8 +262,8 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
 
 std::vector<Registry::Named> Registry::Names(absl::string_view name) const {
   const Instant long_ago =
-      Now() - 24 * 60min;  // As long as idempotency keys last.
-  const std::lock_guard lock(mutex_);
+      clock().Now() - 24 * 60min;  // As long as idempotency keys last.
+  const MutexLock lock(mutex_);
   std::vector<Named> names;
   for (const auto& [qualified_name, entry] : entries_) {
     if (!name.empty() && name != entry.device->serial && name != qualified_name)
@@ -266,12 +276,12 @@ std::vector<Registry::Named> Registry::Names(absl::string_view name) const {
 }
 
 absl::Status Registry::Complete() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return FirstServerFailure();
 }
 
 absl::Status Registry::Usable() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const bool any_up = std::ranges::any_of(
       server_states_, [](const auto& state) { return state && state->ok(); });
   if (any_up || std::ranges::any_of(entries_, [](const auto& entry) {
@@ -292,7 +302,7 @@ std::vector<std::string> Registry::AdbServers() const {
 
 absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
   if (options_.fixed.empty()) RETURN_IF_ERROR(Usable());
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   v1::ListDevicesResponse list;
   for (size_t server = 0; server < server_states_.size(); ++server) {
     if (!IsDown(server)) continue;
@@ -315,13 +325,13 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
 }
 
 std::vector<Registry::Online> Registry::OnlineDevices() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Online> online;
   for (const auto& [name, entry] : entries_) {
     if (entry.listed && StateOf(entry.listing) == v1::DEVICE_STATE_ONLINE) {
       online.push_back({entry.device.get(), entry.platform, entry.listing.model,
                         entry.os_version});
-      if (!entry.os_version && Now() < entry.ask_again_at)
+      if (!entry.os_version && clock().Now() < entry.ask_again_at)
         online.back().os_version = "";
     }
   }
@@ -329,36 +339,40 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
 }
 
 void Registry::Describe(Device& device,
-                        std::function<void(v1::GetDeviceResponse)> done) {
-  const std::lock_guard lock(mutex_);
+                        std::function<void(const DeviceFacts&)> done) {
+  const MutexLock lock(mutex_);
   Entry& entry = entries_.at(device.qualified_name);
   // Callers share one question, so a stuck device holds only one thread.
   if (done) entry.callbacks.push_back(std::move(done));
   if (std::exchange(entry.is_being_asked, true)) return;
   describe_pool_.Post([this, &entry, listing = entry.listing] {
-    const absl::StatusOr<v1::GetDeviceResponse> facts =
-        entry.device->worker.driver()->Describe(Now() + 10s);
-    std::unique_lock answering(mutex_);
-    const bool answered = facts.ok() && !facts->os_version().empty();
+    const DeviceFacts facts = entry.device->worker.connection()
+                                  ->Describe(service::Now() + 10s)
+                                  .value_or(DeviceFacts());
+    MutexLock answering(mutex_);
+    const bool answered = !facts.os_version.empty();
     if (answered && entry.listing == listing)
-      entry.os_version = facts->os_version();
-    if (!answered) entry.ask_again_at = Now() + kAskAgainAfter;
+      entry.os_version = facts.os_version;
+    if (!answered) entry.ask_again_at = clock().Now() + kAskAgainAfter;
     entry.is_being_asked = false;
     const auto callbacks = std::exchange(entry.callbacks, {});
     answering.unlock();
     AnnounceChange();
-    for (const auto& callback : callbacks)
-      callback(facts.value_or(v1::GetDeviceResponse()));
+    for (const auto& callback : callbacks) callback(facts);
   });
 }
 
 void Registry::Close(Instant deadline) {
   followers_.clear();
-  trackers_.clear();  // From here on, nothing changes `entries_`.
-  for (auto& [name, entry] : entries_) entry.device->worker.BeginClose();
-  for (auto& [name, entry] : entries_) {
-    entry.device->worker.AwaitClosed(deadline);
-    entry.device->worker.Disconnect();
+  trackers_.clear();
+  std::vector<Worker*> workers;
+  MutexLock lock(mutex_);
+  for (auto& [name, entry] : entries_) workers.push_back(&entry.device->worker);
+  lock.unlock();
+  for (Worker* worker : workers) worker->BeginClose();
+  for (Worker* worker : workers) {
+    worker->AwaitClosed(deadline);
+    worker->Disconnect();
   }
   describe_pool_.Drain(Now() + 15s);
 }

@@ -4,13 +4,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "adb/tracker.h"
 #include "adb/transport.h"
 #include "service/base/identity.h"
+#include "service/base/mutex.h"
 #include "service/devices/worker.h"
 #include "service/drivers/fixed_device.h"
 #include "uiwire/v1/device.pb.h"
@@ -31,7 +31,8 @@ class Registry {
  public:
   struct Options {
     std::vector<adb::Endpoint> servers;
-    std::function<std::shared_ptr<Driver>(const adb::Transport&)> make_driver;
+    std::function<std::shared_ptr<DeviceConnection>(const adb::Transport&)>
+        connect;
     Duration idle_stop = 5min;
     v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
     Worker::CaptureListener on_capture;
@@ -39,9 +40,12 @@ class Registry {
     // The host may have no adb at all, so a server counts only once it has
     // answered.
     bool adb_is_optional = false;
+    const Clock& clock = Clock::System();
   };
 
   explicit Registry(Options options);
+
+  const Clock& clock() const { return options_.clock; }
 
   // Starts following the servers, and waits briefly for their first lists.
   void Start();
@@ -86,8 +90,7 @@ class Registry {
 
   // Asks the device about itself, on another thread. `done`, which may be null,
   // gets an empty description if the device does not answer.
-  void Describe(Device& device,
-                std::function<void(v1::GetDeviceResponse)> done);
+  void Describe(Device& device, std::function<void(const DeviceFacts&)> done);
 
   // Adds a callback for any change in the above. Call before Start().
   void OnChange(std::function<void()> callback) {
@@ -108,34 +111,40 @@ class Registry {
     adb::ListedDevice listing;
     std::optional<std::string> os_version;
     Instant ask_again_at;  // After Describe() got no answer.
-    std::vector<std::function<void(v1::GetDeviceResponse)>> callbacks;
+    std::vector<std::function<void(const DeviceFacts&)>> callbacks;
     bool is_being_asked = false;
   };
 
   void UpdateFixed(const FixedDevice& device,
                    const FixedDevice::Presence& presence);
-  void Relist(Entry& entry, const adb::ListedDevice& listing);
-  void Reindex();
-  bool IsDown(size_t server) const;
-  bool Apply(size_t server, const adb::DeviceList& list);
+  // What to log once the lock is released, since a log's reader can stall.
+  using LogLines = std::vector<std::function<void()>>;
+  void Relist(Entry& entry, const adb::ListedDevice& listing, LogLines& log);
+  void Reindex() REQUIRES_LOCK(mutex_);
+  bool IsDown(size_t server) const REQUIRES_LOCK(mutex_);
+  bool Apply(size_t server, const adb::DeviceList& list, LogLines& log);
   Entry& Remember(size_t server, const adb::ListedDevice& listing,
-                  bool has_twin);
-  void AnnounceChange() const;
+                  bool has_twin) REQUIRES_LOCK(mutex_);
+  void AnnounceChange(const LogLines& log = {}) const;
   std::vector<const Entry*> Listed(absl::string_view name,
-                                   const Identity& identity) const;
+                                   const Identity& identity) const
+      REQUIRES_LOCK(mutex_);
   absl::Status NotFound(absl::string_view serial,
-                        const Identity& identity) const;
-  absl::Status FirstServerFailure() const;
+                        const Identity& identity) const REQUIRES_LOCK(mutex_);
+  absl::Status FirstServerFailure() const REQUIRES_LOCK(mutex_);
 
   const Options options_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable updated_;
-  std::vector<std::optional<absl::Status>> server_states_;
-  bool adb_counts_ = !options_.adb_is_optional;
-  size_t fixed_reports_ = 0;
-  std::map<std::string, Entry, std::less<>> entries_;  // By qualified name.
+  std::vector<std::optional<absl::Status>> server_states_
+      ABSL_GUARDED_BY(mutex_);
+  bool adb_counts_ ABSL_GUARDED_BY(mutex_) = !options_.adb_is_optional;
+  size_t fixed_reports_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<std::string, Entry, std::less<>> entries_
+      ABSL_GUARDED_BY(mutex_);  // By qualified name.
   // Listed devices, by serial and by qualified name; all are also under "".
-  absl::flat_hash_map<std::string, std::vector<const Entry*>> listed_;
+  absl::flat_hash_map<std::string, std::vector<const Entry*>> listed_
+      ABSL_GUARDED_BY(mutex_);
   std::vector<std::function<void()>> on_change_;
   ThreadPool describe_pool_{{.name = "describe", .threads = 32}};
   std::vector<std::unique_ptr<adb::Tracker>> trackers_;

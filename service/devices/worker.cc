@@ -12,22 +12,15 @@ constexpr Duration kHoldForInput = 100ms;
 
 }  // namespace
 
-Worker::Worker(DriverFactory make_driver, v1::Driver usual_driver,
-               Duration idle_stop, CaptureListener on_capture)
-    : make_driver_(std::move(make_driver)),
-      idle_stop_(idle_stop),
-      on_capture_(std::move(on_capture)),
-      usual_(usual_driver) {}
-
 Worker::~Worker() {
   BeginClose();
   Disconnect();
 }
 
 absl::Status Worker::OpenCall(v1::Driver requested, bool may_switch) {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const bool named = requested != v1::DRIVER_UNSPECIFIED;
-  if (named && !CurrentDriver()->CanBe(requested)) {
+  if (named && !Connection()->Offers(requested)) {
     return Error(v1::REASON_UNSUPPORTED, v1::Driver_Name(requested),
                  " is not for this device's platform")
         .Remedy("Leave `driver` unset.");
@@ -47,13 +40,13 @@ absl::Status Worker::OpenCall(v1::Driver requested, bool may_switch) {
 }
 
 void Worker::CloseCall() {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   --open_calls_;
 }
 
 void Worker::Watch(std::shared_ptr<CaptureObserver> observer,
                    const Interest& interest) {
-  Lock lock(mutex_);
+  MutexLock lock(mutex_);
   const bool others_poll = !entries_.empty() && previous_ != nullptr;
   Entry& entry = entries_[observer.get()];
   entry = {observer, interest, std::max(Now(), interest.not_before)};
@@ -76,9 +69,11 @@ void Worker::Watch(std::shared_ptr<CaptureObserver> observer,
 
 void Worker::Again(const CaptureObserver* observer, const Capture& seen,
                    Instant due) {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto entry = entries_.find(observer);
   if (entry == entries_.end() || entry->second.last_seen != seen.id) return;
+  if (entry->second.interest.follows_changes && noticed_at_ >= seen.started)
+    due = Now();
   entry->second.due = due;
   if (due < next_due_) {
     next_due_ = due;
@@ -86,31 +81,43 @@ void Worker::Again(const CaptureObserver* observer, const Capture& seen,
   }
 }
 
+void Worker::NoticeChange() {
+  const MutexLock lock(mutex_);
+  noticed_at_ = Now();
+  for (auto& [key, entry] : entries_) {
+    // One that is not due at all is looking at a capture, and will call
+    // Again().
+    if (entry.interest.follows_changes && entry.due != Instant::max())
+      next_due_ = entry.due = std::min(entry.due, noticed_at_);
+  }
+  changed_.notify_one();
+}
+
 void Worker::Unwatch(const CaptureObserver* observer) {
   decltype(entries_)::node_type removed;  // Destroyed outside the lock.
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   removed = entries_.extract(observer);
 }
 
 void Worker::Post(std::function<void(Driver&)> job) {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   jobs_.push_back(std::move(job));
   Wake();
 }
 
 void Worker::Invalidate() {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   valid_from_ = Now();
 }
 
 void Worker::EndHold() {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::exchange(hold_until_, Instant()) > Now()) changed_.notify_one();
 }
 
 std::future<void> Worker::Suspend() {
   const auto stopped = std::make_shared<std::promise<void>>();
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   ++suspensions_;
   jobs_.emplace_back([stopped](Driver& driver) {
     driver.StopOnDevice();
@@ -121,14 +128,14 @@ std::future<void> Worker::Suspend() {
 }
 
 void Worker::Resume() {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   --suspensions_;
 }
 
 void Worker::Disconnect() {
-  std::shared_ptr<Driver> dropped;
-  const Lock lock(mutex_);
-  dropped = std::exchange(driver_, nullptr);
+  std::shared_ptr<DeviceConnection> dropped;
+  const MutexLock lock(mutex_);
+  dropped = std::exchange(connection_, nullptr);
   if (dropped) dropped->Interrupt();
   previous_ = nullptr;
   valid_from_ = Now();
@@ -136,33 +143,33 @@ void Worker::Disconnect() {
   changed_.notify_one();
 }
 
-std::shared_ptr<const Driver> Worker::driver() {
-  const Lock lock(mutex_);
-  return CurrentDriver();
+std::shared_ptr<const DeviceConnection> Worker::connection() {
+  const MutexLock lock(mutex_);
+  return Connection();
 }
 
 void Worker::BeginClose() {
-  const Lock lock(mutex_);
+  const MutexLock lock(mutex_);
   closing_ = true;
   changed_.notify_one();
 }
 
-const std::shared_ptr<Driver>& Worker::CurrentDriver() {
-  if (driver_ == nullptr) driver_ = make_driver_();
-  return driver_;
+const std::shared_ptr<DeviceConnection>& Worker::Connection() {
+  if (connection_ == nullptr) {
+    connection_ = connect_();
+    connection_->on_screen_change = [this] { NoticeChange(); };
+  }
+  return connection_;
 }
 
 void Worker::Wake() {
   if (std::exchange(serving_, true)) return changed_.notify_one();
-  thread_.Post([this] {
-    Lock lock(mutex_);
-    Serve(lock);
-    serving_ = false;
-  });
+  thread_.Post([this] { Serve(); });
 }
 
 // Returns when there is nothing left to wait for.
-void Worker::Serve(Lock& lock) {
+void Worker::Serve() {
+  MutexLock lock(mutex_);
   while (true) {
     const Instant now = Now();
     if (next_due_ <= now) next_due_ = EarliestDue();
@@ -173,40 +180,39 @@ void Worker::Serve(Lock& lock) {
       jobs_.pop_front();
       valid_from_ = now;
       hold_until_ = {};
-      Use(lock, job);
+      Use(job);
     } else if (capture_at <= now) {
-      CaptureAndPublish(lock);
+      CaptureAndPublish();
     } else if (stop_at_ != Instant::max() && (closing_ || stop_at_ <= now)) {
-      Use(lock, &Driver::StopOnDevice);
+      Use(&Driver::StopOnDevice);
       stop_at_ = Instant::max();
     } else if (const Instant wake = std::min(capture_at, stop_at_);
                wake != Instant::max()) {
-      changed_.wait_until(lock, wake);
+      options_.clock.WaitUntil(changed_, lock, wake);
     } else {
+      serving_ = false;
       return;
     }
   }
 }
 
-void Worker::Use(Lock& lock, const std::function<void(Driver&)>& job) {
-  std::shared_ptr<Driver> driver = CurrentDriver();
-  const v1::Driver wanted = wanted_;
-  const bool suspended = suspensions_ > 0;
-  lock.unlock();
-  driver->Choose(wanted);
-  driver->Suspend(suspended);
-  job(*driver);
-  lock.lock();
-  stop_at_ = Now() + idle_stop_;
+void Worker::Use(const std::function<void(Driver&)>& job) {
+  std::shared_ptr<DeviceConnection> connection = Connection();
+  const DriverChoice choice = {wanted_, suspensions_ > 0};
+  mutex_.unlock();
+  job(connection->SelectDriver(choice));
+  connection = nullptr;  // If it is the last owner, outside the lock.
+  mutex_.lock();
+  stop_at_ = Now() + options_.idle_stop;
 }
 
-void Worker::CaptureAndPublish(Lock& lock) {
+void Worker::CaptureAndPublish() {
   const auto capture = std::make_shared<Capture>();
   const bool by_our_choice = wanted_ == v1::DRIVER_UNSPECIFIED;
   capture->id = ++last_id_;
   capture->changed = capture->started = Now();
-  capture->wall_time = std::chrono::system_clock::now();
-  Use(lock, [&](Driver& driver) {
+  capture->wall_time = options_.clock.WallNow();
+  Use([&](Driver& driver) {
     static_cast<Reading&>(*capture) = driver.Capture();
   });
   capture->windows_were_asked =
@@ -218,7 +224,7 @@ void Worker::CaptureAndPublish(Lock& lock) {
                interest.wants_windows(*capture);
       });
   if (capture->windows_were_asked)
-    Use(lock, [&](Driver& driver) { capture->windows = driver.ListWindows(); });
+    Use([&](Driver& driver) { capture->windows = driver.ListWindows(); });
   capture->ended = Now();
   // A failure is no change, or a dead phone would be polled at full speed.
   if (previous_ && capture->screen.value_or(nullptr) ==
@@ -237,11 +243,11 @@ void Worker::CaptureAndPublish(Lock& lock) {
     if (entry.interest.may_act) hold_until_ = capture->ended + kHoldForInput;
     served.push_back(entry.observer);
   }
-  lock.unlock();
-  if (on_capture_) on_capture_(*capture, served.size());
+  mutex_.unlock();
+  if (options_.on_capture) options_.on_capture(*capture, served.size());
   for (const auto& observer : served) observer->OnCapture(capture);
   served.clear();
-  lock.lock();
+  mutex_.lock();
 }
 
 Instant Worker::EarliestDue() const {

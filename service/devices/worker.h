@@ -5,11 +5,12 @@
 #include <functional>
 #include <future>
 #include <memory>
-#include <mutex>
 
 #include "absl/container/flat_hash_map.h"
+#include "service/base/mutex.h"
 #include "service/base/thread_pool.h"
 #include "service/devices/capture.h"
+#include "service/drivers/device_connection.h"
 
 namespace uiwire::service {
 
@@ -19,7 +20,7 @@ namespace uiwire::service {
 // Threads: any. No method blocks on the device, except the destructor.
 class Worker {
  public:
-  using DriverFactory = std::function<std::shared_ptr<Driver>()>;
+  using Connector = std::function<std::shared_ptr<DeviceConnection>()>;
 
   // Told of each capture, and of how many observers it served.
   using CaptureListener = std::function<void(const Capture&, size_t served)>;
@@ -27,19 +28,27 @@ class Worker {
   struct Interest {
     // Only captures that start from then on, and after all earlier input.
     Instant not_before;
-    // How long the first look may wait for a capture that others would cause.
+    // How long the first evaluation may wait for a capture that others would
+    // cause.
     Duration max_delay{};
-    // Input may follow each look, so the next capture briefly waits for it.
+    // Input may follow each capture, so the next one briefly waits for it.
     bool may_act = false;
+    // A driver's notice that the screen changed makes it due at once.
+    bool follows_changes = false;
     // Whether a readable capture should also list the other windows, which
     // costs the device a further request. Null is never.
     bool (*wants_windows)(const Reading&) = nullptr;
   };
 
-  // `usual_driver` is what the service is expected to choose. The driver is
-  // told to StopOnDevice() after `idle_stop` without use.
-  Worker(DriverFactory make_driver, v1::Driver usual_driver, Duration idle_stop,
-         CaptureListener on_capture);
+  struct Options {
+    v1::Driver usual_driver;  // What the service is expected to choose.
+    Duration idle_stop;       // Unused for so long, it calls StopOnDevice().
+    CaptureListener on_capture;
+    const Clock& clock;
+  };
+
+  Worker(Connector connect, Options options)
+      : connect_(std::move(connect)), options_(std::move(options)) {}
   // Interrupts device work, and waits for the thread.
   ~Worker();
 
@@ -62,7 +71,7 @@ class Worker {
   // The screen may have changed by other means: no earlier capture is served.
   void Invalidate();
 
-  // No input follows the last look after all.
+  // No input follows the last capture after all.
   void EndHold();
 
   // Has the driver give up the device's automation connection, for a program on
@@ -74,8 +83,7 @@ class Worker {
   // The link is gone: interrupts work on it, and forgets all that was cached.
   void Disconnect();
 
-  // For the driver's methods that any thread may call.
-  std::shared_ptr<const Driver> driver();
+  std::shared_ptr<const DeviceConnection> connection();
 
   // Has the driver StopOnDevice() once its current work is done, and captures
   // no more.
@@ -90,37 +98,41 @@ class Worker {
     Instant due;
     uint64_t last_seen = 0;
   };
-  using Lock = std::unique_lock<std::mutex>;
+  void NoticeChange();
+  const std::shared_ptr<DeviceConnection>& Connection() REQUIRES_LOCK(mutex_);
+  void Wake() REQUIRES_LOCK(mutex_);
+  void Serve();
+  // These two release the lock for their I/O.
+  void Use(const std::function<void(Driver&)>& job) REQUIRES_LOCK(mutex_);
+  void CaptureAndPublish() REQUIRES_LOCK(mutex_);
+  Instant EarliestDue() const REQUIRES_LOCK(mutex_);
+  Instant Now() const { return options_.clock.Now(); }
 
-  // The methods below need `mutex_`. Those given the lock release it for I/O.
-  const std::shared_ptr<Driver>& CurrentDriver();
-  void Wake();
-  void Serve(Lock& lock);
-  void Use(Lock& lock, const std::function<void(Driver&)>& job);
-  void CaptureAndPublish(Lock& lock);
-  Instant EarliestDue() const;
+  const Connector connect_;
+  const Options options_;
 
-  const DriverFactory make_driver_;
-  const Duration idle_stop_;
-  const CaptureListener on_capture_;
-
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::shared_ptr<Driver> driver_;
-  absl::flat_hash_map<const CaptureObserver*, Entry> entries_;
-  std::deque<std::function<void(Driver&)>> jobs_;
-  CapturePtr previous_;
-  Instant valid_from_;  // Captures that started earlier are not served.
-  Instant next_due_ = Instant::max();  // At or before EarliestDue().
-  Instant hold_until_;
-  Instant stop_at_ = Instant::max();
-  uint64_t last_id_ = 0;
-  int open_calls_ = 0;
-  int suspensions_ = 0;
-  v1::Driver wanted_ = v1::DRIVER_UNSPECIFIED;
-  v1::Driver usual_;  // What the service chose last time.
-  bool serving_ = false;
-  bool closing_ = false;
+  std::shared_ptr<DeviceConnection> connection_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<const CaptureObserver*, Entry> entries_
+      ABSL_GUARDED_BY(mutex_);
+  std::deque<std::function<void(Driver&)>> jobs_ ABSL_GUARDED_BY(mutex_);
+  CapturePtr previous_ ABSL_GUARDED_BY(mutex_);
+  Instant valid_from_
+      ABSL_GUARDED_BY(mutex_);  // Captures that started earlier are not served.
+  Instant next_due_ ABSL_GUARDED_BY(mutex_) =
+      Instant::max();  // At or before EarliestDue().
+  Instant hold_until_ ABSL_GUARDED_BY(mutex_);
+  Instant noticed_at_ ABSL_GUARDED_BY(mutex_);
+  Instant stop_at_ ABSL_GUARDED_BY(mutex_) = Instant::max();
+  uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  int open_calls_ ABSL_GUARDED_BY(mutex_) = 0;
+  int suspensions_ ABSL_GUARDED_BY(mutex_) = 0;
+  v1::Driver wanted_ ABSL_GUARDED_BY(mutex_) = v1::DRIVER_UNSPECIFIED;
+  // What the service chose last time.
+  v1::Driver usual_ ABSL_GUARDED_BY(mutex_) = options_.usual_driver;
+  bool serving_ ABSL_GUARDED_BY(mutex_) = false;
+  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
 
   ThreadPool thread_{{.name = "worker"}};
 };

@@ -7,7 +7,6 @@
 
 #include "absl/hash/hash.h"
 #include "absl/status/statusor.h"
-#include "adb/transport.h"
 #include "service/base/error.h"
 #include "service/drivers/input.h"
 #include "service/screen/screen.h"
@@ -37,22 +36,11 @@ inline void MarkCutOff(Reading& reading, absl::string_view flaw) {
 // Asked immediately before input leaves. An error means that it must not.
 using Gate = std::function<absl::Status()>;
 
-// Reads and drives one device, for as long as the link to it lasts.
-// Threads: only the device's worker, except where a method says otherwise.
-// Every method ends within a limit of the driver's own.
+// Reads and drives one device's screen. Every method ends within a limit of the
+// driver's own. Threads: only the device's worker.
 class Driver {
  public:
   virtual ~Driver() = default;
-
-  // Whether Choose() takes `driver`. Threads: any.
-  virtual bool CanBe(v1::Driver driver) const = 0;
-
-  // Which driver to be from now on. Unspecified is the service's choice.
-  virtual void Choose(v1::Driver wanted) = 0;
-
-  // While set, nothing may take the device's one automation connection, so the
-  // screen cannot be read.
-  virtual void Suspend(bool /*suspended*/) {}
 
   // Returns the same ScreenPtr for as long as the document is unchanged.
   virtual Reading Capture() = 0;
@@ -74,20 +62,6 @@ class Driver {
 
   // Stops whatever the driver keeps running on the device.
   virtual void StopOnDevice() = 0;
-
-  // A PNG file. Threads: any.
-  virtual absl::StatusOr<std::string> Screenshot(Instant deadline) const = 0;
-
-  // The OS version, drivers and capabilities. Threads: any.
-  virtual absl::StatusOr<v1::GetDeviceResponse> Describe(
-      Instant deadline) const = 0;
-
-  // The way to the device's shell and files, for work beside the worker's.
-  // UNSUPPORTED if it has none. Threads: any.
-  virtual absl::StatusOr<adb::Transport> ShellAccess() const = 0;
-
-  // Fails every blocked and later call. Threads: any.
-  virtual void Interrupt() = 0;
 };
 
 // Skips the parse when a device sends the same bytes as last time.

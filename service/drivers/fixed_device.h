@@ -3,8 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
-
-#include "service/drivers/driver.h"
+#include "service/drivers/device_connection.h"
 
 namespace uiwire::service {
 
@@ -21,7 +20,7 @@ struct FixedDevice {
   std::string qualified_name;
   v1::Platform platform = v1::PLATFORM_UNSPECIFIED;
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
-  std::function<std::shared_ptr<Driver>()> make_driver;
+  std::function<std::shared_ptr<DeviceConnection>()> connect;
 
   // Reports its presence and each change, until the result is destroyed.
   std::function<std::shared_ptr<void>(std::function<void(const Presence&)>)>

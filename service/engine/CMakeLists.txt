@@ -1,3 +1,3 @@
 uiwire_library(uiwire_engine
-  SOURCES describe.cc engine.cc methods.cc
+  SOURCES engine.cc methods.cc
   PUBLIC uiwire_features)

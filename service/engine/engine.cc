@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "service/base/validation.h"
-#include "service/engine/describe.h"
 #include "service/features/actions/planned_act.h"
 #include "service/features/batches/batch.h"
 #include "service/features/commands/command_plans.h"
+#include "service/features/files/file_plans.h"
 #include "service/features/reads/screenshot.h"
 #include "service/features/reads/tree_reads.h"
 #include "service/features/state/state_plan.h"
@@ -81,45 +81,13 @@ Response TaskIdOnly(const std::string& task_id, bool replayed) {
 template <typename Response>
 Done<Response> UntilStopped(CallContext& caller, Done<Response> done) {
   const auto ended = std::make_shared<std::atomic<bool>>(false);
-  Done<Response> once =
-      [ended, done = std::move(done)](absl::StatusOr<Response> outcome) {
-        if (!ended->exchange(true)) done(std::move(outcome));
-      };
-  caller.OnStop(once);
-  return once;
-}
-
-auto PlanOf(const v1::DumpRequest& request, const CommandPolicy&) {
-  return PlanDump(request, "");
-}
-auto PlanOf(const v1::FindRequest& request, const CommandPolicy&) {
-  return PlanFind(request, "");
-}
-auto PlanOf(const v1::MapRequest& request, const CommandPolicy&) {
-  return PlanMap(request, "");
-}
-auto PlanOf(const v1::ScreenshotRequest& request, const CommandPolicy&) {
-  return PlanScreenshot(request, "");
-}
-auto PlanOf(const v1::WaitForRequest& request, const CommandPolicy&) {
-  return PlanWait(request, "");
-}
-auto PlanOf(const v1::ActRequest& request, const CommandPolicy&) {
-  return PlanAct(request, "");
-}
-auto PlanOf(const v1::BatchRequest& request, const CommandPolicy&) {
-  return PlanBatch(request, "");
-}
-auto PlanOf(const v1::ReadStateRequest& request, const CommandPolicy&) {
-  return PlanReadState(request);
-}
-template <typename Request>
-auto PlanOf(const Request& request, const CommandPolicy& policy) {
-  if constexpr (requires { request.path(); }) {
-    return PlanFiles(request, policy.roots);
-  } else {
-    return PlanCommand(request, policy);
-  }
+  const auto once = [ended,
+                     done = std::move(done)](absl::StatusOr<Response> outcome) {
+    if (!ended->exchange(true)) done(std::move(outcome));
+  };
+  return [once, on_stop = caller.OnStop(once)](auto outcome) {
+    once(std::move(outcome));
+  };
 }
 
 }  // namespace
@@ -127,15 +95,15 @@ auto PlanOf(const Request& request, const CommandPolicy& policy) {
 Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
     : registry_(registry),
       journal_(journal),
-      options_(options),
-      store_(journal, options.retention),
-      keys_(journal),
-      lease_handler_(registry, journal, keys_,
-                     options.require_idempotency_key) {}
+      options_(std::move(options)),
+      devices_(registry, options_.read_setup,
+               [this] { return leases_.table().Holders(); }),
+      leases_(registry, journal, keys_, options_.require_idempotency_key,
+              [this] { devices_.PublishChanges(); }) {}
 
 absl::Status Engine::Load() {
   RETURN_IF_ERROR(store_.Load());
-  RETURN_IF_ERROR(lease_handler_.Load());
+  RETURN_IF_ERROR(leases_.Load());
   PruneRegularly();
   return absl::OkStatus();
 }
@@ -144,42 +112,48 @@ void Engine::PruneRegularly() {
   store_.Prune();
   keys_.ForgetOldKeys();
   runtime_.timer.At(
-      Now() + std::clamp<Duration>(options_.retention.age / 4, 100ms, 1min),
+      runtime_.clock.Now() +
+          std::clamp<Duration>(options_.retention.age / 4, 100ms, 1min),
       [this] { PruneRegularly(); });
 }
 
 template <typename Request>
 absl::StatusOr<Engine::CheckedRequest> Engine::Check(
     const Request& request) const {
-  CheckedRequest order = {.serial = request.serial(),
-
-                          .lease_id = request.lease_id()};
-  if constexpr (requires { request.driver(); }) order.driver = request.driver();
-  order.max_reply_bytes = *CheckReplyLimit(0);
+  constexpr RpcTraits kTraits = kTraitsOf<Request>;
+  CheckedRequest checked = {.lease_id = request.lease_id(),
+                            .max_reply_bytes = *CheckReplyLimit(0),
+                            .sends_input = MaySendInput(request)};
+  if (NeedsDevice(request)) checked.serial = request.serial();
+  if constexpr (kTraits.needs != RpcTraits::kDevice)
+    checked.driver = request.driver();
   if constexpr (requires { request.max_reply_bytes(); }) {
-    ASSIGN_OR_RETURN(order.max_reply_bytes,
+    ASSIGN_OR_RETURN(checked.max_reply_bytes,
                      CheckReplyLimit(request.max_reply_bytes()));
   }
-  if constexpr (requires { request.background(); })
-    order.background = request.background();
-  order.sends_input = requires { request.idempotency_key(); };
-  if constexpr (requires { request.saved_dump(); }) {
-    if (request.has_saved_dump()) order.serial.reset();
-  }
-  if constexpr (std::is_same_v<Request, v1::BatchRequest>) {
-    order.sends_input =
-        std::ranges::any_of(request.steps(), &v1::Step::has_act);
-  }
-  if constexpr (requires { request.idempotency_key(); }) {
+  if constexpr (kTraits.input != RpcTraits::kNoInput) {
     RETURN_IF_ERROR(
         CheckKey(request.idempotency_key(),
-                 order.sends_input && options_.require_idempotency_key));
+                 checked.sends_input && options_.require_idempotency_key));
   }
-  if constexpr (requires { request.labels(); }) {
+  if constexpr (kTraits.record != RpcTraits::kNoTask) {
     RETURN_IF_ERROR(CheckLabels(request.labels()));
-    order.task = DescribeTask(request);
+    *checked.task.emplace(DescribeTask(request)).mutable_labels() =
+        request.labels();
   }
-  return order;
+  if constexpr (kTraits.record == RpcTraits::kBackgroundTask)
+    checked.background = request.background();
+  return checked;
+}
+
+template <typename Request, typename Handler>
+void Engine::Dispatch(const Request& request, Handler&& handler,
+                      CallContextPtr caller, ReplyTo<Request> reply) {
+  if constexpr (kTraitsOf<Request>.needs == RpcTraits::kNothing) {
+    handler.Run(request, std::move(caller), std::move(reply));
+  } else {
+    Start(request, handler, std::move(caller), DoneOf(std::move(reply)));
+  }
 }
 
 template <typename Request, typename Response>
@@ -187,10 +161,10 @@ void Engine::Start(const Request& request,
                    const absl::StatusOr<Plan<Response>>& plan,
                    CallContextPtr caller, Done<Response> done) {
   if (!plan.ok()) return done(plan.status());
-  const absl::StatusOr<CheckedRequest> order = Check(request);
-  if (!order.ok()) return done(order.status());
+  const absl::StatusOr<CheckedRequest> checked = Check(request);
+  if (!checked.ok()) return done(checked.status());
 
-  if constexpr (requires { request.idempotency_key(); }) {
+  if constexpr (kTraitsOf<Request>.input != RpcTraits::kNoInput) {
     if (!request.idempotency_key().empty()) {
       // The lease is left out, so that a retry under a new one is the same
       // request.
@@ -201,13 +175,13 @@ void Engine::Start(const Request& request,
                                .hash = keys_.Hash(unleased),
                                .caller = caller,
                                .on_first =
-                                   [this, order = *order, plan = *plan,
+                                   [this, checked = *checked, plan = *plan,
                                     done](const KeyTable::RunPtr& run) {
-                                     Launch(order, plan, run->context, run,
+                                     Launch(checked, plan, run->context, run,
                                             done);
                                    },
                                .on_replay = ParsingReplay(done)};
-      if (order->background) {
+      if (checked->background) {
         claim.on_known = [done](const std::string& id) {
           done(TaskIdOnly<Response>(id, true));
         };
@@ -215,42 +189,42 @@ void Engine::Start(const Request& request,
       return keys_.Admit(std::move(claim));
     }
   }
-  if (order->background) caller = caller->Detached();
-  Launch(*order, *plan, std::move(caller), nullptr, std::move(done));
+  if (checked->background) caller = caller->Detached();
+  Launch(*checked, *plan, std::move(caller), nullptr, std::move(done));
 }
 
 template <typename Response>
-void Engine::Launch(const CheckedRequest& order, const Plan<Response>& plan,
+void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
                     CallContextPtr context, const KeyTable::RunPtr& run,
                     Done<Response> done) {
   Call call = {.context = context,
                .runtime = &runtime_,
                .started = context->arrived(),
-               .max_reply_bytes = order.max_reply_bytes,
-               .uses_driver = order.driver.has_value()};
-  if (absl::Status refusal = Open(order, call); !refusal.ok()) {
+               .max_reply_bytes = checked.max_reply_bytes,
+               .uses_driver = checked.driver.has_value()};
+  if (absl::Status refusal = Open(checked, call); !refusal.ok()) {
     if (run) keys_.Finish(run, refusal, /*keep_in_memory=*/false);
     return done(refusal);
   }
-  if (order.task) {
-    v1::TaskInfo brief = *order.task;
+  if (checked.task) {
+    v1::TaskInfo brief = *checked.task;
     brief.set_serial(call.device->serial());
     brief.set_qualified_name(call.device->qualified_name());
     brief.set_caller(context->identity()->name);
     call.store = &store_;
     call.record = store_.Begin(context, std::move(brief), call.device->typed(),
-                               run != nullptr, run || order.background);
+                               run != nullptr, run || checked.background);
   }
   if (run)
     call.commit_key = [this, run](auto committed) {
       keys_.Commit(run, std::move(committed));
     };
   const Done<Response> at_end =
-      order.background ? [](const absl::StatusOr<Response>&) {} : done;
+      checked.background ? [](const absl::StatusOr<Response>&) {} : done;
   plan(call, [this, call, run, at_end](absl::StatusOr<Response> outcome) {
     Finish(call, run, Finalize(call, std::move(outcome)), at_end);
   });
-  if (!order.background) return;
+  if (!checked.background) return;
   // Behind the task's own record, so that a restart knows every id given out.
   journal_.Write({}, Journal::Safety::kSurvivesCrash,
                  [done, id = context->id()](const absl::Status&) {
@@ -287,76 +261,60 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
                  });
 }
 
-absl::StatusOr<Device*> Engine::FindDevice(const CheckedRequest& order,
+absl::StatusOr<Device*> Engine::FindDevice(const CheckedRequest& checked,
                                            const Identity& identity) const {
-  if (order.lease_id.empty()) return registry_.Resolve(*order.serial, identity);
+  if (checked.lease_id.empty())
+    return registry_.Resolve(*checked.serial, identity);
   ASSIGN_OR_RETURN(const std::string leased,
-                   lease_handler_.leases().DeviceOf(order.lease_id));
+                   leases_.table().DeviceOf(checked.lease_id));
   ASSIGN_OR_RETURN(Device * device, registry_.Resolve(leased, identity));
-  if (order.serial->empty() || order.serial == device->serial ||
-      order.serial == leased)
+  if (checked.serial->empty() || checked.serial == device->serial ||
+      checked.serial == leased)
     return device;
   return InvalidField("lease_id", "is a lease of ", device->serial, ", not of ",
-                      Quoted(*order.serial));
+                      Quoted(*checked.serial));
 }
 
-absl::Status Engine::Open(const CheckedRequest& order, Call& call) {
+absl::Status Engine::Open(const CheckedRequest& checked, Call& call) {
   Device* device = nullptr;
-  if (order.serial) {
-    ASSIGN_OR_RETURN(device, FindDevice(order, *call.context->identity()));
+  if (checked.serial) {
+    ASSIGN_OR_RETURN(device, FindDevice(checked, *call.context->identity()));
   }
-  bool is_stranger = false;  // Someone else holds the device.
-  if (device != nullptr) {
-    const LeaseTable& leases = lease_handler_.leases();
-    call.lease_id = order.lease_id;
-    call.check_lease = [&leases, device, id = order.lease_id,
-                        grants = leases.Grants(*device)] {
-      return leases.CheckInput(*device, id, grants);
-    };
-    const absl::Status allowed = call.check_lease();
-    if (order.sends_input) RETURN_IF_ERROR(allowed);
-    is_stranger = !allowed.ok();
-  }
-  const std::lock_guard lock(mutex_);
-  if (shutting_down_) return ShuttingDown();
-  if (device != nullptr) {
-    if (order.driver) {
-      RETURN_IF_ERROR(
-          device->worker.OpenCall(*order.driver, /*may_switch=*/!is_stranger));
+  if (device == nullptr) return open_.Add(call.context);
+  const LeaseTable& leases = leases_.table();
+  call.lease_id = checked.lease_id;
+  call.check_lease = [&leases, device, id = checked.lease_id,
+                      grants = leases.Grants(*device)] {
+    return leases.CheckInput(*device, id, grants);
+  };
+  const absl::Status may_act = call.check_lease();
+  if (checked.sends_input) RETURN_IF_ERROR(may_act);
+  RETURN_IF_ERROR(open_.Add(call.context));
+  if (checked.driver) {
+    absl::Status opened =
+        device->worker.OpenCall(*checked.driver, /*may_switch=*/may_act.ok());
+    if (!opened.ok()) {
+      open_.Remove(call.context);
+      return opened;
     }
-    std::unique_ptr<DeviceContext>& lane = lanes_[device];
-    if (!lane)
-      lane = std::make_unique<DeviceContext>(
-          *device, options_.max_queued_actions, options_.max_refs);
-    call.device = lane.get();
   }
-  open_.insert(call.context);
+  const MutexLock lock(mutex_);
+  call.device =
+      &contexts_.try_emplace(device, *device, options_.limits).first->second;
   return absl::OkStatus();
 }
 
 void Engine::Close(const Call& call) {
   if (call.device != nullptr && call.uses_driver)
     call.device->worker().CloseCall();
-  const std::lock_guard lock(mutex_);
-  open_.erase(call.context);
-  if (open_.empty()) all_closed_.notify_all();
+  open_.Remove(call.context);
 }
 
 bool Engine::Shutdown(Duration grace) {
-  std::unique_lock lock(mutex_);
-  shutting_down_ = true;
-  const std::vector<CallContextPtr> open(open_.begin(), open_.end());
-  lock.unlock();
-  for (const CallContextPtr& context : open)
-    context->StopBetweenActions(ShuttingDown());
-  lease_handler_.Close(ShuttingDown());
-  lock.lock();
-  all_closed_.wait_for(lock, grace, [&] { return open_.empty(); });
-  lock.unlock();
-  for (const CallContextPtr& context : open) context->Stop(ShuttingDown());
-  lock.lock();
-  all_closed_.wait(lock, [&] { return open_.empty(); });
-  lock.unlock();
+  open_.Close();
+  devices_.CloseWatches();
+  leases_.Close();
+  open_.Drain(Now() + grace);
   store_.CloseWatches(ShuttingDown());
   // Long enough for a dump to end: an orphaned one would kill the next.
   registry_.Close(Now() + 5s);
@@ -366,50 +324,11 @@ bool Engine::Shutdown(Duration grace) {
          runtime_.queries.Drain(Now() + 1s);
 }
 
-void Engine::Upload(const v1::UploadFileRequest& first, CallContextPtr caller,
-                    std::shared_ptr<UploadFeed> rest,
-                    Done<v1::UploadFileResponse> done) {
-  Start(first, PlanUpload(first, options_.policy.roots, std::move(rest)),
-        std::move(caller), std::move(done));
-}
-
-void Engine::Watch(const v1::DownloadFileRequest& request,
-                   CallContextPtr caller, std::shared_ptr<DownloadFeed> feed) {
-  Start(request, PlanDownload(request, options_.policy.roots, feed),
-        std::move(caller),
-        Done<v1::DownloadFileResponse>([feed](const auto& outcome) {
-          feed->Close(outcome.ok() ? EndOfFeed() : outcome.status());
-        }));
-}
-
-template <typename Request, typename Response>
-void Engine::Run(const Request& request, CallContextPtr caller,
-                 Done<Response> done) {
-  Start(request, PlanOf(request, options_.policy), std::move(caller),
-        std::move(done));
-}
-
-template void Engine::Run(const v1::WaitForRequest&, CallContextPtr,
-                          Done<v1::WaitResult>);
-#define ENGINE_RUNS(Name)                                             \
-  template void Engine::Run(const v1::Name##Request&, CallContextPtr, \
-                            Done<v1::Name##Response>)
-ENGINE_RUNS(Dump);
-ENGINE_RUNS(Find);
-ENGINE_RUNS(Map);
-ENGINE_RUNS(Screenshot);
-ENGINE_RUNS(Act);
-ENGINE_RUNS(Batch);
-ENGINE_RUNS(ReadState);
-ENGINE_RUNS(ListFiles);
-ENGINE_RUNS(ReadFile);
-ENGINE_RUNS(SearchFiles);
-ENGINE_RUNS(WriteFile);
-ENGINE_RUNS(EditFile);
-ENGINE_RUNS(PatchFile);
-ENGINE_RUNS(Exec);
-ENGINE_RUNS(RunTemplate);
-ENGINE_RUNS(RunTest);
-#undef ENGINE_RUNS
+#define UIWIRE_DEFINE_RUN(Name, Shape, needs, input, record, route, ...)    \
+  void Engine::Run(const v1::Name##Request& request, CallContextPtr caller, \
+                   ReplyTo<v1::Name##Request> reply) {                      \
+    Dispatch(request, __VA_ARGS__, std::move(caller), reply);               \
+  }
+UIWIRE_RPCS(UIWIRE_DEFINE_RUN)
 
 }  // namespace uiwire::service

@@ -1,60 +1,41 @@
 #pragma once
 
-#include <condition_variable>
-#include <memory>
-#include <mutex>
-
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "service/calls/call.h"
-#include "service/devices/registry.h"
+#include "service/calls/open_calls.h"
+#include "service/engine/rpc_table.h"
 #include "service/features/commands/commands.h"
-#include "service/features/files/file_plans.h"
+#include "service/features/devices/device_handler.h"
 #include "service/features/history/task_handler.h"
 #include "service/features/leases/lease_handler.h"
 
 namespace uiwire::service {
 
 struct EngineOptions {
-  size_t max_queued_actions = 200;  // For each device.
-  size_t max_refs = 20'000;         // For each device.
-
+  DeviceLimits limits;
   TaskStore::Retention retention;
   bool require_idempotency_key = false;
   CommandPolicy policy;
+  DeviceHandler::SetupReader read_setup;
 };
 
-// The service without gRPC: the calls on one device, and the desks of the rest.
-// Each Run() validates, enqueues and returns; `done` then runs exactly once,
-// perhaps before that return, after which the request is not used. Stopping
-// `caller` ends the call. Requests must have passed RefuseUnknown(). Ownership:
-// borrows the registry and the journal. Threads: any.
+// The service without gRPC: the path that every call takes on this node.
+// Ownership: borrows the registry and the journal. Threads: any.
 class Engine {
  public:
   Engine(Registry& registry, Journal& journal, EngineOptions options);
 
-  // Reads what the last run left. Call before anything else, the registry's
-  // Start() included.
+  // Reads what the last run left. Call it first, before the registry's Start().
   absl::Status Load();
 
-  // For each request that is listed at the end of engine.cc.
-  template <typename Request, typename Response>
-  void Run(const Request& request, CallContextPtr caller, Done<Response> done);
+  // One Run() for each row of rpc_table.h. It validates, enqueues and returns,
+  // and the request is not used after that. The reply ends exactly once,
+  // perhaps before the return. Stopping `caller` ends the call.
+#define UIWIRE_DECLARE_RUN(Name, ...)                               \
+  void Run(const v1::Name##Request& request, CallContextPtr caller, \
+           ReplyTo<v1::Name##Request> reply);
+  UIWIRE_RPCS(UIWIRE_DECLARE_RUN)
 
-  void Run(const v1::ListTemplatesRequest&, const CallContextPtr&,
-           const Done<v1::ListTemplatesResponse>& done) {
-    done(options_.policy.Templates());
-  }
-
-  void Upload(const v1::UploadFileRequest& first, CallContextPtr caller,
-              std::shared_ptr<UploadFeed> rest,
-              Done<v1::UploadFileResponse> done);
-  void Watch(const v1::DownloadFileRequest& request, CallContextPtr caller,
-             std::shared_ptr<DownloadFeed> feed);
-
-  TaskHandler& tasks() { return task_handler_; }
-  LeaseHandler& devices() { return lease_handler_; }
-  const EngineOptions& options() const { return options_; }
+  const DeviceHandler& devices() const { return devices_; }
+  LeaseHandler& leases() { return leases_; }
 
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
   // devices. An action that has begun has `grace` to finish. Call it before
@@ -63,11 +44,10 @@ class Engine {
   bool Shutdown(Duration grace = {});
 
  private:
-  // A valid request, with nothing left of its text.
+  // What the engine needs of a valid request. It holds no typed text.
   struct CheckedRequest {
     std::optional<std::string> serial;  // Unset if it needs no device.
     std::optional<v1::Driver> driver;   // Unset if it does not use the screen.
-
     std::string lease_id;
     size_t max_reply_bytes = 0;
     bool sends_input = false;
@@ -75,40 +55,43 @@ class Engine {
     std::optional<v1::TaskInfo> task;  // Unset for a plain read.
   };
 
+  const Roots& roots() const { return options_.policy.roots; }
   template <typename Request>
   absl::StatusOr<CheckedRequest> Check(const Request& request) const;
+  template <typename Request, typename Handler>
+  void Dispatch(const Request& request, Handler&& handler,
+                CallContextPtr caller, ReplyTo<Request> reply);
   template <typename Request, typename Response>
   void Start(const Request& request, const absl::StatusOr<Plan<Response>>& plan,
              CallContextPtr caller, Done<Response> done);
   // `run` is null without a key.
   template <typename Response>
-  void Launch(const CheckedRequest& order, const Plan<Response>& plan,
+  void Launch(const CheckedRequest& request, const Plan<Response>& plan,
               CallContextPtr context, const KeyTable::RunPtr& run,
               Done<Response> done);
   template <typename Response>
   void Finish(const Call& call, const KeyTable::RunPtr& run,
               absl::StatusOr<Response> outcome, const Done<Response>& done);
 
-  absl::StatusOr<Device*> FindDevice(const CheckedRequest& order,
+  absl::StatusOr<Device*> FindDevice(const CheckedRequest& request,
                                      const Identity& identity) const;
   // Counts the call as open, on its device if it has one.
-  absl::Status Open(const CheckedRequest& order, Call& call);
+  absl::Status Open(const CheckedRequest& request, Call& call);
   void Close(const Call& call);
   void PruneRegularly();
 
   Registry& registry_;
   Journal& journal_;
   const EngineOptions options_;
-  std::mutex mutex_;
-  std::condition_variable all_closed_;
-  absl::flat_hash_set<CallContextPtr> open_;
-  bool shutting_down_ = false;
-  TaskStore store_;
-  KeyTable keys_;
-  LeaseHandler lease_handler_;
-  absl::flat_hash_map<const Device*, std::unique_ptr<DeviceContext>> lanes_;
-  Runtime runtime_;
-  TaskHandler task_handler_{store_, runtime_};
+  OpenCalls open_;
+  TaskStore store_{journal_, options_.retention, registry_.clock()};
+  KeyTable keys_{journal_, registry_.clock()};
+  DeviceHandler devices_;
+  LeaseHandler leases_;
+  Mutex mutex_;
+  std::map<const Device*, DeviceContext> contexts_ ABSL_GUARDED_BY(mutex_);
+  Runtime runtime_{registry_.clock()};
+  TaskHandler tasks_{store_, runtime_};
 };
 
 }  // namespace uiwire::service

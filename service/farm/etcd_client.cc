@@ -30,7 +30,7 @@ absl::Status EtcdClient::Call(
     Duration limit,
     const std::function<grpc::Status(const std::shared_ptr<grpc::Channel>&,
                                      grpc::ClientContext&)>& call) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const size_t used = current_;
   lock.unlock();
   grpc::ClientContext context;
@@ -113,7 +113,7 @@ absl::Status EtcdClient::Watch(const std::string& prefix, int64_t& revision,
   bool lost_history = false;
   RETURN_IF_ERROR(Call(period, [&](const auto& channel,
                                    grpc::ClientContext& context) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (stopped_) return grpc::Status::OK;
     watches_.insert(&context);
     lock.unlock();
@@ -146,7 +146,7 @@ absl::Status EtcdClient::Watch(const std::string& prefix, int64_t& revision,
 }
 
 void EtcdClient::StopWatching() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   stopped_ = true;
   for (grpc::ClientContext* watch : watches_) watch->TryCancel();
 }

@@ -5,12 +5,12 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 
 #include "absl/status/statusor.h"
 #include "service/base/clock.h"
+#include "service/base/mutex.h"
 #include "service/base/tls.h"
 
 namespace uiwire::service {
@@ -58,10 +58,10 @@ class EtcdClient {
 
   std::vector<std::pair<std::string, std::shared_ptr<grpc::Channel>>>
       endpoints_;
-  std::mutex mutex_;
-  size_t current_ = 0;
-  std::set<grpc::ClientContext*> watches_;
-  bool stopped_ = false;
+  Mutex mutex_;
+  size_t current_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::set<grpc::ClientContext*> watches_ ABSL_GUARDED_BY(mutex_);
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace uiwire::service

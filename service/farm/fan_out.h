@@ -1,15 +1,15 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
+#include "service/base/mutex.h"
 #include "service/base/node.h"
 #include "service/engine/engine.h"
 #include "service/farm/forwarder.h"
 
 namespace uiwire::service {
 
-// Puts a question to this node or to any other, alike.
+// Makes a call on one node or on all, whether that is this node or another.
 // Ownership: borrows its arguments. Threads: any.
 class FanOut {
  public:
@@ -19,17 +19,16 @@ class FanOut {
   template <typename Response>
   using Answers = std::map<std::string, absl::StatusOr<Response>>;
 
-  FanOut(Engine& engine, Forwarder& forwarder)
-      : engine_(engine), forwarder_(forwarder) {}
+  FanOut(Engine& engine, Membership& membership, Forwarder& forwarder)
+      : engine_(engine), membership_(membership), forwarder_(forwarder) {}
 
   Engine& engine() const { return engine_; }
-  Forwarder& forwarder() const { return forwarder_; }
+  bool draining() const { return forwarder_.open_calls().closed(); }
 
   // This one first.
   std::vector<std::string> Nodes() const {
     std::vector<std::string> names = {NodeName()};
-    const std::shared_ptr<const Directory> directory =
-        forwarder_.membership().directory();
+    const auto directory = membership_.directory();
     for (const auto& [name, peer] : directory->peers()) names.push_back(name);
     return names;
   }
@@ -39,44 +38,39 @@ class FanOut {
         nullptr, identity, std::chrono::system_clock::now() + kNodeTimeout);
   }
 
-  template <typename Response, typename Request>
+  template <typename Request>
   void Call(const std::string& node, const Request& request,
-            const CallContextPtr& context, Done<Response> done) const {
-    if (node != NodeName()) {
-      const PeerPtr peer = forwarder_.membership().directory()->Find(node);
-      if (peer == nullptr)
-        return done(Error(v1::REASON_NODE_UNAVAILABLE, "node ", node,
-                          " has left the farm"));
-      forwarder_.Call(peer, request, context, std::move(done));
-    } else if constexpr (std::is_same_v<Request, v1::ListTasksRequest>) {
-      engine_.tasks().Run(request, context, std::move(done));
-    } else {
-      engine_.devices().Run(request, context, std::move(done));
-    }
+            const CallContextPtr& context, ReplyTo<Request> reply) const {
+    if (node == NodeName()) return engine_.Run(request, context, reply);
+    if (const PeerPtr peer = membership_.directory()->Find(node))
+      return forwarder_.Forward(peer, request, context, std::move(reply));
+    DoneOf(reply)(Error(v1::REASON_NODE_UNAVAILABLE, "node ", node,
+                        " has left the farm"));
   }
 
-  // Asks every node at once.
+  // Calls every node at once.
   template <typename Response, typename Request>
   void CallAll(const Request& request, const IdentityPtr& identity,
                std::function<void(Answers<Response>)> done) const {
     const std::vector<std::string> nodes = Nodes();
     const auto gathered =
-        std::make_shared<std::pair<std::mutex, Answers<Response>>>();
+        std::make_shared<std::pair<Mutex, Answers<Response>>>();
     for (const std::string& node : nodes) {
-      Call<Response>(node, request, WithShortDeadline(identity),
-                     [gathered, node, done, expected = nodes.size()](
-                         absl::StatusOr<Response> answer) {
-                       std::unique_lock lock(gathered->first);
-                       gathered->second.emplace(node, std::move(answer));
-                       if (gathered->second.size() < expected) return;
-                       lock.unlock();
-                       done(std::move(gathered->second));
-                     });
+      Call(node, request, WithShortDeadline(identity),
+           [gathered, node, done,
+            expected = nodes.size()](absl::StatusOr<Response> answer) {
+             MutexLock lock(gathered->first);
+             gathered->second.emplace(node, std::move(answer));
+             if (gathered->second.size() < expected) return;
+             lock.unlock();
+             done(std::move(gathered->second));
+           });
     }
   }
 
  private:
   Engine& engine_;
+  Membership& membership_;
   Forwarder& forwarder_;
 };
 

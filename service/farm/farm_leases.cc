@@ -29,35 +29,21 @@ v1::AcquireLeaseRequest PartOf(v1::AcquireLeaseRequest request, size_t count,
 void FarmLeases::Acquire(const v1::AcquireLeaseRequest& request,
                          CallContextPtr caller,
                          Done<v1::AcquireLeaseResponse> done) {
-  fan_out_.engine().devices().AcquireThrough(
+  fan_out_.engine().leases().AcquireThrough(
       request, std::move(caller),
       [this, request](const CallContextPtr& context,
                       const Done<v1::AcquireLeaseResponse>& finish) {
-        std::unique_lock lock(mutex_);
-        const bool admitted = !closed_ && open_.insert(context).second;
-        lock.unlock();
-        if (!admitted) return finish(ShuttingDown());
+        if (absl::Status open = open_.Add(context); !open.ok())
+          return finish(open);
         CountFree(std::make_shared<Acquisition>(Acquisition{
             request, context,
             [this, context,
              finish](absl::StatusOr<v1::AcquireLeaseResponse> outcome) {
               finish(std::move(outcome));
-              const std::lock_guard ending(mutex_);
-              open_.erase(context);
-              all_ended_.notify_all();
+              open_.Remove(context);
             }}));
       },
       std::move(done));
-}
-
-void FarmLeases::Close() {
-  std::unique_lock lock(mutex_);
-  closed_ = true;
-  const absl::flat_hash_set<CallContextPtr> open = open_;
-  lock.unlock();
-  for (const CallContextPtr& context : open) context->Stop(ShuttingDown());
-  lock.lock();
-  all_ended_.wait(lock, [&] { return open_.empty(); });
 }
 
 // With the caller's key, which finds the outcome of a call through another
@@ -158,15 +144,15 @@ void FarmLeases::ReleasePart(const std::string& lease_id,
                              const std::function<void()>& tried) {
   v1::ReleaseLeaseRequest release;
   release.set_lease_id(lease_id);
-  fan_out_.Call<v1::ReleaseLeaseResponse>(
-      std::string(NodeOfId(lease_id)), release,
-      FanOut::WithShortDeadline(identity), [=, this](const auto& released) {
-        if (!released.ok() && tries_left > 0)
-          timer_.At(Now() + 2s, [=, this] {
-            ReleasePart(lease_id, identity, tries_left - 1, [] {});
-          });
-        tried();
-      });
+  fan_out_.Call(std::string(NodeOfId(lease_id)), release,
+                FanOut::WithShortDeadline(identity),
+                [=, this](const auto& released) {
+                  if (!released.ok() && tries_left > 0)
+                    timer_.At(Now() + 2s, [=, this] {
+                      ReleasePart(lease_id, identity, tries_left - 1, [] {});
+                    });
+                  tried();
+                });
 }
 
 void FarmLeases::TryLater(const AcquisitionPtr& acquisition,
@@ -184,15 +170,11 @@ template <typename Response, typename Request>
 absl::StatusOr<Response> FarmLeases::CallAndWait(
     const std::string& node, const Request& request,
     const Acquisition& acquisition) {
-  const auto answer =
-      std::make_shared<std::promise<absl::StatusOr<Response>>>();
-  auto future = answer->get_future();
-  fan_out_.Call<Response>(
-      node, request, FanOut::WithShortDeadline(acquisition.context->identity()),
-      [answer](absl::StatusOr<Response> outcome) {
-        answer->set_value(std::move(outcome));
-      });
-  return future.get();
+  return Await<Response>([&](Done<Response> done) {
+    fan_out_.Call(node, request,
+                  FanOut::WithShortDeadline(acquisition.context->identity()),
+                  done);
+  });
 }
 
 absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::TakeParts(

@@ -10,7 +10,7 @@ namespace uiwire::service {
 
 // AcquireLease across the farm. It counts what each node has free, takes the
 // parts on short leases, and lengthens them only once it has all, so whatever a
-// failure strands soon lapses. Ownership: borrows the fan_out. Threads: any.
+// failure strands soon lapses. Ownership: borrows its argument. Threads: any.
 class FarmLeases {
  public:
   explicit FarmLeases(const FanOut& fan_out) : fan_out_(fan_out) {}
@@ -19,7 +19,7 @@ class FarmLeases {
                Done<v1::AcquireLeaseResponse> done);
 
   // Ends those that are waiting, and refuses new ones.
-  void Close();
+  void Close() { open_.Drain(Now()); }
 
  private:
   struct Acquisition {
@@ -52,10 +52,7 @@ class FarmLeases {
                                        const Acquisition& acquisition);
 
   const FanOut& fan_out_;
-  std::mutex mutex_;
-  std::condition_variable all_ended_;
-  absl::flat_hash_set<CallContextPtr> open_;
-  bool closed_ = false;
+  OpenCalls open_;
   ThreadPool pool_{{.name = "farm-lease", .threads = 8}};
   Timer timer_;
 };

@@ -15,7 +15,7 @@ void Gather(const FanOut& fan_out, const Request& request,
       request, identity,
       [&fan_out, done = std::move(done),
        finish = std::move(finish)](const FanOut::Answers<Response>& answers) {
-        if (fan_out.forwarder().draining()) return done(ShuttingDown());
+        if (fan_out.draining()) return done(ShuttingDown());
         Response all;
         for (const auto& [node, answer] : answers)
           answer.ok() ? all.MergeFrom(*answer)

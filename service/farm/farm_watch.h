@@ -2,8 +2,8 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 
+#include "service/base/mutex.h"
 #include "service/base/timer.h"
 #include "service/farm/fan_out.h"
 
@@ -24,12 +24,12 @@ class FarmWatch
         caller_(std::move(caller)),
         feed_(std::move(feed)) {}
 
-  // Call once. It goes on calling itself.
+  // Opens and closes streams to match the farm's nodes, now and twice a second.
   void Refresh() {
     const bool is_over = feed_->closed();
     std::vector<std::pair<std::string, Source>> opened;
     std::vector<Source> left;
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const std::vector<std::string> nodes =
         is_over ? std::vector<std::string>() : fan_out_.Nodes();
     for (const std::string& node : nodes) {
@@ -76,17 +76,7 @@ class FarmWatch
 
   void Open(const std::string& node, const Source& source) {
     Listen(node, source.feed);
-    if (node != NodeName()) {
-      const PeerPtr peer =
-          fan_out_.forwarder().membership().directory()->Find(node);
-      peer ? fan_out_.forwarder().Stream(peer, request_, source.context,
-                                         source.feed)
-           : source.feed->Close(EndOfFeed());
-    } else if constexpr (kOfDevices) {
-      fan_out_.engine().devices().Watch(request_, source.context, source.feed);
-    } else {
-      fan_out_.engine().tasks().Watch(request_, source.context, source.feed);
-    }
+    fan_out_.Call(node, request_, source.context, source.feed);
   }
 
   void Listen(const std::string& node,
@@ -103,11 +93,11 @@ class FarmWatch
   }
 
   void Take(const std::string& node, const absl::StatusOr<Event>& event) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     Source& source = sources_.at(node);
     if (!event.ok()) {
       if (node == NodeName()) return feed_->Close(event.status());
-      if (fan_out_.forwarder().draining()) return feed_->Close(ShuttingDown());
+      if (fan_out_.draining()) return feed_->Close(ShuttingDown());
       source.feed = nullptr;
       source.synced = false;
       Lose(node, source);
@@ -126,14 +116,13 @@ class FarmWatch
     SyncIfDue();
   }
 
-  // The methods below need `mutex_`.
   void Pass(const Event& event, const Source& source,
             const std::string& topic) {
     if (!source.synced) feed_->Widen(1);
     feed_->Push(event, topic);
   }
 
-  void Lose(const std::string& node, Source& source) {
+  void Lose(const std::string& node, Source& source) REQUIRES_LOCK(mutex_) {
     Event event;
     event.set_unreachable_node(node);
     if (!std::exchange(source.lost, true)) feed_->Push(event);
@@ -146,7 +135,7 @@ class FarmWatch
     }
   }
 
-  void SyncIfDue() {
+  void SyncIfDue() REQUIRES_LOCK(mutex_) {
     if (synced_ || !std::ranges::all_of(sources_, [](const auto& source) {
           return source.second.synced || source.second.lost;
         }))
@@ -161,9 +150,9 @@ class FarmWatch
   const Request request_;
   const CallContextPtr caller_;
   const std::shared_ptr<Feed<Event>> feed_;
-  std::mutex mutex_;
-  std::map<std::string, Source> sources_;
-  bool synced_ = false;
+  Mutex mutex_;
+  std::map<std::string, Source> sources_ ABSL_GUARDED_BY(mutex_);
+  bool synced_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace uiwire::service

@@ -36,23 +36,23 @@ void Membership::Join(
   devices_ = std::move(devices);
   follower_ = std::jthread(std::bind_front(&Membership::Follow, this));
   registrar_ = std::jthread(std::bind_front(&Membership::Register, this));
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   changed_.wait_for(lock, 2s, [&] { return registered_.value_or(false); });
 }
 
 std::shared_ptr<const Directory> Membership::directory() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return directory_;
 }
 
 bool Membership::registered() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return registered_.value_or(false);
 }
 
 void Membership::Register(const std::stop_token& stop) {
   NameThisThread("etcd-register");
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   changed_.wait_for(lock, stop, 1s, [&] { return has_read_; });
   do {
     DropOverdue();
@@ -88,7 +88,7 @@ absl::Status Membership::Publish() {
     *record.add_devices() = std::move(device);
   const EtcdClient::Entry wanted = {record.SerializeAsString(), lease_};
 
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!has_read_) return absl::UnavailableError("it has not answered yet");
   const std::optional<EtcdClient::Entry> there = own_entry_;
   lock.unlock();
@@ -115,7 +115,7 @@ void Membership::Follow(const std::stop_token& stop) {
     while (followed.ok() && !stop.stop_requested()) {
       followed = etcd_.Watch(kPrefix, snapshot->revision, kTtl,
                              [this](const std::string& key, const auto& entry) {
-                               const std::lock_guard lock(mutex_);
+                               const MutexLock lock(mutex_);
                                Apply(key, entry);
                                directory_ = std::make_shared<Directory>(peers_);
                              });
@@ -123,13 +123,13 @@ void Membership::Follow(const std::stop_token& stop) {
     if (snapshot.ok() && !followed.ok())
       LogInfo("reading etcd afresh",
               {{"cause", std::string(followed.message())}});
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     changed_.wait_for(lock, stop, 200ms, [] { return false; });
   }
 }
 
 void Membership::Replace(const EtcdClient::Snapshot& snapshot) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // If etcd lost its data, the others have yet to register again.
   for (const auto& [name, peer] : peers_)
     missing_until_.emplace(name, Now() + kTtl);

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <thread>
 
+#include "service/base/mutex.h"
 #include "service/farm/directory.h"
 #include "service/farm/etcd_client.h"
 
@@ -47,10 +48,10 @@ class Membership {
   absl::Status Publish();
   void Follow(const std::stop_token& stop);
   void Replace(const EtcdClient::Snapshot& snapshot);
-  // These need `mutex_`.
   void Apply(const std::string& key,
-             const std::optional<EtcdClient::Entry>& entry);
-  void DropOverdue();
+             const std::optional<EtcdClient::Entry>& entry)
+      REQUIRES_LOCK(mutex_);
+  void DropOverdue() REQUIRES_LOCK(mutex_);
 
   const FarmOptions options_;
   const std::string secret_;
@@ -60,14 +61,16 @@ class Membership {
   int64_t lease_ = 0;
   Instant renew_at_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  Peers peers_;
-  std::shared_ptr<const Directory> directory_ = std::make_shared<Directory>();
-  std::map<std::string, Instant> missing_until_;
-  bool has_read_ = false;
-  std::optional<EtcdClient::Entry> own_entry_;  // As etcd has it.
-  std::optional<bool> registered_;
+  Peers peers_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const Directory> directory_ ABSL_GUARDED_BY(mutex_) =
+      std::make_shared<Directory>();
+  std::map<std::string, Instant> missing_until_ ABSL_GUARDED_BY(mutex_);
+  bool has_read_ ABSL_GUARDED_BY(mutex_) = false;
+  std::optional<EtcdClient::Entry> own_entry_
+      ABSL_GUARDED_BY(mutex_);  // As etcd has it.
+  std::optional<bool> registered_ ABSL_GUARDED_BY(mutex_);
   std::jthread follower_;
   std::jthread registrar_;
 };

@@ -4,12 +4,13 @@ uiwire_library(uiwire_features
           actions/system_actions.cc actions/text_actions.cc actions/value_actions.cc
           batches/batch.cc
           commands/command_plans.cc commands/commands.cc
+          devices/device_handler.cc
           files/atomic_write.cc files/file_plans.cc files/file_reads.cc files/phone_files.cc
           files/roots.cc files/unified_diff.cc
           history/task_handler.cc
           leases/lease_handler.cc
-          reads/screenshot.cc reads/tree_reads.cc
+          reads/scene_cache.cc reads/screenshot.cc reads/tree_reads.cc
           state/read_state.cc state/state_parsers.cc state/state_plan.cc
-          waits/wait.cc
+          waits/shared_expectation.cc waits/wait.cc
   PUBLIC uiwire_calls uiwire_query
   PRIVATE PkgConfig::RE2)

@@ -74,7 +74,7 @@ struct Fingerprints {
 
 std::string RefTable::RefFor(const Scene& scene, NodeId id) {
   const uint64_t fingerprint = scene.Get<Fingerprints>().of_node[id];
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto [entry, is_new] =
       numbers_.try_emplace(fingerprint, first_number_ + fingerprints_.size());
   std::string ref = absl::StrCat("@e", entry->second);
@@ -89,7 +89,7 @@ std::string RefTable::RefFor(const Scene& scene, NodeId id) {
 
 NodeId RefTable::Resolve(const Scene& scene, int number) const {
   const std::vector<uint64_t>& nodes = scene.Get<Fingerprints>().of_node;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const size_t slot = number - first_number_;
   if (slot >= fingerprints_.size()) return kNoNode;
   const auto found = std::ranges::find(nodes, fingerprints_[slot]);
@@ -97,7 +97,7 @@ NodeId RefTable::Resolve(const Scene& scene, int number) const {
 }
 
 bool RefTable::Knows(int number) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return static_cast<size_t>(number - first_number_) < fingerprints_.size();
 }
 

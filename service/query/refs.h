@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "service/base/mutex.h"
 #include "service/query/layout/scene.h"
 
 namespace uiwire::service {
@@ -29,10 +29,11 @@ class RefTable {
 
  private:
   const size_t limit_;
-  mutable std::mutex mutex_;
-  int first_number_ = 1;
-  std::deque<uint64_t> fingerprints_;  // From `first_number_` on.
-  absl::flat_hash_map<uint64_t, int> numbers_;
+  mutable Mutex mutex_;
+  int first_number_ ABSL_GUARDED_BY(mutex_) = 1;
+  std::deque<uint64_t> fingerprints_
+      ABSL_GUARDED_BY(mutex_);  // From `first_number_` on.
+  absl::flat_hash_map<uint64_t, int> numbers_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The node of `after` that `id` was in `before`, or kNoNode. Looser than a ref,

@@ -76,20 +76,14 @@ std::vector<NodeId> VisibleAmong(const Screen& screen,
   return nodes;
 }
 
-absl::Status FailedCheck(absl::string_view check, absl::string_view message,
-                         absl::string_view remedy) {
-  return Error(v1::REASON_NOT_ACTIONABLE, message)
-      .Detail("check", check)
-      .Remedy(remedy);
-}
-
 absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
                                     const Selector& selector,
                                     const Matches& matches) {
   const Screen& screen = scene.screen();
   if (matches.stale_ref != 0) return StaleRefError(matches);
   if (matches.nodes.empty()) {
-    return Error(v1::REASON_ELEMENT_NOT_FOUND, DescribeMiss(scene, selector));
+    return Error(v1::REASON_ELEMENT_NOT_FOUND, DescribeMiss(scene, selector))
+        .Because(Cause::kTargetAbsent);
   }
   const std::vector<NodeId> visible = VisibleAmong(screen, matches.nodes);
   if (visible.empty()) {
@@ -97,10 +91,9 @@ absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
     if (const NodeId field = FocusedField(screen);
         matches.nodes == std::vector{field})
       return field;
-    return FailedCheck("visible",
-                       absl::StrCat(DescribeNode(screen, matches.nodes[0]),
-                                    " is in the tree but not visible"),
-                       "Scroll to it first.");
+    return NotVisible(absl::StrCat(DescribeNode(screen, matches.nodes[0]),
+                                   " is in the tree but not visible"),
+                      "Scroll to it first.");
   }
   if (IsOneElement(scene, visible)) return visible[0];
   const std::vector<NodeId> whole =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
+#include "service/query/layout/touch_point.h"
 #include "service/query/selector.h"
 
 namespace uiwire::service {
@@ -15,10 +16,6 @@ namespace uiwire::service {
 absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
                                     const Selector& selector,
                                     const Matches& matches);
-
-// NOT_ACTIONABLE, with `check` in the details.
-absl::Status FailedCheck(absl::string_view check, absl::string_view message,
-                         absl::string_view remedy);
 
 std::vector<NodeId> VisibleAmong(const Screen& screen,
                                  std::vector<NodeId> nodes);

@@ -1,13 +1,13 @@
 #include "service/query/unique_locator.h"
 
 #include <algorithm>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "service/base/mutex.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/labels.h"
 #include "service/query/layout/rows.h"
@@ -41,7 +41,7 @@ class LocatorIndex {
       return absl::StrCat("window=", WindowKindName(screen_[id].window_kind),
                           " >> ", ByPosition(id));
     }
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto step = OwnStep(id)) return PrintLocator({*step});
     const std::vector<Option> options = Options(id);
 
@@ -204,14 +204,16 @@ class LocatorIndex {
   const Controls& controls_;
   const std::vector<std::string>& texts_;
   const Labels& labels_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   // A rehash moves the vectors but not their contents, so spans stay valid.
-  mutable absl::flat_hash_map<Key, std::vector<NodeId>> groups_;
-  mutable absl::flat_hash_map<NodeId, std::optional<LocatorStep>> own_steps_;
+  mutable absl::flat_hash_map<Key, std::vector<NodeId>> groups_
+      ABSL_GUARDED_BY(mutex_);
+  mutable absl::flat_hash_map<NodeId, std::optional<LocatorStep>> own_steps_
+      ABSL_GUARDED_BY(mutex_);
   // For each group, by the words of a row: the one member in it, or kNoNode.
   mutable absl::flat_hash_map<const NodeId*,
                               absl::flat_hash_map<absl::string_view, NodeId>>
-      row_words_;
+      row_words_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

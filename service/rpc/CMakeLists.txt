@@ -1,7 +1,6 @@
 uiwire_library(uiwire_rpc
-  SOURCES admission.cc authenticator.cc command_service.cc device_service.cc file_service.cc
-          keep_warm.cc metrics.cc server.cc status.cc status_pages.cc task_service.cc tokens.cc
-          ui_service.cc
+  SOURCES admission.cc authenticator.cc keep_warm.cc metrics.cc server.cc services.cc status.cc
+          status_pages.cc tokens.cc
   PUBLIC uiwire_farm
   PRIVATE uiwire_stubs PkgConfig::RE2 PkgConfig::HTTPLIB prometheus-cpp::core
           # Nothing names the reflection library's symbols, so a normal link drops it.

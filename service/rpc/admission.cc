@@ -16,7 +16,7 @@ Admission::Admission(Authenticator& authenticator, Metrics& metrics,
 
 void Admission::Recheck() {
   std::vector<CallContextPtr> revoked;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   for (const ServerCall* call : named_calls_) {
     // The node that a call came through answers for its caller.
     if (!call->context_->identity()->via_node.empty()) continue;
@@ -35,7 +35,7 @@ void Admission::Recheck() {
 
 void Admission::AuditRefusal(const LogFields& fields) {
   constexpr int kMostEachSecond = 100;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (Now() > refusals_since_ + 1s) {
     refusals_since_ = Now();
     refusals_ = 0;
@@ -47,8 +47,7 @@ void Admission::AuditRefusal(const LogFields& fields) {
     LogWarning("further refusals in this second are only counted");
 }
 
-ServerCall::ServerCall(Admission& admission,
-                       grpc::CallbackServerContext& context,
+ServerCall::ServerCall(Admission& admission, grpc::ServerContextBase& context,
                        const google::protobuf::Descriptor& request_type,
                        CallContext::ProgressListener on_progress)
     : admission_(admission),
@@ -60,7 +59,7 @@ ServerCall::ServerCall(Admission& admission,
                                              context.deadline())) {
   admission_.metrics_.CallBegan(method_);
   if (context_->identity()->name.empty()) return;
-  const std::lock_guard lock(admission_.mutex_);
+  const MutexLock lock(admission_.mutex_);
   admission_.named_calls_.insert(this);
 }
 
@@ -78,10 +77,9 @@ absl::Status ServerCall::Admit(const google::protobuf::Message& request) {
   const v1::Risk risk = RiskOf(method_, request);
   // An RPC whose class varies only acts through tasks, which have their own
   // lines.
-  const auto* dry_run = request.GetDescriptor()->FindFieldByName("dry_run");
+  const auto* lease = dynamic_cast<const v1::AcquireLeaseRequest*>(&request);
   if (risk > v1::RISK_READ && !method_.options().HasExtension(v1::least_risk) &&
-      (dry_run == nullptr ||
-       !request.GetReflection()->GetBool(request, dry_run))) {
+      !(lease && lease->dry_run())) {
     audited_ = {{"device", StringField(request, "serial")}};
     for (const char* field : {"owner", "path", "command", "template_id"})
       audited_->emplace_back(field, StringField(request, field));
@@ -120,7 +118,7 @@ void ServerCall::Audit(const absl::Status& outcome) {
 
 grpc::Status ServerCall::End(const absl::Status& outcome) {
   if (!context_->identity()->name.empty()) {
-    const std::lock_guard lock(admission_.mutex_);
+    const MutexLock lock(admission_.mutex_);
     admission_.named_calls_.erase(this);
   }
   place_.reset();

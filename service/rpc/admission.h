@@ -2,11 +2,10 @@
 
 #include <grpcpp/server_context.h>
 
-#include <mutex>
-
 #include "absl/container/flat_hash_set.h"
 #include "service/base/call_context.h"
 #include "service/base/log.h"
+#include "service/base/mutex.h"
 #include "service/base/quota.h"
 #include "service/rpc/authenticator.h"
 #include "service/rpc/metrics.h"
@@ -36,16 +35,16 @@ class Admission {
   Quota calls_;
   Quota request_bytes_;
 
-  std::mutex mutex_;
-  absl::flat_hash_set<const ServerCall*> named_calls_;
-  Instant refusals_since_;
-  int refusals_ = 0;
+  Mutex mutex_;
+  absl::flat_hash_set<const ServerCall*> named_calls_ ABSL_GUARDED_BY(mutex_);
+  Instant refusals_since_ ABSL_GUARDED_BY(mutex_);
+  int refusals_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 // One call, from its arrival to its status.
 class ServerCall {
  public:
-  ServerCall(Admission& admission, grpc::CallbackServerContext& context,
+  ServerCall(Admission& admission, grpc::ServerContextBase& context,
              const google::protobuf::Descriptor& request_type,
              CallContext::ProgressListener on_progress = nullptr);
   ServerCall(const ServerCall&) = delete;
@@ -69,7 +68,7 @@ class ServerCall {
   void Audit(const absl::Status& outcome);
 
   Admission& admission_;
-  grpc::CallbackServerContext& grpc_context_;
+  grpc::ServerContextBase& grpc_context_;
   const google::protobuf::MethodDescriptor& method_;
   const absl::StatusOr<IdentityPtr> identity_;
   const CallContextPtr context_;

@@ -37,7 +37,7 @@ std::optional<absl::string_view> FindHeader(
 absl::StatusOr<bool> Authenticator::Reload() {
   if (token_file_.empty()) return false;
   ASSIGN_OR_RETURN(std::string text, ReadHostFile(token_file_));
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (text == text_) return false;
   lock.unlock();
   absl::StatusOr<Tokens> tokens = Tokens::Parse(text);
@@ -72,7 +72,7 @@ absl::StatusOr<IdentityPtr> Authenticator::Identify(
     constexpr absl::string_view kScheme = "Bearer ";
     if (!absl::StartsWithIgnoreCase(*header, kScheme))
       return refuse("the authorization header is not `Bearer TOKEN`");
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (IdentityPtr known = tokens_.ByToken(
             absl::StripAsciiWhitespace(header->substr(kScheme.size()))))
       return known;
@@ -86,7 +86,7 @@ absl::StatusOr<IdentityPtr> Authenticator::Identify(
   if (token_file_.empty())
     return std::make_shared<const Identity>(
         Identity{.name = name, .monitor = false});
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (IdentityPtr known = tokens_.ByCertificate(name)) return known;
   return refuse(
       "the call has no token, and the service grants the certificate ",

@@ -3,10 +3,10 @@
 #include <grpcpp/server_context.h>
 
 #include <filesystem>
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "service/base/mutex.h"
 #include "service/farm/membership.h"
 #include "service/rpc/tokens.h"
 
@@ -35,9 +35,9 @@ class Authenticator {
   const std::filesystem::path token_file_;
   const bool has_certificates_;
   const Membership* const farm_;
-  mutable std::mutex mutex_;
-  std::optional<std::string> text_;
-  Tokens tokens_;
+  mutable Mutex mutex_;
+  std::optional<std::string> text_ ABSL_GUARDED_BY(mutex_);
+  Tokens tokens_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The value of a request header, if it was sent.

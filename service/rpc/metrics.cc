@@ -7,11 +7,11 @@
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "service/base/mutex.h"
 #include "service/engine/methods.h"
 
 namespace uiwire::service {
@@ -92,7 +92,7 @@ struct Metrics::Series {
               "The nodes that this one knows, itself included.");
   absl::flat_hash_map<const google::protobuf::MethodDescriptor*, OfMethod>
       by_method;
-  std::mutex rendering;
+  Mutex rendering;
 };
 
 Metrics::Metrics() : series_(std::make_unique<Series>()) {
@@ -147,7 +147,7 @@ void Metrics::SawFarm(bool registered, size_t nodes) {
 
 std::string Metrics::Render(const v1::ListDevicesResponse& devices,
                             const std::vector<std::string>& adb_servers) {
-  const std::lock_guard lock(series_->rendering);
+  const MutexLock lock(series_->rendering);
   for (int state = v1::DEVICE_STATE_ONLINE; state <= v1::DeviceState_MAX;
        ++state) {
     series_->devices

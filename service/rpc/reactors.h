@@ -12,18 +12,18 @@
 #include "service/base/call_context.h"
 #include "service/base/error.h"
 #include "service/base/feed.h"
+#include "service/base/mutex.h"
 #include "service/base/thread_pool.h"
-#include "service/farm/router.h"
-#include "service/rpc/admission.h"
+#include "service/rpc/services.h"
 
 namespace uiwire::service {
 
 template <typename Response>
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  UnaryReactor(Admission& admission, grpc::CallbackServerContext& context,
+  UnaryReactor(const Handlers& with, grpc::CallbackServerContext& context,
                const google::protobuf::Message& request, Response& response)
-      : call_(admission, context, *request.GetDescriptor()),
+      : call_(with.admission, context, *request.GetDescriptor()),
         response_(response) {}
 
   ServerCall& call() { return call_; }
@@ -48,10 +48,10 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 // that has not been written, so a slow reader costs nothing.
 class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
  public:
-  WaitReactor(Admission& admission, grpc::CallbackServerContext& context)
-      : call_(admission, context, *v1::WaitForRequest::descriptor(),
+  WaitReactor(const Handlers& with, grpc::CallbackServerContext& context)
+      : call_(with.admission, context, *v1::WaitForRequest::descriptor(),
               [outbox = outbox_, this](const v1::WaitProgress& news) {
-                std::unique_lock lock(outbox->mutex);
+                MutexLock lock(outbox->mutex);
                 // A poll may report after the outcome, when `this` may be
                 // gone.
                 if (outbox->outcome) return;
@@ -63,7 +63,7 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
 
   Done<v1::WaitResult> done() {
     return [this, outbox = outbox_](absl::StatusOr<v1::WaitResult> outcome) {
-      std::unique_lock lock(outbox->mutex);
+      MutexLock lock(outbox->mutex);
       outbox->outcome = std::move(outcome);
       Pump(lock);
     };
@@ -71,14 +71,15 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
 
  private:
   struct Outbox {
-    std::mutex mutex;
+    Mutex mutex;
     std::optional<v1::WaitProgress> progress;
     std::optional<absl::StatusOr<v1::WaitResult>> outcome;
     bool busy = false;    // A write is in flight, or the call is finished.
     bool broken = false;  // A write failed.
   };
 
-  void Pump(std::unique_lock<std::mutex>& lock) {
+  // `lock` holds the outbox's mutex, which guards all of it, and is released.
+  void Pump(MutexLock& lock) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     Outbox& outbox = *outbox_;
     const bool has_progress = outbox.progress && !outbox.broken;
     if (outbox.busy || (!has_progress && !outbox.outcome)) return;
@@ -99,7 +100,7 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
 
   void OnWriteDone(bool ok) override {
     if (!ok) call_.Cancel();
-    std::unique_lock lock(outbox_->mutex);
+    MutexLock lock(outbox_->mutex);
     outbox_->busy = false;
     outbox_->broken |= !ok;
     Pump(lock);
@@ -118,17 +119,16 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
 template <typename Event>
 class FeedReactor final : public grpc::ServerWriteReactor<Event> {
  public:
-  template <typename Handler, typename Request>
-  FeedReactor(Admission& admission, grpc::CallbackServerContext& context,
-              const Router& router, Handler& handler, const Request& request,
-              size_t backlog, ThreadPool& pool)
-      : call_(admission, context, *Request::descriptor()),
-        pool_(pool),
-        feed_(std::make_shared<Feed<Event>>(backlog)) {
+  template <typename Request>
+  FeedReactor(const Handlers& with, grpc::CallbackServerContext& context,
+              const Request& request)
+      : call_(with.admission, context, *Request::descriptor()),
+        pool_(with.writes),
+        feed_(std::make_shared<Feed<Event>>(with.max_watch_backlog)) {
     if (const absl::Status admitted = call_.Admit(request); admitted.ok()) {
-      call_.context()->OnStop(
+      on_stop_ = call_.context()->OnStop(
           [feed = feed_](const absl::Status& why) { feed->Close(why); });
-      router.Watch(handler, request, call_.context(), feed_);
+      with.router.Run(request, call_.context(), feed_);
     } else {
       feed_->Close(admitted);
     }
@@ -161,30 +161,28 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
   ThreadPool& pool_;
   const std::shared_ptr<Feed<Event>> feed_;
   absl::StatusOr<Event> next_;
+  StopHandle on_stop_;
 };
 
 // Reads a stream into a feed, no faster than its handler takes from it.
 template <typename Request, typename Response>
 class UploadReactor final : public grpc::ServerReadReactor<Request> {
  public:
-  using Begin =
-      std::function<void(const Request& first, CallContextPtr,
-                         std::shared_ptr<Feed<Request>> rest, Done<Response>)>;
-
-  UploadReactor(Admission& admission, grpc::CallbackServerContext& context,
-                Response& response, Begin begin)
-      : call_(admission, context, *Request::descriptor()),
-        response_(response),
-        begin_(std::move(begin)) {
+  UploadReactor(const Handlers& with, grpc::CallbackServerContext& context,
+                Response& response)
+      : call_(with.admission, context, *Request::descriptor()),
+        router_(with.router),
+        response_(response) {
     if (const absl::Status entered = call_.Enter(); !entered.ok()) {
       End(entered);
       return;
     }
     // Until the first message, after which the handler listens.
-    call_.context()->OnStop([&context, latch = latch_](const absl::Status&) {
-      const std::lock_guard lock(latch->mutex);
-      if (!latch->ended) context.TryCancel();
-    });
+    before_first_ = call_.context()->OnStop(
+        [&context, latch = latch_](const absl::Status&) {
+          const std::lock_guard lock(latch->mutex);
+          if (!latch->ended) context.TryCancel();
+        });
     this->StartRead(&message_);
   }
 
@@ -196,15 +194,13 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
   };
 
   void OnReadDone(bool ok) override {
-    if (const Begin begin = std::exchange(begin_, nullptr)) {
+    if (std::exchange(before_first_, nullptr)) {
       const absl::Status admitted =
           ok ? call_.Admit(message_)
              : InvalidField("request", "the stream has no message");
       if (!admitted.ok()) return End(admitted);
-      begin(message_, call_.context(), feed_,
-            [this](absl::StatusOr<Response> outcome) {
-              End(std::move(outcome));
-            });
+      router_.Run(message_, call_.context(),
+                  {feed_, [this](auto outcome) { End(std::move(outcome)); }});
     } else if (ok) {
       feed_->Push(message_);
     } else {
@@ -230,45 +226,25 @@ class UploadReactor final : public grpc::ServerReadReactor<Request> {
   void OnDone() override { delete this; }
 
   ServerCall call_;
+  const Router& router_;
   Response& response_;
-  Begin begin_;
+  StopHandle before_first_;
   const std::shared_ptr<Latch> latch_ = std::make_shared<Latch>();
   const std::shared_ptr<Feed<Request>> feed_ =
       std::make_shared<Feed<Request>>(1);
   Request message_;
 };
 
-// Hands a call to `handler`, if it is admitted.
-template <typename Handler, typename Reactor, typename Request>
-Reactor* Serve(const Router& router, Handler& handler, Reactor* reactor,
-               const Request& request) {
+// Passes a call to the router, if it is admitted.
+template <typename Reactor, typename Request>
+Reactor* Serve(const Handlers& with, Reactor* reactor, const Request& request) {
   if (const absl::Status admitted = reactor->call().Admit(request);
       admitted.ok()) {
-    router.Run(handler, request, reactor->call().context(), reactor->done());
+    with.router.Run(request, reactor->call().context(), reactor->done());
   } else {
     reactor->done()(admitted);
   }
   return reactor;
 }
-
-// These define handlers, in a class that has a Handlers called `handlers_`.
-#define UNARY_METHOD(Name, handler)                                           \
-  grpc::ServerUnaryReactor* Name(grpc::CallbackServerContext* context,        \
-                                 const v1::Name##Request* request,            \
-                                 v1::Name##Response* response) override {     \
-    return Serve(                                                             \
-        handlers_.router, handler,                                            \
-        new UnaryReactor(handlers_.admission, *context, *request, *response), \
-        *request);                                                            \
-  }
-
-#define FEED_METHOD(Name, handler)                                            \
-  grpc::ServerWriteReactor<v1::Name##Response>* Name(                         \
-      grpc::CallbackServerContext* context, const v1::Name##Request* request) \
-      override {                                                              \
-    return new FeedReactor<v1::Name##Response>(                               \
-        handlers_.admission, *context, handlers_.router, handler, *request,   \
-        handlers_.max_watch_backlog, handlers_.writes);                       \
-  }
 
 }  // namespace uiwire::service

@@ -83,15 +83,12 @@ class GrpcServer final : public RpcServer {
                        farm_ ? &farm_->membership : nullptr),
         admission_(authenticator_, backend.metrics, options.max_open_calls,
                    options.max_request_bytes) {
-    const Handlers handlers = {backend, admission_, Router(farm_.get()),
-                               options.max_watch_backlog, writes_};
-    for (const auto make : {MakeUiService, MakeDeviceService, MakeTaskService,
-                            MakeFileService, MakeCommandService})
-      services_.push_back(make(handlers));
+    services_ = MakeServices({admission_, Router(backend.engine, farm_.get()),
+                              options.max_watch_backlog, writes_});
   }
 
   ~GrpcServer() override {
-    if (farm_) farm_->forwarder.Drain(drain_by_);
+    if (farm_) farm_->forwarder.open_calls().Drain(drain_by_);
     pages_ = nullptr;
     warmer_ = {};
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + 1s);
@@ -141,7 +138,7 @@ class GrpcServer final : public RpcServer {
     if (farm_ == nullptr) return;
     // First, since giving back a part of a lease is a forwarded call.
     farm_->leases.Close();
-    farm_->forwarder.BeginDrain();
+    farm_->forwarder.open_calls().Close();
   }
 
  private:

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "service/base/tls.h"
-#include "service/drivers/android/android_device.h"
 #include "service/engine/engine.h"
 #include "service/farm/membership.h"
 #include "service/rpc/metrics.h"
@@ -16,7 +15,6 @@ namespace uiwire::service {
 struct Backend {
   Engine& engine;
   Registry& registry;
-  AndroidDrivers& drivers;
   Metrics& metrics;
 };
 

@@ -165,6 +165,22 @@ NodeId FocusedField(const Screen& screen) {
   return kNoNode;
 }
 
+// Android's wheel shows its entry in a field, between its neighbours.
+absl::string_view WheelEntry(const Screen& screen, NodeId wheel) {
+  for (NodeId id = wheel + 1; id < screen[wheel].end; ++id) {
+    if (RolesOf(screen, id).Has(Role::kInput)) return screen[id].text;
+  }
+  return screen[wheel].text;
+}
+
+Axis AxisOfClass(const Node& list) {
+  if (absl::StrContains(list.class_name, "Horizontal") ||
+      absl::EndsWith(list.class_name, "ViewPager"))
+    return Axis::kHorizontal;
+  return list.class_name == "android.widget.ScrollView" ? Axis::kVertical
+                                                        : Axis::kUnknown;
+}
+
 bool IsPickerWheel(const Node& node) {
   return absl::EndsWith(node.class_name, "PickerWheel") ||
          absl::EndsWith(node.class_name, "NumberPicker");

@@ -56,6 +56,11 @@ NodeId FocusedField(const Screen& screen);
 
 // Whether it shows one of several entries, and is turned to choose another.
 bool IsPickerWheel(const Node& node);
+absl::string_view WheelEntry(const Screen& screen, NodeId wheel);
+
+enum class Axis { kUnknown, kVertical, kHorizontal };
+// The way that a list scrolls, where its class settles it.
+Axis AxisOfClass(const Node& list);
 
 // Empty for no role.
 absl::string_view RoleName(std::optional<Role> role);

@@ -123,6 +123,10 @@ using ScreenPtr = std::shared_ptr<const Screen>;
 // Whether two screens differ only in the keyboard or in system windows.
 bool ShowSameApps(const Screen& a, const Screen& b);
 
+inline bool IsIos(const Node& node) {
+  return absl::StartsWith(node.class_name, kIosTypePrefix);
+}
+
 // "Button" for "android.widget.Button" and "XCUIElementTypeButton".
 inline absl::string_view ShortClassName(const Node& node) {
   return absl::StripPrefix(

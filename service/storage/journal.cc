@@ -140,20 +140,22 @@ Journal::Journal(adb::Fd lock, std::string secret, Database writer,
 
 void Journal::Write(std::vector<Change> changes, Safety safety,
                     std::function<void(const absl::Status&)> done) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   pending_.push_back({std::move(changes), safety, std::move(done)});
   if (pending_.size() == 1) thread_.Post([this] { WriteAllPending(); });
 }
 
-absl::Status Journal::Read(const Change& query) {
-  const std::lock_guard lock(reader_mutex_);
-  return query(reader_);
+absl::Status Journal::Read(
+    const std::string& sql, std::initializer_list<Database::Value> values,
+    const std::function<void(const Database::Row&)>& on_row) {
+  const MutexLock lock(reader_mutex_);
+  return reader_.Run(sql, values, on_row);
 }
 
 void Journal::Flush() { thread_.Drain(Now() + 30s); }
 
 void Journal::WriteAllPending() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::vector<Pending> batch = std::exchange(pending_, {});
   lock.unlock();
   absl::Status outcome = Transact(batch);

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "adb/socket.h"
+#include "service/base/mutex.h"
 #include "service/base/thread_pool.h"
 #include "service/storage/database.h"
 
@@ -36,7 +36,9 @@ class Journal {
              std::function<void(const absl::Status&)> done = nullptr);
 
   // Sees every write that is done, and does not wait for one under way.
-  absl::Status Read(const Change& query);
+  absl::Status Read(const std::string& sql,
+                    std::initializer_list<Database::Value> values,
+                    const std::function<void(const Database::Row&)>& on_row);
 
   // Waits for the writes that have been asked for.
   void Flush();
@@ -59,10 +61,10 @@ class Journal {
   const adb::Fd lock_;
   const std::string secret_;
   Database writer_;
-  std::mutex reader_mutex_;
-  Database reader_;
-  std::mutex mutex_;
-  std::vector<Pending> pending_;
+  Mutex reader_mutex_;
+  Database reader_ ABSL_GUARDED_BY(reader_mutex_);
+  Mutex mutex_;
+  std::vector<Pending> pending_ ABSL_GUARDED_BY(mutex_);
   bool failing_ = false;  // Only the writer uses this.
   ThreadPool thread_{{.name = "journal"}};
 };

@@ -15,16 +15,12 @@ const std::string& OwnerOf(const CallContextPtr& context) {
   return context->identity()->name;
 }
 
-int64_t OldestLiveKey() {
-  return ToMicros(std::chrono::system_clock::now() - KeyTable::kLife);
-}
-
-absl::Status Store(Database& database, const KeyTable::Run& run, KeyState state,
-                   absl::string_view outcome) {
+absl::Status Store(Database& database, const KeyTable::Run& run, WallTime now,
+                   KeyState state, absl::string_view outcome) {
   return database.Run(
       "INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?, ?, ?)",
       {OwnerOf(run.context), run.key, run.hash, run.context->id(),
-       ToMicros(std::chrono::system_clock::now()), state, outcome});
+       ToMicros(now), state, outcome});
 }
 
 absl::Status KeyConflict() {
@@ -81,7 +77,7 @@ void KeyTable::Admit(Claim claim) {
 }
 
 void KeyTable::Decide(const Claim& claim) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (claim.on_absent) {
     const bool is_under_way =
         live_.contains(std::pair(OwnerOf(claim.caller), claim.key));
@@ -124,17 +120,19 @@ void KeyTable::Decide(const Claim& claim) {
 
 void KeyTable::CountCaller(const Claim& claim, const RunPtr& run) {
   if (!claim.needs_a_caller) return;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   ++run->callers;
   lock.unlock();
-  claim.caller->OnStop(
+  StopHandle on_stop = claim.caller->OnStop(
       [this, weak = std::weak_ptr(run)](const absl::Status& why) {
         const RunPtr left = weak.lock();
-        std::unique_lock counting(mutex_);
+        MutexLock counting(mutex_);
         if (left == nullptr || --left->callers > 0) return;
         counting.unlock();
         left->context->Stop(why);
       });
+  lock.lock();
+  run->caller_stops.push_back(std::move(on_stop));
 }
 
 bool KeyTable::ReplayFromDisk(const Claim& claim) {
@@ -143,15 +141,13 @@ bool KeyTable::ReplayFromDisk(const Claim& claim) {
     int64_t state;
   };
   std::optional<Stored> stored;
-  const absl::Status read = journal_.Read([&](Database& database) {
-    return database.Run(
-        "SELECT hash, task_id, outcome, state FROM keys WHERE caller = ? AND "
-        "key = ? AND created > ?",
-        {OwnerOf(claim.caller), claim.key, OldestLiveKey()},
-        [&](const Database::Row& row) {
-          stored = {row.Bytes(0), row.Bytes(1), row.Bytes(2), row.Number(3)};
-        });
-  });
+  const absl::Status read = journal_.Read(
+      "SELECT hash, task_id, outcome, state FROM keys WHERE caller = ? AND "
+      "key = ? AND created > ?",
+      {OwnerOf(claim.caller), claim.key, ToMicros(clock_.WallNow() - kLife)},
+      [&](const Database::Row& row) {
+        stored = {row.Bytes(0), row.Bytes(1), row.Bytes(2), row.Number(3)};
+      });
   if (!read.ok()) {
     claim.on_replay(Error(read).Prefix("the service cannot read its keys: "));
   } else if (!stored) {
@@ -176,8 +172,8 @@ bool KeyTable::ReplayFromDisk(const Claim& claim) {
 
 void KeyTable::Commit(const RunPtr& run,
                       std::function<void(const absl::Status&)> done) {
-  journal_.Write({[run](Database& database) {
-                   return Store(database, *run, kUnfinished, "");
+  journal_.Write({[run, now = clock_.WallNow()](Database& database) {
+                   return Store(database, *run, now, kUnfinished, "");
                  }},
                  Journal::Safety::kSurvivesPowerLoss, std::move(done));
 }
@@ -185,12 +181,13 @@ void KeyTable::Commit(const RunPtr& run,
 Journal::Change KeyTable::Settle(
     const RunPtr& run,
     std::optional<absl::StatusOr<std::string>> outcome) const {
-  return [run, outcome = std::move(outcome)](Database& database) {
+  return [run, now = clock_.WallNow(),
+          outcome = std::move(outcome)](Database& database) {
     if (!outcome)
       return database.Run("DELETE FROM keys WHERE caller = ? AND key = ?",
                           {OwnerOf(run->context), run->key});
-    if (outcome->ok()) return Store(database, *run, kSucceeded, **outcome);
-    return Store(database, *run, kFailed,
+    if (outcome->ok()) return Store(database, *run, now, kSucceeded, **outcome);
+    return Store(database, *run, now, kFailed,
                  ToStatusDetails(outcome->status()).SerializeAsString());
   };
 }
@@ -200,7 +197,7 @@ void KeyTable::Finish(const RunPtr& run,
                       bool keep_in_memory) {
   const absl::StatusOr<std::string> again =
       outcome.ok() ? outcome : Replayed(outcome.status());
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (keep_in_memory) {
     run->unsaved_outcome = again;
   } else {
@@ -212,14 +209,15 @@ void KeyTable::Finish(const RunPtr& run,
 }
 
 void KeyTable::ForgetOldKeys() {
-  journal_.Write({[](Database& database) {
+  const int64_t oldest = ToMicros(clock_.WallNow() - kLife);
+  journal_.Write({[oldest](Database& database) {
                    return database.Run("DELETE FROM keys WHERE created <= ?",
-                                       {OldestLiveKey()});
+                                       {oldest});
                  }},
                  Journal::Safety::kSurvivesCrash);
-  const std::lock_guard lock(mutex_);
-  absl::erase_if(live_, [](const auto& entry) {
-    return entry.second->context->arrived() < Now() - kLife;
+  const MutexLock lock(mutex_);
+  absl::erase_if(live_, [this](const auto& entry) {
+    return entry.second->context->arrived() < clock_.Now() - kLife;
   });
 }
 

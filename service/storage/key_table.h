@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "google/protobuf/message.h"
 #include "service/base/call_context.h"
+#include "service/base/mutex.h"
 #include "service/storage/journal.h"
 
 namespace uiwire::service {
@@ -31,6 +31,7 @@ class KeyTable {
    private:
     friend class KeyTable;
     int callers = 0;
+    std::vector<StopHandle> caller_stops;
     std::vector<Done<std::string>> joined;
     std::optional<absl::StatusOr<std::string>> unsaved_outcome;
   };
@@ -51,7 +52,8 @@ class KeyTable {
     Done<std::string> on_replay;
   };
 
-  explicit KeyTable(Journal& journal) : journal_(journal) {}
+  KeyTable(Journal& journal, const Clock& clock)
+      : journal_(journal), clock_(clock) {}
 
   std::string Hash(const google::protobuf::Message& request) const;
 
@@ -82,9 +84,11 @@ class KeyTable {
   bool ReplayFromDisk(const Claim& claim);
 
   Journal& journal_;
-  std::mutex mutex_;
+  const Clock& clock_;
+  Mutex mutex_;
   // By the caller's name and the key.
-  absl::flat_hash_map<std::pair<std::string, std::string>, RunPtr> live_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, RunPtr> live_
+      ABSL_GUARDED_BY(mutex_);
   ThreadPool admissions_{{.name = "keys", .queue_limit = 10'000}};
 };
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "service/base/call_context.h"
+#include "service/base/mutex.h"
 #include "service/screen/screen.h"
 #include "service/tasks/typed_text.h"
 #include "service/tasks/wait_log.h"
@@ -27,7 +27,7 @@ class KeptScreen {
   size_t size() const { return size_; }
 
   const std::string& xml() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (screen_)
       xml_ = typed_->ScrubXml(std::exchange(screen_, nullptr)->xml());
     return xml_;
@@ -35,10 +35,10 @@ class KeptScreen {
 
  private:
   const size_t size_;
-  std::mutex mutex_;
-  ScreenPtr screen_;
+  Mutex mutex_;
+  ScreenPtr screen_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<const TypedText> typed_;
-  std::string xml_;
+  std::string xml_ ABSL_GUARDED_BY(mutex_);
 };
 
 // What is known about one task. The TaskStore's lock guards it.

@@ -7,11 +7,10 @@
 #include "service/base/text.h"
 #include "service/base/validation.h"
 #include "service/storage/key_table.h"
+#include "service/storage/tables.h"
 
 namespace uiwire::service {
 namespace {
-
-WallTime WallNow() { return std::chrono::system_clock::now(); }
 
 absl::Status TaskNotFound(const std::string& id) {
   if (id.empty()) return InvalidField("task_id", "is required");
@@ -32,13 +31,6 @@ bool Fits(const Filter& filter, const Identity& viewer,
                      });
 }
 
-v1::TaskInfo Brief(const TaskRecord& record) {
-  v1::TaskInfo info = record.brief;
-  if (record.live)
-    *info.mutable_elapsed() = ToProto(Now() - record.live->context->arrived());
-  return info;
-}
-
 // `record` is a copy, so no lock is needed.
 v1::TaskInfo InFull(const TaskRecord& record) {
   v1::TaskInfo info = record.brief;
@@ -50,15 +42,14 @@ v1::TaskInfo InFull(const TaskRecord& record) {
 
 Journal::Change Save(TaskRecord copy) {
   copy.live = nullptr;
-  return [copy = std::move(copy)](Database& database) {
-    return database.Run(
-        "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)",
-        {copy.sequence, int64_t{copy.keyed}, InFull(copy).SerializeAsString()});
-  };
+  return SaveTask([copy = std::move(copy)] {
+    return TaskRow{copy.sequence, copy.keyed, InFull(copy)};
+  });
 }
 
-void SetOutcome(v1::TaskInfo& brief, const absl::Status& outcome) {
-  *brief.mutable_ended_at() = ToProto(WallNow());
+void SetOutcome(v1::TaskInfo& brief, const absl::Status& outcome,
+                WallTime now) {
+  *brief.mutable_ended_at() = ToProto(now);
   brief.set_state(outcome.ok() ? v1::TASK_STATE_SUCCEEDED
                   : ReasonOf(outcome) == v1::REASON_CANCELLED
                       ? v1::TASK_STATE_CANCELLED
@@ -75,11 +66,10 @@ void SetOutcome(v1::TaskInfo& brief, const absl::Status& outcome) {
   brief.mutable_error()->clear_completed();  // The results have them whole.
 }
 
-TaskRecordPtr FromRow(const Database::Row& row) {
-  auto record = std::make_shared<TaskRecord>(
-      TaskRecord{row.Number(0), row.Number(1) != 0});
-  v1::TaskInfo info;
-  info.ParseFromString(row.Bytes(2));
+TaskRecordPtr FromRow(TaskRow& row) {
+  auto record =
+      std::make_shared<TaskRecord>(TaskRecord{row.sequence, row.keyed});
+  v1::TaskInfo& info = row.info;
   record->progress.assign(info.progress().begin(), info.progress().end());
   for (const auto& result : info.results())
     record->results.push_back(std::make_shared<v1::StepResult>(result));
@@ -93,6 +83,15 @@ TaskRecordPtr FromRow(const Database::Row& row) {
 }
 
 }  // namespace
+
+v1::TaskInfo NewTask(v1::TaskKind kind, const std::string& description) {
+  v1::TaskInfo task;
+  task.set_kind(kind);
+  task.set_state(kind == v1::TASK_KIND_WAIT ? v1::TASK_STATE_RUNNING
+                                            : v1::TASK_STATE_QUEUED);
+  task.set_description(OneLine(description));
+  return task;
+}
 
 bool MaySee(const Identity& viewer, const v1::TaskInfo& task) {
   return (viewer.monitor || viewer.name == task.caller()) &&
@@ -110,19 +109,17 @@ absl::Status ScrubError(const absl::Status& failure, const TypedText& typed) {
   return FromStatusDetails(scrubbed);
 }
 
+v1::TaskInfo TaskStore::Brief(const TaskRecord& record) const {
+  v1::TaskInfo info = record.brief;
+  if (record.live)
+    *info.mutable_elapsed() =
+        ToProto(clock_.Now() - record.live->context->arrived());
+  return info;
+}
+
 absl::Status TaskStore::Load() {
-  std::vector<TaskRecordPtr> records;
-  absl::flat_hash_set<std::string> committed;
-  RETURN_IF_ERROR(journal_.Read([&](Database& database) {
-    RETURN_IF_ERROR(database.Run(
-        "SELECT task_id FROM keys WHERE state = 0", {},
-        [&](const Database::Row& row) { committed.insert(row.Bytes(0)); }));
-    return database.Run(
-        "SELECT sequence, keyed, info FROM tasks ORDER BY sequence", {},
-        [&](const Database::Row& row) { records.push_back(FromRow(row)); });
-  }));
-  const std::lock_guard lock(mutex_);
-  for (const TaskRecordPtr& record : records) {
+  RETURN_IF_ERROR(ReadTasks(journal_, [this](TaskRow row) {
+    const TaskRecordPtr record = FromRow(row);
     if (!record->brief.has_ended_at()) {
       const absl::Status interrupted =
           Error(
@@ -130,23 +127,24 @@ absl::Status TaskStore::Load() {
               "the service restarted while this task was under way; ",
               record->keyed ? "it had sent no input" : "it may have sent input")
               .Retryable(record->keyed);
-      SetOutcome(record->brief, committed.contains(record->brief.task_id())
-                                    ? DiedAfterCommit()
-                                    : interrupted);
+      SetOutcome(record->brief,
+                 row.key_is_unfinished ? DiedAfterCommit() : interrupted,
+                 clock_.WallNow());
       journal_.Write({Save(*record)}, Journal::Safety::kSurvivesCrash);
     }
+    const MutexLock lock(mutex_);
     last_sequence_ = record->sequence;
     by_sequence_[record->sequence] = by_id_[record->brief.task_id()] = record;
     Retain(record);
-  }
-  PruneLocked();
+  }));
+  Prune();
   return absl::OkStatus();
 }
 
 TaskRecordPtr TaskStore::Begin(CallContextPtr task, v1::TaskInfo brief,
                                std::shared_ptr<const TypedText> typed,
                                bool keyed, bool outlives_call) {
-  const WallTime created = WallNow() - (Now() - task->arrived());
+  const WallTime created = clock_.WallNow() - (clock_.Now() - task->arrived());
   typed->Scrub(*brief.mutable_description());
   brief.set_task_id(task->id());
   *brief.mutable_created_at() = ToProto(created);
@@ -154,7 +152,7 @@ TaskRecordPtr TaskStore::Begin(CallContextPtr task, v1::TaskInfo brief,
       TaskRecord{.keyed = keyed, .brief = std::move(brief)});
   record->live = std::make_shared<TaskRecord::Live>(
       TaskRecord::Live{std::move(task), std::move(typed)});
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   record->sequence = last_sequence_ =
       std::max(last_sequence_ + 1, ToMicros(created));
   record->brief.set_sequence(record->sequence);
@@ -166,7 +164,7 @@ TaskRecordPtr TaskStore::Begin(CallContextPtr task, v1::TaskInfo brief,
 }
 
 void TaskStore::NoteRunning(TaskRecord& record, int step) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!record.live) return;
   record.brief.set_state(v1::TASK_STATE_RUNNING);
   record.brief.set_step(step);
@@ -175,7 +173,7 @@ void TaskStore::NoteRunning(TaskRecord& record, int step) {
 
 void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
                          ScreenPtr screen) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!record.live) return;
   TaskRecord::Live& live = *record.live;
   if (screen) live.screen.swap(screen);
@@ -186,7 +184,7 @@ void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
   live.typed->Scrub(*record.brief.mutable_description());
   const int step = record.brief.step();
   if (live.log.Add(
-          Now() - live.context->arrived(),
+          clock_.Now() - live.context->arrived(),
           step == 0 ? line : absl::StrCat("step ", step, ": ", line))) {
     record.brief.set_observed(line);
     Publish(record, &v1::WatchTasksResponse::mutable_progress);
@@ -194,7 +192,7 @@ void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
 }
 
 void TaskStore::NoteResult(TaskRecord& record, v1::StepResult result) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::shared_ptr<TaskRecord::Live> live = record.live;
   lock.unlock();
   if (!live) return;
@@ -207,12 +205,13 @@ void TaskStore::NoteResult(TaskRecord& record, v1::StepResult result) {
 
 Journal::Change TaskStore::End(const TaskRecordPtr& record,
                                const absl::Status& outcome) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   record->brief = Brief(*record);
   const std::shared_ptr<TaskRecord::Live> live =
       std::exchange(record->live, nullptr);
   live->typed->Scrub(*record->brief.mutable_description());
-  SetOutcome(record->brief, ScrubError(outcome, *live->typed));
+  SetOutcome(record->brief, ScrubError(outcome, *live->typed),
+             clock_.WallNow());
   if (!outcome.ok()) record->progress = live->log.Lines();
   if (record->brief.state() == v1::TASK_STATE_FAILED && live->screen) {
     record->last_screen =
@@ -242,7 +241,7 @@ void TaskStore::Retain(const TaskRecordPtr& record) {
 }
 
 void TaskStore::Prune() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   PruneLocked();
 }
 
@@ -255,17 +254,15 @@ void TaskStore::PruneLocked() {
       const TaskRecordPtr oldest = ended->front();
       const bool crowded = bytes_ > retention_.bytes &&
                            (share == 0 || unremarkable_bytes_ > share);
-      if (!crowded &&
-          WallNow() - FromProto(oldest->brief.ended_at()) <= retention_.age)
+      if (!crowded && clock_.WallNow() - FromProto(oldest->brief.ended_at()) <=
+                          retention_.age)
         break;
       if (ended == &unremarkable_) unremarkable_bytes_ -= oldest->bytes;
       bytes_ -= oldest->bytes;
       by_sequence_.erase(oldest->sequence);
       by_id_.erase(oldest->brief.task_id());
       ended->pop_front();
-      deletions.emplace_back([sequence = oldest->sequence](Database& database) {
-        return database.Run("DELETE FROM tasks WHERE sequence = ?", {sequence});
-      });
+      deletions.push_back(DeleteTask(oldest->sequence));
     }
   }
   if (!deletions.empty())
@@ -274,7 +271,7 @@ void TaskStore::PruneLocked() {
 
 absl::StatusOr<v1::TaskInfo> TaskStore::Get(const std::string& id,
                                             size_t max_bytes) const {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) return TaskNotFound(id);
   TaskRecord copy = *found->second;
@@ -299,7 +296,7 @@ absl::StatusOr<v1::TaskInfo> TaskStore::Get(const std::string& id,
 
 absl::StatusOr<CallContextPtr> TaskStore::OnEnd(
     const std::string& id, std::function<void()> callback) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) return TaskNotFound(id);
   if (const std::shared_ptr<TaskRecord::Live>& live = found->second->live) {
@@ -323,7 +320,7 @@ absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
   constexpr size_t kLargestPage = 3 << 20;
   v1::ListTasksResponse page;
   size_t bytes = 0;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (auto at = std::make_reverse_iterator(by_sequence_.lower_bound(before));
        at != by_sequence_.rend(); ++at) {
     const v1::TaskInfo& task = at->second->brief;
@@ -348,7 +345,7 @@ absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
 
 void TaskStore::Watch(const v1::WatchTasksRequest& filter, IdentityPtr viewer,
                       std::shared_ptr<TaskFeed> feed) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   v1::WatchTasksResponse message;
   for (const auto& [sequence, record] : by_sequence_) {
     if (!record->live || !Fits(filter, *viewer, record->brief)) continue;
@@ -364,7 +361,7 @@ void TaskStore::Watch(const v1::WatchTasksRequest& filter, IdentityPtr viewer,
 }
 
 void TaskStore::CloseWatches(const absl::Status& why) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [filter, viewer, feed] : watches_) feed->Close(why);
 }
 

@@ -4,12 +4,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "service/base/feed.h"
+#include "service/base/mutex.h"
 #include "service/storage/journal.h"
 #include "service/tasks/task_record.h"
 
@@ -27,8 +27,9 @@ class TaskStore {
     size_t bytes = 64 << 20;  // Past it, successes go before failures.
   };
 
-  TaskStore(Journal& journal, Retention retention)
-      : journal_(journal), retention_(retention) {}
+  TaskStore(Journal& journal, Retention retention,
+            const Clock& clock = Clock::System())
+      : journal_(journal), retention_(retention), clock_(clock) {}
 
   // Reads the journal. A task that was live in it has been interrupted.
   absl::Status Load();
@@ -38,7 +39,7 @@ class TaskStore {
                       std::shared_ptr<const TypedText> typed, bool keyed,
                       bool outlives_call);
   void NoteRunning(TaskRecord& record, int step);
-  // `screen` is null if this look could not read one.
+  // `screen` is null if this capture could not read one.
   void NoteSeen(TaskRecord& record, const std::string& observed,
                 ScreenPtr screen);
   void NoteResult(TaskRecord& record, v1::StepResult result);
@@ -70,26 +71,33 @@ class TaskStore {
 
   using Event = v1::TaskInfo* (v1::WatchTasksResponse::*)();
 
-  // These need `mutex_`.
-  void Publish(const TaskRecord& record, Event event);
-  void Retain(const TaskRecordPtr& record);
-  void PruneLocked();
+  v1::TaskInfo Brief(const TaskRecord& record) const;
+  void Publish(const TaskRecord& record, Event event) REQUIRES_LOCK(mutex_);
+  void Retain(const TaskRecordPtr& record) REQUIRES_LOCK(mutex_);
+  void PruneLocked() REQUIRES_LOCK(mutex_);
 
   Journal& journal_;
   const Retention retention_;
-  mutable std::mutex mutex_;
-  std::map<int64_t, TaskRecordPtr> by_sequence_;
-  absl::flat_hash_map<std::string, TaskRecordPtr> by_id_;
-  std::deque<TaskRecordPtr>
-      unremarkable_;  // Succeeded or cancelled, oldest first.
-  std::deque<TaskRecordPtr> failed_;
-  size_t bytes_ = 0;
-  size_t unremarkable_bytes_ = 0;
-  int64_t last_sequence_ = 0;
-  std::vector<Watcher> watches_;
+  const Clock& clock_;
+  mutable Mutex mutex_;
+  std::map<int64_t, TaskRecordPtr> by_sequence_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, TaskRecordPtr> by_id_
+      ABSL_GUARDED_BY(mutex_);
+  std::deque<TaskRecordPtr> unremarkable_
+      ABSL_GUARDED_BY(mutex_);  // Succeeded or cancelled, oldest first.
+  std::deque<TaskRecordPtr> failed_ ABSL_GUARDED_BY(mutex_);
+  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t unremarkable_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  int64_t last_sequence_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::vector<Watcher> watches_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Its own, or with the monitor grant anyone's; and only on its devices.
+// The start of a task's entry, for a feature's DescribeTask(). `description`
+// must hold no typed text.
+v1::TaskInfo NewTask(v1::TaskKind kind, const std::string& description);
+
+// A caller sees its own tasks, or anyone's with the monitor grant, and only on
+// the devices that it is granted.
 bool MaySee(const Identity& viewer, const v1::TaskInfo& task);
 
 // The error as a task keeps it.

@@ -24,7 +24,7 @@ void TypedText::Remember(absl::string_view text) {
   // Shorter text, such as "1", would blot out half of every screen.
   constexpr size_t kShortest = 4;
   constexpr size_t kTracesKept = 96;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // Messages show text on one line, and may cut it.
   for (const std::string& form :
        {std::string(absl::StripSuffix(OneLine(text, 24), "…")),
@@ -39,7 +39,7 @@ void TypedText::Remember(absl::string_view text) {
 }
 
 void TypedText::Scrub(std::string& text) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Trace& trace : traces_) {
     for (size_t at = text.find(trace.first);
          at != std::string::npos && at + trace.size <= text.size();

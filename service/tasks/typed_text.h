@@ -1,11 +1,11 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message.h"
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
@@ -29,8 +29,8 @@ class TypedText {
     size_t hash;
   };
 
-  mutable std::mutex mutex_;
-  std::deque<Trace> traces_;
+  mutable Mutex mutex_;
+  std::deque<Trace> traces_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace uiwire::service

@@ -1,11 +1,13 @@
 #include <atomic>
 #include <future>
 
+#include "service/base/call_context.h"
 #include "service/base/feed.h"
 #include "service/base/quota.h"
 #include "service/base/text.h"
 #include "service/base/thread_pool.h"
 #include "service/base/timer.h"
+#include "tests/support/fake_clock.h"
 #include "tests/support/matchers.h"
 
 namespace uiwire::service::test {
@@ -75,14 +77,32 @@ TEST(FeedTest, MergesProgressAndOverflowsRatherThanDrop) {
 TEST(TimerTest, FiresOnTimeAndNotWhenCancelled) {
   std::atomic<bool> cancelled_ran = false;
   std::promise<Instant> fired;
-  Timer timer;
-  const Timer::Handle far =
-      timer.At(Now() + 60min, [&] { cancelled_ran = true; });
-  const Instant due = Now() + 5ms;
-  timer.At(due, [&] { fired.set_value(Now()); });
-  timer.Cancel(far);
+  FakeClock clock;
+  Timer timer(clock);
+  // Callbacks run in order of time, so the cancelled one would have been first.
+  const Timer::Handle earlier =
+      timer.At(clock.Now() + 30min, [&] { cancelled_ran = true; });
+  const Instant due = clock.Now() + 60min;
+  timer.At(due, [&] { fired.set_value(clock.Now()); });
+  timer.Cancel(earlier);
+  clock.Advance(60min - 5ms);
   EXPECT_GE(fired.get_future().get(), due);
   EXPECT_FALSE(cancelled_ran);
+}
+
+TEST(CallContextTest, RunsEveryStopCallbackThatStillHasAHandle) {
+  CallContext call;
+  std::vector<int> ran;
+  const auto note = [&](int number) {
+    return call.OnStop(
+        [&ran, number](const absl::Status&) { ran.push_back(number); });
+  };
+  std::vector<StopHandle> handles = {note(1), note(2), note(3)};
+  handles[1] = nullptr;
+  call.Stop(ShuttingDown());
+  call.Stop(ShuttingDown());
+  note(4);
+  EXPECT_THAT(ran, ElementsAre(3, 1, 4));
 }
 
 TEST(QuotaTest, EachNewcomerFindsRoomAndPermitsGiveItBack) {

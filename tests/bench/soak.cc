@@ -36,7 +36,7 @@ int Churn(Bench& bench, Duration length) {
       bench.Call(&v1::UiService::Stub::Map, test::Proto<v1::MapRequest>(serial))
           .IgnoreError();
     });
-    const auto actor = repeat(2, [&](sim::Phone& phone, Duration pause) {
+    const auto acting = repeat(2, [&](sim::Phone& phone, Duration pause) {
       bench
           .Call(&v1::UiService::Stub::Batch,
                 test::Proto<v1::BatchRequest>(absl::StrFormat(

@@ -32,11 +32,32 @@ std::vector<Example> ReadExamples(const std::string& page) {
   return examples;
 }
 
-// Times, counts of reads and ports differ from run to run.
-std::string WithoutNumbers(const std::string& text) {
-  return std::regex_replace(
-      std::regex_replace(text, std::regex("[0-9][0-9.]*"), "N"),
-      std::regex(" +|s?\\)"), " ");
+// Only measured times, counts of reads and ports differ from run to run.
+std::string Comparable(std::string text) {
+  for (const auto& [pattern, mask] :
+       {std::pair(R"(waited [0-9.]+s for)", "waited T for"),
+        {R"([0-9.]+s-[0-9.]+s)", "T-T"},
+        {R"([0-9]+ reads?)", "N reads"},
+        {R"(127\.0\.0\.1:[0-9]+)", "PHONE"},
+        {" +", " "}}) {
+    text = std::regex_replace(text, std::regex(pattern), mask);
+  }
+  return text;
+}
+
+// What docs/errors.md promises for the error that an example shows, if any.
+int ExpectedExitCode(const Example& example) {
+  const std::map<std::string, int> codes = {
+      {"TIMEOUT", 1},        {"ELEMENT_NOT_FOUND", 1}, {"AMBIGUOUS_LOCATOR", 5},
+      {"NOT_ACTIONABLE", 5}, {"STALE_REF", 5},         {"UNSUPPORTED", 5},
+      {"NOT_CONFIRMED", 6}};
+  for (const std::string& line : example.output) {
+    std::smatch error;
+    if (std::regex_search(line, error,
+                          std::regex(R"(^[A-Z_]+ \(([A-Z_]+)\):)")))
+      return codes.at(error[1]);
+  }
+  return 0;
 }
 
 class DocsTest : public ServiceTest,
@@ -59,11 +80,9 @@ TEST_P(DocsTest, ExamplesPrintWhatThePageShows) {
          absl::StrCat("PATH=", sim::SiblingProgram("").string(), ":",
                       std::getenv("PATH"))});
     SCOPED_TRACE(example.command + "\n" + run.out);
-    if (example.output.empty()) {
-      EXPECT_EQ(run.exit_code, 0);
-    }
+    EXPECT_EQ(run.exit_code, ExpectedExitCode(example));
     for (const std::string& line : example.output) {
-      EXPECT_THAT(WithoutNumbers(run.out), HasSubstr(WithoutNumbers(line)));
+      EXPECT_THAT(Comparable(run.out), HasSubstr(Comparable(line)));
     }
   }
 }

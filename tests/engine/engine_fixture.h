@@ -4,6 +4,7 @@
 
 #include "service/engine/engine.h"
 #include "tests/sim/process.h"
+#include "tests/support/fake_clock.h"
 #include "tests/support/fake_driver.h"
 
 namespace uiwire::service::test {
@@ -26,22 +27,29 @@ class EngineTest : public testing::Test {
     engine_.Shutdown();
   }
 
-  template <typename Request, typename Response, typename Desk>
-  static std::future<absl::StatusOr<Response>> StartOn(
-      Desk& desk, const std::string& text, CallContextPtr context = nullptr) {
+  CallContextPtr NewCall(IdentityPtr identity = Anyone()) {
+    return std::make_shared<CallContext>(nullptr, std::move(identity),
+                                         WallTime::max(), clock_.Now());
+  }
+
+  template <typename Request, typename Response>
+  std::future<absl::StatusOr<Response>> Start(
+      const std::string& text, CallContextPtr context = nullptr) {
     const auto outcome =
         std::make_shared<std::promise<absl::StatusOr<Response>>>();
     auto future = outcome->get_future();
-    desk.Run(Proto<Request>(text),
-             context ? context : std::make_shared<CallContext>(),
-             Done<Response>([outcome](absl::StatusOr<Response> result) {
-               outcome->set_value(std::move(result));
-             }));
+    engine_.Run(Proto<Request>(text), context ? context : NewCall(),
+                [outcome](absl::StatusOr<Response> result) {
+                  outcome->set_value(std::move(result));
+                });
     return future;
   }
-  template <typename Request, typename Response>
-  auto Start(const std::string& text, CallContextPtr context) {
-    return StartOn<Request, Response>(engine_, text, context);
+
+  // The outcome of a call that has kMinute for a timeout, once that has passed.
+  template <typename Future>
+  auto AMinuteLater(Future call) {
+    clock_.Advance(1min);
+    return call.get();
   }
   auto Find(const std::string& text) {
     return Start<v1::FindRequest, v1::FindResponse>(text, nullptr);
@@ -73,21 +81,24 @@ class EngineTest : public testing::Test {
   auto StallInCapture() {
     Stall(true);
     const int before = Captures();
-    auto find = Find("selector { text: 'old' }");
+    auto find = Find("selector { text: 'old' } timeout { seconds: 120 }");
     phone_->WaitUntil([&](State& s) { return s.captures > before; });
     return find;
   }
 
   static constexpr char kPressBack[] = "action { press { key: 'back' } } ";
-  static constexpr char kBriefly[] = " timeout { nanos: 300000000 }";
+  static constexpr char kMinute[] = " timeout { seconds: 60 }";
+
+  FakeClock clock_;
 
   const sim::ScratchFolder folder_;
   const std::unique_ptr<Journal> journal_ = Must(Journal::Open(folder_.path()));
   const std::shared_ptr<FakeDriver> phone_ = std::make_shared<FakeDriver>();
   Registry registry_{
       {.servers = {{"fake", 1}},
-       .make_driver = [this](const adb::Transport&) { return phone_; }}};
-  Engine engine_{registry_, *journal_, {.max_queued_actions = 16}};
+       .connect = [this](const adb::Transport&) { return phone_; },
+       .clock = clock_}};
+  Engine engine_{registry_, *journal_, {.limits = {.max_queued_actions = 16}}};
 };
 
 }  // namespace uiwire::service::test

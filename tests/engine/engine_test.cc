@@ -49,10 +49,14 @@ TEST_F(EngineTest, AFailedCaptureSatisfiesNothing) {
           "condition: CONDITION_COUNT count: 0 selector { text: 'a' }",
           "condition: CONDITION_APP_IN_FRONT selector { package: 'a' }",
           "condition: CONDITION_IDLE idle_time { nanos: 1 }"}) {
-      waits.push_back(Wait(absl::StrCat("until { ", what, " negate: ", negate,
-                                        " } timeout { seconds: 1 }")));
+      waits.push_back(Wait(
+          absl::StrCat("until { ", what, " negate: ", negate, " }", kMinute)));
     }
   }
+  // Between these, each wait has been given a capture and has looked at it.
+  phone_->WaitUntil(
+      [seen = Captures()](State& s) { return s.captures > seen + 3; });
+  clock_.Advance(1min);
   for (auto& wait : waits) {
     EXPECT_THAT(wait.get(),
                 FailsWith(v1::REASON_UI_HIERARCHY_UNAVAILABLE, "no root"));
@@ -61,9 +65,9 @@ TEST_F(EngineTest, AFailedCaptureSatisfiesNothing) {
 
 TEST_F(EngineTest, InputStillQueuedAtTheEndIsNeverSent) {
   auto stuck = StallInCapture();
-  EXPECT_THAT(Act(absl::StrCat(kPressBack, kBriefly)).get(),
+  EXPECT_THAT(AMinuteLater(Act(absl::StrCat(kPressBack, kMinute))),
               FailsWith(v1::REASON_TIMEOUT, "sent"));
-  const auto context = std::make_shared<CallContext>();
+  const auto context = NewCall();
   auto cancelled = Act(kPressBack, context);
   context->Stop(Error(v1::REASON_CANCELLED, "enough"));
   EXPECT_THAT(cancelled.get(), FailsWith(v1::REASON_CANCELLED, "enough"));
@@ -74,7 +78,7 @@ TEST_F(EngineTest, InputStillQueuedAtTheEndIsNeverSent) {
 
 TEST_F(EngineTest, InputInFlightAtTheEndIsOutcomeUnknown) {
   Stall(true);
-  const auto context = std::make_shared<CallContext>();
+  const auto context = NewCall();
   auto act = Act(kPressBack, context);
   phone_->WaitUntil([](State& s) { return !s.inputs.empty(); });
   context->Stop(Error(v1::REASON_CANCELLED, "enough"));
@@ -83,10 +87,10 @@ TEST_F(EngineTest, InputInFlightAtTheEndIsOutcomeUnknown) {
 
 TEST_F(EngineTest, CallsEndAtTheirTimeoutInMidCapture) {
   auto stuck = StallInCapture();
-  EXPECT_THAT(
-      Wait(absl::StrCat("until { selector { text: 'a' } }", kBriefly)).get(),
-      FailsWith(v1::REASON_TIMEOUT, "no capture of phone finished"));
-  EXPECT_THAT(Batch(absl::StrCat("steps { dump {} }", kBriefly)).get(),
+  EXPECT_THAT(AMinuteLater(Wait(
+                  absl::StrCat("until { selector { text: 'a' } }", kMinute))),
+              FailsWith(v1::REASON_TIMEOUT, "no capture of phone finished"));
+  EXPECT_THAT(AMinuteLater(Batch(absl::StrCat("steps { dump {} }", kMinute))),
               FailsWith(v1::REASON_TIMEOUT, ""));
 }
 
@@ -110,9 +114,7 @@ TEST_F(EngineTest, ATapThatIsHeldUpLooksAgainFirst) {
   auto tap =
       Act("action { tap { target { text: 'Go' } } } timeout { seconds: 100 }");
   phone_->WaitUntil([](State& s) { return s.inputs_offered == 1; });
-  // Timing out is how the look gets old.
-  Find("selector { text: 'Go' } timeout { seconds: 1 nanos: 100000000 }")
-      .wait();
+  clock_.Advance(2s);
   Show(Showing("Go", 500));
   phone_->With([](State& s) { s.stalled_before_input = false; });
   EXPECT_EQ(Must(tap.get()).point().x(), 550);
@@ -124,7 +126,7 @@ TEST_F(EngineTest, AStepsTimeoutDoesNotRunBeforeTheStep) {
   auto batch = Batch(
       "steps { optional: true act { timeout { seconds: 1 }"
       " action { fill { target { text: 'none' } text: 'a' } } } }");
-  Find("selector { text: 'a' } timeout { seconds: 1 nanos: 100000000 }").wait();
+  clock_.Advance(2s);
   Stall(false);
   EXPECT_TRUE(Must(batch.get()).results(0).skipped());
 }
@@ -173,10 +175,8 @@ TEST_F(EngineTest, ABatchKeepsItsTurnAndAFullQueueRefusesAtOnce) {
   EXPECT_THAT(Act(kPressBack).get(),
               FailsWith(v1::REASON_OVERLOADED, "--max_queued_actions"));
   // One caller has half of the 16 places, and another still gets one.
-  others.push_back(
-      Act(kPressBack,
-          std::make_shared<CallContext>(
-              nullptr, std::make_shared<Identity>(Identity{.name = "other"}))));
+  others.push_back(Act(kPressBack, NewCall(std::make_shared<Identity>(
+                                       Identity{.name = "other"}))));
   Stall(false);
   Must(batch.get());
   for (auto& other : others) Must(other.get());
@@ -189,7 +189,7 @@ TEST_F(EngineTest, ABatchKeepsItsTurnAndAFullQueueRefusesAtOnce) {
 TEST_F(EngineTest, AKeyedTaskOutlivesItsCallAndARetryJoinsIt) {
   const std::string keyed = absl::StrCat(kPressBack, "idempotency_key: 'k'");
   Stall(true);
-  const auto caller = std::make_shared<CallContext>();
+  const auto caller = NewCall();
   auto first = Act(keyed, caller);
   phone_->WaitUntil([](State& s) { return !s.inputs.empty(); });
   caller->Stop(Error(v1::REASON_CANCELLED, "the network went"));
@@ -200,6 +200,30 @@ TEST_F(EngineTest, AKeyedTaskOutlivesItsCallAndARetryJoinsIt) {
   Stall(false);
   EXPECT_TRUE(Must(retry.get()).replayed());
   EXPECT_EQ(Inputs(), 1);
+}
+
+TEST_F(EngineTest, AKeyLastsADay) {
+  const std::string keyed = absl::StrCat(kPressBack, "idempotency_key: 'k'");
+  Must(Act(keyed).get());
+  clock_.Advance(KeyTable::kLife - 1min);
+  EXPECT_TRUE(Must(Act(keyed).get()).replayed());
+  clock_.Advance(2min);
+  EXPECT_FALSE(Must(Act(keyed).get()).replayed());
+  EXPECT_EQ(Inputs(), 2);
+}
+
+TEST_F(EngineTest, ADriversNoticeMakesAWaitDueEvenDuringACapture) {
+  Stall(true);
+  auto wait = Wait(
+      "until { selector { text: 'new' } } timeout { seconds: 20 } "
+      "poll_interval { seconds: 30 }");
+  phone_->WaitUntil([](State& s) { return s.captures == 1; });
+  phone_->on_screen_change();
+  Stall(false);
+  phone_->WaitUntil([](State& s) { return s.captures == 2; });
+  Show(Showing("new"));
+  phone_->on_screen_change();
+  EXPECT_EQ(Must(wait.get()).poll_count(), 3);
 }
 
 TEST_F(EngineTest, ShutdownEndsOpenCallsAndRefusesNewOnes) {
@@ -225,7 +249,7 @@ TEST_F(EngineTest, EveryCallEndsOnceUnderTimeoutsCancelsAndDisconnects) {
     for (int i = 0; i < 100; ++i) {
       const std::string timeout =
           absl::StrCat(" timeout { nanos: ", 1 + random() % 4'000'000, " }");
-      const auto context = std::make_shared<CallContext>();
+      const auto context = NewCall();
       auto find =
           Find("selector { xpath: '//node' } include_locators: true" + timeout);
       auto wait = Wait("until { selector { locator: 'text=go' } }" + timeout);

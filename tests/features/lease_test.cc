@@ -14,8 +14,8 @@ class LeaseTest : public EngineTest {
   }
 
   auto Acquire(const std::string& text, CallContextPtr context = nullptr) {
-    return StartOn<v1::AcquireLeaseRequest, v1::AcquireLeaseResponse>(
-        engine_.devices(), text, context);
+    return Start<v1::AcquireLeaseRequest, v1::AcquireLeaseResponse>(text,
+                                                                    context);
   }
   std::string Take(const std::string& serial, const std::string& more = "") {
     return Must(Acquire("filter { serials: '" + serial + "' } " + more).get())
@@ -23,15 +23,13 @@ class LeaseTest : public EngineTest {
         .lease_id();
   }
   bool Release(const std::string& id) {
-    return Must(StartOn<v1::ReleaseLeaseRequest, v1::ReleaseLeaseResponse>(
-                    engine_.devices(), "lease_id: '" + id + "'")
+    return Must(Start<v1::ReleaseLeaseRequest, v1::ReleaseLeaseResponse>(
+                    "lease_id: '" + id + "'")
                     .get())
         .released();
   }
   auto Renew(const std::string& text) {
-    return StartOn<v1::RenewLeaseRequest, v1::RenewLeaseResponse>(
-               engine_.devices(), text)
-        .get();
+    return Start<v1::RenewLeaseRequest, v1::RenewLeaseResponse>(text).get();
   }
 
   static constexpr char kPatiently[] = " wait { seconds: 600 }";
@@ -64,9 +62,22 @@ TEST_F(LeaseTest, WaitersAreServedInOrderAndOnlyBlockWhatTheyNeed) {
   EXPECT_FALSE(Release(a));
 }
 
+TEST_F(LeaseTest, ADryRunCountsAndTakesNothing) {
+  Take("a");
+  for (const char* count : {"1", "1", "9"}) {
+    const auto counts = Must(
+        Acquire(absl::StrCat("dry_run: true filter { os_version: '8' } count: ",
+                             count, kPatiently))
+            .get());
+    EXPECT_THAT((std::vector{counts.matching_count(), counts.free_count(),
+                             counts.leases_size()}),
+                ElementsAre(3, 2, 0));
+  }
+}
+
 TEST_F(LeaseTest, AWaiterThatLeavesTakesNothing) {
   const std::string a = Take("a");
-  const auto caller = std::make_shared<CallContext>();
+  const auto caller = NewCall();
   auto left = Acquire(
       absl::StrCat("filter { serials: 'a' } idempotency_key: 'k'", kPatiently),
       caller);
@@ -119,7 +130,9 @@ TEST_F(LeaseTest, ALapsedLeaseStopsABatchBeforeItsNextInput) {
                          kPressBack, "} }", mine));
   phone_->WaitUntil([](State& s) { return !s.inputs.empty(); });
   EXPECT_THAT(Renew(mine + " ttl { seconds: 1 }"), IsOk());
-  Take("a", kPatiently);  // Granted when the first lapses.
+  auto next = Acquire(absl::StrCat("filter { serials: 'a' }", kPatiently));
+  clock_.Advance(2s);
+  Must(next.get());
   Stall(false);
   EXPECT_THAT(batch.get(), FailsWith(v1::REASON_LEASE_EXPIRED, "step 2"));
   EXPECT_EQ(Inputs(), 1);

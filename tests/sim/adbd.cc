@@ -157,10 +157,11 @@ void Adbd::Send(absl::string_view command, uint32_t arg0, uint32_t arg1,
   if (options_.legacy || command != "WRTE") {
     for (const char byte : payload) checksum += static_cast<uint8_t>(byte);
   }
-  WriteAll(link_.get(),
-           absl::StrCat(command, LittleEndian(arg0), LittleEndian(arg1),
-                        LittleEndian(payload.size()), LittleEndian(checksum),
-                        LittleEndian(~FromLittleEndian(command)), payload));
+  WriteAll(
+      link_.get(),
+      absl::StrCat(command, ToLittleEndian(arg0), ToLittleEndian(arg1),
+                   ToLittleEndian(payload.size()), ToLittleEndian(checksum),
+                   ToLittleEndian(~FromLittleEndian(command)), payload));
 }
 
 }  // namespace uiwire::sim

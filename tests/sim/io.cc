@@ -44,18 +44,6 @@ std::optional<std::string> ReadExactly(int fd, size_t size) {
   return bytes;
 }
 
-std::string LittleEndian(uint32_t value) {
-  return {static_cast<char>(value), static_cast<char>(value >> 8),
-          static_cast<char>(value >> 16), static_cast<char>(value >> 24)};
-}
-
-uint32_t FromLittleEndian(absl::string_view bytes) {
-  uint32_t value = 0;
-  for (int i = 3; i >= 0; --i)
-    value = value << 8 | static_cast<uint8_t>(bytes[i]);
-  return value;
-}
-
 std::pair<Fd, Fd> SocketPair() {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "absl/strings/string_view.h"
+#include "adb/little_endian.h"
 #include "adb/socket.h"
 
 namespace uiwire::sim {
@@ -25,8 +26,11 @@ std::optional<std::string> ReadExactly(int fd, size_t size);
 // Empty at the end of the stream.
 std::string ReadSome(int fd, size_t most = 64 << 10);
 
-std::string LittleEndian(uint32_t value);
-uint32_t FromLittleEndian(absl::string_view bytes);
+// The word that `bytes` starts with.
+inline uint32_t FromLittleEndian(absl::string_view bytes) {
+  return adb::FromLittleEndian(bytes.substr(0, 4));
+}
+using adb::ToLittleEndian;
 
 std::pair<Fd, Fd> SocketPair();
 // On 127.0.0.1 only. Sets `port`, which may be 0 to choose one.

@@ -22,7 +22,7 @@ void ServeTool(Phone& phone, int socket) {
   const ToolCall call = {phone, socket, {argv.begin() + 1, argv.end() - 1}};
   const int code = Tools().at(std::filesystem::path(argv[0]).filename())(call);
   WriteAll(socket,
-           (code == ToolCall::kKilled ? "K" : "X") + LittleEndian(code));
+           (code == ToolCall::kKilled ? "K" : "X") + ToLittleEndian(code));
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ int ToolCall::Sdk() const {
 
 void ToolCall::Order(char order, absl::string_view payload) const {
   WriteAll(socket, absl::StrCat(std::string(1, order),
-                                LittleEndian(payload.size()), payload));
+                                ToLittleEndian(payload.size()), payload));
 }
 
 void ToolCall::WriteFile(const std::string& path,
@@ -71,7 +71,7 @@ void ToolCall::WriteFile(const std::string& path,
 }
 
 std::optional<std::string> ToolCall::ReadStdin(size_t size) const {
-  WriteAll(socket, "I" + LittleEndian(size));
+  WriteAll(socket, "I" + ToLittleEndian(size));
   return ReadExactly(socket, size);
 }
 

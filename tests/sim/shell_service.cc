@@ -92,7 +92,7 @@ std::unique_ptr<Process> Spawn(const ShellRequest& request,
 }
 
 std::string Packet(PacketId id, absl::string_view payload) {
-  return absl::StrCat(std::string(1, id), LittleEndian(payload.size()),
+  return absl::StrCat(std::string(1, id), ToLittleEndian(payload.size()),
                       payload);
 }
 

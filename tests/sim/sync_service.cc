@@ -24,7 +24,7 @@ std::optional<SyncRecord> ReadRecord(int socket) {
 
 bool SendRecord(int socket, absl::string_view id, absl::string_view payload) {
   return WriteAll(socket,
-                  absl::StrCat(id, LittleEndian(payload.size()), payload));
+                  absl::StrCat(id, ToLittleEndian(payload.size()), payload));
 }
 
 // A failure ends the connection.
@@ -38,14 +38,16 @@ std::string StatFields(const std::string& path, bool v2) {
   struct stat info = {};
   const int error = lstat(path.c_str(), &info) == 0 ? 0 : errno;
   if (!v2)
-    return absl::StrCat(LittleEndian(info.st_mode), LittleEndian(info.st_size),
-                        LittleEndian(info.st_mtime));
+    return absl::StrCat(ToLittleEndian(info.st_mode),
+                        ToLittleEndian(info.st_size),
+                        ToLittleEndian(info.st_mtime));
   const auto wide = [](uint64_t value) {
-    return LittleEndian(value) + LittleEndian(value >> 32);
+    return ToLittleEndian(value) + ToLittleEndian(value >> 32);
   };
-  return absl::StrCat(LittleEndian(error), wide(info.st_dev), wide(info.st_ino),
-                      LittleEndian(info.st_mode), LittleEndian(info.st_nlink),
-                      LittleEndian(info.st_uid), LittleEndian(info.st_gid),
+  return absl::StrCat(ToLittleEndian(error), wide(info.st_dev),
+                      wide(info.st_ino), ToLittleEndian(info.st_mode),
+                      ToLittleEndian(info.st_nlink),
+                      ToLittleEndian(info.st_uid), ToLittleEndian(info.st_gid),
                       wide(info.st_size), wide(info.st_atime),
                       wide(info.st_mtime), wide(info.st_ctime));
 }
@@ -58,7 +60,7 @@ bool SendList(int socket, const std::string& path, bool v2) {
       const std::string name = entry->d_name;
       absl::StrAppend(&reply, v2 ? "DNT2" : "DENT",
                       StatFields(absl::StrCat(path, "/", name), v2),
-                      LittleEndian(name.size()), name);
+                      ToLittleEndian(name.size()), name);
     }
     closedir(folder);
   }

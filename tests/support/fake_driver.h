@@ -4,13 +4,13 @@
 #include <functional>
 #include <mutex>
 
-#include "service/drivers/driver.h"
+#include "service/drivers/device_connection.h"
 #include "tests/support/screens.h"
 
 namespace uiwire::service::test {
 
 // A device that a test can stall, break and watch, with no I/O.
-class FakeDriver final : public Driver {
+class FakeDriver final : public DeviceConnection, public Driver {
  public:
   struct State {
     std::string xml = Xml("");
@@ -61,18 +61,18 @@ class FakeDriver final : public Driver {
     return absl::OkStatus();
   }
 
-  bool CanBe(v1::Driver) const override { return true; }
-  void Choose(v1::Driver) override {}
+  bool Offers(v1::Driver) const override { return true; }
+  Driver& SelectDriver(const DriverChoice&) override { return *this; }
   absl::Status Check(const Input&) override { return absl::OkStatus(); }
   std::optional<Rect> Display() override { return std::nullopt; }
   void StopOnDevice() override {}
   absl::StatusOr<std::string> Screenshot(Instant) const override {
     return Error(v1::REASON_UNSUPPORTED, "the fake has no pixels");
   }
-  absl::StatusOr<v1::GetDeviceResponse> Describe(Instant) const override {
-    return Proto<v1::GetDeviceResponse>("os_version: '8.1.0'");
+  absl::StatusOr<DeviceFacts> Describe(Instant) const override {
+    return DeviceFacts{"8.1.0"};
   }
-  absl::StatusOr<adb::Transport> ShellAccess() const override {
+  absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {
     return Error(v1::REASON_UNSUPPORTED, "the fake has no shell");
   }
   void Interrupt() override {

@@ -4,17 +4,17 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "adb/transport.h"
+#include "service/base/mutex.h"
 #include "service/drivers/android/uiautomator2/apks.h"
-#include "service/drivers/driver.h"
+#include "service/drivers/device_connection.h"
 
 namespace uiwire::service {
 
-// Makes the drivers of Android devices on adb, and holds what they share.
-// Ownership: must outlive its drivers. Threads: any.
+// Makes the connections to Android devices on adb, and holds what they share.
+// Ownership: must outlive them. Threads: any.
 class AndroidDrivers {
  public:
   struct Options {
@@ -26,18 +26,20 @@ class AndroidDrivers {
   explicit AndroidDrivers(Options options)
       : options_(std::move(options)), apks_(options_.apk_folder) {}
 
-  // The driver connects on first use.
-  std::shared_ptr<Driver> Make(const adb::Transport& device);
+  // Nothing is opened until it is first used.
+  std::shared_ptr<DeviceConnection> Connect(const adb::Transport& device);
 
   const Options& options() const { return options_; }
-  absl::Status CheckApks() { return apks_.Load().status(); }
+  // GetServiceInfo's part about drivers. It reads the APKs.
+  v1::GetServiceInfoResponse DescribeSetup();
 
  private:
   const Options options_;
   ApkStore apks_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // By device: whether a server that we started may have outlived its link.
-  std::map<std::string, std::atomic<bool>> servers_running_;
+  std::map<std::string, std::atomic<bool>> servers_running_
+      ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace uiwire::service

@@ -8,8 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
+#include "service/base/error.h"
 #include "service/base/text.h"
-#include "service/drivers/android/uiautomator/dump_output.h"
 
 namespace uiwire::service {
 namespace {
@@ -149,6 +149,15 @@ absl::Status InterpretInputResult(const Input& input,
   const bool may_quote = !std::holds_alternative<input::Text>(input);
   return Error(reason, "the device failed the input (exit ", result.exit_code,
                ")", may_quote ? ": " + OneLine(words, 300) : "");
+}
+
+bool SaysPermissionDenied(absl::string_view words) {
+  constexpr const char* kRefusals[] = {
+      "Permission denied",  "Permission Denial", "SecurityException",
+      "Security exception", "INJECT_EVENTS",     "do not have permission"};
+  return std::ranges::any_of(kRefusals, [&](const char* refusal) {
+    return absl::StrContains(words, refusal);
+  });
 }
 
 bool FitsOnOneLine(absl::string_view text) {

@@ -19,6 +19,9 @@ absl::StatusOr<std::string> InputCommand(const Input& input);
 absl::Status InterpretInputResult(const Input& input,
                                   const adb::CommandResult& result);
 
+// Whether a tool's output says that Android refused it.
+bool SaysPermissionDenied(absl::string_view words);
+
 // Whether the MOVE_END key, which stops at the end of a line, reaches the end.
 bool FitsOnOneLine(absl::string_view text);
 

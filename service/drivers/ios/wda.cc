@@ -23,21 +23,16 @@ bool ReachesDepth(const Screen& screen, int limit) {
   });
 }
 
-class WdaDriver final : public Driver {
+class WdaDriver final : public DeviceConnection, private Driver {
  public:
   explicit WdaDriver(const WdaAddress& address) : address_(address) {}
 
-  bool CanBe(v1::Driver driver) const override {
+  bool Offers(v1::Driver driver) const override {
     return driver == v1::DRIVER_WDA;
   }
-  void Choose(v1::Driver) override {}
+  Driver& SelectDriver(const DriverChoice&) override { return *this; }
 
-  Reading Capture() override {
-    Reading reading = {.screen = ReadScreen(), .driver = v1::DRIVER_WDA};
-    if (ReasonOf(reading.screen.status()) == v1::REASON_INVALID_ARGUMENT)
-      MarkCutOff(reading, std::string(reading.screen.status().message()));
-    return reading;
-  }
+  Reading Capture() override { return ReadingOf(ReadScreen(), v1::DRIVER_WDA); }
 
   absl::Status Check(const Input& input) override {
     return input_.Check(input);
@@ -84,23 +79,20 @@ class WdaDriver final : public Driver {
         .Remedy("Wake the display.");
   }
 
-  absl::StatusOr<v1::GetDeviceResponse> Describe(
-      Instant deadline) const override {
-    v1::GetDeviceResponse facts;
-    facts.add_drivers(v1::DRIVER_WDA);
-    for (const char* capability :
-         {"drag", "pinch", "unicode_text", "moving_screens"})
-      facts.add_capabilities(capability);
+  absl::StatusOr<DeviceFacts> Describe(Instant deadline) const override {
+    using enum Capability;
+    DeviceFacts facts = {
+        "", {v1::DRIVER_WDA}, {kDrag, kPinch, kUnicodeText, kMovingScreens}};
     const Json status =
         ValueOf(
             WdaClient(address_, interrupt_).Read("/status", nullptr, deadline))
             .value_or(Json());
     if (status.contains("os"))
-      facts.set_os_version(OneLine(StringIn(status["os"], "version"), 40));
+      facts.os_version = OneLine(StringIn(status["os"], "version"), 40);
     return facts;
   }
 
-  absl::StatusOr<adb::Transport> ShellAccess() const override {
+  absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {
     return Error(v1::REASON_UNSUPPORTED,
                  "iOS gives no access to its shell, files, state or controls")
         .Remedy("GetDevice's capabilities say what a device has.");

@@ -26,8 +26,8 @@ absl::StatusOr<WdaAddress> WdaAddress::Parse(const std::string& url) {
 absl::StatusOr<Json> ValueOf(absl::StatusOr<WebDriverReply> reply) {
   RETURN_IF_ERROR(reply.status());
   if (reply->error.empty()) return std::move(reply->value);
-  return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE, "WebDriverAgent says: ",
-               OneLine(reply->error + ": " + reply->message, 300));
+  return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,
+               "WebDriverAgent says: ", reply->Words());
 }
 
 WdaClient::WdaClient(WdaAddress address, const adb::Interrupt& interrupt)

@@ -67,16 +67,12 @@ std::optional<WdaCommand> CommandFor(const Input& input,
 
 absl::Status WdaRefusal(const Input& input, const WebDriverReply& reply) {
   if (reply.error.empty()) return absl::OkStatus();
-  // Its message may repeat typed text.
-  const bool is_text = std::holds_alternative<input::Text>(input);
-  const std::string words =
-      OneLine(is_text ? reply.error : reply.error + ": " + reply.message, 300);
   if (IsForTheSystem(input) &&
       RE2::PartialMatch(reply.message,
                         "(?i)not ?found|not installed|returned nil|unable to "
                         "find|cannot open")) {
     return Error(v1::REASON_APP_NOT_FOUND,
-                 "iOS could not resolve it to an app: ", words)
+                 "iOS could not resolve it to an app: ", reply.Words())
         .Remedy("Install the app, and check its bundle id.");
   }
   if (absl::StrContains(reply.message, "how to dismiss the keyboard")) {
@@ -89,13 +85,10 @@ absl::Status WdaRefusal(const Input& input, const WebDriverReply& reply) {
   }
   if (reply.error == "unsupported operation" ||
       reply.error == "unknown command")
-    return Error(v1::REASON_UNSUPPORTED,
-                 "this WebDriverAgent cannot do that: ", words);
-  if (is_text && reply.error != "unknown error")
-    return Error(v1::REASON_NOT_CONFIRMED,
-                 "the field did not take the text: ", words);
-  return Error(v1::REASON_OUTCOME_UNKNOWN,
-               "the input failed, perhaps part of the way: ", words);
+    return Error(v1::REASON_UNSUPPORTED, "this WebDriverAgent cannot do that: ",
+                 std::holds_alternative<input::Text>(input) ? reply.error
+                                                            : reply.Words());
+  return InputFailure(input, reply);
 }
 
 }  // namespace
@@ -166,16 +159,14 @@ absl::Status WdaInput::SetValue(const input::Value& value,
                    client_.Write("~/element/" + id + "/value",
                                  {{"text", value.text}}, gate));
   if (reply.error.empty()) return absl::OkStatus();
-  return Error(v1::REASON_NOT_CONFIRMED, "the control did not take the value: ",
-               OneLine(reply.error + ": " + reply.message, 300));
+  return Error(v1::REASON_NOT_CONFIRMED,
+               "the control did not take the value: ", reply.Words());
 }
 
 absl::StatusOr<std::string> WdaInput::FocusedField() {
   ASSIGN_OR_RETURN(const std::string id, ActiveElement(client_));
   if (!id.empty()) return "~/element/" + id;
-  return Error(v1::REASON_NOT_CONFIRMED,
-               "the field lost focus; nothing was typed")
-      .Detail("check", "focused");
+  return FocusLost();
 }
 
 absl::StatusOr<std::string> WdaInput::ValueIn(const std::string& field,

@@ -34,6 +34,29 @@ absl::StatusOr<WebDriverReply> ParseWebDriverReply(const HttpReply& reply) {
   return parsed;
 }
 
+Reading ReadingOf(absl::StatusOr<ScreenPtr> screen, v1::Driver driver) {
+  Reading reading = {.screen = screen, .driver = driver};
+  if (ReasonOf(screen.status()) == v1::REASON_INVALID_ARGUMENT)
+    MarkCutOff(reading, screen.status().message());
+  return reading;
+}
+
+absl::Status InputFailure(const Input& input, const WebDriverReply& reply) {
+  const bool is_text = std::holds_alternative<input::Text>(input);
+  const std::string words = is_text ? OneLine(reply.error) : reply.Words();
+  if (is_text && reply.error != "unknown error")
+    return Error(v1::REASON_NOT_CONFIRMED,
+                 "the field did not take the text: ", words);
+  return Error(v1::REASON_OUTCOME_UNKNOWN,
+               "the input failed, perhaps part of the way: ", words);
+}
+
+absl::Status FocusLost() {
+  return Error(v1::REASON_NOT_CONFIRMED,
+               "the field lost focus; nothing was typed")
+      .Detail("check", "focused");
+}
+
 double NumberIn(const Json& object, const char* key) {
   const auto found = object.find(key);
   return found != object.end() && found->is_number()

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "service/base/text.h"
+#include "service/drivers/driver.h"
 #include "service/drivers/webdriver/http.h"
 #include "service/screen/geometry.h"
 
@@ -18,10 +20,21 @@ struct WebDriverReply {
   std::string error;  // Such as "no such element". Empty on success.
   std::string message;
   std::string stack_trace;
+
+  // The error and its message, on one line.
+  std::string Words() const { return OneLine(error + ": " + message, 300); }
 };
 
 // BACKEND_ERROR if the body is not a WebDriver reply.
 absl::StatusOr<WebDriverReply> ParseWebDriverReply(const HttpReply& reply);
+
+// A source that does not parse counts as cut off.
+Reading ReadingOf(absl::StatusOr<ScreenPtr> screen, v1::Driver driver);
+
+// What an error in reply to `input` means on any server. It never repeats typed
+// text, which the server's message may.
+absl::Status InputFailure(const Input& input, const WebDriverReply& reply);
+absl::Status FocusLost();
 
 // Empty if there is no string at `key`.
 std::string StringIn(const Json& object, const std::string& key);

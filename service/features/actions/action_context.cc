@@ -3,8 +3,10 @@
 #include <mutex>
 
 #include "absl/strings/cord.h"
+#include "service/calls/input_gate.h"
 #include "service/calls/poll.h"
 #include "service/calls/shell_call.h"
+#include "service/features/reads/scene_cache.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/touch_point.h"
 #include "service/query/near_miss.h"
@@ -17,19 +19,18 @@
 namespace uiwire::service {
 namespace {
 
-constexpr char kHopelessPayload[] = "uiwire/permanent";
 constexpr Duration kDefaultReadyTimeout = 10s;
 constexpr Duration kDefaultWholeTimeout = 120s;
 constexpr Duration kRetryInterval = 100ms;
-constexpr Duration kLookLasts = 1s;
+constexpr Duration kCaptureValidFor = 1s;
 // Two frames, so that a moving element shows other bounds.
 constexpr Duration kStillnessInterval = 35ms;
 
 // Ends with the first fresh capture from `due` on, or with null at the
 // deadline.
-class NextLook final : public Poll<CapturePtr> {
+class NextCapturePoll final : public Poll<CapturePtr> {
  public:
-  NextLook(const Call& call, Done<CapturePtr> done)
+  NextCapturePoll(const Call& call, Done<CapturePtr> done)
       : Poll(call, std::move(done), nullptr) {}
 
  private:
@@ -37,47 +38,9 @@ class NextLook final : public Poll<CapturePtr> {
   absl::StatusOr<CapturePtr> Expired() override { return CapturePtr(); }
 };
 
-// What the worker or the journal answered, as opposed to no answer.
+// What the worker answered, as opposed to no answer.
 struct Acknowledged {
   absl::Status status;
-};
-
-// Settles the race between input leaving and its caller giving up.
-class InputPermit {
- public:
-  absl::Status Use(const Call& call, Instant deadline) {
-    const std::lock_guard lock(mutex_);
-    was_late_ = Now() >= deadline;
-    if (revoked_ || was_late_) return NothingSent();
-    RETURN_IF_ERROR(call.check_lease());
-    RETURN_IF_ERROR(call.context->BeginInput());
-    used_ = true;
-    return absl::OkStatus();
-  }
-
-  // Returns whether the input had already left.
-  bool Revoke() {
-    const std::lock_guard lock(mutex_);
-    revoked_ = true;
-    return used_;
-  }
-
-  bool was_late() {
-    const std::lock_guard lock(mutex_);
-    return was_late_;
-  }
-
-  static absl::Status NothingSent() {
-    return Error(v1::REASON_TIMEOUT,
-                 "the timeout passed while the device was busy; this input was "
-                 "not sent");
-  }
-
- private:
-  std::mutex mutex_;
-  bool revoked_ = false;
-  bool used_ = false;
-  bool was_late_ = false;
 };
 
 absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
@@ -94,8 +57,7 @@ absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
                        bounds.top + needs.offset->y};
   if (screen[id].shown.Contains(point))
     return CheckTouchPoint(scene, id, point, needs.touch);
-  return FailedCheck(
-      "visible",
+  return NotVisible(
       absl::StrCat("the offset is outside the visible part of ",
                    DescribeNode(screen, id), ", which is ",
                    FormatRect(screen[id].shown)),
@@ -113,19 +75,7 @@ std::string FirstLine(const absl::Status& problem) {
   return OneLine(problem.message().substr(0, problem.message().find('\n')));
 }
 
-bool IsStillnessCheck(const absl::Status& problem) {
-  const Error error(problem);
-  const auto check = error.detail().details().find("check");
-  return check != error.detail().details().end() && check->second == "still";
-}
-
 }  // namespace
-
-absl::Status Permanent(const absl::Status& failure) {
-  absl::Status marked = failure;
-  marked.SetPayload(kHopelessPayload, absl::Cord());
-  return marked;
-}
 
 absl::Status NotConfirmed(absl::string_view check, const Target& target,
                           absl::string_view problem) {
@@ -161,32 +111,30 @@ absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
     };
   }
   call_.device->worker().EndHold();
-  return Await<CapturePtr>(
-      [&](const Call& call, Done<CapturePtr> done) {
-        std::make_shared<NextLook>(call, std::move(done))
-            ->Start(deadline, interest);
-      },
-      call_);
+  return Await<CapturePtr>([&](Done<CapturePtr> done) {
+    std::make_shared<NextCapturePoll>(call_, std::move(done))
+        ->Start(deadline, interest);
+  });
 }
 
 View ActionContext::ViewOf(const CapturePtr& capture) {
-  const View view = {capture, call_.device->SceneWithWindows(*capture)};
+  const View view = {capture, SceneWithWindows(*call_.device, *capture)};
   capture->FillSnapshot(*response_.mutable_snapshot());
-  looked_at_ = capture->ended;
+  captured_at_ = capture->ended;
   if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
   if (capture->windows_were_asked || view.screen().has_all_windows())
     keyboard_is_up_ = FindKeyboard(view.scene->windows()) != nullptr;
   return view;
 }
 
-absl::StatusOr<std::optional<View>> ActionContext::TryLook() {
+absl::StatusOr<std::optional<View>> ActionContext::TryCapture() {
   ASSIGN_OR_RETURN(const CapturePtr capture,
                    NextCapture(Now(), Now() + (deadline_ - Now()) * 3 / 4));
   if (capture == nullptr || !capture->readable()) return std::nullopt;
   return ViewOf(capture);
 }
 
-absl::StatusOr<View> ActionContext::LookUntil(
+absl::StatusOr<View> ActionContext::CaptureUntil(
     const std::function<absl::Status(const View&)>& check,
     std::optional<Duration> grace) {
   absl::Status problem;
@@ -200,15 +148,16 @@ absl::StatusOr<View> ActionContext::LookUntil(
       problem = check(view);
       call_.NoteSeen(FirstLine(problem), *capture);
       if (problem.ok()) return view;
-      if (problem.GetPayload(kHopelessPayload)) return problem;
+      if (CauseOf(problem) == Cause::kPermanent) return problem;
       if (grace && !give_up_from) give_up_from = capture->ended + *grace;
       if (give_up_from && capture->started >= *give_up_from) return problem;
     } else {
       call_.NoteSeen("unreadable: " + FirstLine(problem), *capture);
       if (!IsRetryable(problem)) return problem;
     }
-    due = capture->started +
-          (IsStillnessCheck(problem) ? kStillnessInterval : kRetryInterval);
+    due = capture->started + (CauseOf(problem) == Cause::kMoving
+                                  ? kStillnessInterval
+                                  : kRetryInterval);
   }
   if (problem.ok()) return NoCaptureFinished(call_, deadline_);
   if (sent_) return problem;
@@ -219,12 +168,12 @@ absl::StatusOr<View> ActionContext::LookUntil(
 
 absl::StatusOr<View> ActionContext::Until(
     const std::function<absl::Status(const View&)>& check) {
-  return LookUntil(check, std::nullopt);
+  return CaptureUntil(check, std::nullopt);
 }
 
 absl::StatusOr<View> ActionContext::Confirm(
     const std::function<absl::Status(const View&)>& check, Duration grace) {
-  return LookUntil(check, grace);
+  return CaptureUntil(check, grace);
 }
 
 absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
@@ -232,12 +181,12 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
   const auto match = [selector, scene = view.scene] {
     return selector.Match(*scene);
   };
-  const Plan<Matches> offloaded = [&](const Call& call, Done<Matches> done) {
-    Offload<Matches>(call, call.runtime->xpath, deadline_, "slow queries",
+  const auto offloaded = [&](Done<Matches> done) {
+    Offload<Matches>(call_, call_.runtime->xpath, deadline_, "slow queries",
                      match, std::move(done));
   };
   const absl::StatusOr<Matches> matches =
-      selector.slow() ? Await(offloaded, call_) : match();
+      selector.slow() ? Await<Matches>(offloaded) : match();
   if (!matches.ok()) return Permanent(matches.status());
   absl::StatusOr<NodeId> id = ChooseTarget(*view.scene, selector, *matches);
   const v1::Reason reason = ReasonOf(id.status());
@@ -254,7 +203,7 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
   }
   if (const std::string why = selector.WhyAbsenceIsUnknown(view.screen());
       !why.empty())
-    missing.Append("; " + why).Detail("unreadable", "true");
+    missing.Append("; " + why).Because(Cause::kUnreadable);
   if (!keyboard_is_up_) return missing;
   return missing.Append("; the keyboard is up, and hide_keyboard closes it")
       .Remedy(
@@ -295,9 +244,8 @@ absl::StatusOr<Target> ActionContext::AwaitTarget(const Selector& selector,
     }
     if (view.capture->proves_still || before == previous_bounds)
       return absl::OkStatus();
-    return FailedCheck(
-        "still", target.Describe() + " was not seen still",
-        "Wait for the animation to end, or turn animations off.");
+    return NotStill(target.Describe() + " was not seen still",
+                    "Wait for the animation to end, or turn animations off.");
   };
   RETURN_IF_ERROR(Until(check).status());
   NoteElement(target.view, target.id);
@@ -323,28 +271,25 @@ absl::Status ActionContext::ReadBack(
 
 absl::Status ActionContext::OnWorker(
     std::function<absl::Status(Driver&, const Gate&)> job) {
-  const auto permit = std::make_shared<InputPermit>();
-  const Instant send_by = looked_at_ && !sent_
-                              ? std::min(deadline_, *looked_at_ + kLookLasts)
-                              : deadline_;
-  const absl::StatusOr<Acknowledged> outcome = Await<Acknowledged>(
-      [&](const Call& call, auto done) {
-        const auto operation = std::make_shared<Operation<Acknowledged>>(
-            call, std::move(done), InputPermit::NothingSent);
-        operation->Arm(deadline_);
-        call.device->worker().Post([operation, permit, job = std::move(job),
-                                    call, send_by](Driver& driver) {
+  const Instant send_by =
+      captured_at_ && !sent_
+          ? std::min(deadline_, *captured_at_ + kCaptureValidFor)
+          : deadline_;
+  const auto gate = std::make_shared<InputGate>(call_, send_by);
+  const auto outcome = AwaitOperation<Acknowledged>(
+      call_, deadline_, InputGate::NothingSent(), [&](auto operation) {
+        call_.device->worker().Post([operation, gate, job](Driver& driver) {
           if (operation->ended()) return;
-          operation->Finish(Acknowledged{
-              job(driver, [&] { return permit->Use(call, send_by); })});
+          operation->Finish(
+              Acknowledged{job(driver, [&] { return gate->Pass(); })});
         });
-      },
-      call_);
-  const bool left = permit->Revoke();
-  sent_ |= left;
-  look_went_stale_ = !sent_ && permit->was_late() && Now() < deadline_;
+      });
+  const InputGate::Outcome input = gate->Close();
+  sent_ |= input == InputGate::Outcome::kSent;
+  capture_went_stale_ =
+      !sent_ && input == InputGate::Outcome::kTooLate && Now() < deadline_;
   if (outcome.ok()) return outcome->status;
-  if (!left) return outcome.status();
+  if (input != InputGate::Outcome::kSent) return outcome.status();
   return Error(
       v1::REASON_OUTCOME_UNKNOWN, "the input was sent, and the call ended (",
       BareName(ReasonOf(outcome.status())), ") before it was acknowledged");
@@ -364,28 +309,12 @@ absl::StatusOr<std::optional<Rect>> ActionContext::Display() {
   return *display;
 }
 
-absl::Status ActionContext::CommitKey() {
-  if (!call_.commit_key || call_.context->input_sent()) return absl::OkStatus();
-  const Plan<Acknowledged> commit = [&](const Call& call,
-                                        Done<Acknowledged> done) {
-    const auto operation = std::make_shared<Operation<Acknowledged>>(
-        call, std::move(done), InputPermit::NothingSent);
-    operation->Arm(deadline_);
-    call.commit_key([operation](const absl::Status& written) {
-      operation->Finish(Acknowledged{written});
-    });
-  };
-  ASSIGN_OR_RETURN(const Acknowledged committed, Await(commit, call_));
-  if (committed.status.ok()) return absl::OkStatus();
-  return Error(committed.status).Prefix("nothing was sent, since ");
-}
-
 absl::Status ActionContext::Send(const Input& input) {
   deadline_ = deadline_after_input_;
   wants_windows_ = may_touch_ = false;
   if (const auto* text = std::get_if<input::Text>(&input))
     call_.device->typed()->Remember(text->text);
-  RETURN_IF_ERROR(CommitKey());
+  RETURN_IF_ERROR(InputGate::CommitKey(call_, deadline_));
   return OnWorker([input](Driver& driver, const Gate& gate) {
     return driver.Send(input, gate);
   });
@@ -394,13 +323,7 @@ absl::Status ActionContext::Send(const Input& input) {
 absl::Status ActionContext::WithShell(
     const std::function<absl::Status(const ShellSession&)>& work) {
   call_.device->worker().EndHold();
-  return ShellCall(call_, deadline_after_input_)
-      .Run<std::monostate>(
-          [&](const ShellSession& shell) -> absl::StatusOr<std::monostate> {
-            RETURN_IF_ERROR(work(shell));
-            return std::monostate();
-          })
-      .status();
+  return service::WithShell(call_, deadline_after_input_, work);
 }
 
 void ActionContext::NoteElement(const View& view, NodeId id) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "service/calls/call.h"
-#include "service/calls/shell_session.h"
+#include "service/calls/shell_call.h"
 #include "service/query/layout/touch_point.h"
 #include "service/query/selector.h"
 
@@ -67,13 +67,13 @@ class ActionContext {
 
   // One fresh capture, for an action that can do without. Unset if it is
   // unreadable or slow in coming.
-  absl::StatusOr<std::optional<View>> TryLook();
+  absl::StatusOr<std::optional<View>> TryCapture();
 
-  // Has the looks list the other windows too, until the next input.
+  // Has the captures list the other windows too, until the next input.
   void WantWindows() { wants_windows_ = true; }
 
-  // As above, but only for a look that proves the screen still, since any other
-  // is followed by a second.
+  // As above, but only for a capture that proves the screen still, since any
+  // other is followed by a second.
   void WantWindowsIfStill() { may_touch_ = true; }
 
   // The one visible element that `selector` means in `view`.
@@ -93,6 +93,8 @@ class ActionContext {
   // UNSUPPORTED if the device's driver could not send `input` exactly.
   absl::Status Require(const Input& input);
 
+  Instant Now() const { return call_.Now(); }
+
   // The whole display, if the device says.
   absl::StatusOr<std::optional<Rect>> Display();
 
@@ -105,7 +107,7 @@ class ActionContext {
 
   // The first input was held up so long after the checks that it was not sent.
   // The action should start over.
-  bool look_went_stale() const { return look_went_stale_; }
+  bool capture_went_stale() const { return capture_went_stale_; }
 
   void NoteElement(const View& view, NodeId id);
   void NotePoint(Point point);
@@ -115,10 +117,9 @@ class ActionContext {
  private:
   absl::StatusOr<CapturePtr> NextCapture(Instant due, Instant deadline);
   View ViewOf(const CapturePtr& capture);
-  absl::StatusOr<View> LookUntil(
+  absl::StatusOr<View> CaptureUntil(
       const std::function<absl::Status(const View&)>& check,
       std::optional<Duration> grace);
-  absl::Status CommitKey();
   // Runs `job` on the worker. If the wait for it ends early, its gate shuts.
   absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job);
 
@@ -127,11 +128,11 @@ class ActionContext {
   const Instant deadline_after_input_;
   bool sent_ = false;
   bool wants_windows_ = false;
-  bool may_touch_ = false;  // The next look may be the last before a touch.
+  bool may_touch_ = false;  // The next capture may be the last before a touch.
   Instant windows_asked_at_;
   bool keyboard_is_up_ = false;  // As of then.
-  std::optional<Instant> looked_at_;
-  bool look_went_stale_ = false;
+  std::optional<Instant> captured_at_;
+  bool capture_went_stale_ = false;
   v1::ActResponse response_;
 };
 
@@ -140,6 +141,8 @@ absl::Status NotConfirmed(absl::string_view check, const Target& target,
                           absl::string_view problem);
 
 // Marks a failed check as one that waiting cannot cure.
-absl::Status Permanent(const absl::Status& failure);
+inline absl::Status Permanent(const absl::Status& failure) {
+  return Error(failure).Because(Cause::kPermanent);
+}
 
 }  // namespace uiwire::service

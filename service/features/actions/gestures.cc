@@ -106,7 +106,7 @@ absl::StatusOr<Location> Locate(ActionContext& context, const GestureEnd& place,
 absl::StatusOr<Location> LocateWindow(ActionContext& context) {
   ASSIGN_OR_RETURN(const std::optional<Rect> display, context.Display());
   context.WantWindows();
-  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryLook());
+  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryCapture());
   for (NodeId id = 0; view && id < view->screen().size();
        id = view->screen()[id].end) {
     const Node& root = view->screen()[id];

@@ -7,6 +7,7 @@
 #include "service/features/actions/action_kinds.h"
 #include "service/features/actions/hardware_commands.h"
 #include "service/query/layout/controls.h"
+#include "service/screen/system_screens.h"
 
 namespace uiwire::service {
 namespace {
@@ -25,7 +26,7 @@ NodeId FindTile(const View& view, const std::vector<std::string>& names) {
   const Screen& screen = view.screen();
   for (NodeId id = 0; id < screen.size(); ++id) {
     const Node& node = screen[id];
-    if (!node.visible || node.package != "com.android.systemui") continue;
+    if (!node.visible || node.package != kSystemUi) continue;
     const auto is_named = [&](const std::string& name) {
       // A description may go on with the state, as in "Flashlight, off".
       return Fold(node.text) == name ||
@@ -63,7 +64,8 @@ absl::StatusOr<bool> SetTile(ActionContext& context,
                        return absl::OkStatus();
                      return Error(v1::REASON_NOT_CONFIRMED,
                                   "quick settings did not come to rest")
-                         .Detail("check", "still");
+                         .Detail("check", "still")
+                         .Because(Cause::kMoving);
                    }));
   context.NoteElement(view, tile);
   if (view.screen()[tile].checked == on) return false;

@@ -6,7 +6,6 @@
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
 #include "service/drivers/android/shell_input.h"
-#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/features/state/state_parsers.h"
 
 namespace uiwire::service {
@@ -62,8 +61,7 @@ absl::StatusOr<bool> SetDisplay(const ShellSession& shell, bool awake) {
         ParseDisplay(power.out).value_or(v1::DisplayState());
     if (!display.has_awake() || display.awake() == awake)
       return display.has_awake();
-  } while (!shell.transport.interrupt->Wait(
-               std::min(shell.deadline, Now() + 100ms)) &&
+  } while (!shell.device.SleepUntil(std::min(shell.deadline, Now() + 100ms)) &&
            Now() < give_up);
   return Error(v1::REASON_NOT_CONFIRMED,
                "the key was pressed, and the display is still ",

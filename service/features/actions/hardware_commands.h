@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/calls/shell_session.h"
+#include "service/calls/shell_call.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire::service {

@@ -3,7 +3,6 @@
 #include "service/base/log.h"
 #include "service/base/validation.h"
 #include "service/calls/operation.h"
-#include "service/engine/describe.h"
 #include "service/features/actions/hardware_commands.h"
 
 namespace uiwire::service {
@@ -69,6 +68,26 @@ absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
   return InvalidField(path, "give one action, such as tap or press");
 }
 
+// Its kind and target, and never the text that it types. It must be valid.
+std::string DescribeAction(const v1::UiAction& action) {
+  const auto& details =
+      action.GetReflection()->GetMessage(action, &KindOf(action));
+  const auto* target = details.GetDescriptor()->FindFieldByName("target");
+  std::string words(KindOf(action).name());
+  if (target != nullptr && details.GetReflection()->HasField(details, target)) {
+    const auto& selector = static_cast<const v1::Selector&>(
+        details.GetReflection()->GetMessage(details, target));
+    absl::StrAppend(&words, " ",
+                    Selector::Compile(selector, "")->description());
+  }
+  for (const std::string& object :
+       {action.press().key(), action.open_app().package(),
+        action.stop_app().package()}) {
+    if (!object.empty()) absl::StrAppend(&words, " ", object);
+  }
+  return words;
+}
+
 }  // namespace
 
 absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
@@ -113,14 +132,14 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
     ActionContext context(call, timeout_);
     absl::StatusOr<std::string> summary = action_.run(context);
     if (summary.ok()) return context.TakeResponse(*std::move(summary));
-    if (!context.look_went_stale()) return summary.status();
+    if (!context.capture_went_stale()) return summary.status();
   }
 }
 
 Plan<v1::ActResponse> PlannedAct::InTurn() const {
   return [act = *this](const Call& call, Done<v1::ActResponse> done) {
-    RunInTurn<v1::ActResponse>(
-        call, ActionContext::ReadyDeadline(call, act.timeout_),
+    RunInQueue<v1::ActResponse>(
+        call, Queue::kActions, ActionContext::ReadyDeadline(call, act.timeout_),
         [act, call]() -> absl::StatusOr<v1::ActResponse> {
           call.NoteRunning(0);
           if (!act.action_.only_sends) {
@@ -130,6 +149,10 @@ Plan<v1::ActResponse> PlannedAct::InTurn() const {
         },
         std::move(done));
   };
+}
+
+v1::TaskInfo DescribeTask(const v1::ActRequest& request) {
+  return NewTask(v1::TASK_KIND_ACT, DescribeAction(request.action()));
 }
 
 absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,

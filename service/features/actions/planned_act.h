@@ -31,6 +31,13 @@ class PlannedAct {
   std::optional<Duration> timeout_;
 };
 
+// The field that is set in the oneof `kind` of an action or a step.
+template <typename Message>
+const google::protobuf::FieldDescriptor& KindOf(const Message& message) {
+  return *Message::descriptor()->FindFieldByNumber(message.kind_case());
+}
+
+v1::TaskInfo DescribeTask(const v1::ActRequest& request);
 absl::StatusOr<Plan<v1::ActResponse>> PlanAct(const v1::ActRequest& request,
                                               const std::string& path);
 

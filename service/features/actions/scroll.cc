@@ -85,8 +85,7 @@ class Scroller {
     if (view.capture->proves_still || (found_.ok() && swipes_ == 0) ||
         change != ListChange::kMoved)
       return absl::OkStatus();
-    return FailedCheck("still", "the list was not seen still",
-                       "Wait for it to settle.");
+    return NotStill("the list was not seen still", "Wait for it to settle.");
   }
 
   absl::Status FindList() {
@@ -221,7 +220,7 @@ class Scroller {
     RETURN_IF_ERROR(context_
                         .Confirm(
                             [&](const View& view) {
-                              // Only a look that follows another can be the
+                              // Only a capture that follows another can be the
                               // last before a swipe.
                               context_.WantWindows();
                               return Inspect(view);
@@ -242,7 +241,7 @@ class Scroller {
   absl::StatusOr<bool> AwaitMoreRows() {
     const View before = view_;
     const Instant give_up_at =
-        Now() + (IsLoadingMore(scene(), list_, axis_) ? 10s : 2s);
+        context_.Now() + (IsLoadingMore(scene(), list_, axis_) ? 10s : 2s);
     bool changed = false;
     RETURN_IF_ERROR(
         context_

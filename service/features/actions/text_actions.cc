@@ -147,7 +147,7 @@ bool IsSpreadOverFields(const Screen& screen, NodeId first,
 
 absl::StatusOr<std::string> TypeKeys(ActionContext& context,
                                      const input::Text& typed) {
-  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryLook());
+  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryCapture());
   const Target field = {view.value_or(View()),
                         view ? FocusedField(view->screen()) : kNoNode};
   const input::Text sent =

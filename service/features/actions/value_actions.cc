@@ -101,8 +101,7 @@ absl::StatusOr<bool> SetSlider(ActionContext& context, const Target& slider,
         "Give a number in the units that the slider reports.");
   }
   // iOS takes a fraction, shows a percentage, and gets only near it.
-  const bool is_ios =
-      absl::StartsWith(slider.node().class_name, kIosTypePrefix);
+  const bool is_ios = IsIos(slider.node());
   const bool shows_percent = absl::StrContains(slider.node().text, '%');
   const double sent = is_ios && (*wanted > 1 || absl::StrContains(text, '%') ||
                                  (shows_percent && *wanted == 1))
@@ -136,15 +135,6 @@ absl::StatusOr<bool> SetSlider(ActionContext& context, const Target& slider,
   return true;
 }
 
-// Android's wheel shows its entry in a field, between those before and after
-// it.
-absl::string_view EntryOf(const Screen& screen, NodeId wheel) {
-  for (NodeId id = wheel + 1; id < screen[wheel].end; ++id) {
-    if (RolesOf(screen, id).Has(Role::kInput)) return screen[id].text;
-  }
-  return screen[wheel].text;
-}
-
 // iOS may read an entry out with more words, as in "10 minutes".
 bool IsEntry(absl::string_view shown, const std::string& wanted) {
   const std::string entry = Fold(shown);
@@ -160,7 +150,7 @@ bool IsEntry(absl::string_view shown, const std::string& wanted) {
 absl::Status StepWheel(ActionContext& context, Target wheel,
                        const std::string& wanted) {
   const auto entry = [&] {
-    return std::string(EntryOf(wheel.view.screen(), wheel.id));
+    return std::string(WheelEntry(wheel.view.screen(), wheel.id));
   };
   bool forwards = !NumberOf(wanted) || NumberOf(wanted) > NumberOf(entry());
   bool may_turn = true;
@@ -184,7 +174,7 @@ absl::Status StepWheel(ActionContext& context, Target wheel,
     NodeId id = kNoNode;
     ASSIGN_OR_RETURN(const View view, context.Confirm([&](const View& now) {
       id = FindAgain(*wheel.view.scene, wheel.id, *now.scene);
-      return id != kNoNode && EntryOf(now.screen(), id) != before
+      return id != kNoNode && WheelEntry(now.screen(), id) != before
                  ? absl::OkStatus()
                  : ShowsOtherValue(wheel, before);
     }));
@@ -195,8 +185,8 @@ absl::Status StepWheel(ActionContext& context, Target wheel,
 
 absl::StatusOr<bool> SetWheel(ActionContext& context, const Target& wheel,
                               const std::string& wanted) {
-  if (IsEntry(EntryOf(wheel.view.screen(), wheel.id), wanted)) return false;
-  if (!absl::StartsWith(wheel.node().class_name, kIosTypePrefix)) {
+  if (IsEntry(WheelEntry(wheel.view.screen(), wheel.id), wanted)) return false;
+  if (!IsIos(wheel.node())) {
     RETURN_IF_ERROR(StepWheel(context, wheel, wanted));
     return true;
   }

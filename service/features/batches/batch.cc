@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "absl/strings/str_join.h"
 #include "service/base/validation.h"
 #include "service/calls/operation.h"
 #include "service/features/actions/planned_act.h"
@@ -69,7 +70,8 @@ absl::StatusOr<Step> ReadingStep(const Request& request,
   ASSIGN_OR_RETURN(Plan<Response> plan, make_plan(request, path));
   return Step{[plan = std::move(plan), data](
                   const Call& call, v1::StepResult& result) -> absl::Status {
-    ASSIGN_OR_RETURN(Response response, Await(plan, call));
+    ASSIGN_OR_RETURN(Response response,
+                     Await<Response>(std::bind_front(plan, call)));
     result.set_summary(Summarize(response));
     *(result.*data)() = std::move(response);
     return absl::OkStatus();
@@ -92,20 +94,13 @@ absl::StatusOr<Step> SleepStep(const v1::Step& step, const std::string& path) {
   ASSIGN_OR_RETURN(
       const Duration pause,
       CHECKED_DURATION(path, step, sleep, {0s, 0s, kLongestBatch}));
-  const Plan<std::monostate> sleep = [pause](const Call& call,
-                                             Done<std::monostate> done) {
-    const bool fits = call.started + pause <= call.limit;
-    std::make_shared<Operation<std::monostate>>(
-        call, std::move(done),
-        [fits]() -> absl::StatusOr<std::monostate> {
-          if (fits) return std::monostate();
-          return Error(v1::REASON_TIMEOUT, "the sleep was cut short");
-        })
-        ->Arm(call.DeadlineAfter(pause));
-  };
-  return Step{[sleep, pause](const Call& call, v1::StepResult& result) {
+  return Step{[pause](const Call& call, v1::StepResult& result) {
     result.set_summary("slept " + FormatSeconds(pause));
-    return Await(sleep, call).status();
+    absl::StatusOr<std::monostate> at_end = std::monostate();
+    if (call.started + pause > call.limit)
+      at_end = Error(v1::REASON_TIMEOUT, "the sleep was cut short");
+    return AwaitOperation(call, call.DeadlineAfter(pause), at_end, [](auto) {})
+        .status();
   }};
 }
 
@@ -136,23 +131,6 @@ absl::StatusOr<Step> PlanStep(const v1::Step& step, const std::string& field) {
   }
   return InvalidField(
       field, "give one of dump, find, wait_for, map, screenshot, act or sleep");
-}
-
-// Whether a readable screen showed that the step's target was not there.
-bool TargetNeverShowed(const absl::Status& failure) {
-  const Error error(failure);
-  const auto& details = error.detail().details();
-  if (details.contains("unreadable")) return false;
-  switch (error.detail().reason()) {
-    case v1::REASON_ELEMENT_NOT_FOUND:
-      return true;
-    case v1::REASON_NOT_ACTIONABLE:
-      return details.at("check") == "visible";
-    case v1::REASON_TIMEOUT:
-      return details.contains("last_match_count");
-    default:
-      return false;
-  }
 }
 
 Error AtStep(const absl::Status& failure, int number) {
@@ -210,23 +188,24 @@ class BatchRun {
  private:
   // Each step's own timeout counts from its start.
   const Call& NextCall() {
-    call_.started = Now();
+    call_.started = call_.Now();
     return call_;
   }
 
   absl::Status RunStep(const Step& step, v1::StepResult& result) {
     RETURN_IF_ERROR(call_.context->stopped());
     absl::Status outcome =
-        Now() < call_.limit
+        call_.Now() < call_.limit
             ? step.run(NextCall(), result)
             : Error(v1::REASON_TIMEOUT, "the step did not start");
     if (outcome.ok()) return outcome;
-    if (Now() >= call_.limit &&
+    if (call_.Now() >= call_.limit &&
         ReasonOf(outcome) != v1::REASON_OUTCOME_UNKNOWN) {
       return Error(v1::REASON_TIMEOUT, "the batch's timeout of ",
                    FormatSeconds(timeout_), " passed: ", outcome.message());
     }
-    if (!step.optional || !TargetNeverShowed(outcome)) return outcome;
+    if (!step.optional || CauseOf(outcome) != Cause::kTargetAbsent)
+      return outcome;
     result.clear_data();
     result.set_skipped(true);
     result.set_summary("skipped: its target never showed");
@@ -239,6 +218,17 @@ class BatchRun {
 };
 
 }  // namespace
+
+v1::TaskInfo DescribeTask(const v1::BatchRequest& request) {
+  std::vector<std::string> steps;
+  for (const v1::Step& step : request.steps()) {
+    steps.emplace_back(step.has_act() ? KindOf(step.act().action()).name()
+                                      : KindOf(step).name());
+  }
+  v1::TaskInfo task = NewTask(v1::TASK_KIND_BATCH, absl::StrJoin(steps, ", "));
+  task.set_step_count(request.steps_size());
+  return task;
+}
 
 absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
     const v1::BatchRequest& request, const std::string& path) {
@@ -259,8 +249,8 @@ absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
     steps->push_back(*std::move(step));
   }
   return [steps, timeout](const Call& call, Done<v1::BatchResponse> done) {
-    RunInTurn<v1::BatchResponse>(
-        call, call.DeadlineAfter(timeout),
+    RunInQueue<v1::BatchResponse>(
+        call, Queue::kActions, call.DeadlineAfter(timeout),
         [steps, timeout, call] { return BatchRun(call, timeout).Run(*steps); },
         std::move(done));
   };

@@ -29,7 +29,7 @@ absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
                    CHECKED_NUMBER("", request, max_output_bytes, 64 << 10,
                                   1 << 10, 1 << 20));
   return PlanShellCall<Response>(
-      DeviceContext::Queue::kCommands, timeout,
+      Queue::kCommands, timeout,
       [=](const Call& call,
           const ShellSession& shell) -> absl::StatusOr<Response> {
         ASSIGN_OR_RETURN(const std::string folder, find_folder(shell));

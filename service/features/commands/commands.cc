@@ -81,8 +81,7 @@ absl::Status RunCommand(const ShellSession& shell, const std::string& command,
   RETURN_IF_ERROR(shell.gate());
   const Instant start = Now();
   adb::BoundedOutput out(max_output_bytes), err(max_output_bytes);
-  const absl::StatusOr<int> status = adb::RunJob(
-      shell.transport,
+  const absl::StatusOr<int> status = shell.device.RunJob(
       absl::StrCat("cd ", adb::Quote(folder), " || exit 126\n", command), out,
       err, shell.deadline);
   result.set_output(ValidUtf8(out.Text()));

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "service/calls/shell_session.h"
+#include "service/calls/shell_call.h"
 #include "service/features/files/roots.h"
 #include "uiwire/v1/command.pb.h"
 

@@ -26,10 +26,10 @@ class Renamer {
                                   to.stat->mode & 0777)
                 : "";
     const std::string marker = adb::Nonce();
-    absl::StatusOr<adb::Socket> socket = shell.transport.Open(
-        absl::StrCat("exec:(trap '' HUP; t=", adb::Quote(from), "; echo ",
-                     marker, ":0; read word && [ \"$word\" = yes ] && ",
-                     keep_mode, "mv -f \"$t\" ", adb::Quote(to.path),
+    absl::StatusOr<adb::Socket> socket = shell.device.Start(
+        absl::StrCat("(trap '' HUP; t=", adb::Quote(from), "; echo ", marker,
+                     ":0; read word && [ \"$word\" = yes ] && ", keep_mode,
+                     "mv -f \"$t\" ", adb::Quote(to.path),
                      " </dev/null; s=$?; rm -f \"$t\"; exit $s) 2>&1; echo ",
                      marker, ":$?"),
         shell.deadline);
@@ -147,7 +147,7 @@ absl::StatusOr<Written> WriteAtomically(PhoneFiles& files,
   // In slices, so that a task that is stopped does not wait for another's turn.
   while (ready.ok() &&
          !turn.try_lock_until(std::chrono::system_clock::now() + 50ms)) {
-    if (shell.transport.interrupt->Wait(Now()) || Now() > shell.deadline)
+    if (shell.device.SleepUntil(Now()) || Now() > shell.deadline)
       ready = Error(v1::REASON_TIMEOUT, "another write had the phone");
   }
   if (ready.ok()) ready = CheckUnchanged(files, target, replacement.if_sha256);

@@ -20,16 +20,19 @@ namespace {
 constexpr DurationRule kFileTimeout = {30s, kOverZero, 60min};
 constexpr DurationRule kTransferTimeout = {10min, kOverZero, 60min};
 
+// Writers to one phone take turns to check a file and replace it.
+struct RenameLock : std::timed_mutex {};
+
 template <typename Response>
 using FileWork = std::function<absl::StatusOr<Response>(
     const Call&, PhoneFiles&, const PhonePath&)>;
 
 // Checks the request's path and timeout, and gives `work` what the path names.
 template <typename Response, typename Request>
-absl::StatusOr<Plan<Response>> AtPath(
-    const Request& request, const Roots& roots, FileWork<Response> work,
-    const DurationRule& rule = kFileTimeout,
-    std::function<void(const absl::Status&)> on_stop = nullptr) {
+absl::StatusOr<Plan<Response>> AtPath(const Request& request,
+                                      const Roots& roots,
+                                      FileWork<Response> work,
+                                      const DurationRule& rule = kFileTimeout) {
   ASSIGN_OR_RETURN(const RootedPath place,
                    roots.Locate(request.path(), "path"));
   ASSIGN_OR_RETURN(const Duration timeout,
@@ -45,15 +48,14 @@ absl::StatusOr<Plan<Response>> AtPath(
       return InvalidField("glob", "is over 256 bytes, or holds NUL");
   }
   return PlanShellCall<Response>(
-      DeviceContext::Queue::kFiles, timeout,
+      Queue::kFiles, timeout,
       [&roots, place, work = std::move(work)](
           const Call& call,
           const ShellSession& shell) -> absl::StatusOr<Response> {
         PhoneFiles files(shell, roots);
         ASSIGN_OR_RETURN(const PhonePath found, files.Find(place));
         return work(call, files, found);
-      },
-      std::move(on_stop));
+      });
 }
 
 template <typename Request>
@@ -77,7 +79,8 @@ absl::StatusOr<Response> Replace(const Call& call, PhoneFiles& files,
                                  absl::string_view verb) {
   ASSIGN_OR_RETURN(
       const Written written,
-      WriteAtomically(files, target, replacement, call.device->renaming()));
+      WriteAtomically(files, target, replacement,
+                      call.device->feature_data().Get<RenameLock>()));
   Response response;
   *response.mutable_file() = written.file;
   response.set_sha256(written.sha256);
@@ -96,33 +99,35 @@ absl::StatusOr<std::string> ReadForChange(
                " is not as if_sha256 expects; nothing was written");
 }
 
-// Calls `ask` with a callback, and waits for that to be called.
-template <typename T, typename Ask>
-absl::StatusOr<T> AwaitCaller(Instant deadline, Ask ask) {
-  const auto answer = std::make_shared<std::promise<absl::StatusOr<T>>>();
-  auto future = answer->get_future();
-  ask([answer](absl::StatusOr<T> value = T()) {
-    answer->set_value(std::move(value));
-  });
-  if (future.wait_until(deadline) == std::future_status::ready)
-    return future.get();
-  return Error(v1::REASON_TIMEOUT, "the caller's end of the stream stalled");
+// Calls `start` with a callback, and waits for the caller's stream to call
+// that.
+template <typename T, typename Start>
+absl::StatusOr<T> AwaitStream(const Call& call, Instant deadline, Start start) {
+  return AwaitOperation<T>(
+      call, call.Now() + (deadline - Now()),
+      Error(v1::REASON_TIMEOUT, "the caller's end of the stream stalled"),
+      [&](auto step) {
+        start([step](absl::StatusOr<T> value = T()) {
+          step->Finish(std::move(value));
+        });
+      });
 }
 
 // The contents of an upload, as its messages arrive.
 class UploadReader {
  public:
-  UploadReader(const v1::UploadFileRequest& first, UploadFeed& rest,
-               Instant deadline)
-      : unread_(first.content()),
+  UploadReader(const Call& call, const v1::UploadFileRequest& first,
+               UploadFeed& rest, Instant deadline)
+      : call_(call),
+        unread_(first.content()),
         ended_(first.last()),
         rest_(rest),
         deadline_(deadline) {}
 
   absl::StatusOr<std::string> operator()() {
     while (unread_.empty() && !ended_) {
-      auto next = AwaitCaller<v1::UploadFileRequest>(
-          deadline_, [&](auto got) { rest_.Next(got); });
+      auto next = AwaitStream<v1::UploadFileRequest>(
+          call_, deadline_, [&](auto got) { rest_.Next(got); });
       if (!next.ok() && UnlessEndOfFeed(next.status()).ok())
         return InvalidField(
             "last", "was not set when the stream ended; nothing was written");
@@ -140,6 +145,7 @@ class UploadReader {
   }
 
  private:
+  const Call& call_;
   std::string unread_;
   bool ended_;
   UploadFeed& rest_;
@@ -148,7 +154,7 @@ class UploadReader {
 
 Plan<v1::ListFilesResponse> ListRoots(const Roots& roots, Duration timeout) {
   return PlanShellCall<v1::ListFilesResponse>(
-      DeviceContext::Queue::kFiles, timeout,
+      Queue::kFiles, timeout,
       [&roots](const Call&, const ShellSession& shell)
           -> absl::StatusOr<v1::ListFilesResponse> {
         PhoneFiles files(shell, roots);
@@ -300,7 +306,7 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
     std::shared_ptr<DownloadFeed> feed) {
   const auto send =
       [feed](
-          const Call&, PhoneFiles& files,
+          const Call& call, PhoneFiles& files,
           const PhonePath& file) -> absl::StatusOr<v1::DownloadFileResponse> {
     constexpr size_t kPiece = 256 << 10;
     RETURN_IF_ERROR(file.RequireFile());
@@ -312,8 +318,8 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
       if (message.content().size() < kPiece) return true;
       feed->Push(message);
       message.Clear();
-      taken = AwaitCaller<std::monostate>(
-                  files.shell().deadline,
+      taken = AwaitStream<std::monostate>(
+                  call, files.shell().deadline,
                   [&](auto emptied) { feed->WhenEmpty(emptied); })
                   .status();
       if (feed->closed())
@@ -330,9 +336,8 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
                    " changed while it was read");
     return v1::DownloadFileResponse();
   };
-  return AtPath<v1::DownloadFileResponse>(
-      request, roots, send, kTransferTimeout,
-      [feed](const absl::Status& why) { feed->Close(why); });
+  return AtPath<v1::DownloadFileResponse>(request, roots, send,
+                                          kTransferTimeout);
 }
 
 absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
@@ -346,13 +351,12 @@ absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
           const Call& call, PhoneFiles& files, const PhonePath& target) {
         return Replace<v1::UploadFileResponse>(
             call, files, target,
-            {UploadReader(*kept, *rest, files.shell().deadline),
+            {UploadReader(call, *kept, *rest, files.shell().deadline),
              ExpectedHash(*kept), kept->sha256()},
             "wrote");
       };
-  return AtPath<v1::UploadFileResponse>(
-      first, roots, receive, kTransferTimeout,
-      [rest](const absl::Status& why) { rest->Close(why); });
+  return AtPath<v1::UploadFileResponse>(first, roots, receive,
+                                        kTransferTimeout);
 }
 
 }  // namespace uiwire::service

@@ -35,4 +35,17 @@ absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
     const v1::UploadFileRequest& first, const Roots& roots,
     std::shared_ptr<UploadFeed> rest);
 
+inline v1::TaskInfo DescribeTask(const v1::WriteFileRequest& request) {
+  return NewTask(v1::TASK_KIND_FILE, "write " + request.path());
+}
+inline v1::TaskInfo DescribeTask(const v1::UploadFileRequest& request) {
+  return NewTask(v1::TASK_KIND_FILE, "write " + request.path());
+}
+inline v1::TaskInfo DescribeTask(const v1::EditFileRequest& request) {
+  return NewTask(v1::TASK_KIND_FILE, "edit " + request.path());
+}
+inline v1::TaskInfo DescribeTask(const v1::PatchFileRequest& request) {
+  return NewTask(v1::TASK_KIND_FILE, "patch " + request.path());
+}
+
 }  // namespace uiwire::service

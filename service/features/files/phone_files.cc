@@ -68,8 +68,7 @@ absl::Status PhoneFiles::WithSync(
     const std::string& path,
     const std::function<absl::Status(adb::Sync&)>& use) {
   if (!sync_) {
-    absl::StatusOr<adb::Sync> opened =
-        adb::Sync::Open(shell_.transport, shell_.deadline);
+    absl::StatusOr<adb::Sync> opened = shell_.device.OpenFiles(shell_.deadline);
     if (!opened.ok()) return FromAdb(opened.status());
     sync_ = *std::move(opened);
   }

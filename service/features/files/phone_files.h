@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "adb/sync.h"
-#include "service/calls/shell_session.h"
+#include "service/calls/shell_call.h"
 #include "service/features/files/roots.h"
 #include "uiwire/v1/file.pb.h"
 

@@ -37,9 +37,9 @@ CallContextPtr TaskHandler::ReplyWhenEnded(const std::string& id, Duration wait,
     reply(std::monostate());
     return nullptr;
   }
-  const auto waiting = std::make_shared<Operation<std::monostate>>(
-      Call{caller, &runtime_}, reply, [] { return std::monostate(); });
-  waiting->Arm(caller->arrived() + wait);
+  const auto waiting = Operation<std::monostate>::Start(
+      Call{caller, &runtime_}, caller->arrived() + wait, reply,
+      [] { return std::monostate(); });
   const absl::StatusOr<CallContextPtr> live =
       store_.OnEnd(id, [weak = std::weak_ptr(waiting)] {
         if (const auto still_waiting = weak.lock())

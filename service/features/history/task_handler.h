@@ -7,7 +7,7 @@
 
 namespace uiwire::service {
 
-// TaskService without gRPC, on the terms of Engine.
+// Answers TaskService's calls from the history of tasks.
 // Ownership: borrows its arguments. Threads: any.
 class TaskHandler {
  public:
@@ -22,8 +22,8 @@ class TaskHandler {
            Done<v1::CancelTaskResponse> done);
   void Run(const v1::ListTasksRequest& request, CallContextPtr caller,
            Done<v1::ListTasksResponse> done);
-  void Watch(const v1::WatchTasksRequest& request, const CallContextPtr& caller,
-             std::shared_ptr<TaskFeed> feed) {
+  void Run(const v1::WatchTasksRequest& request, const CallContextPtr& caller,
+           std::shared_ptr<TaskFeed> feed) {
     store_.Watch(request, caller->identity(), std::move(feed));
   }
 

@@ -2,32 +2,26 @@
 
 #include "absl/strings/match.h"
 #include "service/base/validation.h"
+#include "service/storage/tables.h"
 
 namespace uiwire::service {
 namespace {
 
 constexpr DurationRule kLeaseTtl = {kUsualLeaseTtl, 1s, 24 * 60min};
 
-Journal::Change SaveLease(const HeldLease& held) {
-  return [held](Database& database) {
-    return database.Run("INSERT OR REPLACE INTO leases VALUES (?, ?, ?, ?)",
-                        {held.lease.qualified_name(), held.lease.lease_id(),
-                         ToMillis(held.ttl), held.lease.SerializeAsString()});
-  };
-}
-
-absl::StatusOr<LeaseTable::LeaseRequest> CheckLeaseRequest(
+absl::StatusOr<LeaseRequest> CheckLeaseRequest(
     const v1::AcquireLeaseRequest& request, const CallContext& caller) {
   const std::string path;
-  LeaseTable::LeaseRequest wanted = {.identity = caller.identity(),
-                                     .filter = request.filter(),
-                                     .owner = request.owner()};
+  LeaseRequest wanted = {.identity = caller.identity(),
+                         .filter = request.filter(),
+                         .owner = request.owner(),
+                         .only_count = request.dry_run()};
   ASSIGN_OR_RETURN(wanted.count,
                    CHECKED_NUMBER(path, request, count, 1, 1, 1000));
   ASSIGN_OR_RETURN(wanted.ttl, CHECKED_DURATION(path, request, ttl, kLeaseTtl));
   ASSIGN_OR_RETURN(const Duration wait,
                    CHECKED_DURATION(path, request, wait, {0s, 0s, 60min}));
-  wanted.give_up_at = caller.arrived() + wait;
+  wanted.give_up_at = caller.arrived() + (request.dry_run() ? 0s : wait);
   if (request.owner().size() > 256)
     return InvalidField("owner", "is over 256 bytes");
   if (request.filter().serials_size() > 1000)
@@ -35,85 +29,19 @@ absl::StatusOr<LeaseTable::LeaseRequest> CheckLeaseRequest(
   return wanted;
 }
 
-absl::StatusOr<v1::AcquireLeaseResponse> CountsIn(const absl::Status& shortage,
-                                                  bool key_in_use) {
-  const auto details = Error(shortage).detail().details();
-  if (!details.contains("free_count")) return shortage;
-  v1::AcquireLeaseResponse counts;
-  counts.set_matching_count(std::stoi(details.at("matching_count")));
-  counts.set_free_count(std::stoi(details.at("free_count")));
-  counts.set_key_in_use(key_in_use);
-  return counts;
-}
-
 }  // namespace
 
-LeaseHandler::LeaseHandler(Registry& registry, Journal& journal, KeyTable& keys,
-                           bool require_key)
-    : registry_(registry),
-      journal_(journal),
-      keys_(keys),
-      require_key_(require_key) {}
-
 absl::Status LeaseHandler::Load() {
-  registry_.OnChange([this] { leases_.Reevaluate(); });
-  return journal_.Read([&](Database& database) {
-    return database.Run("SELECT ttl_ms, lease FROM leases", {},
-                        [&](const Database::Row& row) {
-                          HeldLease held = {.ttl = row.Number(0) * 1ms};
-                          if (held.lease.ParseFromString(row.Bytes(1)))
-                            leases_.Restore(held);
-                        });
-  });
-}
-
-absl::StatusOr<v1::ListDevicesResponse> LeaseHandler::List(
-    const Identity& viewer) const {
-  ASSIGN_OR_RETURN(v1::ListDevicesResponse list, registry_.List());
-  auto& devices = *list.mutable_devices();
-  devices.erase(std::remove_if(devices.begin(), devices.end(),
-                               [&](const v1::DeviceInfo& device) {
-                                 return !viewer.MayUse(device);
-                               }),
-                devices.end());
-  const std::map<std::string, v1::Lease> holders = leases_.Holders();
-  for (v1::DeviceInfo& device : devices) {
-    const auto holder = holders.find(device.qualified_name());
-    if (holder != holders.end()) *device.mutable_holder() = holder->second;
-  }
-  return list;
-}
-
-void LeaseHandler::Run(const v1::ListDevicesRequest&, CallContextPtr caller,
-                       Done<v1::ListDevicesResponse> done) {
-  done(List(*caller->identity()));
-}
-
-void LeaseHandler::Run(const v1::GetDeviceRequest& request,
-                       CallContextPtr caller,
-                       Done<v1::GetDeviceResponse> done) {
-  const absl::StatusOr<Device*> device =
-      registry_.Resolve(request.serial(), *caller->identity());
-  if (!device.ok()) return done(device.status());
-  registry_.Describe(**device, [this, done, name = (*device)->qualified_name](
-                                   v1::GetDeviceResponse facts) {
-    const v1::ListDevicesResponse list =
-        List().value_or(v1::ListDevicesResponse());
-    for (const v1::DeviceInfo& info : list.devices()) {
-      if (info.qualified_name() == name) *facts.mutable_device() = info;
-    }
-    if (!facts.has_device())
-      return done(
-          Error(v1::REASON_DEVICE_NOT_FOUND, name, " was just unplugged"));
-    done(std::move(facts));
+  registry_.OnChange([this] { table_.Reevaluate(); });
+  return ReadLeases(journal_, [this](const v1::Lease& lease, Duration ttl) {
+    table_.Restore({lease, ttl});
   });
 }
 
 void LeaseHandler::Admit(const v1::AcquireLeaseRequest& request,
-                         CallContextPtr caller,
-                         const Done<v1::AcquireLeaseResponse>& done,
+                         CallContextPtr caller, const Acquired& done,
                          const Starter& start) {
-  const absl::StatusOr<LeaseTable::LeaseRequest> wanted =
+  const absl::StatusOr<LeaseRequest> wanted =
       CheckLeaseRequest(request, *caller);
   if (!wanted.ok()) return done(wanted.status());
   const Identity& identity = *caller->identity();
@@ -155,29 +83,29 @@ void LeaseHandler::Admit(const v1::AcquireLeaseRequest& request,
 }
 
 void LeaseHandler::Run(const v1::AcquireLeaseRequest& request,
-                       CallContextPtr caller,
-                       Done<v1::AcquireLeaseResponse> done) {
+                       CallContextPtr caller, Acquired done) {
   Admit(request, std::move(caller), done,
-        [this, done, dry_run = request.dry_run()](
-            LeaseTable::LeaseRequest wanted, const CallContextPtr& context,
-            const KeyTable::RunPtr& run, bool key_in_use) {
-          if (!dry_run) return Acquire(std::move(wanted), context, run, done);
-          // A wanted that nothing can meet is told what there is.
-          wanted.count = SIZE_MAX;
-          wanted.give_up_at = Now();
-          Acquire(std::move(wanted), context, nullptr,
-                  [=](const auto& refused) {
-                    done(CountsIn(refused.status(), key_in_use));
+        [this, done](const LeaseRequest& wanted, const CallContextPtr& context,
+                     const KeyTable::RunPtr& run, bool key_in_use) {
+          Acquire(wanted, context,
+                  [=, this, is_dry = wanted.only_count](const auto& outcome) {
+                    if (!is_dry || !outcome.ok())
+                      return Record(outcome, run, done);
+                    v1::AcquireLeaseResponse counts;
+                    counts.set_matching_count(outcome->matching);
+                    counts.set_free_count(outcome->free);
+                    counts.set_key_in_use(key_in_use);
+                    done(counts);
                   });
         });
 }
 
 void LeaseHandler::AcquireThrough(const v1::AcquireLeaseRequest& request,
                                   CallContextPtr caller, Acquirer acquire,
-                                  Done<v1::AcquireLeaseResponse> done) {
+                                  Acquired done) {
   Admit(request, std::move(caller), done,
         [this, done, acquire = std::move(acquire)](
-            const LeaseTable::LeaseRequest&, const CallContextPtr& context,
+            const LeaseRequest&, const CallContextPtr& context,
             const KeyTable::RunPtr& run, bool) {
           if (!run) return acquire(context, done);
           acquire(
@@ -199,30 +127,23 @@ void LeaseHandler::AcquireThrough(const v1::AcquireLeaseRequest& request,
         });
 }
 
-void LeaseHandler::Acquire(LeaseTable::LeaseRequest wanted,
-                           const CallContextPtr& context,
-                           const KeyTable::RunPtr& run,
-                           Done<v1::AcquireLeaseResponse> done) {
-  std::unique_lock lock(mutex_);
-  const absl::Status closed = closed_;
-  if (closed.ok()) acquiring_.insert(context);
-  lock.unlock();
-  if (!closed.ok()) return Record(closed, run, done);
-  wanted.done = [this, context, run,
-                 done](const absl::StatusOr<std::vector<HeldLease>>& granted) {
-    Record(granted, run, done);
-    const std::lock_guard ending(mutex_);
-    acquiring_.erase(context);
-  };
-  const uint64_t number = leases_.Acquire(std::move(wanted));
-  context->OnStop([this, number](const absl::Status& why) {
-    leases_.Withdraw(number, why);
+void LeaseHandler::Acquire(LeaseRequest wanted, const CallContextPtr& context,
+                           LeaseTable::Done done) {
+  if (absl::Status open = acquiring_.Add(context); !open.ok())
+    return done(open);
+  const auto on_stop = std::make_shared<StopHandle>();
+  const uint64_t number = table_.Acquire(
+      std::move(wanted), [this, context, done, on_stop](auto outcome) {
+        done(std::move(outcome));
+        acquiring_.Remove(context);
+      });
+  *on_stop = context->OnStop([this, number](const absl::Status& why) {
+    table_.Withdraw(number, why);
   });
 }
 
-void LeaseHandler::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
-                          const KeyTable::RunPtr& run,
-                          const Done<v1::AcquireLeaseResponse>& done) {
+void LeaseHandler::Record(const absl::StatusOr<LeaseOutcome>& granted,
+                          const KeyTable::RunPtr& run, const Acquired& done) {
   const auto finish =
       [this, run,
        done](const absl::StatusOr<v1::AcquireLeaseResponse>& outcome) {
@@ -233,9 +154,9 @@ void LeaseHandler::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
   if (!granted.ok()) return finish(granted.status());
   v1::AcquireLeaseResponse response;
   std::vector<Journal::Change> changes;
-  for (const HeldLease& held : *granted) {
+  for (const HeldLease& held : granted->leases) {
     *response.add_leases() = held.lease;
-    changes.push_back(SaveLease(held));
+    changes.push_back(InsertLease(held.lease, held.ttl));
   }
   // With the key in the same transaction, no crash can leave a lease whose
   // holder cannot learn its id.
@@ -244,7 +165,7 @@ void LeaseHandler::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
                  [this, response, finish](const absl::Status& written) {
                    if (written.ok()) return finish(response);
                    for (const v1::Lease& lease : response.leases())
-                     leases_.Release(lease.lease_id());
+                     table_.Release(lease.lease_id());
                    finish(written);
                  });
 }
@@ -252,7 +173,7 @@ void LeaseHandler::Record(const absl::StatusOr<std::vector<HeldLease>>& granted,
 absl::Status LeaseHandler::CheckLeaseId(const std::string& id,
                                         const CallContext& caller) const {
   if (id.empty()) return InvalidField("lease_id", "is required");
-  return leases_.CheckAccess(id, *caller.identity());
+  return table_.CheckAccess(id, *caller.identity());
 }
 
 void LeaseHandler::Run(const v1::RenewLeaseRequest& request,
@@ -264,18 +185,12 @@ void LeaseHandler::Run(const v1::RenewLeaseRequest& request,
       CHECKED_DURATION("", request, ttl, kLeaseTtl);
   if (!ttl.ok()) return done(ttl.status());
   const absl::StatusOr<HeldLease> held =
-      leases_.Renew(request.lease_id(),
-                    request.has_ttl() ? std::optional(*ttl) : std::nullopt);
+      table_.Renew(request.lease_id(),
+                   request.has_ttl() ? std::optional(*ttl) : std::nullopt);
   if (!held.ok()) return done(held.status());
-  // By id, so that a renewal that lost a race with a release brings nothing
-  // back.
-  const Journal::Change update = [held = *held](Database& database) {
-    return database.Run("UPDATE leases SET ttl_ms = ?, lease = ? WHERE id = ?",
-                        {ToMillis(held.ttl), held.lease.SerializeAsString(),
-                         held.lease.lease_id()});
-  };
   // A full disk is no reason to take a phone from a job that is running.
-  journal_.Write({update}, Journal::Safety::kSurvivesCrash,
+  journal_.Write({UpdateLease(held->lease, held->ttl)},
+                 Journal::Safety::kSurvivesCrash,
                  [lease = held->lease, done](const absl::Status&) {
                    v1::RenewLeaseResponse response;
                    *response.mutable_lease() = lease;
@@ -289,10 +204,8 @@ void LeaseHandler::Run(const v1::ReleaseLeaseRequest& request,
   if (absl::Status s = CheckLeaseId(request.lease_id(), *caller); !s.ok())
     return done(s);
   v1::ReleaseLeaseResponse response;
-  response.set_released(leases_.Release(request.lease_id()));
-  journal_.Write({[id = request.lease_id()](Database& database) {
-                   return database.Run("DELETE FROM leases WHERE id = ?", {id});
-                 }},
+  response.set_released(table_.Release(request.lease_id()));
+  journal_.Write({DeleteLease(request.lease_id())},
                  Journal::Safety::kSurvivesCrash,
                  [response, done](const absl::Status&) { done(response); });
 }
@@ -300,68 +213,10 @@ void LeaseHandler::Run(const v1::ReleaseLeaseRequest& request,
 void LeaseHandler::Run(const v1::ListLeasesRequest&, CallContextPtr caller,
                        Done<v1::ListLeasesResponse> done) {
   v1::ListLeasesResponse list;
-  for (const auto& [name, lease] : leases_.Holders()) {
+  for (const auto& [name, lease] : table_.Holders()) {
     if (caller->identity()->MayUse(lease)) *list.add_leases() = lease;
   }
   done(std::move(list));
-}
-
-void LeaseHandler::Watch(const v1::WatchDevicesRequest&,
-                         const CallContextPtr& caller,
-                         std::shared_ptr<DeviceFeed> feed) {
-  const std::lock_guard lock(mutex_);
-  if (!closed_.ok()) return feed->Close(closed_);
-  PublishChangesLocked();
-  feed->Widen(published_.size());
-  v1::WatchDevicesResponse message;
-  for (const auto& [name, device] : published_) {
-    *message.mutable_device() = device;
-    if (caller->identity()->MayUse(device)) feed->Push(message);
-  }
-  message.set_synced(true);
-  feed->Push(message);
-  watches_.emplace_back(caller->identity(), std::move(feed));
-}
-
-void LeaseHandler::PublishChanges() {
-  const std::lock_guard lock(mutex_);
-  if (!watches_.empty()) PublishChangesLocked();
-}
-
-void LeaseHandler::PublishChangesLocked() {
-  std::erase_if(watches_,
-                [](const auto& watch) { return watch.second->closed(); });
-  std::map<std::string, v1::DeviceInfo> gone = std::exchange(published_, {});
-  v1::WatchDevicesResponse message;
-  const auto tell = [&](const v1::DeviceInfo& about) {
-    for (const auto& [viewer, feed] : watches_) {
-      if (viewer->MayUse(about)) feed->Push(message);
-    }
-  };
-  const v1::ListDevicesResponse list =
-      List().value_or(v1::ListDevicesResponse());
-  for (const v1::DeviceInfo& device : list.devices()) {
-    published_[device.qualified_name()] = device;
-    const auto before = gone.extract(device.qualified_name());
-    if (before &&
-        before.mapped().SerializeAsString() == device.SerializeAsString())
-      continue;
-    *message.mutable_device() = device;
-    tell(device);
-  }
-  for (const auto& [name, device] : gone) {
-    *message.mutable_removed() = device;
-    tell(device);
-  }
-}
-
-void LeaseHandler::Close(const absl::Status& why) {
-  std::unique_lock lock(mutex_);
-  closed_ = why;
-  for (const auto& [viewer, feed] : watches_) feed->Close(why);
-  const absl::flat_hash_set<CallContextPtr> waiting = acquiring_;
-  lock.unlock();
-  for (const CallContextPtr& context : waiting) context->Stop(why);
 }
 
 }  // namespace uiwire::service

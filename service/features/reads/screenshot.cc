@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "service/base/validation.h"
+#include "service/features/reads/scene_cache.h"
 #include "service/features/reads/single_read.h"
 #include "service/query/target.h"
 #include "service/screen/image.h"
@@ -25,8 +26,8 @@ absl::StatusOr<v1::ScreenshotResponse> EncodeScreenshot(
   ASSIGN_OR_RETURN(const Rect whole, PngExtent(png));
   const Rect part = options.crop.value_or(whole).Intersect(whole);
   if (part.empty()) {
-    return FailedCheck("visible", "the element is outside the picture",
-                       "Scroll to it first.");
+    return NotVisible("the element is outside the picture",
+                      "Scroll to it first.");
   }
   v1::ScreenshotResponse shot;
   shot.set_format(options.format);
@@ -57,29 +58,59 @@ absl::StatusOr<v1::ScreenshotResponse> EncodeScreenshot(
   }
 }
 
+// Lets all who ask before a device's next screenshot starts share it.
+class ScreenshotCoalescer {
+ public:
+  using Png = std::optional<absl::StatusOr<std::string>>;
+
+  std::shared_ptr<Png> Next() {
+    const MutexLock lock(mutex_);
+    std::shared_ptr<Png> png = next_.lock();
+    if (png == nullptr) next_ = png = std::make_shared<Png>();
+    return png;
+  }
+
+  // Takes it, unless an earlier job of the device's screenshot queue has.
+  const absl::StatusOr<std::string>& Take(Png& png, Worker& worker) {
+    if (png) return *png;
+    MutexLock lock(mutex_);
+    next_.reset();
+    lock.unlock();
+    return png.emplace(worker.connection()->Screenshot(Now() + 30s));
+  }
+
+ private:
+  Mutex mutex_;
+  std::weak_ptr<Png> next_ ABSL_GUARDED_BY(mutex_);
+};
+
 void TakeScreenshot(const Call& call, Instant deadline,
                     const ImageOptions& options,
                     Done<v1::ScreenshotResponse> done) {
   static constexpr size_t kRoomForOtherFields = 256;
-  absl::StatusOr<Quota::Permit> place =
-      call.device->pictures().Take(call.context->identity()->account());
+  DeviceContext& device = *call.device;
+  auto place = device.queues().Reserve(Queue::kScreenshots,
+                                       call.context->identity()->account());
   if (!place.ok()) return done(place.status());
-  Offload<v1::ScreenshotResponse>(
-      call, call.device->camera(), deadline, "screenshots",
-      [call, options, place = *std::move(place),
-       picture = call.device->NextPicture()]()
-          -> absl::StatusOr<v1::ScreenshotResponse> {
-        const absl::StatusOr<std::string>& png = call.device->Develop(*picture);
-        RETURN_IF_ERROR(png.status());
-        const size_t room = call.max_reply_bytes -
-                            std::min(call.max_reply_bytes, kRoomForOtherFields);
-        ASSIGN_OR_RETURN(v1::ScreenshotResponse shot,
-                         EncodeScreenshot(*png, options, room));
-        shot.set_serial(call.device->serial());
-        if (options.snapshot) *shot.mutable_snapshot() = *options.snapshot;
-        return shot;
-      },
-      std::move(done));
+  auto& shared = device.feature_data().Get<ScreenshotCoalescer>();
+  const auto take =
+      [=, &shared,
+       next = shared.Next()]() -> absl::StatusOr<v1::ScreenshotResponse> {
+    const auto& png = shared.Take(*next, call.device->worker());
+    RETURN_IF_ERROR(png.status());
+    const size_t room = call.max_reply_bytes -
+                        std::min(call.max_reply_bytes, kRoomForOtherFields);
+    ASSIGN_OR_RETURN(auto shot, EncodeScreenshot(*png, options, room));
+    shot.set_serial(call.device->serial());
+    if (options.snapshot) *shot.mutable_snapshot() = *options.snapshot;
+    return shot;
+  };
+  const auto operation = Operation<v1::ScreenshotResponse>::Start(
+      call, deadline, std::move(done),
+      [] { return DidNotFinish("screenshots"); });
+  device.queues().Post(Queue::kScreenshots, "", [operation, take, place] {
+    if (!operation->ended()) operation->Finish(take());
+  });
 }
 
 Plan<ImageOptions> LocateCrop(const Selector& selector, Duration timeout,
@@ -89,7 +120,7 @@ Plan<ImageOptions> LocateCrop(const Selector& selector, Duration timeout,
       [selector, options](DeviceContext& device, const Capture& capture)
           -> absl::StatusOr<ImageOptions> {
         RETURN_IF_ERROR(capture.Unreadable());
-        const ScenePtr scene = device.SceneOf(capture);
+        const ScenePtr scene = SceneOf(device, capture);
         ASSIGN_OR_RETURN(const NodeId id, ChooseTarget(*scene, selector,
                                                        selector.Match(*scene)));
         ImageOptions cropped = options;

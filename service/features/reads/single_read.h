@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
+#include "service/base/mutex.h"
 #include "service/calls/poll.h"
 #include "service/screen/role.h"
 
@@ -68,12 +68,12 @@ class SingleRead final : public Poll<T> {
   }
 
   void SetTimeoutError(const absl::Status& error) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     timeout_error_ = error;
   }
 
   absl::StatusOr<T> Expired() override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return timeout_error_.ok() ? NoCaptureFinished(this->call(), deadline_)
                                : timeout_error_;
   }
@@ -81,8 +81,9 @@ class SingleRead final : public Poll<T> {
   const Instant deadline_;
   const Answer answer_;
   int failures_ = 0;
-  std::mutex mutex_;
-  absl::Status timeout_error_;  // Why there is no answer yet.
+  Mutex mutex_;
+  absl::Status timeout_error_
+      ABSL_GUARDED_BY(mutex_);  // Why there is no answer yet.
 };
 
 }  // namespace uiwire::service

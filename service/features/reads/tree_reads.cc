@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "service/base/validation.h"
+#include "service/features/reads/scene_cache.h"
 #include "service/features/reads/single_read.h"
 #include "service/query/screen_map.h"
 #include "service/query/selector.h"
@@ -123,7 +124,7 @@ absl::StatusOr<Plan<v1::DumpResponse>> PlanDump(const v1::DumpRequest& request,
         dump.set_output(capture.output);
         dump.set_malformed(capture.cut_off);
         if (capture.cut_off) return dump;
-        return query.Run(*device.SceneWithWindows(capture), std::move(dump));
+        return query.Run(*SceneWithWindows(device, capture), std::move(dump));
       });
 }
 
@@ -145,7 +146,7 @@ absl::StatusOr<Plan<v1::FindResponse>> PlanFind(const v1::FindRequest& request,
         auto found = ResponseFrom<v1::FindResponse>(device, capture);
         found.set_malformed(capture.cut_off);
         if (capture.cut_off) return found;
-        return query.Run(*device.SceneOf(capture), std::move(found));
+        return query.Run(*SceneOf(device, capture), std::move(found));
       });
 }
 
@@ -159,7 +160,7 @@ absl::StatusOr<Plan<v1::MapResponse>> PlanMap(const v1::MapRequest& request,
          const Capture& capture) -> absl::StatusOr<v1::MapResponse> {
         RETURN_IF_ERROR(capture.screen.status());
         auto map = ResponseFrom<v1::MapResponse>(device, capture);
-        FillMap(*device.SceneWithWindows(capture), map);
+        FillMap(*SceneWithWindows(device, capture), map);
         return map;
       });
 }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "service/calls/shell_session.h"
+#include "service/calls/shell_call.h"
 #include "uiwire/v1/state.pb.h"
 
 namespace uiwire::service {

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -13,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "service/base/clock.h"
 #include "service/base/error.h"
+#include "service/base/mutex.h"
 #include "service/base/text.h"
 #include "service/drivers/android/dumpsys.h"
 
@@ -22,9 +22,9 @@ namespace {
 // Compiling takes far longer than matching. One pattern holds a name from the
 // phone, so the cache has a limit.
 std::shared_ptr<const RE2> Compiled(const std::string& pattern) {
-  static auto& mutex = *new std::mutex;
+  static auto& mutex = *new Mutex;
   static auto& cache = *new std::map<std::string, std::shared_ptr<const RE2>>;
-  const std::lock_guard lock(mutex);
+  const MutexLock lock(mutex);
   if (cache.size() > 256) cache.clear();
   std::shared_ptr<const RE2>& compiled = cache[pattern];
   if (compiled == nullptr) compiled = std::make_shared<RE2>("(?m)" + pattern);

@@ -18,7 +18,7 @@ absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
       const Duration timeout,
       CHECKED_DURATION("", request, timeout, {10s, kOverZero, 120s}));
   return PlanShellCall<v1::ReadStateResponse>(
-      DeviceContext::Queue::kState, timeout,
+      Queue::kState, timeout,
       [sections](const Call& call, const ShellSession& shell)
           -> absl::StatusOr<v1::ReadStateResponse> {
         ASSIGN_OR_RETURN(v1::ReadStateResponse state,

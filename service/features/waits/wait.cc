@@ -3,8 +3,11 @@
 #include <optional>
 
 #include "absl/strings/str_join.h"
+#include "service/base/mutex.h"
 #include "service/base/validation.h"
 #include "service/calls/poll.h"
+#include "service/features/reads/scene_cache.h"
+#include "service/features/waits/shared_expectation.h"
 #include "service/query/near_miss.h"
 #include "service/query/screen_map.h"
 #include "service/screen/system_screens.h"
@@ -36,31 +39,31 @@ class Wait final : public Poll<v1::WaitResult> {
         poll_interval_(options.poll_interval),
         progress_interval_(options.progress_interval) {
     for (const auto& [key, expectation] : options.until) {
-      until_.push_back(call.device->Share(key, expectation));
+      until_.push_back(SharedExpectation::On(*call.device, key, expectation));
     }
   }
 
   void Start() {
     // Waits that arrive in a crowd join one capture, not one each.
-    Poll::Start(deadline_,
-                {.not_before = call().started,
-                 .max_delay =
-                     std::min(kFastestPoll, (deadline_ - call().started) / 4)});
+    Poll::Start(deadline_, {.not_before = call().started,
+                            .max_delay = std::min(
+                                kFastestPoll, (deadline_ - call().started) / 4),
+                            .follows_changes = true});
   }
 
  private:
   void Evaluate(const CapturePtr& capture) override {
     ++polls_;
-    if (!capture->screen.ok()) return LookAtFailure(*capture);
+    if (!capture->screen.ok()) return EvaluateFailure(*capture);
     disconnected_since_.reset();
-    const ScenePtr scene = call().device->SceneOf(*capture);
+    const ScenePtr scene = SceneOf(*call().device, *capture);
     const Observations seen = Observe(scene, *capture);
 
     std::string observed = seen[0]->observed;
     for (size_t i = 1; i < seen.size(); ++i) {
       absl::StrAppend(&observed, " | ", seen[i]->observed);
     }
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     scene_ = scene;
     seen_ = seen;
     failure_ = absl::OkStatus();
@@ -76,7 +79,7 @@ class Wait final : public Poll<v1::WaitResult> {
     Again(*capture, NextDue(*capture));
   }
 
-  void LookAtFailure(const Capture& capture) {
+  void EvaluateFailure(const Capture& capture) {
     const absl::Status& failure = capture.screen.status();
     const v1::Reason reason = ReasonOf(failure);
     if (reason != v1::REASON_DEVICE_OFFLINE &&
@@ -91,7 +94,7 @@ class Wait final : public Poll<v1::WaitResult> {
       return Finish(failure);
     }
     unchanged_ = nullptr;
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     failure_ = failure;
     lock.unlock();
     Record(capture, "unreadable: " + OneLine(failure.message(), 160), 0);
@@ -127,9 +130,9 @@ class Wait final : public Poll<v1::WaitResult> {
 
   void Record(const Capture& capture, const std::string& observed,
               int match_count) {
-    const Duration elapsed = Now() - call().started;
+    const Duration elapsed = call().Now() - call().started;
     call().NoteSeen(observed, capture);
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const bool is_new = log_.Add(elapsed, observed);
     lock.unlock();
     // The slack keeps polls that come at this same interval from alternating.
@@ -163,7 +166,7 @@ class Wait final : public Poll<v1::WaitResult> {
                         const Scene& scene, const Capture& capture) const {
     constexpr size_t kElementsReturned = 50;
     const Expectation& expectation = until_[index]->expectation();
-    const Duration waited = Now() - call().started;
+    const Duration waited = call().Now() - call().started;
     v1::WaitResult result;
     result.set_serial(call().device->serial());
     result.set_condition(expectation.condition());
@@ -184,7 +187,7 @@ class Wait final : public Poll<v1::WaitResult> {
   }
 
   absl::StatusOr<v1::WaitResult> Expired() override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (scene_ == nullptr) {
       return failure_.ok() ? NoCaptureFinished(call(), deadline_) : failure_;
     }
@@ -210,17 +213,18 @@ class Wait final : public Poll<v1::WaitResult> {
                 CutToBytes(absl::StrJoin(wanted, ", or "), 300), "\n  ",
                 absl::StrJoin(log_.Lines(), "\n  "),
                 "\n  at the last read: ", shown);
-    error.Detail("observed", shown)
+    error.Because(Cause::kTargetAbsent)
+        .Detail("observed", shown)
         .Detail("last_match_count", seen_[0]->match_count);
     // Not in the message, which tasks keep.
     if (!field_value.empty()) error.Detail("field_value", field_value);
     if (!readable || IsLockScreen(scene_->screen())) {
-      return error.Detail("unreadable", "true")
+      return error.Because(Cause::kUnreadable)
           .Remedy(failure_.ok() ? "Wake and unlock the phone."
                                 : Error(failure_).detail().remedy());
     }
     if (std::ranges::any_of(seen_, &Observation::inconclusive)) {
-      return error.Detail("unreadable", "true")
+      return error.Because(Cause::kUnreadable)
           .Remedy("Wait for something that the captured tree does show.");
     }
     return error.Remedy(
@@ -235,7 +239,7 @@ class Wait final : public Poll<v1::WaitResult> {
   const Duration progress_interval_;
   std::vector<std::shared_ptr<SharedExpectation>> until_;
 
-  // Used only by looks.
+  // Used only by Evaluate().
   int polls_ = 0;
   Instant reported_;
   ScreenPtr unchanged_;
@@ -243,14 +247,23 @@ class Wait final : public Poll<v1::WaitResult> {
   std::optional<Instant> disconnected_since_;
 
   // Shared with Expired().
-  std::mutex mutex_;
-  WaitLog log_;
-  ScenePtr scene_;  // The last that was read, and what it showed.
-  Observations seen_;
-  absl::Status failure_;  // Of the last capture.
+  Mutex mutex_;
+  WaitLog log_ ABSL_GUARDED_BY(mutex_);
+  ScenePtr scene_
+      ABSL_GUARDED_BY(mutex_);  // The last that was read, and what it showed.
+  Observations seen_ ABSL_GUARDED_BY(mutex_);
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);  // Of the last capture.
 };
 
 }  // namespace
+
+v1::TaskInfo DescribeTask(const v1::WaitForRequest& request) {
+  std::vector<std::string> wanted;
+  for (const v1::Expectation& expectation : request.until())
+    wanted.push_back(Expectation::Compile(expectation, "")->Describe());
+  return NewTask(v1::TASK_KIND_WAIT,
+                 "wait for " + absl::StrJoin(wanted, ", or "));
+}
 
 absl::StatusOr<Plan<v1::WaitResult>> PlanWait(const v1::WaitForRequest& request,
                                               const std::string& path) {

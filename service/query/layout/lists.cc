@@ -44,10 +44,7 @@ bool SaysTheSame(const Screen& screen, NodeId a, NodeId b) {
 
 Axis AxisOf(const Screen& screen, NodeId list) {
   const Node& node = screen[list];
-  if (absl::StrContains(node.class_name, "Horizontal") ||
-      absl::EndsWith(node.class_name, "ViewPager"))
-    return Axis::kHorizontal;
-  if (node.class_name == "android.widget.ScrollView") return Axis::kVertical;
+  if (const Axis axis = AxisOfClass(node); axis != Axis::kUnknown) return axis;
   bool stacked = false;
   bool side_by_side = false;
   const std::vector<NodeId> rows = RowsOf(screen, list);

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "service/query/layout/scene.h"
+#include "service/screen/role.h"
 
 namespace uiwire::service {
-
-enum class Axis { kUnknown, kVertical, kHorizontal };
 
 // Where a rectangle starts and ends along an axis.
 struct Extent {

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <typeindex>
 #include <utility>
 #include <vector>
 
 #include "service/base/text.h"
+#include "service/base/type_map.h"
 #include "service/screen/screen.h"
 
 namespace uiwire::service {
@@ -41,32 +39,14 @@ class Scene {
   // The one `Index` of this scene, constructed from it on first use.
   template <typename Index>
   const Index& Get() const {
-    Slot& slot = SlotFor(typeid(Index));
-    std::call_once(slot.once,
-                   [&] { slot.index = std::make_shared<const Index>(*this); });
-    return *static_cast<const Index*>(slot.index.get());
+    return indexes_->Get<Index>(*this);
   }
 
  private:
-  struct Slot {
-    std::once_flag once;
-    std::shared_ptr<const void> index;
-  };
-
-  struct Indexes {
-    std::mutex mutex;
-    std::map<std::type_index, Slot> slots;
-  };
-
-  Slot& SlotFor(std::type_index type) const {
-    const std::lock_guard lock(indexes_->mutex);
-    return indexes_->slots[type];
-  }
-
   const ScreenPtr screen_;
   const std::shared_ptr<RefTable> refs_;
   const std::vector<Window> windows_;
-  const std::shared_ptr<Indexes> indexes_ = std::make_shared<Indexes>();
+  const std::shared_ptr<TypeMap> indexes_ = std::make_shared<TypeMap>();
 };
 
 using ScenePtr = std::shared_ptr<const Scene>;

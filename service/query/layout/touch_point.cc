@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/layers.h"
-#include "service/query/target.h"
 #include "service/screen/element.h"
 
 namespace uiwire::service {
@@ -151,9 +150,8 @@ absl::StatusOr<TouchPoint> FindTouchPoint(const Scene& scene, NodeId id,
   const Screen& screen = scene.screen();
   const Rect& own = screen[id].shown;
   if (own.empty()) {
-    return FailedCheck("visible",
-                       absl::StrCat(DescribeNode(screen, id), " has no bounds"),
-                       "A toast can be waited for, but not touched.");
+    return NotVisible(absl::StrCat(DescribeNode(screen, id), " has no bounds"),
+                      "A toast can be waited for, but not touched.");
   }
   const Rect& whole = screen[scene.Get<Controls>().Control(id)].shown;
   const std::vector<Cover> covers =

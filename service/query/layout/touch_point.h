@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "service/query/layout/checks.h"
 #include "service/query/layout/scene.h"
 
 namespace uiwire::service {

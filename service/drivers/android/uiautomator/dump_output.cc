@@ -5,6 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
+#include "service/drivers/android/shell_input.h"
 #include "service/screen/document.h"
 
 namespace uiwire::service {
@@ -90,15 +91,6 @@ std::string DumpCommand() {
 
 std::string SweepCommand() {
   return absl::StrCat("rm -f ", kDumpPrefix, "*.xml");
-}
-
-bool SaysPermissionDenied(absl::string_view words) {
-  return absl::StrContains(words, "Permission denied") ||
-         absl::StrContains(words, "Permission Denial") ||
-         absl::StrContains(words, "SecurityException") ||
-         absl::StrContains(words, "Security exception") ||
-         absl::StrContains(words, "INJECT_EVENTS") ||
-         absl::StrContains(words, "do not have permission");
 }
 
 Reading InterpretDump(const adb::CommandResult& result, ScreenCache& cache) {

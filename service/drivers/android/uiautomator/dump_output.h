@@ -15,7 +15,4 @@ std::string SweepCommand();
 // prints its success line on some, so the words decide.
 Reading InterpretDump(const adb::CommandResult& result, ScreenCache& cache);
 
-// Whether a tool's output says that Android refused it.
-bool SaysPermissionDenied(absl::string_view words);
-
 }  // namespace uiwire::service

@@ -43,7 +43,7 @@ absl::StatusOr<std::string> ReadPinned(const std::filesystem::path& folder,
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ApkStore::Apks>> ApkStore::Load() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::shared_ptr<const Apks> shared = in_use_.lock()) return shared;
   const auto apks = std::make_shared<Apks>();
   for (size_t i = 0; i < apks->size(); ++i) {

@@ -3,10 +3,10 @@
 #include <array>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
@@ -30,8 +30,8 @@ class ApkStore {
 
  private:
   const std::filesystem::path folder_;
-  std::mutex mutex_;
-  std::weak_ptr<const Apks> in_use_;
+  Mutex mutex_;
+  std::weak_ptr<const Apks> in_use_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace uiwire::service

@@ -5,14 +5,13 @@
 #include "absl/strings/match.h"
 #include "service/base/text.h"
 #include "service/drivers/android/shell_input.h"
-#include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/webdriver/w3c_actions.h"
 
 namespace uiwire::service {
 namespace {
 
 absl::Status SourceFailure(const WebDriverReply& reply) {
-  const std::string words = OneLine(reply.error + ": " + reply.message, 300);
+  const std::string words = reply.Words();
   if (absl::StrContains(words, "AccessibilityNodeInfo") ||
       absl::StrContains(words, "UiAutomation not connected")) {
     return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,
@@ -71,27 +70,19 @@ bool GoesThroughShell(const Input& input) {
          std::holds_alternative<input::HideKeyboard>(input);
 }
 
-absl::Status InputFailure(const Input& input, const WebDriverReply& reply) {
-  // The server repeats the text in its message.
-  const bool is_text = std::holds_alternative<input::Text>(input);
-  const std::string words =
-      OneLine(is_text ? reply.error : reply.error + ": " + reply.message, 300);
+absl::Status Uia2Refusal(const Input& input, const WebDriverReply& reply) {
   // Xiaomi's refusal is the cause of a reflection error, so only the trace has
   // it.
-  if (!is_text && SaysPermissionDenied(reply.message + reply.stack_trace)) {
+  if (!std::holds_alternative<input::Text>(input) &&
+      SaysPermissionDenied(reply.message + reply.stack_trace)) {
     return Error(v1::REASON_PERMISSION_DENIED,
-                 "the device refused the input: ", words);
+                 "the device refused the input: ", reply.Words());
   }
   if (std::holds_alternative<input::Value>(input) &&
       reply.error != "unknown error")
     return Error(v1::REASON_NOT_CONFIRMED,
-                 "the slider did not take the value: ", words);
-  if (is_text && reply.error != "unknown error") {
-    return Error(v1::REASON_NOT_CONFIRMED,
-                 "the field did not take the text: ", words);
-  }
-  return Error(v1::REASON_OUTCOME_UNKNOWN,
-               "the input failed, perhaps part of the way: ", words);
+                 "the slider did not take the value: ", reply.Words());
+  return InputFailure(input, reply);
 }
 
 }  // namespace
@@ -102,20 +93,12 @@ absl::StatusOr<ScreenPtr> UiAutomator2::ReadScreen() {
     ASSIGN_OR_RETURN(const HttpReply reply, server_.Read("/source"));
     absl::StatusOr<ScreenPtr> screen = cache_.Get(
         reply.body, [&](absl::string_view) { return ParseSource(reply); });
-    if (!absl::StrContains(screen.status().message(), "mSealed") ||
+    if (screen.ok() || !absl::StrContains(reply.body, "mSealed") ||
         Now() > toast_gone ||
         shell_.transport().interrupt->Wait(Now() + 300ms)) {
       return screen;
     }
   }
-}
-
-Reading UiAutomator2::Capture() {
-  Reading reading = {.screen = ReadScreen(), .driver = v1::DRIVER_UIAUTOMATOR2};
-  if (ReasonOf(reading.screen.status()) == v1::REASON_INVALID_ARGUMENT) {
-    MarkCutOff(reading, std::string(reading.screen.status().message()));
-  }
-  return reading;
 }
 
 absl::Status UiAutomator2::Check(const Input& input) {
@@ -183,9 +166,7 @@ absl::StatusOr<std::string> UiAutomator2::FocusedElement() {
   ASSIGN_OR_RETURN(const Json active, ReadValue("/element/active"));
   std::string id = IdIn(active, "ELEMENT");
   if (!id.empty()) return id;
-  return Error(v1::REASON_NOT_CONFIRMED,
-               "the field lost focus; nothing was typed")
-      .Detail("check", "focused");
+  return FocusLost();
 }
 
 absl::StatusOr<std::optional<WebDriverReply>> UiAutomator2::SendOnce(
@@ -235,7 +216,7 @@ absl::Status UiAutomator2::Send(const Input& input, const Gate& gate) {
                      SendOnce(input, gate));
     if (reply)
       return reply->error.empty() ? absl::OkStatus()
-                                  : InputFailure(input, *reply);
+                                  : Uia2Refusal(input, *reply);
   }
   return Error(v1::REASON_UIAUTOMATOR_FAILED,
                "another client keeps taking the UiAutomator2 session; the "

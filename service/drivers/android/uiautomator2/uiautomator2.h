@@ -1,5 +1,6 @@
 #pragma once
 
+#include "service/drivers/android/android_driver.h"
 #include "service/drivers/android/uiautomator2/server.h"
 #include "service/drivers/driver.h"
 
@@ -8,15 +9,19 @@ namespace uiwire::service {
 // Reads and drives a phone through its UiAutomator2 server. What the server has
 // no route for, such as starting an app, goes through the shell.
 // Ownership: borrows its arguments. Threads: the device's worker.
-class UiAutomator2 {
+class UiAutomator2 final : public AndroidDriver {
  public:
-  UiAutomator2(Uia2Server& server, AndroidShell& shell)
-      : server_(server), shell_(shell) {}
+  UiAutomator2(AndroidShell& shell, ApkStore& apks,
+               std::atomic<bool>& may_be_running)
+      : server_(shell, apks, may_be_running), shell_(shell) {}
 
-  Reading Capture();
-  std::optional<std::vector<Window>> ListWindows();
-  static absl::Status Check(const Input& input);
-  absl::Status Send(const Input& input, const Gate& gate);
+  v1::Driver name() const override { return v1::DRIVER_UIAUTOMATOR2; }
+  absl::Status Start() override { return server_.Ensure(); }
+  void Stop() override { server_.Stop(); }
+  Reading Capture() override { return ReadingOf(ReadScreen(), name()); }
+  std::optional<std::vector<Window>> ListWindows() override;
+  absl::Status Check(const Input& input) override;
+  absl::Status Send(const Input& input, const Gate& gate) override;
 
  private:
   absl::StatusOr<ScreenPtr> ReadScreen();
@@ -28,7 +33,7 @@ class UiAutomator2 {
   absl::StatusOr<std::string> ElementAt(const input::Value& value);
   absl::StatusOr<bool> IsPlaceholder(const input::Text& text, const Gate& gate);
 
-  Uia2Server& server_;
+  Uia2Server server_;
   AndroidShell& shell_;
   ScreenCache cache_;
 };

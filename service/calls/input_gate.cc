@@ -1,0 +1,44 @@
+#include "service/calls/input_gate.h"
+
+#include "service/calls/operation.h"
+
+namespace uiwire::service {
+
+absl::Status InputGate::CommitKey(const Call& call, Instant deadline) {
+  if (!call.commit_key || call.context->input_sent()) return absl::OkStatus();
+  return AwaitOperation<std::monostate>(
+             call, deadline, NothingSent(),
+             [&](auto commit) {
+               call.commit_key([commit](const absl::Status& written) {
+                 if (written.ok()) return commit->Finish(std::monostate());
+                 commit->Finish(
+                     Error(written).Prefix("nothing was sent, since "));
+               });
+             })
+      .status();
+}
+
+absl::Status InputGate::Pass() {
+  const MutexLock lock(mutex_);
+  const bool is_late = call_.Now() >= send_by_;
+  if (is_late && outcome_ != Outcome::kSent) outcome_ = Outcome::kTooLate;
+  if (is_late || closed_) return NothingSent();
+  RETURN_IF_ERROR(call_.check_lease());
+  RETURN_IF_ERROR(call_.context->BeginInput());
+  outcome_ = Outcome::kSent;
+  return absl::OkStatus();
+}
+
+InputGate::Outcome InputGate::Close() {
+  const MutexLock lock(mutex_);
+  closed_ = true;
+  return outcome_;
+}
+
+absl::Status InputGate::NothingSent() {
+  return Error(v1::REASON_TIMEOUT,
+               "the timeout passed while the device was busy; this input was "
+               "not sent");
+}
+
+}  // namespace uiwire::service

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <algorithm>
+
+#include "service/base/call_context.h"
+#include "service/base/feed.h"
+#include "uiwire/v1/command.pb.h"
+#include "uiwire/v1/device.pb.h"
+#include "uiwire/v1/file.pb.h"
+#include "uiwire/v1/task.pb.h"
+#include "uiwire/v1/ui.pb.h"
+
+// Every RPC, and how the service treats it. The engine's entry points, the gRPC
+// handlers and the farm's routing are all made from these rows.
+namespace uiwire::service {
+
+struct RpcTraits {
+  // What the engine finds before it starts the call. With kScreenOrDump, a
+  // request that brings a saved dump needs no device.
+  enum Needs { kNothing, kDevice, kScreen, kScreenOrDump } needs;
+  // Whether it may change a phone. If so it takes an idempotency key, obeys
+  // leases, and has an unknown outcome when a farm loses its node.
+  enum Input { kNoInput, kInput, kInputInSteps } input;
+  // Whether the history keeps it, and whether it can run in the background.
+  enum Record { kNoTask, kTask, kBackgroundTask } record;
+  // Which node of a farm serves it.
+  enum Route {
+    kThisNode,
+    kByDevice,
+    kByLease,
+    kByTask,
+    kAllNodes,
+    kAnyNodes
+  } route;
+};
+
+// A row is: name, shape, the four traits, and an expression in Engine. That is
+// the call's Plan or, if it needs nothing, an object with a Run() for it.
+// clang-format off
+#define UIWIRE_UI_RPCS(RPC) \
+  RPC(Dump,           Unary,    kScreenOrDump, kNoInput,      kNoTask,         kByDevice, PlanDump(request, "")) \
+  RPC(Find,           Unary,    kScreenOrDump, kNoInput,      kNoTask,         kByDevice, PlanFind(request, "")) \
+  RPC(Map,            Unary,    kScreen,       kNoInput,      kNoTask,         kByDevice, PlanMap(request, "")) \
+  RPC(Screenshot,     Unary,    kScreen,       kNoInput,      kNoTask,         kByDevice, PlanScreenshot(request, "")) \
+  RPC(WaitFor,        Progress, kScreen,       kNoInput,      kTask,           kByDevice, PlanWait(request, "")) \
+  RPC(Act,            Unary,    kScreen,       kInput,        kTask,           kByDevice, PlanAct(request, "")) \
+  RPC(Batch,          Unary,    kScreen,       kInputInSteps, kBackgroundTask, kByDevice, PlanBatch(request, ""))
+#define UIWIRE_DEVICE_RPCS(RPC) \
+  RPC(GetServiceInfo, Unary,    kNothing,      kNoInput,      kNoTask,         kThisNode, devices_) \
+  RPC(ListDevices,    Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, devices_) \
+  RPC(WatchDevices,   Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, devices_) \
+  RPC(GetDevice,      Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, devices_) \
+  RPC(ReadState,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanReadState(request)) \
+  RPC(AcquireLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kAnyNodes, leases_) \
+  RPC(RenewLease,     Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
+  RPC(ReleaseLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
+  RPC(ListLeases,     Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, leases_)
+#define UIWIRE_TASK_RPCS(RPC) \
+  RPC(GetTask,        Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
+  RPC(WaitTask,       Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
+  RPC(CancelTask,     Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
+  RPC(ListTasks,      Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_) \
+  RPC(WatchTasks,     Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_)
+#define UIWIRE_FILE_RPCS(RPC) \
+  RPC(ListFiles,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
+  RPC(ReadFile,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
+  RPC(SearchFiles,    Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
+  RPC(DownloadFile,   Stream,   kDevice,       kNoInput,      kNoTask,         kByDevice, PlanDownload(request, roots(), reply)) \
+  RPC(WriteFile,      Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanFiles(request, roots())) \
+  RPC(EditFile,       Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanFiles(request, roots())) \
+  RPC(PatchFile,      Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanFiles(request, roots())) \
+  RPC(UploadFile,     Upload,   kDevice,       kInput,        kTask,           kByDevice, PlanUpload(request, roots(), reply.rest))
+#define UIWIRE_COMMAND_RPCS(RPC) \
+  RPC(ListTemplates,  Unary,    kNothing,      kNoInput,      kNoTask,         kThisNode, TemplateHandler{options_.policy}) \
+  RPC(Exec,           Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy)) \
+  RPC(RunTemplate,    Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy)) \
+  RPC(RunTest,        Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy))
+#define UIWIRE_RPCS(RPC) \
+  UIWIRE_UI_RPCS(RPC) UIWIRE_DEVICE_RPCS(RPC) UIWIRE_TASK_RPCS(RPC) UIWIRE_FILE_RPCS(RPC) UIWIRE_COMMAND_RPCS(RPC)
+// clang-format on
+
+// Where the answer goes, for each shape of call.
+template <typename Request, typename Response>
+using UnaryReply = Done<Response>;
+template <typename Request, typename Response>
+using ProgressReply = Done<v1::WaitResult>;  // Progress goes to the context.
+template <typename Request, typename Response>
+using StreamReply = std::shared_ptr<Feed<Response>>;
+template <typename Request, typename Response>
+struct UploadReply {
+  std::shared_ptr<Feed<Request>> rest;  // The messages after the first.
+  Done<Response> done;
+};
+
+// The callback that ends a call of any shape.
+template <typename Response>
+Done<Response> DoneOf(Done<Response> done) {
+  return done;
+}
+template <typename Event>
+Done<Event> DoneOf(std::shared_ptr<Feed<Event>> feed) {
+  return
+      [feed](auto end) { feed->Close(end.ok() ? EndOfFeed() : end.status()); };
+}
+template <typename Request, typename Response>
+Done<Response> DoneOf(UploadReply<Request, Response> upload) {
+  return std::move(upload.done);
+}
+
+template <typename Request>
+struct Rpc;
+#define UIWIRE_DEFINE_RPC(Name, Shape, needs, input, record, route, ...)      \
+  template <>                                                                 \
+  struct Rpc<v1::Name##Request> {                                             \
+    using Reply = Shape##Reply<v1::Name##Request, v1::Name##Response>;        \
+    static constexpr RpcTraits kTraits = {RpcTraits::needs, RpcTraits::input, \
+                                          RpcTraits::record,                  \
+                                          RpcTraits::route};                  \
+  };
+UIWIRE_RPCS(UIWIRE_DEFINE_RPC)
+
+template <typename Request>
+using ReplyTo = typename Rpc<Request>::Reply;
+template <typename Request>
+inline constexpr RpcTraits kTraitsOf = Rpc<Request>::kTraits;
+
+template <typename Request>
+bool NeedsDevice(const Request& request) {
+  if constexpr (kTraitsOf<Request>.needs == RpcTraits::kScreenOrDump)
+    return !request.has_saved_dump();
+  return kTraitsOf<Request>.needs != RpcTraits::kNothing;
+}
+
+template <typename Request>
+bool MaySendInput(const Request& request) {
+  if constexpr (kTraitsOf<Request>.input == RpcTraits::kInputInSteps)
+    return std::ranges::any_of(request.steps(), &v1::Step::has_act);
+  return kTraitsOf<Request>.input == RpcTraits::kInput;
+}
+
+}  // namespace uiwire::service

@@ -1,0 +1,36 @@
+#include "service/features/reads/scene_cache.h"
+
+#include "service/query/refs.h"
+
+namespace uiwire::service {
+namespace {
+
+struct SceneCache {
+  explicit SceneCache(size_t max_refs)
+      : refs(std::make_shared<RefTable>(max_refs)) {}
+
+  const std::shared_ptr<RefTable> refs;
+  Mutex mutex;
+  ScenePtr scene ABSL_GUARDED_BY(mutex);
+};
+
+}  // namespace
+
+ScenePtr SceneOf(DeviceContext& device, const Capture& capture) {
+  auto& cache = device.feature_data().Get<SceneCache>(device.limits().max_refs);
+  ScenePtr replaced;  // Destroyed outside the lock.
+  const MutexLock lock(cache.mutex);
+  if (!cache.scene || &cache.scene->screen() != capture.screen->get()) {
+    replaced = std::exchange(
+        cache.scene, std::make_shared<Scene>(*capture.screen, cache.refs));
+  }
+  return cache.scene;
+}
+
+ScenePtr SceneWithWindows(DeviceContext& device, const Capture& capture) {
+  ScenePtr scene = SceneOf(device, capture);
+  if (!capture.windows || capture.windows->empty()) return scene;
+  return std::make_shared<Scene>(*scene, *capture.windows);
+}
+
+}  // namespace uiwire::service
