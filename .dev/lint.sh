@@ -38,6 +38,7 @@ service/base service/base/
 service/screen service/base/
 service/query service/(base|screen)/
 service/query/layout service/(base|screen)/
+service/query/xpath service/(base|screen)/
 service/drivers adb/|service/(base|screen)/
 service/drivers/android adb/|service/(base/|screen/|drivers/(webdriver/|\w+\.h))
 service/drivers/ios adb/|service/(base/|screen/|drivers/(webdriver/|\w+\.h))
@@ -47,8 +48,8 @@ service/storage adb/socket.h|service/base/
 service/tasks service/(base|screen|storage)/
 service/calls service/(base/|tasks/|devices/|drivers/\w+\.h)
 service/features adb/(failure|job|shell_protocol|sync).h|service/(base|screen|query|drivers|devices|storage|tasks|calls)/
-service/engine service/(base|calls|features)/
-service/farm grpc|service/(base|devices|calls|engine)/
+service/engine service/(base|storage|calls|features)/
+service/farm grpc|adb/socket.h|service/(base|devices|calls|engine)/
 service/rpc grpc|adb/socket.h|service/(base|devices|engine|farm)/
 client/cpp grpc|service/base/loopback.h
 client/cli grpc|service/base/digest.h

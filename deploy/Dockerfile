@@ -5,9 +5,10 @@ COPY . .
 RUN ./dev package
 
 FROM debian:12-slim
+# Copied and not mounted, since Debian 12's Docker builds without BuildKit.
+COPY --from=package /src/build/package/uiwire_*.deb /package/
 # The package adopts this user. Its id is fixed so that volumes can be given to it.
-RUN --mount=from=package,source=/src/build/package,target=/package \
-    groupadd --system --gid 950 uiwire \
+RUN groupadd --system --gid 950 uiwire \
  && useradd --system --uid 950 --gid 950 --groups plugdev --home-dir /var/lib/uiwire \
       --shell /usr/sbin/nologin uiwire \
  && install -d -o uiwire -g uiwire -m 700 /var/lib/uiwire \

@@ -77,6 +77,13 @@ ABSL_FLAG(uint32_t, max_request_bytes,
           uiwire::service::ServerOptions().max_request_bytes,
           "The most that the requests of open calls may hold. One caller gets "
           "about half.");
+ABSL_FLAG(uint32_t, max_unsent_bytes,
+          uiwire::service::ServerOptions().max_unsent_bytes,
+          "The most that replies may hold until their callers read them. One "
+          "caller gets about half.");
+ABSL_FLAG(uint64_t, max_key_bytes,
+          uiwire::service::EngineOptions().max_key_bytes,
+          "The most that one caller's idempotency keys may take on disk.");
 ABSL_FLAG(uint32_t, max_queued_actions,
           uiwire::service::DeviceLimits().max_queued_actions,
           "The most actions and batches waiting for one device. One caller "
@@ -146,21 +153,26 @@ absl::StatusOr<std::string> ReadNamedFile(const absl::Flag<std::string>& flag) {
       contents.ok() ? path + " is empty" : contents.status().message());
 }
 
+absl::StatusOr<PemFile> ReadPemFile(const absl::Flag<std::string>& flag) {
+  ASSIGN_OR_RETURN(std::string text, ReadNamedFile(flag));
+  return PemFile{absl::GetFlag(flag), std::move(text)};
+}
+
 absl::Status ReadSecurityFlags(ServerOptions& server) {
   TlsFiles& tls = server.tls;
-  ASSIGN_OR_RETURN(tls.certificate, ReadNamedFile(FLAGS_tls_cert));
-  ASSIGN_OR_RETURN(tls.key, ReadNamedFile(FLAGS_tls_key));
-  ASSIGN_OR_RETURN(tls.authority, ReadNamedFile(FLAGS_tls_client_ca));
-  if (tls.certificate.empty() != tls.key.empty())
+  ASSIGN_OR_RETURN(tls.certificate, ReadPemFile(FLAGS_tls_cert));
+  ASSIGN_OR_RETURN(tls.key, ReadPemFile(FLAGS_tls_key));
+  ASSIGN_OR_RETURN(tls.authority, ReadPemFile(FLAGS_tls_client_ca));
+  if (tls.certificate.path.empty() != tls.key.path.empty())
     return BadFlag("tls_cert", "and --tls_key go together");
-  if (tls.certificate.empty() && !tls.authority.empty())
+  if (tls.certificate.path.empty() && !tls.authority.path.empty())
     return BadFlag("tls_client_ca", "needs --tls_cert and --tls_key");
   if (const absl::Status valid = tls.Check(); !valid.ok())
     return BadFlag("tls_cert, --tls_key or --tls_client_ca", valid.message());
   server.token_file = absl::GetFlag(FLAGS_tokens);
   const bool is_protected =
-      !tls.certificate.empty() &&
-      (!tls.authority.empty() || !server.token_file.empty());
+      !tls.certificate.path.empty() &&
+      (!tls.authority.path.empty() || !server.token_file.empty());
   if (is_protected || IsOnThisHostOnly(server.listen) ||
       absl::GetFlag(FLAGS_insecure))
     return absl::OkStatus();
@@ -174,16 +186,17 @@ absl::Status ReadSecurityFlags(ServerOptions& server) {
 
 absl::Status ReadEtcdFlags(FarmOptions& farm) {
   TlsFiles tls;
-  ASSIGN_OR_RETURN(tls.authority, ReadNamedFile(FLAGS_etcd_ca));
-  ASSIGN_OR_RETURN(tls.certificate, ReadNamedFile(FLAGS_etcd_cert));
-  ASSIGN_OR_RETURN(tls.key, ReadNamedFile(FLAGS_etcd_key));
+  ASSIGN_OR_RETURN(tls.authority, ReadPemFile(FLAGS_etcd_ca));
+  ASSIGN_OR_RETURN(tls.certificate, ReadPemFile(FLAGS_etcd_cert));
+  ASSIGN_OR_RETURN(tls.key, ReadPemFile(FLAGS_etcd_key));
   if (const absl::Status valid = tls.Check(); !valid.ok())
     return BadFlag("etcd_ca, --etcd_cert or --etcd_key", valid.message());
-  if (!tls.authority.empty() || !tls.certificate.empty()) farm.etcd_tls = tls;
+  if (!tls.authority.path.empty() || !tls.certificate.path.empty())
+    farm.etcd_tls = tls;
   for (const std::string& endpoint : farm.etcd) {
     if (absl::StrContains(endpoint, "/") || !adb::ParseEndpoint(endpoint).ok())
       return BadFlag("etcd", endpoint + " is not HOST:PORT");
-    if (IsOnThisHostOnly(endpoint) || !tls.certificate.empty() ||
+    if (IsOnThisHostOnly(endpoint) || !tls.certificate.path.empty() ||
         absl::GetFlag(FLAGS_insecure))
       continue;
     return BadFlag("etcd",
@@ -220,11 +233,11 @@ absl::Status ReadFarmFlags(ServerOptions& server) {
     return BadFlag("advertise",
                    "is needed, since other nodes cannot dial " + server.listen);
   }
-  if (!server.tls.certificate.empty()) {
-    ASSIGN_OR_RETURN(const std::string authority, ReadNamedFile(FLAGS_node_ca));
+  if (!server.tls.certificate.path.empty()) {
+    ASSIGN_OR_RETURN(const PemFile authority, ReadPemFile(FLAGS_node_ca));
     farm.peer_tls = server.tls;
-    farm.peer_tls->authority = !authority.empty() ? authority
-                               : server.tls.authority.empty()
+    farm.peer_tls->authority = !authority.path.empty() ? authority
+                               : server.tls.authority.path.empty()
                                    ? server.tls.certificate
                                    : server.tls.authority;
     if (const absl::Status valid = farm.peer_tls->Check(); !valid.ok())
@@ -327,6 +340,9 @@ absl::Status ReadStateFlags(Config& config) {
       absl::GetFlag(FLAGS_require_idempotency_key);
   ASSIGN_OR_RETURN(config.engine.retention.age,
                    ReadDuration(FLAGS_task_retention));
+  config.engine.max_key_bytes = absl::GetFlag(FLAGS_max_key_bytes);
+  if (config.engine.max_key_bytes == 0)
+    return BadFlag("max_key_bytes", "must be at least 1");
   config.state_dir = absl::GetFlag(FLAGS_state_dir);
   for (const auto& [variable, below] : {std::pair("XDG_STATE_HOME", "uiwire"),
                                         {"HOME", ".local/state/uiwire"}}) {
@@ -358,8 +374,16 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
       std::exit(0);
     }
   }
-  if (const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
-      rest.size() > 1) {
+  // Abseil exits with 1 at a flag that it cannot read, and a supervisor would
+  // take
+  // that for a failure worth another try.
+  static bool is_parsing = true;
+  std::atexit([] {
+    if (is_parsing) _exit(2);
+  });
+  const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
+  is_parsing = false;
+  if (rest.size() > 1) {
     return absl::InvalidArgumentError(absl::StrCat(
         "unexpected argument `", rest[1], "`; see uiwired --help"));
   }
@@ -373,6 +397,7 @@ absl::StatusOr<Config> ParseFlags(int argc, char** argv) {
   for (const auto& [flag, limit] :
        {std::pair(&FLAGS_max_open_calls, &config.server.max_open_calls),
         {&FLAGS_max_request_bytes, &config.server.max_request_bytes},
+        {&FLAGS_max_unsent_bytes, &config.server.max_unsent_bytes},
         {&FLAGS_max_queued_actions, &config.engine.limits.max_queued_actions},
         {&FLAGS_max_refs, &config.engine.limits.max_refs},
         {&FLAGS_max_watch_backlog, &config.server.max_watch_backlog},

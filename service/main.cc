@@ -70,7 +70,8 @@ absl::Status Serve(const Config& config) {
                          size_t served) { metrics.Captured(capture, served); },
        .fixed = config.fixed_devices,
        .adb_is_optional =
-           config.adb_server_is_default && !config.fixed_devices.empty()});
+           config.adb_server_is_default && !config.fixed_devices.empty(),
+       .asks_hardware_ids = true});
   EngineOptions engine_options = config.engine;
   engine_options.read_setup = [&drivers] {
     v1::GetServiceInfoResponse info = drivers.DescribeSetup();

@@ -19,8 +19,8 @@ uiwire_test(core_tests
           query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
           screen/ios_test.cc screen/screen_test.cc engine/engine_test.cc features/lease_test.cc
           storage/journal_test.cc features/state_parsers_test.cc features/unified_diff_test.cc
-  engine/rpc_table_test.cc
-  LIBRARIES uiwire_engine uiwire_sim)
+          engine/rpc_table_test.cc engine/isolation_test.cc query/xpath_test.cc
+  LIBRARIES uiwire_engine uiwire_sim pugixml::pugixml)
 
 # The parts that use gRPC's types, with no server.
 uiwire_test(rpc_tests
@@ -38,6 +38,7 @@ uiwire_test(e2e_tests
           e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc e2e/access_test.cc
           e2e/operation_test.cc support/any_rpc.cc e2e/hardware_test.cc e2e/file_test.cc
           e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
+          e2e/fleet_test.cc
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json)
 
 

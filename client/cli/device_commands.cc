@@ -8,10 +8,17 @@
 namespace uiwire::cli {
 namespace {
 
+std::string DescribeState(const v1::DeviceInfo& device) {
+  std::string state = ShortName(*v1::DeviceState_descriptor(), device.state());
+  if (device.out_of_service()) state += ", out of service";
+  for (const v1::DeviceFault& fault : device.faults())
+    absl::StrAppend(&state, ", ", fault.what(), " fails");
+  return state;
+}
+
 std::vector<std::string> DeviceRow(const v1::DeviceInfo& device,
                                    const std::string& name) {
-  return {name, ShortName(*v1::DeviceState_descriptor(), device.state()),
-          device.model(),
+  return {name, DescribeState(device), device.model(),
           device.has_holder()
               ? absl::StrCat(device.holder().owner(), " until ",
                              FormatTime(device.holder().expires_at()))
@@ -30,13 +37,21 @@ void PrintDevice(const v1::GetDeviceResponse& reply) {
   std::vector<std::string> drivers;
   for (const int driver : reply.drivers())
     drivers.push_back(ShortName(*v1::Driver_descriptor(), driver));
-  PrintTable({{"name", row[0]},
-              {"state", row[1]},
-              {"model", row[2]},
-              {"os", reply.os_version()},
-              {"drivers", absl::StrJoin(drivers, ", ")},
-              {"can", absl::StrJoin(reply.capabilities(), ", ")},
-              {"holder", row[3].empty() ? "nobody" : row[3]}});
+  std::vector<std::vector<std::string>> rows = {
+      {"name", row[0]},
+      {"state", row[1]},
+      {"model", row[2]},
+      {"os", reply.os_version()},
+      {"drivers", absl::StrJoin(drivers, ", ")},
+      {"can", absl::StrJoin(reply.capabilities(), ", ")},
+      {"holder", row[3].empty() ? "nobody" : row[3]}};
+  const v1::DeviceInfo& device = reply.device();
+  if (!device.out_of_service_note().empty())
+    rows.push_back({"note", device.out_of_service_note()});
+  for (const v1::DeviceFault& fault : device.faults())
+    rows.push_back({"fault", absl::StrCat("since ", FormatTime(fault.since()),
+                                          ": ", fault.message())});
+  PrintTable(rows);
 }
 
 void PrintDevices(const v1::ListDevicesResponse& list) {
@@ -91,6 +106,25 @@ void AddDeviceCommands(CLI::App& app, Session& session) {
         session.Call(&v1::DeviceService::Stub::GetDevice, request);
     session.Show(reply, [&] { PrintDevice(reply); });
   });
+
+  for (const bool out : {true, false}) {
+    const std::string name = out ? "out-of-service" : "in-service";
+    Command<v1::SetOutOfServiceRequest> set(
+        app, name,
+        out ? "Give a device no new leases"
+            : "Lease a device again, and forget its faults",
+        "  uiwire " + name + " -s emulator-5554 --note 'a new battery'");
+    set.request.set_out_of_service(out);
+    AddField(set.app, set.request, "note", "Why, for others and the audit log");
+    set.Run([&session, out](const v1::SetOutOfServiceRequest& request) {
+      const auto reply =
+          session.Call(&v1::DeviceService::Stub::SetOutOfService, request);
+      session.Show(reply, [&] {
+        std::cout << Printable(reply.qualified_name())
+                  << (out ? " is out of service\n" : " is in service\n");
+      });
+    });
+  }
 }
 
 }  // namespace uiwire::cli

@@ -95,10 +95,30 @@ class Doctor {
       Report(kGood, "adb",
              absl::StrFormat("devices attached: %d", list.devices_size()));
     }
-    if (!session_.serial.empty())
-      return CheckDevice(session_.serial, session_.serial);
+    if (!session_.serial.empty()) CheckDevice(session_.serial, session_.serial);
     for (const v1::DeviceInfo& device : list.devices()) {
-      CheckDevice(device.serial(), device.qualified_name());
+      if (session_.serial.empty()) {
+        CheckDevice(device.serial(), device.qualified_name());
+      } else if (session_.serial != device.serial() &&
+                 session_.serial != device.qualified_name()) {
+        continue;
+      }
+      ReportHealth(device);
+    }
+  }
+
+  void ReportHealth(const v1::DeviceInfo& device) {
+    const std::string put_back =
+        "`uiwire in-service -s " + device.qualified_name() + "`";
+    if (device.out_of_service())
+      Report(kWarning, device.serial(),
+             "it is out of service. " + device.out_of_service_note(),
+             "Run " + put_back + " once it is fit.");
+    for (const v1::DeviceFault& fault : device.faults()) {
+      // Reading has just been tried afresh.
+      if (fault.what() == "read") continue;
+      Report(kBad, device.serial(), "its last input failed: " + fault.message(),
+             fault.remedy() + " Then send it input, or run " + put_back + ".");
     }
   }
 

@@ -29,7 +29,7 @@ void PrintLeases(const Leases& leases) {
   PrintTable(rows);
 }
 
-void AddWishOptions(Command<v1::AcquireLeaseRequest>& command) {
+void AddAcquireOptions(Command<v1::AcquireLeaseRequest>& command) {
   AddField(command.app, command.request, "count",
            "How many devices, all or none (1)");
   AddField(command.app, command.request, "ttl",
@@ -148,7 +148,7 @@ void AddLeaseCommand(CLI::App& app, Session& session) {
       "The command gets UIWIRE_SERIALS and UIWIRE_LEASE_IDS and, for one "
       "device,\n"
       "ANDROID_SERIAL and UIWIRE_LEASE_ID.");
-  AddWishOptions(run);
+  AddAcquireOptions(run);
   const auto command = std::make_shared<std::vector<std::string>>();
   run.app
       .add_option("COMMAND", *command,
@@ -161,7 +161,7 @@ void AddLeaseCommand(CLI::App& app, Session& session) {
   Command<v1::AcquireLeaseRequest> acquire(
       lease, "acquire", "Take devices, and print their lease ids",
       "  uiwire lease acquire --count 2 --ttl 10m");
-  AddWishOptions(acquire);
+  AddAcquireOptions(acquire);
   acquire.Run([&session](const v1::AcquireLeaseRequest& request) {
     const v1::AcquireLeaseResponse reply = Acquire(session, request);
     session.Show(reply, [&] { PrintLeases(reply.leases()); });
@@ -190,6 +190,22 @@ void AddLeaseCommand(CLI::App& app, Session& session) {
         session.Call(&Devices::ReleaseLease, request);
     session.Show(reply, [&] {
       std::cout << (reply.released() ? "released\n" : "it had already ended\n");
+    });
+  });
+
+  Command<v1::EndLeaseRequest> end(
+      lease, "end", "End a device's lease, whoever holds it",
+      "  uiwire lease end -s emulator-5554 --note 'the job hung'");
+  AddField(end.app, end.request, "note", "Why, for the audit log");
+  end.Run([&session](const v1::EndLeaseRequest& request) {
+    const v1::EndLeaseResponse reply =
+        session.Call(&Devices::EndLease, request);
+    session.Show(reply, [&] {
+      const std::string& owner = reply.ended().owner();
+      std::cout << (!reply.has_ended() ? "it had no lease"
+                    : owner.empty()    ? "ended the lease"
+                                    : "ended the lease of " + Printable(owner))
+                << "\n";
     });
   });
 

@@ -17,6 +17,12 @@
 namespace uiwire::cli {
 namespace {
 
+std::string FormatElapsed(const v1::TaskInfo& task, double since) {
+  return task.has_elapsed()
+             ? absl::StrFormat("%.1fs", ToSeconds(task.elapsed()) + since)
+             : "unknown";
+}
+
 using Tasks = v1::TaskService::Stub;
 using Row = std::vector<std::string>;
 
@@ -32,8 +38,8 @@ Row TaskRow(const v1::TaskInfo& task, double since = 0) {
           task.serial(),
           ShortName(*v1::TaskKind_descriptor(), task.kind()),
           ShortName(*v1::TaskState_descriptor(), task.state()),
-          absl::StrFormat("%.1fs", ToSeconds(task.elapsed()) + since),
-          task.step_count() > 0
+          FormatElapsed(task, since),
+          task.step() > 0
               ? absl::StrFormat("step %d of %d", task.step(), task.step_count())
               : task.description(),
           news.substr(0, news.find('\n'))};
@@ -46,7 +52,7 @@ void PrintTask(const v1::TaskInfo& task) {
       {"state", ShortName(*v1::TaskState_descriptor(), task.state())},
       {"asked", task.description()},
       {"began", FormatTime(task.created_at())},
-      {"took", absl::StrFormat("%.1fs", ToSeconds(task.elapsed()))}};
+      {"took", FormatElapsed(task, 0)}};
   for (const auto& [key, value] :
        std::map(task.labels().begin(), task.labels().end())) {
     rows.push_back({"label", absl::StrCat(key, "=", value)});

@@ -20,6 +20,7 @@ struct TokenOptions {
   std::string risk = "read";
   std::vector<std::string> devices;
   bool monitor = false;
+  bool admin = false;
   std::string file;
 };
 
@@ -59,7 +60,8 @@ void MakeToken(const TokenOptions& options) {
                           " sha256:", service::Sha256Hex(token),
                           options.devices.empty() ? "" : " devices=",
                           absl::StrJoin(options.devices, ","),
-                          options.monitor ? " monitor" : ""));
+                          options.monitor ? " monitor" : "",
+                          options.admin ? " admin" : ""));
   std::cout << token << "\n";
 }
 
@@ -89,6 +91,9 @@ void AddTokenCommand(CLI::App& app) {
       ->allow_extra_args(false);
   token.app.add_flag("--monitor", token.request.monitor,
                      "Let it see other callers' tasks");
+  token.app.add_flag(
+      "--admin", token.request.admin,
+      "Let it end others' leases and take devices out of service");
   token.Run(MakeToken);
 }
 

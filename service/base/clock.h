@@ -46,6 +46,11 @@ WallTime FromProto(const google::protobuf::Timestamp& time);
 // For people: "0.25s", "10s".
 std::string FormatSeconds(Duration duration);
 
+// Since 1970.
+inline int64_t ToMicros(WallTime time) {
+  return time.time_since_epoch() / std::chrono::microseconds(1);
+}
+
 inline int64_t ToMillis(Duration duration) {
   return std::chrono::ceil<std::chrono::milliseconds>(duration).count();
 }

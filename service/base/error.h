@@ -17,7 +17,7 @@ enum class Cause : char {
   kUnreadable,    // The screen could not show whether the target is there.
   kTargetAbsent,  // A readable screen did not show the target.
   kMoving,        // The target has not yet been seen at rest.
-  kPermanent,     // No later screen can cure it.
+  kPermanent,     // Trying again cannot cure it.
 };
 
 // Builds an absl::Status that carries a v1::ErrorDetail. The reason decides the

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -27,8 +28,14 @@ class Feed {
  public:
   using Reader = std::function<void(absl::StatusOr<Event>)>;
 
-  // Past `backlog` unread events the feed ends with OVERLOADED.
-  explicit Feed(size_t backlog) : limit_(backlog) {}
+  // Counts an unread event against a limit, until the result is destroyed.
+  using Reserver =
+      std::function<absl::StatusOr<std::shared_ptr<void>>(const Event&)>;
+
+  // Past `backlog` unread events, or when `reserve` fails, the feed ends with
+  // OVERLOADED.
+  explicit Feed(size_t backlog, Reserver reserve = nullptr)
+      : reserve_(std::move(reserve)), limit_(backlog) {}
 
   // For the events that give the state at the start, however many they are.
   void Widen(size_t events) {
@@ -41,15 +48,14 @@ class Feed {
     MutexLock lock(mutex_);
     if (ending_) return;
     if (const auto unread = by_topic_.find(topic); unread != by_topic_.end()) {
-      unread->second->first = event;
-    } else if (events_.size() < limit_) {
-      events_.emplace_back(event, topic);
+      unread->second->event = event;
+    } else if (auto room = MakeRoom(event); room.ok()) {
+      events_.push_back({event, topic, *std::move(room)});
       if (!topic.empty()) by_topic_[topic] = std::prev(events_.end());
     } else {
       events_.clear();
       by_topic_.clear();
-      ending_ = Error(v1::REASON_OVERLOADED, "this watch fell more than ",
-                      limit_, " events behind (--max_watch_backlog)")
+      ending_ = Error(room.status())
                     .Remedy(
                         "Watch again, which starts from the present, and read "
                         "faster.");
@@ -86,7 +92,22 @@ class Feed {
   }
 
  private:
-  using Queue = std::list<std::pair<Event, std::string>>;
+  struct Unread {
+    Event event;
+    std::string topic;
+    std::shared_ptr<void> room;
+  };
+  using Queue = std::list<Unread>;
+
+  absl::StatusOr<std::shared_ptr<void>> MakeRoom(const Event& event)
+      REQUIRES_LOCK(mutex_) {
+    if (events_.size() >= limit_) {
+      return Error(v1::REASON_OVERLOADED, "this watch fell more than ", limit_,
+                   " events behind (--max_watch_backlog)");
+    }
+    if (reserve_) return reserve_(event);
+    return nullptr;
+  }
 
   // Releases the lock before it runs any callback.
   void Deliver(MutexLock& lock)
@@ -94,8 +115,8 @@ class Feed {
     Reader reader;
     absl::StatusOr<Event> next;
     if (reader_ && !events_.empty()) {
-      next = std::move(events_.front().first);
-      by_topic_.erase(events_.front().second);
+      next = std::move(events_.front().event);
+      by_topic_.erase(events_.front().topic);
       events_.pop_front();
       reader.swap(reader_);
     } else if (reader_ && ending_) {
@@ -109,6 +130,7 @@ class Feed {
     if (emptied) emptied();
   }
 
+  const Reserver reserve_;
   mutable Mutex mutex_;
   size_t limit_ ABSL_GUARDED_BY(mutex_);
   Queue events_ ABSL_GUARDED_BY(mutex_);

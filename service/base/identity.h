@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "service/base/clock.h"
 #include "uiwire/v1/risk.pb.h"
 
 namespace uiwire::service {
@@ -19,6 +20,11 @@ struct Identity {
   bool monitor = true;     // Sees other callers' tasks.
   std::string connection;  // Tells nameless callers apart.
   std::string via_node;    // In a farm, the node that forwarded the call.
+  bool admin = true;  // Ends others' leases, and takes devices out of service.
+  // Of a forwarded call: how long it was held up on its way here.
+  Duration delay{};
+  // Of a forwarded call: it only asks for the outcome of its key.
+  bool only_replays = false;
 
   // Whose share of a Quota its calls come from.
   const std::string& account() const {

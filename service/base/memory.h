@@ -13,4 +13,10 @@ inline void KeepScreenSizedBuffers() {
 #endif
 }
 
+inline void ReturnFreeMemory() {
+#ifdef M_TRIM_THRESHOLD
+  malloc_trim(0);
+#endif
+}
+
 }  // namespace uiwire::service

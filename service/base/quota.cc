@@ -12,6 +12,16 @@ struct Quota::Usage {
   Mutex mutex;
   size_t taken ABSL_GUARDED_BY(mutex) = 0;
   absl::flat_hash_map<std::string, size_t> by_account ABSL_GUARDED_BY(mutex);
+
+  size_t Held(const std::string& account) const REQUIRES_LOCK(mutex) {
+    const auto found = by_account.find(account);
+    return found == by_account.end() ? 0 : found->second;
+  }
+  absl::Status Refusal(const std::string& account) const REQUIRES_LOCK(mutex) {
+    return Error(v1::REASON_OVERLOADED, "this caller has its share, ",
+                 Held(account), ", and all have ", taken, ", of the limit of ",
+                 limit, " ", what);
+  }
 };
 
 Quota::Quota(size_t limit, std::string what)
@@ -23,14 +33,25 @@ Quota::Quota(size_t limit, std::string what)
 absl::StatusOr<Quota::Permit> Quota::Take(const std::string& account,
                                           size_t amount) {
   const MutexLock lock(usage_->mutex);
-  const size_t left = usage_->limit - usage_->taken;
-  const auto found = usage_->by_account.find(account);
-  const size_t held = found == usage_->by_account.end() ? 0 : found->second;
-  if (amount > left || held >= left) {
-    return Error(v1::REASON_OVERLOADED, "this caller has its share, ", held,
-                 ", and all have ", usage_->taken, ", of the limit of ",
-                 usage_->limit, " ", usage_->what);
-  }
+  const size_t left = usage_->limit - std::min(usage_->taken, usage_->limit);
+  if (amount > left || usage_->Held(account) >= left)
+    return usage_->Refusal(account);
+  return Add(account, amount);
+}
+
+Quota::Permit Quota::Charge(const std::string& account, size_t amount) {
+  const MutexLock lock(usage_->mutex);
+  return Add(account, amount);
+}
+
+absl::Status Quota::CheckOverdraft(const std::string& account) const {
+  const MutexLock lock(usage_->mutex);
+  return usage_->Held(account) > usage_->limit ? usage_->Refusal(account)
+                                               : absl::OkStatus();
+}
+
+Quota::Permit Quota::Add(const std::string& account, size_t amount)
+    REQUIRES_LOCK(usage_->mutex) {
   usage_->taken += amount;
   usage_->by_account[account] += amount;
   return Permit(nullptr, [usage = usage_, account, amount](void*) {

@@ -20,9 +20,15 @@ class Quota {
 
   // OVERLOADED if `account` has had its share.
   absl::StatusOr<Permit> Take(const std::string& account, size_t amount = 1);
+  // For what cannot be refused any more. It counts against later Take() calls.
+  Permit Charge(const std::string& account, size_t amount);
+  // OVERLOADED if Charge() has taken `account` past the whole limit.
+  absl::Status CheckOverdraft(const std::string& account) const;
 
  private:
   struct Usage;
+  Permit Add(const std::string& account, size_t amount);
+
   const std::shared_ptr<Usage> usage_;
 };
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <condition_variable>
-#include <deque>
 #include <thread>
 #include <utility>
 
@@ -17,7 +16,7 @@ struct ThreadPool::State {
   Mutex mutex;
   std::condition_variable work_arrived;
   std::condition_variable work_ended;
-  std::deque<std::function<void()>> jobs ABSL_GUARDED_BY(mutex);
+  FairQueue jobs ABSL_GUARDED_BY(mutex){options.per_device, options.per_caller};
   size_t threads ABSL_GUARDED_BY(mutex) = 0;
   size_t busy ABSL_GUARDED_BY(mutex) = 0;
   bool closing ABSL_GUARDED_BY(mutex) = false;
@@ -34,17 +33,18 @@ ThreadPool::~ThreadPool() {
   MutexLock lock(state_->mutex);
   state_->closing = true;
   state_->work_arrived.notify_all();
-  state_->work_ended.wait(lock, [&] { return state_->threads == 0; });
+  while (state_->threads > 0) state_->work_ended.wait(lock);
 }
 
-bool ThreadPool::Post(std::function<void()> job) {
+bool ThreadPool::Post(std::function<void()> job, const JobOwner& owner) {
   // Held in a local: the job may destroy this pool before we have notified.
   const std::shared_ptr<State> state = state_;
   {
     const MutexLock lock(state->mutex);
     if (state->jobs.size() >= state->options.queue_limit) return false;
-    state->jobs.push_back(std::move(job));
-    if (state->busy + state->jobs.size() > state->threads &&
+    state->jobs.Push(owner, std::move(job));
+    if (state->jobs.runnable() == 0) return true;
+    if (state->busy + state->jobs.runnable() > state->threads &&
         state->threads < state->options.threads) {
       ++state->threads;
       std::thread([state] { Serve(*state); }).detach();
@@ -56,9 +56,10 @@ bool ThreadPool::Post(std::function<void()> job) {
 
 bool ThreadPool::Drain(Instant deadline) {
   MutexLock lock(state_->mutex);
-  return state_->work_ended.wait_until(lock, deadline, [&] {
-    return state_->jobs.empty() && state_->busy == 0;
-  });
+  return state_->work_ended.wait_until(
+      lock, deadline, [&]() REQUIRES_LOCK(state_->mutex) {
+        return state_->jobs.size() == 0 && state_->busy == 0;
+      });
 }
 
 void ThreadPool::Serve(State& state) {
@@ -68,15 +69,18 @@ void ThreadPool::Serve(State& state) {
   MutexLock lock(state.mutex);
   while (true) {
     state.work_arrived.wait_for(
-        lock, kIdleLife, [&] { return state.closing || !state.jobs.empty(); });
-    if (state.jobs.empty()) break;
-    std::function<void()> job = std::move(state.jobs.front());
-    state.jobs.pop_front();
+        lock, kIdleLife, [&]() REQUIRES_LOCK(state.mutex) {
+          return state.closing || state.jobs.runnable() > 0;
+        });
+    auto next = state.jobs.Pop();
+    if (!next) break;
+    auto& [owner, job] = *next;
     ++state.busy;
     lock.unlock();
     job();
     job = nullptr;  // Its captures must not be destroyed under the lock.
     lock.lock();
+    state.jobs.Finished(owner);
     if (--state.busy == 0) state.work_ended.notify_all();
   }
   --state.threads;

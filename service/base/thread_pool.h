@@ -7,17 +7,21 @@
 #include <string>
 
 #include "service/base/clock.h"
+#include "service/base/fair_queue.h"
 
 namespace uiwire::service {
 
-// Runs jobs in arrival order on up to `threads` threads. Threads start when
-// there is work and end when idle, so an unused pool costs nothing.
-// Threads: any.
+// Runs jobs on up to `threads` threads. One owner's jobs start in arrival
+// order, and owners take turns. Threads start when there is work and end when
+// idle, so an unused pool costs nothing. Threads: any.
 class ThreadPool {
  public:
   struct Options {
     std::string name;  // For debuggers and `top -H`.
     size_t threads = 1;
+    // The most of them that one device may use, and one caller on that device.
+    size_t per_device = threads;
+    size_t per_caller = per_device;
     size_t queue_limit = std::numeric_limits<size_t>::max();
     bool low_priority = false;
   };
@@ -27,7 +31,7 @@ class ThreadPool {
   ~ThreadPool();
 
   // Returns false, dropping `job`, if `queue_limit` jobs are already waiting.
-  bool Post(std::function<void()> job);
+  bool Post(std::function<void()> job, const JobOwner& owner = {});
 
   // Returns whether all jobs were finished by `deadline`.
   bool Drain(Instant deadline);

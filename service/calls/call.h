@@ -16,24 +16,33 @@ namespace uiwire::service {
 // The threads that all devices share.
 struct Runtime {
   const Clock& clock;
+  // No one device may have all of a pool's threads, nor one caller all of a
+  // device's.
+  const size_t cores = std::max(2u, std::thread::hardware_concurrency());
+  ThreadPool queries{{.name = "query",
+                      .threads = cores + 2,
+                      .per_device = cores / 2 + 1,
+                      .per_caller = cores / 2}};
+  // For work that may last until its call ends. The kernel shares the cores out
+  // among these threads, after all others.
+  ThreadPool slow_queries{{.name = "slow-query",
+                           .threads = 16,
+                           .per_device = 8,
+                           .per_caller = 2,
+                           .low_priority = true}};
+  // Ends the calls that time out, whose errors take some work to write.
+  ThreadPool timeouts{
+      {.name = "timeout", .threads = 4, .per_device = 2, .per_caller = 1}};
   Timer timer{clock};
-  // More threads than cores, so that one large screen does not hold up others.
-  ThreadPool queries{
-      {.name = "query", .threads = std::thread::hardware_concurrency() + 2}};
-  // XPath cannot be interrupted, so it is kept away from everything else.
-  ThreadPool xpath{{.name = "xpath",
-                    .threads = 4,
-                    .queue_limit = 4096,
-                    .low_priority = true}};
 
-  ThreadPool& PoolFor(bool slow) { return slow ? xpath : queries; }
+  ThreadPool& PoolFor(bool slow) { return slow ? slow_queries : queries; }
 };
 
 // Where and until when a request runs: a lone call, or one step of a batch.
 struct Call {
   CallContextPtr context;
   Runtime* runtime = nullptr;
-  DeviceContext* device = nullptr;  // Null for a search of a saved dump.
+  std::shared_ptr<DeviceContext> device;  // Null for a search of a saved dump.
   Instant started;
   Instant limit = Instant::max();  // The end of the enclosing batch.
   size_t max_reply_bytes = 0;
@@ -49,6 +58,10 @@ struct Call {
   std::function<void(std::function<void(const absl::Status&)>)> commit_key;
 
   Instant Now() const { return runtime->clock.Now(); }
+  JobOwner owner() const {
+    return {std::hash<DeviceContext*>()(device.get()),
+            std::hash<std::string>()(context->identity()->account())};
+  }
 
   void NoteRunning(int step) const {
     if (record) store->NoteRunning(*record, step);

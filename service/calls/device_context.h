@@ -21,16 +21,19 @@ class DeviceContext {
   Worker& worker() { return device_.worker; }
   const std::string& serial() const { return device_.serial; }
   const std::string& qualified_name() const { return device_.qualified_name; }
+  DeviceRecord& record() { return *device_.record; }
   const DeviceLimits& limits() const { return limits_; }
   const std::shared_ptr<TypedText>& typed() const { return typed_; }
   DeviceQueues& queues() { return queues_; }
-  // Where a feature keeps what it needs for each device, such as a cache.
+  // Where a feature keeps what it needs for each device, such as a cache. It is
+  // lost at an unplugging, which record().data is not.
   TypeMap& feature_data() { return feature_data_; }
 
  private:
   Device& device_;
   const DeviceLimits limits_;
-  const std::shared_ptr<TypedText> typed_ = std::make_shared<TypedText>();
+  const std::shared_ptr<TypedText> typed_{
+      device_.record, &device_.record->data.Get<TypedText>()};
   TypeMap feature_data_;
   DeviceQueues queues_;
 };

@@ -4,6 +4,9 @@ namespace uiwire::service {
 
 DeviceQueues::DeviceQueues(size_t limit)
     : actions_(limit, "actions queued for this device (--max_queued_actions)"),
+      reading_batches_(limit,
+                       "batches with no action queued for this device "
+                       "(--max_queued_actions)"),
       screenshots_(limit,
                    "screenshots queued for this device (--max_queued_actions)"),
       shell_calls_(limit,
@@ -13,15 +16,17 @@ DeviceQueues::DeviceQueues(size_t limit)
 absl::StatusOr<Quota::Permit> DeviceQueues::Reserve(
     Queue queue, const std::string& account) {
   if (queue == Queue::kActions) return actions_.Take(account);
+  if (queue == Queue::kReadingBatches) return reading_batches_.Take(account);
   return (queue == Queue::kScreenshots ? screenshots_ : shell_calls_)
       .Take(account);
 }
 
 void DeviceQueues::Post(Queue queue, const std::string& lease_id,
-                        std::function<void()> job) {
+                        const JobOwner& owner, std::function<void()> job) {
   if (queue != Queue::kActions) {
-    pools_[static_cast<int>(queue)].Post(std::move(job));
-    return;
+    job = [&pool = pools_[static_cast<int>(queue)], owner,
+           work = std::move(job)] { pool.Post(work, owner); };
+    if (queue != Queue::kReadingBatches) return job();
   }
   const MutexLock lock(mutex_);
   for (auto other = runners_.begin(); other != runners_.end();) {

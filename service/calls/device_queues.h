@@ -9,7 +9,14 @@ namespace uiwire::service {
 
 // Each kind of blocking work has its own threads on each device, so that a long
 // command, a transfer or a stuck phone delays no other kind and no other phone.
-enum class Queue { kScreenshots, kState, kFiles, kCommands, kActions };
+enum class Queue {
+  kScreenshots,
+  kState,
+  kFiles,
+  kCommands,
+  kReadingBatches,
+  kActions
+};
 
 // One device's queues. Threads: any.
 class DeviceQueues {
@@ -22,19 +29,23 @@ class DeviceQueues {
 
   // Actions run one at a time, in arrival order. Each lease has its own order,
   // since nothing queued under another can send input while it is in force.
-  void Post(Queue queue, const std::string& lease_id,
+  // A batch that only reads waits for the actions before it, and holds up none.
+  void Post(Queue queue, const std::string& lease_id, const JobOwner& owner,
             std::function<void()> job);
 
  private:
   Quota actions_;
+  Quota reading_batches_;
   Quota screenshots_;
   Quota shell_calls_;
   Mutex mutex_;
   std::map<std::string, ThreadPool> runners_ ABSL_GUARDED_BY(mutex_);
-  ThreadPool pools_[4] = {ThreadPool({.name = "screenshot"}),
-                          ThreadPool({.name = "state", .threads = 2}),
-                          ThreadPool({.name = "files", .threads = 4}),
-                          ThreadPool({.name = "command", .threads = 8})};
+  ThreadPool pools_[5] = {
+      ThreadPool({.name = "screenshot"}),
+      ThreadPool({.name = "state", .threads = 2}),
+      ThreadPool({.name = "files", .threads = 4}),
+      ThreadPool({.name = "command", .threads = 8}),
+      ThreadPool({.name = "batch", .threads = 32, .per_caller = 4})};
 };
 
 }  // namespace uiwire::service

@@ -4,7 +4,11 @@
 
 namespace uiwire::service {
 
-absl::Status InputGate::CommitKey(const Call& call, Instant deadline) {
+absl::Status InputGate::Prepare(const Call& call, Instant deadline) {
+  while (!call.device->record().hardware_id.AwaitAnswer(20ms)) {
+    RETURN_IF_ERROR(call.context->stopped());
+    if (call.Now() >= deadline) return NothingSent();
+  }
   if (!call.commit_key || call.context->input_sent()) return absl::OkStatus();
   return AwaitOperation<std::monostate>(
              call, deadline, NothingSent(),

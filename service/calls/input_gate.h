@@ -12,9 +12,11 @@ class InputGate {
   InputGate(Call call, Instant send_by)
       : call_(std::move(call)), send_by_(send_by) {}
 
-  // Puts the call's key on disk, if it has one and has sent nothing yet. It
-  // blocks, so it comes before the input is handed to the device's worker.
-  static absl::Status CommitKey(const Call& call, Instant deadline);
+  // Waits until it is known which phone this is, and puts the call's key on
+  // disk
+  // if it has one and has sent nothing yet. It blocks, so it comes before the
+  // input is handed to the device's worker.
+  static absl::Status Prepare(const Call& call, Instant deadline);
 
   // Asked at the last moment. OK means that the input counts as sent.
   absl::Status Pass();

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <utility>
 
 #include "service/base/error.h"
 #include "service/base/mutex.h"
+#include "service/base/stop_check.h"
 #include "service/calls/call.h"
 
 namespace uiwire::service {
 
 // Work that ends exactly once: with its result, at its deadline, or when its
-// call is stopped, whichever comes first. Ending never interrupts the work; a
-// late result is dropped. Always owned by a shared_ptr. Threads: any.
+// call is stopped, whichever comes first. A late result is dropped, and only
+// work under StopsWhenEnded() is interrupted. Always owned by a shared_ptr.
+// Threads: any.
 template <typename T>
 class Operation : public std::enable_shared_from_this<Operation<T>> {
  public:
@@ -37,7 +40,11 @@ class Operation : public std::enable_shared_from_this<Operation<T>> {
       const MutexLock lock(mutex_);
       alarm_ =
           call_.runtime->timer.At(deadline, [self = this->shared_from_this()] {
-            self->Finish(self->expired_());
+            self->call_.runtime->timeouts.Post(
+                [self] {
+                  if (!self->ended()) self->Finish(self->expired_());
+                },
+                self->call_.owner());
           });
     }
     on_stop_ = call_.context->OnStop(
@@ -68,6 +75,14 @@ class Operation : public std::enable_shared_from_this<Operation<T>> {
     return done_ == nullptr;
   }
 
+  // While the result exists, this thread's queries give up once it has ended.
+  StopCheck StopsWhenEnded() const {
+    return StopCheck([this] {
+      return ended() ? Error(v1::REASON_CANCELLED, "the call has ended")
+                     : absl::OkStatus();
+    });
+  }
+
  protected:
   const Call& call() const { return call_; }
   virtual void OnEnded() {}
@@ -81,10 +96,6 @@ class Operation : public std::enable_shared_from_this<Operation<T>> {
   StopHandle on_stop_;
 };
 
-inline absl::Status QueueFull(absl::string_view queue) {
-  return Error(v1::REASON_OVERLOADED, "the queue of ", queue, " is full");
-}
-
 // Blocks until `start` has finished the operation that it is given, `deadline`
 // has passed, which gives `expired`, or the call is stopped.
 template <typename T, typename Start>
@@ -97,22 +108,38 @@ absl::StatusOr<T> AwaitOperation(const Call& call, Instant deadline,
   });
 }
 
-inline absl::Status DidNotFinish(absl::string_view what) {
-  return Error(v1::REASON_TIMEOUT, "the timeout passed before this one of the ",
-               what, " finished");
+// TIMEOUT, for work that is the service's own and not the phone's.
+// `done_before` starts the message, as in "the screen was read, but ".
+inline absl::Status QueryTimedOut(absl::string_view done_before, bool began) {
+  if (began) {
+    return Error(v1::REASON_TIMEOUT, done_before, "the query did not finish")
+        .Remedy("Simplify the XPath or regex, or use other criteria.");
+  }
+  return Error(v1::REASON_TIMEOUT, done_before,
+               "the query did not get its turn: the service was busy with "
+               "earlier queries")
+      .Remedy("Send fewer or lighter queries at once, or raise the timeout.");
 }
 
-// Runs `work` on `pool`. `what` names such work in errors, as in "searches".
+// Runs `work` on `pool`, and interrupts it if the call ends first.
 template <typename T>
-void Offload(const Call& call, ThreadPool& pool, Instant deadline,
-             const char* what, std::function<absl::StatusOr<T>()> work,
+void Offload(const Call& call, ThreadPool& pool, const JobOwner& owner,
+             Instant deadline, std::function<absl::StatusOr<T>()> work,
              Done<T> done) {
-  const auto operation = Operation<T>::Start(
-      call, deadline, std::move(done), [what] { return DidNotFinish(what); });
-  const bool queued = pool.Post([operation, work = std::move(work)] {
-    if (!operation->ended()) operation->Finish(work());
-  });
-  if (!queued) operation->Finish(QueueFull(what));
+  const auto began = std::make_shared<std::atomic<bool>>(false);
+  const auto operation =
+      Operation<T>::Start(call, deadline, std::move(done),
+                          [began] { return QueryTimedOut("", *began); });
+  pool.Post(
+      [operation, began, work = std::move(work)] {
+        if (operation->ended()) return;
+        *began = true;
+        operation->Finish([&] {
+          const StopCheck stop = operation->StopsWhenEnded();
+          return work();
+        }());
+      },
+      owner);
 }
 
 // Runs `work` in its turn in one of the device's queues. Once started, `work`
@@ -129,7 +156,7 @@ void RunInQueue(const Call& call, Queue queue, Instant deadline,
                  "nothing was sent");
   });
   queues.Post(
-      queue, call.lease_id,
+      queue, call.lease_id, call.owner(),
       [queued, place = *std::move(place), work = std::move(work)]() mutable {
         place = nullptr;
         if (const Done<T> done = queued->Claim()) done(work());

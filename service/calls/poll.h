@@ -33,6 +33,13 @@ class Poll : public Operation<T>, public CaptureObserver {
   // The outcome at the deadline. May overlap Evaluate(), and must be quick.
   virtual absl::StatusOr<T> Expired() = 0;
 
+  // For Expired(): the error if a screen has come and has not been evaluated.
+  std::optional<absl::Status> Unevaluated() {
+    const MutexLock lock(inbox_mutex_);
+    if (!scheduled_ || !newest_has_screen_) return std::nullopt;
+    return QueryTimedOut("the screen was read, but ", evaluating_);
+  }
+
   void Again(const Capture& seen, Instant due) {
     worker().Again(this, seen, due);
   }
@@ -51,32 +58,45 @@ class Poll : public Operation<T>, public CaptureObserver {
       const MutexLock lock(inbox_mutex_);
       if (capture->id <= newest_id_) return;
       newest_id_ = capture->id;
+      newest_has_screen_ = capture->screen.ok();
       inbox_ = capture;
       if (std::exchange(scheduled_, true)) return;
     }
+    Schedule();
+  }
+
+  // One capture a job, so that a slow poll still takes turns with others.
+  void Schedule() {
     if (pool_ == nullptr) return EvaluateInbox();
-    if (!pool_->Post([self = Self()] { self->EvaluateInbox(); })) {
-      this->Finish(QueueFull("slow queries"));
-    }
+    pool_->Post([self = Self()] { self->EvaluateInbox(); },
+                this->call().owner());
   }
 
   void EvaluateInbox() {
-    while (const CapturePtr capture = TakeFromInbox()) {
-      if (!this->ended()) Evaluate(capture);
+    MutexLock lock(inbox_mutex_);
+    const CapturePtr capture = std::exchange(inbox_, nullptr);
+    evaluating_ = true;
+    lock.unlock();
+    if (this->ended()) return;
+    {
+      const StopCheck stop = this->StopsWhenEnded();
+      Evaluate(capture);
     }
-  }
-
-  CapturePtr TakeFromInbox() {
-    const MutexLock lock(inbox_mutex_);
+    lock.lock();
+    evaluating_ = false;
     scheduled_ = inbox_ != nullptr;
-    return std::exchange(inbox_, nullptr);
+    if (!scheduled_) return;
+    lock.unlock();
+    Schedule();
   }
 
   ThreadPool* const pool_;
   Mutex inbox_mutex_;
   CapturePtr inbox_ ABSL_GUARDED_BY(inbox_mutex_);
   uint64_t newest_id_ ABSL_GUARDED_BY(inbox_mutex_) = 0;
+  bool newest_has_screen_ ABSL_GUARDED_BY(inbox_mutex_) = false;
   bool scheduled_ ABSL_GUARDED_BY(inbox_mutex_) = false;
+  bool evaluating_ ABSL_GUARDED_BY(inbox_mutex_) = false;
 };
 
 // TIMEOUT, for a call whose time ran out before any capture came back.

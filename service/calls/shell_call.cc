@@ -36,7 +36,7 @@ absl::Status WithShell(
   InputGate gate(call, deadline);
   absl::Status outcome =
       work({*shell, Now() + (deadline - call.Now()), [&] {
-              RETURN_IF_ERROR(InputGate::CommitKey(call, deadline));
+              RETURN_IF_ERROR(InputGate::Prepare(call, deadline));
               return gate.Pass();
             }});
   if (gate.Close() == InputGate::Outcome::kSent) worker.Invalidate();

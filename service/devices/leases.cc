@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "service/base/node.h"
@@ -32,6 +31,10 @@ bool FitsApartFromVersion(const v1::DeviceFilter& filter,
          (filter.model().empty() || IsSameModel(filter.model(), online.model));
 }
 
+std::string KeyOf(const Device& device) {
+  return DeviceKey(device.qualified_name, device.record->hardware_id.Get());
+}
+
 absl::Status LeaseExpired() {
   return Error(v1::REASON_LEASE_EXPIRED,
                "the lease has lapsed, was released, or never existed");
@@ -47,7 +50,7 @@ absl::Status Shortage(size_t wanted, size_t matching, size_t free) {
   };
   if (matching < wanted) {
     return counted(Error(v1::REASON_DEVICE_NOT_FOUND, asked, matching,
-                         " online match the filter")
+                         " online match the filter and are in service")
                        .Remedy("Loosen the filter or ask for fewer; `uiwire "
                                "devices` lists them."));
   }
@@ -55,13 +58,30 @@ absl::Status Shortage(size_t wanted, size_t matching, size_t free) {
                        matching, " that match are free"));
 }
 
-void LeaseTable::Restore(const HeldLease& held) {
-  const Duration left = FromProto(held.lease.expires_at()) - clock_.WallNow();
-  if (left <= 0s) return;
+bool LeaseTable::Restore(const HeldLease& held) {
+  const v1::Lease& lease = held.lease;
+  const Duration left = FromProto(lease.expires_at()) - clock_.WallNow();
+  if (left <= 0s) return false;
+  registry_.Recall(lease.qualified_name(), lease.serial(), lease.hardware_id());
   const MutexLock lock(mutex_);
-  by_device_[held.lease.qualified_name()] = {held, clock_.Now() + left};
-  device_by_id_[held.lease.lease_id()] = held.lease.qualified_name();
+  by_device_[DeviceKey(lease)] = {held, clock_.Now() + left};
+  device_by_id_[lease.lease_id()] = DeviceKey(lease);
   SetAlarm();
+  return true;
+}
+
+void LeaseTable::SetForeignLeases(ForeignLeases foreign) {
+  const MutexLock lock(mutex_);
+  foreign_ = std::move(foreign);
+}
+
+void LeaseTable::SetOutOfService(const std::string& device_key,
+                                 std::optional<std::string> note) {
+  MutexLock lock(mutex_);
+  out_of_service_.erase(device_key);
+  if (note) out_of_service_[device_key] = *std::move(note);
+  lock.unlock();
+  Reevaluate();
 }
 
 uint64_t LeaseTable::Acquire(LeaseRequest wanted, Done done) {
@@ -128,64 +148,163 @@ absl::Status LeaseTable::CheckAccess(const std::string& id,
   return identity.RefuseDevice(entry->lease.serial());
 }
 
-absl::StatusOr<std::string> LeaseTable::DeviceOf(const std::string& id) const {
-  const MutexLock lock(mutex_);
-  const Entry* entry = Find(id);
-  if (entry == nullptr) return LeaseExpired();
-  return entry->lease.qualified_name();
+std::optional<v1::Lease> LeaseTable::Lookup(const std::string& id) const {
+  if (const Entry* entry = Find(id)) return entry->lease;
+  return foreign_.by_id ? foreign_.by_id(id) : std::nullopt;
 }
 
-uint64_t LeaseTable::Grants(const Device& device) const {
+std::optional<v1::Lease> LeaseTable::HolderOf(
+    const std::string& qualified_name, const std::string& hardware_id) const {
+  // The lease may be from before the phone gave its id.
+  for (const std::string& key :
+       {DeviceKey(qualified_name, hardware_id), qualified_name}) {
+    const auto held = by_device_.find(key);
+    if (held == by_device_.end() || held->second.expires <= clock_.Now())
+      continue;
+    v1::Lease lease = held->second.lease;
+    lease.clear_lease_id();
+    return lease;
+  }
+  if (hardware_id.empty() || !foreign_.on_phone) return std::nullopt;
+  return foreign_.on_phone(hardware_id);
+}
+
+const std::string* LeaseTable::OutOfServiceNote(
+    const std::string& qualified_name, const std::string& hardware_id) const {
+  auto found = out_of_service_.find(DeviceKey(qualified_name, hardware_id));
+  if (found == out_of_service_.end())
+    found = out_of_service_.find(qualified_name);
+  return found == out_of_service_.end() ? nullptr : &found->second;
+}
+
+absl::StatusOr<v1::Lease> LeaseTable::Get(const std::string& id) const {
   const MutexLock lock(mutex_);
-  return grants_.contains(&device) ? grants_.at(&device) : 0;
+  if (std::optional<v1::Lease> lease = Lookup(id)) return *std::move(lease);
+  return LeaseExpired();
 }
 
 absl::Status LeaseTable::CheckInput(const Device& device, const std::string& id,
-                                    uint64_t grants) const {
+                                    uint64_t leases_granted) const {
+  const std::string hardware_id = device.record->hardware_id.Get();
+  if (!id.empty()) {
+    ASSIGN_OR_RETURN(const v1::Lease lease, Get(id));
+    if (lease.hardware_id().empty() || lease.hardware_id() == hardware_id)
+      return absl::OkStatus();
+    return Error(v1::REASON_DEVICE_NOT_FOUND,
+                 "the leased phone is not attached, and ", device.serial,
+                 " is another phone now")
+        .Remedy("Plug the leased phone in again, or acquire another lease.");
+  }
   const MutexLock lock(mutex_);
-  if (!id.empty())
-    return Find(id) == nullptr ? LeaseExpired() : absl::OkStatus();
-  const auto held = by_device_.find(device.qualified_name);
-  if (held == by_device_.end() || held->second.expires <= clock_.Now()) {
-    if (!grants_.contains(&device) || grants_.at(&device) == grants)
+  const std::optional<v1::Lease> held =
+      HolderOf(device.qualified_name, hardware_id);
+  if (!held) {
+    if (device.record->leases_granted == leases_granted)
       return absl::OkStatus();
     return Error(v1::REASON_DEVICE_LEASED, device.serial,
                  " was leased to someone while this task waited");
   }
-  const std::string& owner = held->second.lease.owner();
+  const std::string& owner = held->owner();
   return Error(v1::REASON_DEVICE_LEASED, device.serial, " is leased",
                owner.empty() ? "" : " to " + Quoted(owner), " for another ",
-               FormatSeconds(held->second.expires - clock_.Now()))
+               FormatSeconds(FromProto(held->expires_at()) - clock_.WallNow()))
       .Detail("owner", owner);
 }
 
-std::map<std::string, v1::Lease> LeaseTable::Holders() const {
+void LeaseTable::StopWithLease(const std::string& id,
+                               const CallContextPtr& call) {
+  MutexLock lock(mutex_);
+  dependents_.emplace_back(id, call);
+  lock.unlock();
+  Reevaluate();
+}
+
+std::vector<v1::Lease> LeaseTable::Leases() const {
   const MutexLock lock(mutex_);
-  std::map<std::string, v1::Lease> holders;
-  for (const auto& [name, entry] : by_device_) {
-    if (entry.expires > clock_.Now())
-      (holders[name] = entry.lease).clear_lease_id();
+  std::vector<v1::Lease> leases;
+  for (const auto& [key, entry] : by_device_) {
+    if (entry.expires > clock_.Now()) leases.push_back(entry.lease);
   }
-  return holders;
+  return leases;
+}
+
+void LeaseTable::Describe(v1::DeviceInfo& device) const {
+  const MutexLock lock(mutex_);
+  if (auto holder = HolderOf(device.qualified_name(), device.hardware_id())) {
+    holder->set_serial(device.serial());
+    holder->set_qualified_name(device.qualified_name());
+    *device.mutable_holder() = *std::move(holder);
+  }
+  if (const std::string* note =
+          OutOfServiceNote(device.qualified_name(), device.hardware_id())) {
+    device.set_out_of_service(true);
+    device.set_out_of_service_note(*note);
+  }
 }
 
 std::vector<HeldLease> LeaseTable::Grant(
-    const LeaseRequest& wanted,
-    const std::vector<const Registry::Online*>& devices) {
+    const LeaseRequest& wanted, const std::vector<DevicePtr>& devices) {
   std::vector<HeldLease> granted;
   for (size_t i = 0; i < wanted.count; ++i) {
-    const Device& device = *devices[i]->device;
-    Entry& entry = by_device_[device.qualified_name];
-    entry.lease.set_lease_id(NewId(16));
-    entry.lease.set_serial(device.serial);
-    entry.lease.set_qualified_name(device.qualified_name);
-    entry.lease.set_owner(wanted.owner);
+    const Device& device = *devices[i];
+    v1::Lease lease;
+    lease.set_lease_id(NewId(16));
+    lease.set_serial(device.serial);
+    lease.set_qualified_name(device.qualified_name);
+    lease.set_hardware_id(device.record->hardware_id.Get());
+    lease.set_owner(wanted.owner);
+    Entry& entry = by_device_[DeviceKey(lease)];
+    // One that has only just lapsed may still be here.
+    device_by_id_.erase(entry.lease.lease_id());
+    entry.lease = lease;
     Extend(entry, wanted.ttl);
-    ++grants_[&device];
-    device_by_id_[entry.lease.lease_id()] = device.qualified_name;
+    ++device.record->leases_granted;
+    device_by_id_[lease.lease_id()] = DeviceKey(lease);
     granted.push_back({entry.lease, entry.ttl});
   }
   return granted;
+}
+
+LeaseTable::Candidates LeaseTable::FindCandidates(
+    const LeaseRequest& wanted, const std::vector<Registry::Online>& online,
+    const absl::flat_hash_set<std::string>& promised, Deferred& afterwards) {
+  const std::string& version = wanted.filter.os_version();
+  Candidates found;
+  std::vector<DevicePtr> faulty;
+  absl::flat_hash_set<std::string>
+      seen;  // One phone can be on both USB and Wi-Fi.
+  for (const Registry::Online& candidate : online) {
+    const DevicePtr& device = candidate.device;
+    if (!FitsApartFromVersion(wanted.filter, candidate) ||
+        !wanted.identity->MayUse(device->serial, device->qualified_name))
+      continue;
+    if (device->record->hardware_id.is_being_asked()) {
+      found.incomplete = true;
+      continue;
+    }
+    if (!version.empty() && !candidate.os_version) {
+      found.incomplete = true;
+      afterwards.emplace_back(
+          [this, device] { registry_.Describe(device, nullptr); });
+    }
+    if (!version.empty() &&
+        !absl::StartsWith(candidate.os_version.value_or("") + ".",
+                          version + "."))
+      continue;
+    const std::string hardware_id = device->record->hardware_id.Get();
+    const std::string key = DeviceKey(device->qualified_name, hardware_id);
+    if (OutOfServiceNote(device->qualified_name, hardware_id) ||
+        !seen.insert(key).second)
+      continue;
+    ++found.matching;
+    if (promised.contains(key) || HolderOf(device->qualified_name, hardware_id))
+      continue;
+    (device->record->health.Faults().empty() ? found.free : faulty)
+        .push_back(device);
+  }
+  found.faulty = faulty.size();
+  found.free.insert(found.free.end(), faulty.begin(), faulty.end());
+  return found;
 }
 
 void LeaseTable::SetAlarm() {
@@ -193,12 +312,10 @@ void LeaseTable::SetAlarm() {
   for (const auto& [name, entry] : by_device_)
     next = std::min(next, entry.expires);
   for (const Waiter& waiter : waiters_) {
-    // Only one that is waiting for a device's version may outstay its time.
-    const bool needs_version = !waiter.filter.os_version().empty();
-    if (!needs_version || waiter.give_up_at > clock_.Now()) {
-      next = std::min(next, waiter.give_up_at);
-    }
-    if (needs_version)
+    // One that has outstayed its time is waiting for a device to say what it
+    // is.
+    if (!waiter.is_overdue) next = std::min(next, waiter.give_up_at);
+    if (!waiter.filter.os_version().empty())
       next = std::min(next, clock_.Now() + Registry::kAskAgainAfter);
   }
   timer_.Cancel(alarm_);
@@ -206,55 +323,40 @@ void LeaseTable::SetAlarm() {
 }
 
 void LeaseTable::Reevaluate() {
-  std::vector<std::function<void()>> afterwards;
+  Deferred afterwards;
   MutexLock lock(mutex_);
-  std::erase_if(by_device_, [&](const auto& held) {
+  std::erase_if(by_device_, [&](const auto& held) REQUIRES_LOCK(mutex_) {
     return held.second.expires <= clock_.Now() &&
            device_by_id_.erase(held.second.lease.lease_id()) > 0;
   });
+  dependents_.remove_if([&](const auto& dependent) REQUIRES_LOCK(mutex_) {
+    const CallContextPtr call = dependent.second.lock();
+    if (call != nullptr && Lookup(dependent.first)) return false;
+    if (call != nullptr)
+      afterwards.emplace_back([call] { call->Stop(LeaseExpired()); });
+    return true;
+  });
+
   const std::vector<Registry::Online> online =
       waiters_.empty() ? std::vector<Registry::Online>()
                        : registry_.OnlineDevices();
   // What an earlier request could use is kept for it, or a large one would
   // starve.
-  absl::flat_hash_set<const Device*> promised;
+  absl::flat_hash_set<std::string> promised;
   for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
-    const std::string& version = waiter->filter.os_version();
-    size_t matching = 0;
-    bool learning = false;
-    std::vector<const Registry::Online*> free;
-    for (const Registry::Online& candidate : online) {
-      if (!FitsApartFromVersion(waiter->filter, candidate) ||
-          !waiter->identity->MayUse(candidate.device->serial,
-                                    candidate.device->qualified_name))
-        continue;
-      if (!version.empty() && !candidate.os_version) {
-        learning = true;
-        afterwards.emplace_back([this, device = candidate.device] {
-          registry_.Describe(*device, nullptr);
-        });
-      }
-      if (!version.empty() &&
-          !absl::StartsWith(candidate.os_version.value_or("") + ".",
-                            version + ".")) {
-        continue;
-      }
-      ++matching;
-      if (!by_device_.contains(candidate.device->qualified_name) &&
-          !promised.contains(candidate.device)) {
-        free.push_back(&candidate);
-      }
-    }
+    const auto [matching, free, faulty, incomplete] =
+        FindCandidates(*waiter, online, promised, afterwards);
+    waiter->is_overdue = waiter->give_up_at <= clock_.Now();
     absl::StatusOr<LeaseOutcome> outcome =
         Shortage(waiter->count, matching, free.size());
-    if (waiter->only_count && !learning) {
-      outcome = LeaseOutcome{{}, matching, free.size()};
+    if (waiter->only_count && !incomplete) {
+      outcome = LeaseOutcome{{}, matching, free.size(), faulty};
     } else if (!waiter->only_count && free.size() >= waiter->count) {
       outcome = LeaseOutcome{Grant(*waiter, free), matching, free.size()};
-    } else if (learning || waiter->give_up_at > clock_.Now()) {
-      if (waiter->only_count) free.clear();
-      for (size_t i = 0; i < free.size() && matching >= waiter->count; ++i)
-        promised.insert(free[i]->device);
+    } else if (incomplete || !waiter->is_overdue) {
+      if (!waiter->only_count && matching >= waiter->count) {
+        for (const DevicePtr& device : free) promised.insert(KeyOf(*device));
+      }
       ++waiter;
       continue;
     }

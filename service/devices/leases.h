@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
+#include "service/base/call_context.h"
 #include "service/base/mutex.h"
 #include "service/base/timer.h"
 #include "service/devices/registry.h"
@@ -33,12 +35,32 @@ struct LeaseOutcome {
   std::vector<HeldLease> leases;
   size_t matching = 0;  // Devices that fit the filter.
   size_t free = 0;      // Those of them that were free.
+  size_t faulty = 0;    // Those of the free that have a fault.
 };
 
 // The error for too few devices. Its details have the last two numbers.
 absl::Status Shortage(size_t wanted, size_t matching, size_t free);
 
-// Who holds which device, and who is waiting. It keeps nothing on disk.
+// In a farm, the leases that other nodes gave on phones that have since moved
+// here. They have no ids. Both are called with the table's lock held.
+struct ForeignLeases {
+  std::function<std::optional<v1::Lease>(const std::string& hardware_id)>
+      on_phone;
+  std::function<std::optional<v1::Lease>(const std::string& lease_id)> by_id;
+};
+
+// What a lease or an operator's mark is attached to: the phone itself if it has
+// a hardware id, and otherwise the place where it is plugged in.
+inline std::string DeviceKey(const std::string& qualified_name,
+                             const std::string& hardware_id) {
+  return hardware_id.empty() ? qualified_name : "hardware " + hardware_id;
+}
+inline std::string DeviceKey(const v1::Lease& lease) {
+  return DeviceKey(lease.qualified_name(), lease.hardware_id());
+}
+
+// Who holds which device, who is waiting, and which devices are out of service.
+// It keeps nothing on disk.
 // Ownership: borrows the registry. Threads: any. Callbacks run with no lock
 // held.
 class LeaseTable {
@@ -49,8 +71,12 @@ class LeaseTable {
   LeaseTable(Registry& registry, std::function<void()> on_change)
       : registry_(registry), on_change_(std::move(on_change)) {}
 
-  // Puts back a lease from before a restart.
-  void Restore(const HeldLease& held);
+  // Puts back a lease from before a restart. Returns false if it has lapsed.
+  bool Restore(const HeldLease& held);
+  void SetForeignLeases(ForeignLeases foreign);
+  // With no `note`, it is back in service.
+  void SetOutOfService(const std::string& device_key,
+                       std::optional<std::string> note);
 
   // Grants all or none, now or in its turn. Returns a number for Withdraw().
   uint64_t Acquire(LeaseRequest wanted, Done done);
@@ -67,17 +93,24 @@ class LeaseTable {
   absl::Status CheckAccess(const std::string& id,
                            const Identity& identity) const;
 
-  // The qualified name of the lease's device, or LEASE_EXPIRED.
-  absl::StatusOr<std::string> DeviceOf(const std::string& id) const;
-  // How many leases the device has been given.
-  uint64_t Grants(const Device& device) const;
+  // A lease of this node's or a foreign one, as it was given, or LEASE_EXPIRED.
+  absl::StatusOr<v1::Lease> Get(const std::string& id) const;
   // Whether a caller with this lease, or with none, may send input now. One
-  // with none has lost its turn if Grants() has moved on from `grants`.
+  // with none has lost its turn if the device's count of leases has moved on
+  // from `leases_granted`.
   absl::Status CheckInput(const Device& device, const std::string& id,
-                          uint64_t grants) const;
-
-  // Without their ids, by qualified name.
-  std::map<std::string, v1::Lease> Holders() const;
+                          uint64_t leases_granted) const;
+  // Stops `call` with LEASE_EXPIRED when the lease ends.
+  void StopWithLease(const std::string& id, const CallContextPtr& call);
+  // This node's leases, with their ids, as they were given.
+  std::vector<v1::Lease> Leases() const;
+  // Without its id. It may be foreign.
+  std::optional<v1::Lease> Holder(const Device& device) const {
+    const MutexLock lock(mutex_);
+    return HolderOf(device.qualified_name, device.record->hardware_id.Get());
+  }
+  // Fills in its holder, and whether it is out of service.
+  void Describe(v1::DeviceInfo& device) const;
 
   // Looks again at expiries and waiting requests. Call when devices change.
   void Reevaluate();
@@ -89,13 +122,35 @@ class LeaseTable {
   struct Waiter : LeaseRequest {
     uint64_t number;
     Done done;
+    bool is_overdue = false;
   };
 
   const Entry* Find(const std::string& id) const REQUIRES_LOCK(mutex_);
+  // The devices that a waiter could use.
+  struct Candidates {
+    size_t matching = 0;
+    std::vector<DevicePtr> free;  // The healthy ones first.
+    size_t faulty = 0;
+    bool incomplete = false;  // Some device has yet to say what it is.
+  };
+  using Deferred = std::vector<std::function<void()>>;
+
+  std::optional<v1::Lease> Lookup(const std::string& id) const
+      REQUIRES_LOCK(mutex_);
+  // Without its id.
+  std::optional<v1::Lease> HolderOf(const std::string& qualified_name,
+                                    const std::string& hardware_id) const
+      REQUIRES_LOCK(mutex_);
+  const std::string* OutOfServiceNote(const std::string& qualified_name,
+                                      const std::string& hardware_id) const
+      REQUIRES_LOCK(mutex_);
+  Candidates FindCandidates(const LeaseRequest& wanted,
+                            const std::vector<Registry::Online>& online,
+                            const absl::flat_hash_set<std::string>& promised,
+                            Deferred& afterwards) REQUIRES_LOCK(mutex_);
   void Extend(Entry& entry, Duration ttl);
-  std::vector<HeldLease> Grant(
-      const LeaseRequest& wanted,
-      const std::vector<const Registry::Online*>& devices)
+  std::vector<HeldLease> Grant(const LeaseRequest& wanted,
+                               const std::vector<DevicePtr>& devices)
       REQUIRES_LOCK(mutex_);
   void SetAlarm() REQUIRES_LOCK(mutex_);
 
@@ -103,11 +158,15 @@ class LeaseTable {
   const Clock& clock_ = registry_.clock();
   const std::function<void()> on_change_;
   mutable Mutex mutex_;
+  // These three use DeviceKey().
   std::map<std::string, Entry> by_device_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string, std::string> device_by_id_
       ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, std::string> out_of_service_ ABSL_GUARDED_BY(mutex_);
   std::list<Waiter> waiters_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<const Device*, uint64_t> grants_ ABSL_GUARDED_BY(mutex_);
+  ForeignLeases foreign_ ABSL_GUARDED_BY(mutex_);
+  std::list<std::pair<std::string, std::weak_ptr<CallContext>>> dependents_
+      ABSL_GUARDED_BY(mutex_);
   uint64_t last_number_ ABSL_GUARDED_BY(mutex_) = 0;
   Timer::Handle alarm_ ABSL_GUARDED_BY(mutex_);
   Timer timer_{clock_};

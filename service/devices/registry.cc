@@ -1,17 +1,22 @@
 #include "service/devices/registry.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "service/base/log.h"
+#include "service/base/memory.h"
 #include "service/base/node.h"
 #include "service/base/text.h"
-#include "service/drivers/adb_error.h"
 
 namespace uiwire::service {
 namespace {
+
+// A device that is gone is remembered for as long as idempotency keys last.
+constexpr Duration kRememberedFor = 24 * 60min;
+constexpr size_t kMostRemembered = 1000;
 
 v1::DeviceState StateOf(const adb::ListedDevice& listing) {
   if (listing.state == "device") return v1::DEVICE_STATE_ONLINE;
@@ -47,16 +52,61 @@ std::string NameSome(const Devices& devices, Name name) {
 Registry::Registry(Options options)
     : options_(std::move(options)), server_states_(options_.servers.size()) {
   for (const FixedDevice& fixed : options_.fixed) {
-    Entry& entry = entries_[OnThisNode(fixed.qualified_name)];
-    entry.device.reset(
-        new Device{fixed.name, OnThisNode(fixed.qualified_name),
-                   Worker(fixed.connect, {fixed.driver, options_.idle_stop,
-                                          options_.on_capture, clock()})});
+    const std::string name = OnThisNode(fixed.qualified_name);
+    Entry& entry = EntryFor(name, fixed.name);
+    MakeDevice(entry, name, fixed.connect, fixed.driver);
     entry.platform = fixed.platform;
     entry.listed = true;
     entry.listing = {fixed.name, "connecting"};
   }
   Reindex();
+}
+
+Registry::~Registry() {
+  // A device's own thread may hold it for a moment after its last call has
+  // ended.
+  const auto is_held = [](const auto& entry) {
+    return entry.second.device.use_count() > 1;
+  };
+  for (const Instant limit = Now() + 30s; Now() < limit;
+       std::this_thread::sleep_for(1ms)) {
+    const MutexLock lock(mutex_);
+    closed_ = true;
+    if (std::ranges::none_of(entries_, is_held)) return;
+  }
+}
+
+Registry::Entry& Registry::EntryFor(const std::string& name,
+                                    const std::string& serial) {
+  Entry& entry = entries_[name];
+  entry.serial = serial;
+  if (entry.record == nullptr)
+    entry.record.reset(
+        new DeviceRecord{{clock(), [this] { AnnounceChange(); }}});
+  return entry;
+}
+
+void Registry::MakeDevice(Entry& entry, const std::string& name,
+                          Worker::Connector connect, v1::Driver usual) const {
+  const auto on_capture = [this, record = entry.record](const Capture& capture,
+                                                        size_t served) {
+    record->health.Note(DeviceHealth::kRead, capture.screen.status());
+    if (options_.on_capture) options_.on_capture(capture, served);
+  };
+  entry.device.reset(new Device{
+      entry.serial, name, entry.record,
+      Worker(std::move(connect), {usual, options_.idle_stop, on_capture,
+                                  clock(), entry.times_made++ << 32})});
+}
+
+void Registry::Recall(const std::string& qualified_name,
+                      const std::string& serial,
+                      const std::string& hardware_id) {
+  if (hardware_id.empty()) return;
+  const MutexLock lock(mutex_);
+  Entry& entry = EntryFor(qualified_name, serial);
+  entry.record->hardware_id.Set(hardware_id);
+  entry.gone_at = clock().Now();
 }
 
 void Registry::Start() {
@@ -72,10 +122,13 @@ void Registry::Start() {
         }));
   }
   MutexLock lock(mutex_);
-  updated_.wait_for(lock, 2s, [&] {
+  updated_.wait_for(lock, 2s, [&]() REQUIRES_LOCK(mutex_) {
     return fixed_reports_ >= options_.fixed.size() &&
-           std::ranges::all_of(server_states_, [](const auto& state) {
-             return state.has_value();
+           std::ranges::all_of(
+               server_states_,
+               [](const auto& state) { return state.has_value(); }) &&
+           std::ranges::none_of(entries_, [](const auto& entry) {
+             return entry.second.record->hardware_id.is_being_asked();
            });
   });
 }
@@ -89,14 +142,13 @@ Registry::Entry& Registry::Remember(size_t server,
   const std::string name = OnThisNode(
       absl::StrCat(serial, has_twin ? absl::StrCat("#", transport.id) : "", "@",
                    transport.server.ToString()));
-  Entry& entry = entries_[name];
+  Entry& entry = EntryFor(name, serial);
   if (entry.device == nullptr) {
     entry.server = server;
-    entry.device.reset(new Device{
-        serial, name,
-        Worker([this, transport] { return options_.connect(transport); },
-               {options_.usual_driver, options_.idle_stop, options_.on_capture,
-                clock()})});
+    entry.has_twin = has_twin;
+    MakeDevice(
+        entry, name, [this, transport] { return options_.connect(transport); },
+        options_.usual_driver);
   }
   return entry;
 }
@@ -107,6 +159,9 @@ void Registry::Update(size_t server, const adb::DeviceList& list) {
 
 void Registry::AnnounceChange(const LogLines& log) const {
   for (const auto& write : log) write();
+  MutexLock lock(mutex_);
+  if (closed_) return;
+  lock.unlock();
   for (const auto& callback : on_change_) callback();
 }
 
@@ -147,8 +202,10 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list,
       LogInfo("a device is gone", {{"device", serial}});
     });
     entry.listed = false;
+    entry.record->hardware_id.StopAsking();
     entry.gone_at = clock().Now();
     entry.device->worker.Disconnect();
+    SweepSoon();
   }
   Reindex();
   return true;
@@ -179,7 +236,71 @@ void Registry::Relist(Entry& entry, const adb::ListedDevice& listing,
     entry.device->worker.Disconnect();
   entry.listed = true;
   entry.listing = listing;
+  entry.record->hardware_id.StopAsking();
   entry.os_version.reset();
+  ++entry.times_listed;
+  // Twins have been given one serial number, so it names neither.
+  if (!options_.asks_hardware_ids || !entry.server || entry.has_twin ||
+      listing.state != "device")
+    return;
+  entry.record->hardware_id.BeginAsking();
+  describe_pool_.Post(std::bind_front(&Registry::AskHardwareId, this,
+                                      entry.device->qualified_name,
+                                      entry.times_listed));
+}
+
+void Registry::AskHardwareId(const std::string& name, uint64_t times_listed) {
+  MutexLock lock(mutex_);
+  const auto found = entries_.find(name);
+  if (closed_ || found == entries_.end() ||
+      found->second.times_listed != times_listed)
+    return;
+  const Entry& entry = found->second;
+  const DevicePtr device = entry.device;
+  const bool is_listed = entry.listed;
+  lock.unlock();
+  if (device == nullptr) return;
+  const absl::StatusOr<std::string> id =
+      is_listed ? device->worker.connection()->ReadHardwareId(Now() + 5s)
+                : absl::CancelledError();
+  lock.lock();
+  if (entry.times_listed != times_listed || closed_) return;
+  HardwareId& known = entry.record->hardware_id;
+  known.Set(id.value_or(known.Get()));
+  if (!id.ok() && entry.listed) {
+    timer_.At(clock().Now() + 30s, [=, this] {
+      describe_pool_.Post([=, this] { AskHardwareId(name, times_listed); });
+    });
+  }
+  updated_.notify_all();
+  lock.unlock();
+  AnnounceChange();
+}
+
+void Registry::SweepSoon() {
+  if (!std::exchange(sweep_is_due_, true))
+    timer_.At(clock().Now() + 1s, [this] { Sweep(); });
+}
+
+void Registry::Sweep() {
+  std::vector<DevicePtr> freed;
+  std::multimap<Instant, std::string> gone;
+  MutexLock lock(mutex_);
+  sweep_is_due_ = false;
+  if (closed_) return;
+  for (auto& [name, entry] : entries_) {
+    if (entry.listed) continue;
+    if (entry.device.use_count() == 1) freed.push_back(std::move(entry.device));
+    entry.device ? SweepSoon() : void(gone.emplace(entry.gone_at, name));
+  }
+  while (!gone.empty() &&
+         (gone.size() > kMostRemembered ||
+          gone.begin()->first < clock().Now() - kRememberedFor))
+    entries_.erase(gone.extract(gone.begin()).mapped());
+  lock.unlock();
+  if (freed.empty()) return;
+  freed.clear();
+  ReturnFreeMemory();
 }
 
 void Registry::Reindex() {
@@ -235,8 +356,8 @@ absl::Status Registry::NotFound(absl::string_view serial,
                     }));
 }
 
-absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
-                                          const Identity& identity) const {
+absl::StatusOr<DevicePtr> Registry::Resolve(absl::string_view serial,
+                                            const Identity& identity) const {
   const MutexLock lock(mutex_);
   const std::vector<const Entry*> candidates = Listed(serial, identity);
   if (candidates.empty()) return NotFound(serial, identity);
@@ -244,7 +365,7 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
     return Error(
         v1::REASON_AMBIGUOUS_DEVICE, "serial: ", candidates.size(),
         serial.empty() ? " devices are attached: " : " devices have it: ",
-        NameSome(candidates, [&](const Device& device) {
+        NameSome(candidates, [&](const Device& device) REQUIRES_LOCK(mutex_) {
           return listed_.at(device.serial).size() > 1 ? device.qualified_name
                                                       : device.serial;
         }));
@@ -257,22 +378,39 @@ absl::StatusOr<Device*> Registry::Resolve(absl::string_view serial,
                  entry.listing.state)
         .Remedy("Boot it into Android with `adb reboot`.");
   }
-  return entry.device.get();
+  return entry.device;
 }
 
 std::vector<Registry::Named> Registry::Names(absl::string_view name) const {
-  const Instant long_ago =
-      clock().Now() - 24 * 60min;  // As long as idempotency keys last.
+  const Instant long_ago = clock().Now() - kRememberedFor;
   const MutexLock lock(mutex_);
   std::vector<Named> names;
   for (const auto& [qualified_name, entry] : entries_) {
-    if (!name.empty() && name != entry.device->serial && name != qualified_name)
+    if (!name.empty() && name != entry.serial && name != qualified_name)
       continue;
     if (entry.listed || entry.gone_at > long_ago)
-      names.push_back({entry.device->serial, qualified_name,
-                       !entry.listed && !entry.lost_with_server});
+      names.push_back({entry.serial, qualified_name,
+                       !entry.listed && !entry.lost_with_server,
+                       entry.record->hardware_id.Get(),
+                       entry.record->hardware_id.is_being_asked()});
   }
   return names;
+}
+
+std::optional<Registry::Named> Registry::FindPhone(
+    const std::string& hardware_id, const std::string& usual) const {
+  if (hardware_id.empty()) return std::nullopt;
+  const auto is_it = [&](const auto& named) {
+    const Entry& entry = named.second;
+    return entry.listed && entry.listing.state == "device" &&
+           entry.record->hardware_id.Get() == hardware_id;
+  };
+  const MutexLock lock(mutex_);
+  auto found = entries_.find(usual);
+  if (found == entries_.end() || !is_it(*found))
+    found = std::ranges::find_if(entries_, is_it);
+  if (found == entries_.end()) return std::nullopt;
+  return Named{found->second.serial, found->first, false, hardware_id};
 }
 
 absl::Status Registry::Complete() const {
@@ -317,6 +455,14 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
     info.set_platform(entry.platform);
     info.set_state(StateOf(entry.listing));
     info.set_state_detail(ValidUtf8(entry.listing.state));
+    // Until then, nobody knows whose it is.
+    if (entry.record->hardware_id.is_being_asked()) {
+      info.set_state(v1::DEVICE_STATE_OFFLINE);
+      info.set_state_detail("connecting");
+    }
+    info.set_hardware_id(entry.record->hardware_id.Get());
+    for (v1::DeviceFault& fault : entry.record->health.Faults())
+      *info.add_faults() = std::move(fault);
     info.set_model(ValidUtf8(entry.listing.model));
     if (entry.server)
       info.set_adb_server(options_.servers[*entry.server].ToString());
@@ -329,7 +475,7 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
   std::vector<Online> online;
   for (const auto& [name, entry] : entries_) {
     if (entry.listed && StateOf(entry.listing) == v1::DEVICE_STATE_ONLINE) {
-      online.push_back({entry.device.get(), entry.platform, entry.listing.model,
+      online.push_back({entry.device, entry.platform, entry.listing.model,
                         entry.os_version});
       if (!entry.os_version && clock().Now() < entry.ask_again_at)
         online.back().os_version = "";
@@ -338,15 +484,15 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
   return online;
 }
 
-void Registry::Describe(Device& device,
+void Registry::Describe(const DevicePtr& device,
                         std::function<void(const DeviceFacts&)> done) {
   const MutexLock lock(mutex_);
-  Entry& entry = entries_.at(device.qualified_name);
+  Entry& entry = entries_.at(device->qualified_name);
   // Callers share one question, so a stuck device holds only one thread.
   if (done) entry.callbacks.push_back(std::move(done));
   if (std::exchange(entry.is_being_asked, true)) return;
-  describe_pool_.Post([this, &entry, listing = entry.listing] {
-    const DeviceFacts facts = entry.device->worker.connection()
+  describe_pool_.Post([this, &entry, device, listing = entry.listing] {
+    const DeviceFacts facts = device->worker.connection()
                                   ->Describe(service::Now() + 10s)
                                   .value_or(DeviceFacts());
     MutexLock answering(mutex_);
@@ -365,14 +511,17 @@ void Registry::Describe(Device& device,
 void Registry::Close(Instant deadline) {
   followers_.clear();
   trackers_.clear();
-  std::vector<Worker*> workers;
+  std::vector<DevicePtr> devices;
   MutexLock lock(mutex_);
-  for (auto& [name, entry] : entries_) workers.push_back(&entry.device->worker);
+  closed_ = true;
+  for (const auto& [name, entry] : entries_) {
+    if (entry.device) devices.push_back(entry.device);
+  }
   lock.unlock();
-  for (Worker* worker : workers) worker->BeginClose();
-  for (Worker* worker : workers) {
-    worker->AwaitClosed(deadline);
-    worker->Disconnect();
+  for (const DevicePtr& device : devices) device->worker.BeginClose();
+  for (const DevicePtr& device : devices) {
+    device->worker.AwaitClosed(deadline);
+    device->worker.Disconnect();
   }
   describe_pool_.Drain(Now() + 15s);
 }

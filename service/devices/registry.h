@@ -11,22 +11,16 @@
 #include "adb/transport.h"
 #include "service/base/identity.h"
 #include "service/base/mutex.h"
-#include "service/devices/worker.h"
+#include "service/base/timer.h"
+#include "service/devices/device.h"
 #include "service/drivers/fixed_device.h"
 #include "uiwire/v1/device.pb.h"
 
 namespace uiwire::service {
 
-// A device that has been seen. It stays the same object when replugged.
-struct Device {
-  const std::string serial;
-  const std::string qualified_name;
-  Worker worker;
-};
-
 // Follows the adb servers and the fixed devices, and turns a caller's serial
-// into a device. Ownership: devices live as long as the registry. Threads: any;
-// no I/O.
+// into a device. It frees each device itself, so that none is destroyed on one
+// of its own threads. Threads: any; no I/O.
 class Registry {
  public:
   struct Options {
@@ -40,13 +34,18 @@ class Registry {
     // The host may have no adb at all, so a server counts only once it has
     // answered.
     bool adb_is_optional = false;
+    bool asks_hardware_ids = false;
     const Clock& clock = Clock::System();
   };
 
   explicit Registry(Options options);
+  ~Registry();
 
   const Clock& clock() const { return options_.clock; }
 
+  // Notes a phone from before a restart, as unplugged. Call before Start().
+  void Recall(const std::string& qualified_name, const std::string& serial,
+              const std::string& hardware_id);
   // Starts following the servers, and waits briefly for their first lists.
   void Start();
 
@@ -55,8 +54,8 @@ class Registry {
 
   // An empty serial means the caller's only device. A device that is offline or
   // unauthorised is still returned: trying it gives the exact error.
-  absl::StatusOr<Device*> Resolve(absl::string_view serial,
-                                  const Identity& identity = *Anyone()) const;
+  absl::StatusOr<DevicePtr> Resolve(absl::string_view serial,
+                                    const Identity& identity = *Anyone()) const;
 
   // For routing in a farm: the devices that are here or lately were, by serial
   // or qualified name, or all for "". One whose adb server is down counts as
@@ -65,9 +64,15 @@ class Registry {
     std::string serial;
     std::string qualified_name;
     bool gone = false;
+    std::string hardware_id;
+    bool is_being_identified = false;
   };
   std::vector<Named> Names(absl::string_view name) const;
 
+  // Where the phone with this id is online, if it is. `usual` is its likely
+  // name.
+  std::optional<Named> FindPhone(const std::string& hardware_id,
+                                 const std::string& usual) const;
   // Fails unless every adb server answers.
   absl::Status Complete() const;
 
@@ -81,7 +86,7 @@ class Registry {
   static constexpr Duration kAskAgainAfter = 5s;
 
   struct Online {
-    Device* device;
+    DevicePtr device;
     v1::Platform platform;
     std::string model;
     std::optional<std::string> os_version;  // Unset if Describe() should ask.
@@ -90,7 +95,8 @@ class Registry {
 
   // Asks the device about itself, on another thread. `done`, which may be null,
   // gets an empty description if the device does not answer.
-  void Describe(Device& device, std::function<void(const DeviceFacts&)> done);
+  void Describe(const DevicePtr& device,
+                std::function<void(const DeviceFacts&)> done);
 
   // Adds a callback for any change in the above. Call before Start().
   void OnChange(std::function<void()> callback) {
@@ -102,9 +108,14 @@ class Registry {
 
  private:
   struct Entry {
-    std::unique_ptr<Device> device;
+    std::string serial;
+    std::shared_ptr<DeviceRecord> record;
+    DevicePtr device;  // Null some time after it is unplugged.
+    uint64_t times_made = 0;
+    uint64_t times_listed = 0;
     std::optional<size_t> server;  // Unset for a fixed device.
     v1::Platform platform = v1::PLATFORM_ANDROID;
+    bool has_twin = false;
     bool listed = false;
     Instant gone_at;
     bool lost_with_server = false;
@@ -119,7 +130,16 @@ class Registry {
                    const FixedDevice::Presence& presence);
   // What to log once the lock is released, since a log's reader can stall.
   using LogLines = std::vector<std::function<void()>>;
-  void Relist(Entry& entry, const adb::ListedDevice& listing, LogLines& log);
+  void Relist(Entry& entry, const adb::ListedDevice& listing, LogLines& log)
+      REQUIRES_LOCK(mutex_);
+  Entry& EntryFor(const std::string& name, const std::string& serial)
+      REQUIRES_LOCK(mutex_);
+  void MakeDevice(Entry& entry, const std::string& name,
+                  Worker::Connector connect, v1::Driver usual) const;
+  void AskHardwareId(const std::string& name, uint64_t times_listed);
+  // Frees the devices that are gone and unused, and forgets those long gone.
+  void Sweep();
+  void SweepSoon() REQUIRES_LOCK(mutex_);
   void Reindex() REQUIRES_LOCK(mutex_);
   bool IsDown(size_t server) const REQUIRES_LOCK(mutex_);
   bool Apply(size_t server, const adb::DeviceList& list, LogLines& log);
@@ -145,8 +165,11 @@ class Registry {
   // Listed devices, by serial and by qualified name; all are also under "".
   absl::flat_hash_map<std::string, std::vector<const Entry*>> listed_
       ABSL_GUARDED_BY(mutex_);
+  bool sweep_is_due_ ABSL_GUARDED_BY(mutex_) = false;
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
   std::vector<std::function<void()>> on_change_;
   ThreadPool describe_pool_{{.name = "describe", .threads = 32}};
+  Timer timer_{clock()};
   std::vector<std::unique_ptr<adb::Tracker>> trackers_;
   std::vector<std::shared_ptr<void>> followers_;
 };

@@ -175,12 +175,12 @@ void Worker::Serve() {
     if (next_due_ <= now) next_due_ = EarliestDue();
     const Instant capture_at =
         closing_ ? Instant::max() : std::max(next_due_, hold_until_);
-    if (!jobs_.empty() && !closing_) {
+    if (!jobs_.empty()) {
       const std::function<void(Driver&)> job = std::move(jobs_.front());
       jobs_.pop_front();
       valid_from_ = now;
       hold_until_ = {};
-      Use(job);
+      if (!closing_) Use(job);
     } else if (capture_at <= now) {
       CaptureAndPublish();
     } else if (stop_at_ != Instant::max() && (closing_ || stop_at_ <= now)) {

@@ -45,6 +45,7 @@ class Worker {
     Duration idle_stop;       // Unused for so long, it calls StopOnDevice().
     CaptureListener on_capture;
     const Clock& clock;
+    uint64_t ids_from = 0;  // Its captures' ids are higher.
   };
 
   Worker(Connector connect, Options options)
@@ -125,7 +126,7 @@ class Worker {
   Instant hold_until_ ABSL_GUARDED_BY(mutex_);
   Instant noticed_at_ ABSL_GUARDED_BY(mutex_);
   Instant stop_at_ ABSL_GUARDED_BY(mutex_) = Instant::max();
-  uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = options_.ids_from;
   int open_calls_ ABSL_GUARDED_BY(mutex_) = 0;
   int suspensions_ ABSL_GUARDED_BY(mutex_) = 0;
   v1::Driver wanted_ ABSL_GUARDED_BY(mutex_) = v1::DRIVER_UNSPECIFIED;

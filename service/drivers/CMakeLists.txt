@@ -1,7 +1,7 @@
 uiwire_library(uiwire_drivers
   SOURCES adb_error.cc keys.cc
           android/android_device.cc android/android_shell.cc android/driver_chooser.cc
-          android/dumpsys.cc android/shell_input.cc
+          android/dumpsys.cc android/hardware_id.cc android/shell_input.cc
           android/uiautomator/dump_output.cc android/uiautomator/uiautomator.cc
           android/uiautomator2/apks.cc android/uiautomator2/install.cc
           android/uiautomator2/server.cc android/uiautomator2/uiautomator2.cc

@@ -52,6 +52,10 @@ class DeviceConnection {
   // A PNG file.
   virtual absl::StatusOr<std::string> Screenshot(Instant deadline) const = 0;
   virtual absl::StatusOr<DeviceFacts> Describe(Instant deadline) const = 0;
+  // What no other device calls itself. Empty if it has no such name.
+  virtual absl::StatusOr<std::string> ReadHardwareId(Instant) const {
+    return "";
+  }
   // UNSUPPORTED if the device has none.
   virtual absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const = 0;
   // Fails every blocked and later call.

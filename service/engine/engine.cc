@@ -4,7 +4,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "service/base/node.h"
 #include "service/base/validation.h"
+#include "service/engine/methods.h"
 #include "service/features/actions/planned_act.h"
 #include "service/features/batches/batch.h"
 #include "service/features/commands/command_plans.h"
@@ -13,6 +15,7 @@
 #include "service/features/reads/tree_reads.h"
 #include "service/features/state/state_plan.h"
 #include "service/features/waits/wait.h"
+#include "service/storage/tables.h"
 
 namespace uiwire::service {
 namespace {
@@ -57,14 +60,45 @@ void NoteLoneResult(const Call& call, const Response& response) {
   }
 }
 
-// What a key keeps of an outcome. A failure before any input frees the key.
+// A large response without its bulk, and marked so. Empty if it has none to
+// lose.
 template <typename Response>
-std::optional<absl::StatusOr<std::string>> ForReplay(
-    const Call& call, absl::StatusOr<Response> outcome) {
-  if (!outcome.ok() && !call.context->input_sent()) return std::nullopt;
-  if (!outcome.ok()) return ScrubError(outcome.status(), *call.device->typed());
+std::string InBrief(Response response) {
+  constexpr size_t kLarge = 16 << 10;
+  if (response.ByteSizeLong() <= kLarge) return "";
+  if constexpr (std::is_same_v<Response, v1::BatchResponse>) {
+    for (v1::StepResult& result : *response.mutable_results()) {
+      if (result.data_case() == v1::StepResult::DATA_NOT_SET) continue;
+      result.clear_data();
+      result.set_truncated(true);
+    }
+  } else if constexpr (requires { response.result().omitted_bytes(); }) {
+    v1::CommandResult& result = *response.mutable_result();
+    for (std::string* output :
+         {result.mutable_output(), result.mutable_error_output()}) {
+      const size_t size = output->size();
+      *output = CutToBytes(*output, 1024);
+      result.set_omitted_bytes(result.omitted_bytes() + size - output->size());
+    }
+  } else {
+    return "";
+  }
+  return response.SerializeAsString();
+}
+
+// The change that keeps an outcome under its key. A failure before any input
+// frees the key.
+template <typename Response>
+Journal::Change SettleKey(const KeyTable& keys, const KeyTable::RunPtr& run,
+                          const Call& call, absl::StatusOr<Response> outcome) {
+  if (!outcome.ok() && !call.context->input_sent())
+    return keys.Settle(run, std::nullopt);
+  if (!outcome.ok())
+    return keys.Settle(run,
+                       ScrubError(outcome.status(), *call.device->typed()));
   call.device->typed()->Scrub(*outcome);
-  return outcome->SerializeAsString();
+  std::string whole = outcome->SerializeAsString();
+  return keys.Settle(run, std::move(whole), InBrief(*std::move(outcome)));
 }
 
 template <typename Response>
@@ -96,13 +130,17 @@ Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
     : registry_(registry),
       journal_(journal),
       options_(std::move(options)),
-      devices_(registry, options_.read_setup,
-               [this] { return leases_.table().Holders(); }),
+      devices_(
+          registry, options_.read_setup,
+          [this](v1::DeviceInfo& device) { leases_.table().Describe(device); }),
       leases_(registry, journal, keys_, options_.require_idempotency_key,
               [this] { devices_.PublishChanges(); }) {}
 
 absl::Status Engine::Load() {
   RETURN_IF_ERROR(store_.Load());
+  RETURN_IF_ERROR(ReadPhones(journal_, [this](const PhoneRow& phone) {
+    registry_.Recall(phone.qualified_name, phone.serial, phone.hardware_id);
+  }));
   RETURN_IF_ERROR(leases_.Load());
   PruneRegularly();
   return absl::OkStatus();
@@ -146,13 +184,51 @@ absl::StatusOr<Engine::CheckedRequest> Engine::Check(
   return checked;
 }
 
-template <typename Request, typename Handler>
-void Engine::Dispatch(const Request& request, Handler&& handler,
-                      CallContextPtr caller, ReplyTo<Request> reply) {
+void Engine::CheckAside(const CallContextPtr& caller, const std::string& serial,
+                        Duration timeout, std::function<void()> check,
+                        Done<std::monostate> done) {
+  // It stands for the call among the open ones, until the call itself is added.
+  const CallContextPtr checking = caller->Detached();
+  if (absl::Status open = open_.Add(checking); !open.ok()) return done(open);
+  const StopHandle on_stop = caller->OnStop(
+      [checking](const absl::Status& why) { checking->Stop(why); });
+  const Call call = {checking, &runtime_};
+  Offload<std::monostate>(
+      call, runtime_.slow_queries,
+      {std::hash<std::string>()(serial), call.owner().caller},
+      caller->arrived() + timeout,
+      [check = std::move(check)] {
+        check();
+        return std::monostate();
+      },
+      [this, checking, on_stop, done = std::move(done)](auto checked) {
+        done(std::move(checked));
+        open_.Remove(checking);
+      });
+}
+
+template <typename Request, typename Row>
+void Engine::Dispatch(const Request& request, Row row, CallContextPtr caller,
+                      ReplyTo<Request> reply) {
   if constexpr (kTraitsOf<Request>.needs == RpcTraits::kNothing) {
-    handler.Run(request, std::move(caller), std::move(reply));
+    row(request, reply).Run(request, std::move(caller), reply);
   } else {
-    Start(request, handler, std::move(caller), DoneOf(std::move(reply)));
+    if constexpr (kTraitsOf<Request>.needs != RpcTraits::kDevice) {
+      if (IsCostlyToCheck(request)) {
+        const auto copy = std::make_shared<const Request>(request);
+        const auto plan = std::make_shared<decltype(row(request, reply))>();
+        // A timeout out of range is for the plan to refuse.
+        const Duration timeout = FromProto(request.timeout());
+        return CheckAside(
+            caller, request.serial(), timeout > 0s ? timeout : 10s,
+            [=] { *plan = row(*copy, reply); },
+            [=, this](const absl::StatusOr<std::monostate>& checked) {
+              if (!checked.ok()) return reply(checked.status());
+              Start(*copy, *plan, caller, reply);
+            });
+      }
+    }
+    Start(request, row(request, reply), std::move(caller), DoneOf(reply));
   }
 }
 
@@ -174,6 +250,7 @@ void Engine::Start(const Request& request,
       KeyTable::Claim claim = {.key = request.idempotency_key(),
                                .hash = keys_.Hash(unleased),
                                .caller = caller,
+                               .only_replays = caller->identity()->only_replays,
                                .on_first =
                                    [this, checked = *checked, plan = *plan,
                                     done](const KeyTable::RunPtr& run) {
@@ -215,10 +292,18 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
     call.record = store_.Begin(context, std::move(brief), call.device->typed(),
                                run != nullptr, run || checked.background);
   }
-  if (run)
-    call.commit_key = [this, run](auto committed) {
-      keys_.Commit(run, std::move(committed));
+  if (run) {
+    call.commit_key = [this, run, device = call.device](auto committed) {
+      const PhoneRow phone = {device->qualified_name(), device->serial(),
+                              device->record().hardware_id.Get()};
+      keys_.Commit(run, SavePhone(phone, runtime_.clock.WallNow()),
+                   std::move(committed));
     };
+  }
+  // Other input asks for the lease each time, but a command is one long input.
+  if (checked.task && checked.task->kind() == v1::TASK_KIND_COMMAND &&
+      !call.lease_id.empty())
+    leases_.table().StopWithLease(call.lease_id, context);
   const Done<Response> at_end =
       checked.background ? [](const absl::StatusOr<Response>&) {} : done;
   plan(call, [this, call, run, at_end](absl::StatusOr<Response> outcome) {
@@ -242,15 +327,17 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
     changes.push_back(store_.End(call.record, outcome.status()));
   }
   if (!run) {
-    if (!changes.empty())
-      journal_.Write(std::move(changes), Journal::Safety::kSurvivesCrash);
+    // A background task has an earlier row, which this must not overtake.
+    if (call.record)
+      journal_.Write(std::move(changes), call.record->outlives_call
+                                             ? Journal::Safety::kSurvivesCrash
+                                             : Journal::Safety::kEventually);
     Close(call);
     return done(std::move(outcome));
   }
   // The reply waits for the write, so whatever a caller saw can be replayed.
-  std::optional<absl::StatusOr<std::string>> kept = ForReplay(call, outcome);
-  const bool keeps = kept.has_value();
-  changes.push_back(keys_.Settle(run, std::move(kept)));
+  const bool keeps = outcome.ok() || call.context->input_sent();
+  changes.push_back(SettleKey(keys_, run, call, outcome));
   journal_.Write(std::move(changes), Journal::Safety::kSurvivesCrash,
                  [this, call, run, keeps, done,
                   outcome = std::move(outcome)](const absl::Status& written) {
@@ -261,22 +348,38 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
                  });
 }
 
-absl::StatusOr<Device*> Engine::FindDevice(const CheckedRequest& checked,
-                                           const Identity& identity) const {
+absl::StatusOr<DevicePtr> Engine::FindDevice(const CheckedRequest& checked,
+                                             const Identity& identity) const {
   if (checked.lease_id.empty())
     return registry_.Resolve(*checked.serial, identity);
-  ASSIGN_OR_RETURN(const std::string leased,
-                   leases_.table().DeviceOf(checked.lease_id));
-  ASSIGN_OR_RETURN(Device * device, registry_.Resolve(leased, identity));
-  if (checked.serial->empty() || checked.serial == device->serial ||
-      checked.serial == leased)
-    return device;
+  const absl::StatusOr<v1::Lease> lease = leases_.table().Get(checked.lease_id);
+  if (!lease.ok() && !identity.via_node.empty() &&
+      NodeOfId(checked.lease_id) != NodeName()) {
+    return Error(v1::REASON_DEVICE_OFFLINE,
+                 "the leased phone has just moved to node ", NodeName(),
+                 ", which has yet to hear of its lease")
+        .Remedy("Call again.");
+  }
+  RETURN_IF_ERROR(lease.status());
+  const auto phone =
+      registry_.FindPhone(lease->hardware_id(), lease->qualified_name());
+  ASSIGN_OR_RETURN(
+      DevicePtr device,
+      registry_.Resolve(phone ? phone->qualified_name : lease->qualified_name(),
+                        identity));
+  if (!phone && !device->record->hardware_id.is_being_asked())
+    RETURN_IF_ERROR(leases_.table().CheckInput(*device, checked.lease_id, 0));
+  for (const std::string& name :
+       {std::string(), device->serial, device->qualified_name, lease->serial(),
+        lease->qualified_name()}) {
+    if (checked.serial == name) return device;
+  }
   return InvalidField("lease_id", "is a lease of ", device->serial, ", not of ",
                       Quoted(*checked.serial));
 }
 
 absl::Status Engine::Open(const CheckedRequest& checked, Call& call) {
-  Device* device = nullptr;
+  DevicePtr device;
   if (checked.serial) {
     ASSIGN_OR_RETURN(device, FindDevice(checked, *call.context->identity()));
   }
@@ -284,7 +387,7 @@ absl::Status Engine::Open(const CheckedRequest& checked, Call& call) {
   const LeaseTable& leases = leases_.table();
   call.lease_id = checked.lease_id;
   call.check_lease = [&leases, device, id = checked.lease_id,
-                      grants = leases.Grants(*device)] {
+                      grants = device->record->leases_granted.load()] {
     return leases.CheckInput(*device, id, grants);
   };
   const absl::Status may_act = call.check_lease();
@@ -298,9 +401,11 @@ absl::Status Engine::Open(const CheckedRequest& checked, Call& call) {
       return opened;
     }
   }
-  const MutexLock lock(mutex_);
-  call.device =
-      &contexts_.try_emplace(device, *device, options_.limits).first->second;
+  // Its time counts from before it came here, and a capture from then would not
+  // do.
+  if (call.context->identity()->delay > 0s) device->worker.Invalidate();
+  call.device = {device, &device->data.Get<DeviceContext>(std::ref(*device),
+                                                          options_.limits)};
   return absl::OkStatus();
 }
 
@@ -320,14 +425,19 @@ bool Engine::Shutdown(Duration grace) {
   registry_.Close(Now() + 5s);
   keys_.Drain();
   journal_.Flush();
-  return runtime_.xpath.Drain(Now() + 100ms) &&
+  return runtime_.timeouts.Drain(Now() + 1s) &&
+         runtime_.slow_queries.Drain(Now() + 1s) &&
          runtime_.queries.Drain(Now() + 1s);
 }
 
 #define UIWIRE_DEFINE_RUN(Name, Shape, needs, input, record, route, ...)    \
   void Engine::Run(const v1::Name##Request& request, CallContextPtr caller, \
                    ReplyTo<v1::Name##Request> reply) {                      \
-    Dispatch(request, __VA_ARGS__, std::move(caller), reply);               \
+    const auto row =                                                        \
+        [=, this]([[maybe_unused]] const v1::Name##Request& request,        \
+                  [[maybe_unused]] const ReplyTo<v1::Name##Request>& reply) \
+        -> decltype(auto) { return (__VA_ARGS__); };                        \
+    Dispatch(request, row, std::move(caller), std::move(reply));            \
   }
 UIWIRE_RPCS(UIWIRE_DEFINE_RUN)
 

@@ -5,6 +5,7 @@
 #include "service/features/commands/commands.h"
 #include "service/features/devices/device_handler.h"
 #include "service/features/history/task_handler.h"
+#include "service/features/leases/admin_handler.h"
 #include "service/features/leases/lease_handler.h"
 
 namespace uiwire::service {
@@ -12,6 +13,7 @@ namespace uiwire::service {
 struct EngineOptions {
   DeviceLimits limits;
   TaskStore::Retention retention;
+  size_t max_key_bytes = KeyTable::Limits().bytes_a_caller;
   bool require_idempotency_key = false;
   CommandPolicy policy;
   DeviceHandler::SetupReader read_setup;
@@ -36,6 +38,8 @@ class Engine {
 
   const DeviceHandler& devices() const { return devices_; }
   LeaseHandler& leases() { return leases_; }
+  // Fails if the state folder is no longer there.
+  absl::Status CheckState() const { return journal_.CheckInPlace(); }
 
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
   // devices. An action that has begun has `grace` to finish. Call it before
@@ -58,9 +62,14 @@ class Engine {
   const Roots& roots() const { return options_.policy.roots; }
   template <typename Request>
   absl::StatusOr<CheckedRequest> Check(const Request& request) const;
-  template <typename Request, typename Handler>
-  void Dispatch(const Request& request, Handler&& handler,
-                CallContextPtr caller, ReplyTo<Request> reply);
+  // `row` gives the value of the expression in the RPC's row.
+  template <typename Request, typename Row>
+  void Dispatch(const Request& request, Row row, CallContextPtr caller,
+                ReplyTo<Request> reply);
+  // Runs `check` on a pool, and then `done` unless the call has ended first.
+  void CheckAside(const CallContextPtr& caller, const std::string& serial,
+                  Duration timeout, std::function<void()> check,
+                  Done<std::monostate> done);
   template <typename Request, typename Response>
   void Start(const Request& request, const absl::StatusOr<Plan<Response>>& plan,
              CallContextPtr caller, Done<Response> done);
@@ -73,8 +82,8 @@ class Engine {
   void Finish(const Call& call, const KeyTable::RunPtr& run,
               absl::StatusOr<Response> outcome, const Done<Response>& done);
 
-  absl::StatusOr<Device*> FindDevice(const CheckedRequest& request,
-                                     const Identity& identity) const;
+  absl::StatusOr<DevicePtr> FindDevice(const CheckedRequest& request,
+                                       const Identity& identity) const;
   // Counts the call as open, on its device if it has one.
   absl::Status Open(const CheckedRequest& request, Call& call);
   void Close(const Call& call);
@@ -85,11 +94,12 @@ class Engine {
   const EngineOptions options_;
   OpenCalls open_;
   TaskStore store_{journal_, options_.retention, registry_.clock()};
-  KeyTable keys_{journal_, registry_.clock()};
+  KeyTable keys_{journal_,
+                 registry_.clock(),
+                 {options_.retention.bytes, options_.max_key_bytes}};
   DeviceHandler devices_;
   LeaseHandler leases_;
-  Mutex mutex_;
-  std::map<const Device*, DeviceContext> contexts_ ABSL_GUARDED_BY(mutex_);
+  AdminHandler admin_{registry_, leases_.table(), journal_, keys_};
   Runtime runtime_{registry_.clock()};
   TaskHandler tasks_{store_, runtime_};
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
 #include "uiwire/v1/command.pb.h"
 #include "uiwire/v1/device.pb.h"
 #include "uiwire/v1/file.pb.h"
@@ -14,26 +16,22 @@ namespace {
 
 namespace pb = google::protobuf;
 
-// The highest class among the fields that are set, at any depth.
-v1::Risk FieldRisk(const pb::Message& message) {
+// Calls `visit` with each field that is set, at any depth.
+void ForEachField(const pb::Message& message,
+                  absl::FunctionRef<void(const pb::FieldDescriptor&)> visit) {
   const pb::Reflection& reflection = *message.GetReflection();
   std::vector<const pb::FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
-  v1::Risk highest = v1::RISK_UNSPECIFIED;
   for (const pb::FieldDescriptor* field : fields) {
-    highest = std::max(highest, field->options().GetExtension(v1::field_risk));
+    visit(*field);
     if (field->message_type() == nullptr) continue;
     if (!field->is_repeated()) {
-      highest =
-          std::max(highest, FieldRisk(reflection.GetMessage(message, field)));
+      ForEachField(reflection.GetMessage(message, field), visit);
       continue;
     }
-    for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
-      highest = std::max(
-          highest, FieldRisk(reflection.GetRepeatedMessage(message, field, i)));
-    }
+    for (int i = 0; i < reflection.FieldSize(message, field); ++i)
+      ForEachField(reflection.GetRepeatedMessage(message, field, i), visit);
   }
-  return highest;
 }
 
 }  // namespace
@@ -64,10 +62,25 @@ const pb::MethodDescriptor& MethodOf(const pb::Descriptor& request) {
 v1::Risk RiskOf(const pb::MethodDescriptor& method,
                 const pb::Message& request) {
   const pb::MethodOptions& options = method.options();
-  if (options.HasExtension(v1::least_risk))
-    return std::max(options.GetExtension(v1::least_risk), FieldRisk(request));
+  if (options.HasExtension(v1::least_risk)) {
+    v1::Risk highest = options.GetExtension(v1::least_risk);
+    ForEachField(request, [&](const pb::FieldDescriptor& field) {
+      highest = std::max(highest, field.options().GetExtension(v1::field_risk));
+    });
+    return highest;
+  }
   return options.HasExtension(v1::risk) ? options.GetExtension(v1::risk)
                                         : v1::RISK_EXECUTE;
+}
+
+bool IsCostlyToCheck(const pb::Message& request) {
+  if (request.ByteSizeLong() > 64 << 10) return true;
+  bool has_regex = false;
+  ForEachField(request, [&](const pb::FieldDescriptor& field) {
+    has_regex |= field.containing_type() == v1::Selector::descriptor() &&
+                 absl::EndsWith(field.name(), "_regex");
+  });
+  return has_regex;
 }
 
 std::string StringField(const pb::Message& message, const std::string& name) {

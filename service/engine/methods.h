@@ -21,6 +21,10 @@ const google::protobuf::MethodDescriptor& MethodOf(
 v1::Risk RiskOf(const google::protobuf::MethodDescriptor& method,
                 const google::protobuf::Message& request);
 
+// Whether checking it is too much work for one of gRPC's threads: it is large,
+// or has a regex to compile.
+bool IsCostlyToCheck(const google::protobuf::Message& request);
+
 // Empty if `message` has no such string field.
 std::string StringField(const google::protobuf::Message& message,
                         const std::string& name);

@@ -54,7 +54,9 @@ struct RpcTraits {
   RPC(AcquireLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kAnyNodes, leases_) \
   RPC(RenewLease,     Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
   RPC(ReleaseLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
-  RPC(ListLeases,     Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, leases_)
+  RPC(ListLeases,     Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, leases_) \
+  RPC(EndLease,       Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, admin_) \
+  RPC(SetOutOfService, Unary,   kNothing,      kNoInput,      kNoTask,         kByDevice, admin_)
 #define UIWIRE_TASK_RPCS(RPC) \
   RPC(GetTask,        Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
   RPC(WaitTask,       Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \

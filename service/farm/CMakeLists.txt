@@ -9,5 +9,5 @@ set_source_files_properties(${generated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION O
 
 uiwire_library(uiwire_farm
   SOURCES channel.cc directory.cc etcd_client.cc farm_leases.cc farm_lists.cc forwarder.cc
-          membership.cc owner.cc relay.cc ${generated}
+          live_tls.cc membership.cc moved_phones.cc owner.cc relay.cc ${generated}
   PUBLIC uiwire_engine gRPC::grpc++)

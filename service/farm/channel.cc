@@ -5,7 +5,7 @@
 namespace uiwire::service {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const std::optional<TlsFiles>& tls) {
+                                           const std::optional<LiveTls>& tls) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
@@ -21,8 +21,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel(
       address,
-      tls ? grpc::SslCredentials({tls->authority, tls->key, tls->certificate})
-          : grpc::InsecureChannelCredentials(),
+      tls ? tls->ChannelCredentials() : grpc::InsecureChannelCredentials(),
       arguments);
 }
 

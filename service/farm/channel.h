@@ -5,14 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
-
-#include "service/base/tls.h"
+#include "service/farm/live_tls.h"
 
 namespace uiwire::service {
 
 // To etcd or another node, in plain text without `tls`. It notices a peer that
 // has gone silent within about ten seconds, and one that is back within one.
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const std::optional<TlsFiles>& tls);
+                                           const std::optional<LiveTls>& tls);
 
 }  // namespace uiwire::service

@@ -11,6 +11,14 @@ namespace etcd = etcdserverpb;
 
 constexpr Duration kEtcdLimit = 2s;
 
+etcd::PutRequest PutOf(const std::string& key, const EtcdClient::Entry& entry) {
+  etcd::PutRequest request;
+  request.set_key(key);
+  request.set_value(entry.value);
+  request.set_lease(entry.lease);
+  return request;
+}
+
 template <typename Request>
 void SetPrefix(Request& request, std::string prefix) {
   request.set_key(prefix);
@@ -21,7 +29,7 @@ void SetPrefix(Request& request, std::string prefix) {
 }  // namespace
 
 EtcdClient::EtcdClient(const std::vector<std::string>& endpoints,
-                       const std::optional<TlsFiles>& tls) {
+                       const std::optional<LiveTls>& tls) {
   for (const std::string& address : endpoints)
     endpoints_.emplace_back(address, OpenChannel(address, tls));
 }
@@ -80,11 +88,25 @@ absl::Status EtcdClient::Revoke(int64_t lease) {
   });
 }
 
+absl::StatusOr<std::string> EtcdClient::PutIfAbsent(const std::string& key,
+                                                    const Entry& entry) {
+  etcd::TxnRequest request;
+  request.add_compare()->set_key(key);
+  *request.add_success()->mutable_request_put() = PutOf(key, entry);
+  request.add_failure()->mutable_request_range()->set_key(key);
+  etcd::TxnResponse response;
+  RETURN_IF_ERROR(Call(kEtcdLimit, [&](const auto& channel, auto& context) {
+    return etcd::KV::Stub(channel).Txn(&context, request, &response);
+  }));
+  for (const etcd::ResponseOp& read : response.responses()) {
+    if (!read.response_range().kvs().empty())
+      return read.response_range().kvs(0).value();
+  }
+  return entry.value;
+}
+
 absl::Status EtcdClient::Put(const std::string& key, const Entry& entry) {
-  etcd::PutRequest request;
-  request.set_key(key);
-  request.set_value(entry.value);
-  request.set_lease(entry.lease);
+  const etcd::PutRequest request = PutOf(key, entry);
   etcd::PutResponse response;
   return Call(kEtcdLimit, [&](const auto& channel, auto& context) {
     return etcd::KV::Stub(channel).Put(&context, request, &response);

@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "service/base/clock.h"
 #include "service/base/mutex.h"
-#include "service/base/tls.h"
+#include "service/farm/live_tls.h"
 
 namespace uiwire::service {
 
@@ -32,7 +32,7 @@ class EtcdClient {
                                       const std::optional<Entry>& entry)>;
 
   EtcdClient(const std::vector<std::string>& endpoints,
-             const std::optional<TlsFiles>& tls);
+             const std::optional<LiveTls>& tls);
 
   absl::StatusOr<int64_t> GrantLease(Duration ttl);
   // False if the lease has expired.
@@ -40,6 +40,9 @@ class EtcdClient {
   absl::Status Revoke(int64_t lease);
 
   absl::Status Put(const std::string& key, const Entry& entry);
+  // Returns the value that the key has afterwards.
+  absl::StatusOr<std::string> PutIfAbsent(const std::string& key,
+                                          const Entry& entry);
   absl::StatusOr<Snapshot> Read(const std::string& prefix);
 
   // Reports the changes after `revision` for about `period`, and advances it.

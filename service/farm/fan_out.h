@@ -23,6 +23,7 @@ class FanOut {
       : engine_(engine), membership_(membership), forwarder_(forwarder) {}
 
   Engine& engine() const { return engine_; }
+  Membership& membership() const { return membership_; }
   bool draining() const { return forwarder_.open_calls().closed(); }
 
   // This one first.

@@ -1,6 +1,5 @@
 #include "service/farm/farm_leases.h"
 
-#include <future>
 #include <latch>
 
 #include "absl/strings/str_join.h"
@@ -11,6 +10,10 @@ namespace {
 
 size_t CountOf(const v1::AcquireLeaseRequest& request) {
   return request.has_count() ? request.count() : 1;
+}
+
+Duration TtlOf(const v1::AcquireLeaseRequest& request) {
+  return request.has_ttl() ? FromProto(request.ttl()) : kUsualLeaseTtl;
 }
 
 // Short, until all are in hand. It has a key of its own, since a node may
@@ -80,6 +83,8 @@ void FarmLeases::Decide(const AcquisitionPtr& acquisition,
     total.set_matching_count(total.matching_count() +
                              count_on_node->matching_count());
     total.set_free_count(total.free_count() + count_on_node->free_count());
+    total.set_faulty_count(total.faulty_count() +
+                           count_on_node->faulty_count());
     if (count_on_node->matching_count() > 0) with_matches.push_back(node);
     if (count_on_node->key_in_use()) total.set_key_in_use(true);
     if (count_on_node->key_in_use() && rival.empty() && node != NodeName())
@@ -87,7 +92,6 @@ void FarmLeases::Decide(const AcquisitionPtr& acquisition,
   }
   if (acquisition->request.dry_run()) return acquisition->done(total);
   if (!rival.empty()) return DeferTo(rival, acquisition);
-  total.clear_key_in_use();
 
   const size_t wanted = CountOf(acquisition->request);
   const Duration wait_left = acquisition->context->arrived() +
@@ -102,15 +106,22 @@ void FarmLeases::Decide(const AcquisitionPtr& acquisition,
   if (with_matches.size() == 1 &&
       std::cmp_greater_equal(total.matching_count(), wanted) &&
       total.unreachable_nodes().empty() && wait_left > 0s) {
-    // Only one node can serve it, and that one keeps its callers in order.
+    // Only one node can serve it, and that one keeps its callers in order. The
+    // wait
+    // that is left counts from now.
+    const auto part_context = std::make_shared<CallContext>(
+        nullptr, acquisition->context->identity());
+    const StopHandle on_stop = acquisition->context->OnStop(
+        [part_context](const auto& why) { part_context->Stop(why); });
     return fan_out_.Call(
         with_matches[0], PartOf(acquisition->request, wanted, wait_left),
-        acquisition->context,
-        Done<v1::AcquireLeaseResponse>([this, acquisition](const auto& part) {
+        part_context,
+        Done<v1::AcquireLeaseResponse>([this, acquisition,
+                                        on_stop](const auto& part) {
           if (!part.ok()) return acquisition->done(part);
           pool_.Post([this, acquisition, part] {
-            acquisition->done(
-                ExtendOrRelease(*acquisition, *part, absl::OkStatus()));
+            acquisition->done(ExtendOrRelease(
+                *acquisition, *part, absl::OkStatus(), /*all_answered=*/true));
           });
         }));
   }
@@ -182,34 +193,70 @@ absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::TakeParts(
   v1::AcquireLeaseResponse all;
   absl::Status problem;
   size_t missing = CountOf(acquisition.request);
-  // A node that another caller has just emptied is passed over for the next.
-  for (const auto& [node, count_on_node] : counts) {
-    const size_t count =
-        count_on_node.ok()
-            ? std::min<size_t>(missing, count_on_node->free_count())
-            : 0;
-    if (count == 0) continue;
-    const auto taken = CallAndWait<v1::AcquireLeaseResponse>(
-        node, PartOf(acquisition.request, count, 0s), acquisition);
-    problem.Update(taken.status());
-    if (!taken.ok()) continue;
-    all.mutable_leases()->MergeFrom(taken->leases());
-    missing -= count;
+  // Healthy phones first, from any node. A node that another caller has just
+  // emptied is passed over for the next.
+  for (const bool faulty : {false, true}) {
+    for (const auto& [node, offer] : counts) {
+      if (!offer.ok()) continue;
+      const size_t count = std::min<size_t>(
+          missing, faulty ? offer->faulty_count()
+                          : offer->free_count() - offer->faulty_count());
+      if (count == 0) continue;
+      const auto taken = CallAndWait<v1::AcquireLeaseResponse>(
+          node, PartOf(acquisition.request, count, 0s), acquisition);
+      problem.Update(taken.status());
+      if (!taken.ok()) continue;
+      all.mutable_leases()->MergeFrom(taken->leases());
+      missing -= count;
+    }
   }
+  const bool all_answered = std::ranges::all_of(
+      counts, [](const auto& count) { return count.second.ok(); });
   return ExtendOrRelease(acquisition, std::move(all),
-                         missing == 0 ? absl::OkStatus() : problem);
+                         missing == 0 ? absl::OkStatus() : problem,
+                         all_answered);
+}
+
+absl::Status FarmLeases::ClaimKey(const Acquisition& acquisition,
+                                  bool all_answered) {
+  const v1::AcquireLeaseRequest& request = acquisition.request;
+  if (request.idempotency_key().empty()) return absl::OkStatus();
+  // By then, leases that their holder never heard of have lapsed.
+  const auto claim = [&](bool take_over) {
+    return fan_out_.membership().ClaimKey(acquisition.context->identity()->name,
+                                          request.idempotency_key(),
+                                          TtlOf(request) + 15s, take_over);
+  };
+  const absl::StatusOr<std::string> server = claim(false);
+  if (server.ok() ? *server == NodeName() : all_answered)
+    return absl::OkStatus();
+  if (server.ok()) {
+    v1::AcquireLeaseRequest question = request;
+    question.set_dry_run(true);
+    const auto answer =
+        CallAndWait<v1::AcquireLeaseResponse>(*server, question, acquisition);
+    if (answer.ok() && !answer->replayed() && !answer->key_in_use()) {
+      claim(true).IgnoreError();
+      return absl::OkStatus();
+    }
+  }
+  return Error(v1::REASON_NODE_UNAVAILABLE,
+               server.ok() ? "node " + *server : "a node that does not answer",
+               " may already have taken leases with this key")
+      .Remedy(
+          "Call again with the same key. It gives those leases once that node "
+          "answers, or new ones after their ttl.");
 }
 
 absl::StatusOr<v1::AcquireLeaseResponse> FarmLeases::ExtendOrRelease(
     const Acquisition& acquisition, v1::AcquireLeaseResponse parts,
-    absl::Status problem) {
+    absl::Status problem, bool all_answered) {
+  if (problem.ok()) problem = ClaimKey(acquisition, all_answered);
   for (v1::Lease& lease : *parts.mutable_leases()) {
     if (!problem.ok()) break;
     v1::RenewLeaseRequest renewal;
     renewal.set_lease_id(lease.lease_id());
-    *renewal.mutable_ttl() = acquisition.request.has_ttl()
-                                 ? acquisition.request.ttl()
-                                 : ToProto(kUsualLeaseTtl);
+    *renewal.mutable_ttl() = ToProto(TtlOf(acquisition.request));
     const auto renewed = CallAndWait<v1::RenewLeaseResponse>(
         std::string(NodeOfId(lease.lease_id())), renewal, acquisition);
     problem = renewed.status();

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "service/base/thread_pool.h"
 #include "service/base/timer.h"
 #include "service/farm/fan_out.h"
@@ -42,10 +40,13 @@ class FarmLeases {
   // These block.
   absl::StatusOr<v1::AcquireLeaseResponse> TakeParts(
       const Acquisition& acquisition, const Counts& counts);
+  // Fails if another node may have served the key, and cannot say that it has
+  // not.
+  absl::Status ClaimKey(const Acquisition& acquisition, bool all_answered);
   // Lengthens them all or, after any problem, gives them all back.
   absl::StatusOr<v1::AcquireLeaseResponse> ExtendOrRelease(
       const Acquisition& acquisition, v1::AcquireLeaseResponse parts,
-      absl::Status problem);
+      absl::Status problem, bool all_answered);
   template <typename Response, typename Request>
   absl::StatusOr<Response> CallAndWait(const std::string& node,
                                        const Request& request,

@@ -26,9 +26,8 @@ void Forwarder::Start(const google::protobuf::Message& request,
   const auto& method = MethodOf(*request.GetDescriptor());
   relayed.method =
       absl::StrCat("/", method.service()->full_name(), "/", method.name());
-  relayed.header =
-      membership_.ForwardingHeader(*context->identity(), relayed.peer->name);
-  relayed.deadline = context->deadline();
+  relayed.header = membership_.ForwardingHeader(*context, *relayed.peer);
+  relayed.deadline = std::min(relayed.deadline, context->deadline());
   relayed.request = request.SerializeAsString();
   *on_stop = context->OnStop(
       [cancel = Relay(std::move(relayed))](const auto&) { cancel(); });

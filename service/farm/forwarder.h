@@ -16,7 +16,20 @@ class Forwarder {
   template <typename Request>
   void Forward(const PeerPtr& peer, const Request& request,
                const CallContextPtr& context, ReplyTo<Request> reply) {
-    RelayedCall relayed = {.peer = peer, .may_act = MaySendInput(request)};
+    RelayedCall relayed = {
+        .peer = peer,
+        .may_act = MaySendInput(request) && !context->identity()->only_replays};
+    // The owner ends the call at its timeout, unless it is frozen or cut off.
+    if constexpr (requires {
+                    request.timeout();
+                    reply(absl::Status());
+                  }) {
+      const Duration left =
+          context->arrived() + FromProto(request.timeout()) - Now();
+      if (request.has_timeout())
+        relayed.deadline = std::chrono::system_clock::now() +
+                           std::max<Duration>(left, 0s) + kReplyTime;
+    }
     Attach(relayed, context, std::move(reply));
     Start(request, context, std::move(relayed));
   }
@@ -24,6 +37,8 @@ class Forwarder {
   OpenCalls& open_calls() { return open_; }
 
  private:
+  static constexpr Duration kReplyTime = 2s;
+
   // One for each shape of reply.
   template <typename Response>
   static void Attach(RelayedCall& relayed, const CallContextPtr& context,

@@ -19,9 +19,9 @@ constexpr char kPrefix[] = "/uiwire/nodes/";
 Membership::Membership(const FarmOptions& options)
     : options_(options),
       secret_(RandomHex(32)),
-      etcd_(options.etcd, options.etcd_tls) {}
+      etcd_(options.etcd, etcd_tls_) {}
 
-Membership::~Membership() {
+void Membership::Leave() {
   follower_.request_stop();
   etcd_.StopWatching();
   registrar_ = {};
@@ -37,7 +37,9 @@ void Membership::Join(
   follower_ = std::jthread(std::bind_front(&Membership::Follow, this));
   registrar_ = std::jthread(std::bind_front(&Membership::Register, this));
   MutexLock lock(mutex_);
-  changed_.wait_for(lock, 2s, [&] { return registered_.value_or(false); });
+  changed_.wait_for(lock, 2s, [&]() REQUIRES_LOCK(mutex_) {
+    return registered_.value_or(false);
+  });
 }
 
 std::shared_ptr<const Directory> Membership::directory() const {
@@ -50,10 +52,29 @@ bool Membership::registered() const {
   return registered_.value_or(false);
 }
 
+void Membership::ReloadTls() {
+  if (etcd_tls_) etcd_tls_->Reload();
+  if (peer_tls_) peer_tls_->Reload();
+}
+
+absl::StatusOr<std::string> Membership::ClaimKey(const std::string& caller,
+                                                 const std::string& key,
+                                                 Duration life,
+                                                 bool take_over) {
+  if (!registered()) return absl::UnavailableError("not registered in etcd");
+  const std::string name =
+      "/uiwire/lease-keys/" + Sha256Hex(caller + " " + key);
+  ASSIGN_OR_RETURN(const int64_t lease, etcd_.GrantLease(life));
+  if (!take_over) return etcd_.PutIfAbsent(name, {options_.node, lease});
+  RETURN_IF_ERROR(etcd_.Put(name, {options_.node, lease}));
+  return options_.node;
+}
+
 void Membership::Register(const std::stop_token& stop) {
   NameThisThread("etcd-register");
   MutexLock lock(mutex_);
-  changed_.wait_for(lock, stop, 1s, [&] { return has_read_; });
+  changed_.wait_for(lock, stop, 1s,
+                    [&]() REQUIRES_LOCK(mutex_) { return has_read_; });
   do {
     DropOverdue();
     lock.unlock();
@@ -160,9 +181,9 @@ void Membership::Apply(const std::string& key,
   if (!is_same_run)
     LogInfo("a node has joined",
             {{"node", name}, {"address", peer.record.address()}});
-  peer.channel = is_same_run
-                     ? known->channel
-                     : OpenChannel(peer.record.address(), options_.peer_tls);
+  peer.channel = is_same_run ? known->channel
+                             : OpenChannel(peer.record.address(), peer_tls_);
+  if (is_same_run) peer.clock = known->clock;
   known = std::make_shared<Peer>(std::move(peer));
 }
 
@@ -174,12 +195,17 @@ void Membership::DropOverdue() {
   }
 }
 
-std::string Membership::ForwardingHeader(const Identity& identity,
-                                         const std::string& to_node) const {
+std::string Membership::ForwardingHeader(const CallContext& call,
+                                         const Peer& to) const {
+  const Identity& identity = *call.identity();
   farm::Forwarded header;
   header.set_node(options_.node);
   header.set_secret(secret_);
-  header.set_to_node(to_node);
+  header.set_to_node(to.name);
+  header.set_arrived(to.clock->ToTheirs(std::chrono::system_clock::now() -
+                                        (Now() - call.arrived())));
+  header.set_admin(identity.admin);
+  header.set_only_replays(identity.only_replays);
   header.set_name(identity.name);
   header.set_risk(identity.risk);
   header.mutable_devices()->Add(identity.devices.begin(),
@@ -207,13 +233,21 @@ absl::StatusOr<IdentityPtr> Membership::Verify(absl::string_view bytes) const {
                  " has that address now")
         .Detail("sender", "mistaken");
   }
+  // A short delay is within what the clocks may differ by.
+  const std::chrono::microseconds delay(
+      header.arrived() <= 0
+          ? 0
+          : ToMicros(std::chrono::system_clock::now()) - header.arrived());
   return std::make_shared<const Identity>(
       Identity{header.name(),
                static_cast<v1::Risk>(header.risk()),
                {header.devices().begin(), header.devices().end()},
                header.monitor(),
                absl::StrCat(header.node(), "/", header.connection()),
-               header.node()});
+               header.node(),
+               header.admin(),
+               delay > 100ms ? delay : 0ms,
+               header.only_replays()});
 }
 
 }  // namespace uiwire::service

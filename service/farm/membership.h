@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <thread>
 
+#include "service/base/call_context.h"
 #include "service/base/mutex.h"
 #include "service/farm/directory.h"
 #include "service/farm/etcd_client.h"
@@ -27,8 +28,8 @@ class Membership {
   static constexpr Duration kTtl = 10s;
 
   explicit Membership(const FarmOptions& options);
-  // Takes this node out of etcd.
-  ~Membership();
+  // Takes this node out of etcd. Call it before destruction.
+  void Leave();
 
   // Waits briefly for the first answers. `devices` is asked often.
   void Join(const std::string& address,
@@ -36,11 +37,19 @@ class Membership {
 
   std::shared_ptr<const Directory> directory() const;
   bool registered() const;
+  // Call it often, from one thread.
+  void ReloadTls();
 
-  // The header that carries `identity` to another node, and its reading. A node
+  // Notes in etcd, for `life`, that this node serves a caller's key. Returns
+  // the node that does, which is another if that came first and `take_over` is
+  // not set. It blocks.
+  absl::StatusOr<std::string> ClaimKey(const std::string& caller,
+                                       const std::string& key, Duration life,
+                                       bool take_over);
+
+  // The header that carries a caller to another node, and its reading. A node
   // proves itself by a secret whose hash only it could have put in etcd.
-  std::string ForwardingHeader(const Identity& identity,
-                               const std::string& to_node) const;
+  std::string ForwardingHeader(const CallContext& call, const Peer& to) const;
   absl::StatusOr<IdentityPtr> Verify(absl::string_view header) const;
 
  private:
@@ -55,6 +64,8 @@ class Membership {
 
   const FarmOptions options_;
   const std::string secret_;
+  std::optional<LiveTls> etcd_tls_{options_.etcd_tls};
+  std::optional<LiveTls> peer_tls_{options_.peer_tls};
   EtcdClient etcd_;
   std::string address_;
   std::function<std::vector<farm::NodeRecord::Device>()> devices_;

@@ -86,10 +86,18 @@ class RelayReactor final
 
   void OnDone(const grpc::Status& status) override {
     const std::shared_ptr<RelayReactor> last = std::move(self_);
+    const auto& trailers = context_.GetServerTrailingMetadata();
+    if (const auto report = trailers.find(ClockOffset::kTrailer);
+        report != trailers.end()) {
+      call_.peer->clock->Learn(started_,
+                               {report->second.data(), report->second.size()},
+                               std::chrono::system_clock::now());
+    }
     call_.on_end(OutcomeOf(call_, status));
   }
 
   const RelayedCall call_;
+  const WallTime started_ = std::chrono::system_clock::now();
   grpc::ClientContext context_;
   grpc::ByteBuffer sent_;
   grpc::ByteBuffer received_;

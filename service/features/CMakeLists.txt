@@ -8,7 +8,7 @@ uiwire_library(uiwire_features
           files/atomic_write.cc files/file_plans.cc files/file_reads.cc files/phone_files.cc
           files/roots.cc files/unified_diff.cc
           history/task_handler.cc
-          leases/lease_handler.cc
+          leases/admin_handler.cc leases/lease_handler.cc
           reads/scene_cache.cc reads/screenshot.cc reads/tree_reads.cc
           state/read_state.cc state/state_parsers.cc state/state_plan.cc
           waits/shared_expectation.cc waits/wait.cc

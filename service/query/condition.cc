@@ -192,7 +192,14 @@ Observation Expectation::Observe(const Scene& scene) const {
                         ? "the phone is locked"
                         : OneLine(AppInFront(screen), 80) + " is in front";
   } else if (selector_) {
-    const Matches matches = selector_->Match(scene);
+    const absl::StatusOr<Matches> matched = selector_->Match(scene);
+    if (!matched.ok()) {
+      return {.observed = "the query did not finish",
+              .obstacle = matched.status(),
+              .inconclusive = true,
+              .permanent = true};
+    }
+    const Matches& matches = *matched;
     seen.match_count = matches.nodes.size();
     seen.inconclusive =
         IsLockScreen(screen) || !selector_->WhyAbsenceIsUnknown(screen).empty();

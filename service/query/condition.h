@@ -19,8 +19,10 @@ struct Observation {
   std::string observed;          // One line.
   // What the target holds, if it is a field. For the caller's eyes only.
   std::string field_value;
-  // Set when the question itself was at fault: an ambiguous locator or a stale
-  // ref. It is a better error than TIMEOUT, should the wait end here.
+  // Set when the question itself was at fault: an ambiguous locator, a stale
+  // ref
+  // or a query that did not finish. It is a better error than TIMEOUT, should
+  // the wait end here.
   absl::Status obstacle;
   // The screen hides what was asked about, so a miss proves nothing.
   bool inconclusive = false;

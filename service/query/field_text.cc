@@ -1,7 +1,6 @@
 #include "service/query/field_text.h"
 
 #include <algorithm>
-#include <string>
 
 #include "absl/strings/ascii.h"
 #include "service/base/text.h"

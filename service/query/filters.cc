@@ -115,7 +115,9 @@ Fits ApplyFilters(const Filters& filters, const Search& search) {
                             ? screen[id].in_front
                             : screen[id].window_kind == search.window);
   }
-  for (const Filter& filter : filters) filter(search, fits);
+  for (const Filter& filter : filters) {
+    if (search.failure.ok()) filter(search, fits);
+  }
   return fits;
 }
 
@@ -148,9 +150,22 @@ Filter RoleFilter(Role role) {
   };
 }
 
+Filter RegexFilter(Regex regex) {
+  return [regex = std::move(regex)](const Search& search, Fits& fits) {
+    for (const NodeId id : Kept(fits)) {
+      const auto extent = regex.Match(search.scene.screen()[id].text);
+      if (!extent.ok()) return search.failure.Update(extent.status());
+      if (*extent == Regex::kNone) fits[id] = kNoFit;
+      if (*extent == Regex::kPart) fits[id] = kPartFit;
+    }
+  };
+}
+
 Filter XPathFilter(XPath xpath) {
   return [xpath = std::move(xpath)](const Search& search, Fits& fits) {
-    KeepOnly(xpath.Select(search.scene), fits);
+    const auto selected = xpath.Select(search.scene.screen());
+    selected.ok() ? KeepOnly(*selected, fits)
+                  : search.failure.Update(selected.status());
   };
 }
 

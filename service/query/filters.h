@@ -4,14 +4,14 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "service/query/locator.h"
 #include "service/query/position.h"
+#include "service/query/regex.h"
 #include "service/query/selector.h"
-#include "service/query/xpath.h"
+#include "service/query/xpath/xpath.h"
 
 namespace uiwire::service {
 
@@ -23,6 +23,7 @@ struct Search {
   const Scene& scene;
   Matches& report;  // Where a stale ref is noted.
   v1::WindowKind window;
+  absl::Status& failure;  // Once it is set, the fits mean nothing.
 };
 
 using Filter = std::function<void(const Search&, Fits&)>;
@@ -50,6 +51,7 @@ Fit SubstringFit(absl::string_view value, absl::string_view part);
 Filter IdFilter(std::string id);
 Filter ClassFilter(std::string name);
 Filter RoleFilter(Role role);
+Filter RegexFilter(Regex regex);
 Filter XPathFilter(XPath xpath);
 Filter InsideFilter(Filters ancestor);
 Filter ContainingFilter(Filters descendant);

@@ -70,7 +70,9 @@ std::string DescribeMiss(const Scene& scene, const Selector& selector) {
   return words;
 }
 
-std::string SummarizeScreen(const Scene& scene) {
+namespace {
+
+std::string Summarize(const Scene& scene) {
   constexpr size_t kTextsShown = 8;
   const Screen& screen = scene.screen();
   if (screen.size() == 0) return "an empty hierarchy";
@@ -90,6 +92,18 @@ std::string SummarizeScreen(const Scene& scene) {
   return absl::StrCat(
       AppInFront(screen).empty() ? "an app" : OneLine(AppInFront(screen), 80),
       " showing ", texts.empty() ? "no text" : absl::StrJoin(texts, ", "));
+}
+
+// An index, since many calls may fail on one screen.
+struct ScreenSummary {
+  explicit ScreenSummary(const Scene& scene) : words(Summarize(scene)) {}
+  std::string words;
+};
+
+}  // namespace
+
+std::string SummarizeScreen(const Scene& scene) {
+  return scene.Get<ScreenSummary>().words;
 }
 
 }  // namespace uiwire::service

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "re2/re2.h"
 #include "service/base/error.h"
 #include "service/query/filters.h"
 
@@ -174,17 +173,9 @@ class SelectorCompiler {
 
   absl::Status AddRegex(const std::string& pattern) {
     RETURN_IF_ERROR(Note("text_regex", pattern));
-    auto regex = std::make_shared<const RE2>(pattern, RE2::Quiet);
-    if (!regex->ok()) {
-      return InvalidField(Path("text_regex"), "bad regex: ", regex->error());
-    }
-    // RE2 is linear in the text, but times the size of the pattern.
-    traits_.slow |= regex->ProgramSize() > 100;
-    filters_.push_back(NodeFilter([regex](const Node& node) {
-      const re2::StringPiece text(node.text.data(), node.text.size());
-      if (!RE2::PartialMatch(text, *regex)) return kNoFit;
-      return RE2::FullMatch(text, *regex) ? kWholeFit : kPartFit;
-    }));
+    ASSIGN_OR_RETURN(Regex regex, Regex::Compile(pattern, Path("text_regex")));
+    traits_.slow |= regex.slow();
+    filters_.push_back(RegexFilter(std::move(regex)));
     return absl::OkStatus();
   }
 
@@ -287,10 +278,12 @@ absl::StatusOr<Selector> Selector::Compile(const v1::Selector& selector,
   return compiled;
 }
 
-Matches Selector::Match(const Scene& scene) const {
+absl::StatusOr<Matches> Selector::Match(const Scene& scene) const {
   Matches matches;
-  const Fits fits =
-      ApplyFilters(compiled_->filters, {scene, matches, compiled_->window});
+  absl::Status failure;
+  const Fits fits = ApplyFilters(compiled_->filters,
+                                 {scene, matches, compiled_->window, failure});
+  RETURN_IF_ERROR(failure);
   for (size_t id = 0; id < fits.size(); ++id) {
     if (fits[id] != kNoFit) matches.nodes.push_back(id);
     if (fits[id] == kWholeFit) matches.whole.push_back(id);

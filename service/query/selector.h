@@ -30,7 +30,8 @@ class Selector {
   static absl::StatusOr<Selector> Compile(const v1::Selector& selector,
                                           const std::string& field);
 
-  Matches Match(const Scene& scene) const;
+  // Only a slow() one can fail: when it costs too much, or CheckStop() says so.
+  absl::StatusOr<Matches> Match(const Scene& scene) const;
 
   // For messages, in backticks.
   const std::string& description() const;
@@ -39,7 +40,7 @@ class Selector {
   // Why this screen cannot show that nothing matches. Empty if it can.
   std::string WhyAbsenceIsUnknown(const Screen& screen) const;
 
-  // Whether matching may take unbounded time, as XPath or a large regex can.
+  // Whether matching may take long, as XPath or a large regex can.
   bool slow() const;
 
  private:

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "service/query/layout/touch_point.h"
 #include "service/query/selector.h"
 
 namespace uiwire::service {

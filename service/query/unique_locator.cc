@@ -96,7 +96,8 @@ class LocatorIndex {
   // Words that are in this node's row, and in that of no other match of
   // `option`.
   std::optional<LocatorStep> RowStep(const Rows& rows, NodeId id,
-                                     const Option& option) const {
+                                     const Option& option) const
+      REQUIRES_LOCK(mutex_) {
     const auto [entry, is_new] = row_words_.try_emplace(option.nodes.data());
     absl::flat_hash_map<absl::string_view, NodeId>& only_beside = entry->second;
     for (const NodeId twin : is_new ? option.nodes : option.nodes.first(0)) {
@@ -115,14 +116,16 @@ class LocatorIndex {
     return std::nullopt;
   }
 
-  void Add(LocatorKind kind, absl::string_view key, NodeId id) {
+  void Add(LocatorKind kind, absl::string_view key, NodeId id)
+      REQUIRES_LOCK(mutex_) {
     if (key.empty() || !screen_[id].in_front) return;
     std::vector<NodeId>& group = groups_[Key(kind, key, std::nullopt)];
     if (group.empty() || group.back() != id) group.push_back(id);
   }
 
   std::span<const NodeId> Group(LocatorKind kind, absl::string_view key,
-                                std::optional<Role> role) const {
+                                std::optional<Role> role) const
+      REQUIRES_LOCK(mutex_) {
     const auto [entry, is_new] = groups_.try_emplace(Key(kind, key, role));
     if (is_new && role) {
       std::vector<NodeId>& moved = entry->second;
@@ -140,12 +143,13 @@ class LocatorIndex {
   }
 
   // From the most durable to the least.
-  std::vector<Option> Options(NodeId id) const {
+  std::vector<Option> Options(NodeId id) const REQUIRES_LOCK(mutex_) {
     const Node& node = screen_[id];
     const std::optional<Role> role = controls_.Roles(id).Primary();
     std::vector<Option> options;
     const auto offer = [&](LocatorKind kind, absl::string_view value,
-                           absl::string_view key, std::optional<Role> suffix) {
+                           absl::string_view key,
+                           std::optional<Role> suffix) REQUIRES_LOCK(mutex_) {
       if (key.empty() || value.size() > kLongestValue) return;
       if (!TakesWords(kind) && Fold(value).empty()) return;
       const std::span<const NodeId> nodes = Group(kind, key, suffix);
@@ -187,7 +191,7 @@ class LocatorIndex {
   }
 
   // A step that finds only this node by what it says or is called.
-  std::optional<LocatorStep> OwnStep(NodeId id) const {
+  std::optional<LocatorStep> OwnStep(NodeId id) const REQUIRES_LOCK(mutex_) {
     const auto [entry, is_new] = own_steps_.try_emplace(id);
     if (!is_new) return entry->second;
     for (const Option& option : Options(id)) {

@@ -2,17 +2,33 @@
 
 #include "service/base/validation.h"
 #include "service/engine/methods.h"
+#include "service/farm/clock_offset.h"
 #include "service/rpc/status.h"
 
 namespace uiwire::service {
 
+namespace {
+
+constexpr size_t kLargeReply = 64 << 10;
+// What gRPC holds for a message beside its bytes.
+constexpr size_t kReplyOverhead = 1 << 10;
+
+}  // namespace
+
 Admission::Admission(Authenticator& authenticator, Metrics& metrics,
-                     size_t max_open_calls, size_t max_request_bytes)
+                     size_t max_open_calls, size_t max_request_bytes,
+                     size_t max_unsent_bytes)
     : authenticator_(authenticator),
       metrics_(metrics),
       calls_(max_open_calls, "open calls (--max_open_calls)"),
       request_bytes_(max_request_bytes,
-                     "bytes of open requests (--max_request_bytes)") {}
+                     "bytes of open requests (--max_request_bytes)"),
+      small_replies_(max_unsent_bytes,
+                     "bytes of small replies that their callers have not read "
+                     "(--max_unsent_bytes)"),
+      large_replies_(max_unsent_bytes,
+                     "bytes of replies that their callers have not read "
+                     "(--max_unsent_bytes)") {}
 
 void Admission::Recheck() {
   std::vector<CallContextPtr> revoked;
@@ -54,9 +70,9 @@ ServerCall::ServerCall(Admission& admission, grpc::ServerContextBase& context,
       grpc_context_(context),
       method_(MethodOf(request_type)),
       identity_(admission.authenticator_.Identify(context)),
-      context_(std::make_shared<CallContext>(std::move(on_progress),
-                                             identity_.value_or(Anyone()),
-                                             context.deadline())) {
+      context_(std::make_shared<CallContext>(
+          std::move(on_progress), identity_.value_or(Anyone()),
+          context.deadline(), Now() - identity_.value_or(Anyone())->delay)) {
   admission_.metrics_.CallBegan(method_);
   if (context_->identity()->name.empty()) return;
   const MutexLock lock(admission_.mutex_);
@@ -81,18 +97,51 @@ absl::Status ServerCall::Admit(const google::protobuf::Message& request) {
   if (risk > v1::RISK_READ && !method_.options().HasExtension(v1::least_risk) &&
       !(lease && lease->dry_run())) {
     audited_ = {{"device", StringField(request, "serial")}};
-    for (const char* field : {"owner", "path", "command", "template_id"})
+    for (const char* field :
+         {"owner", "path", "command", "template_id", "note"})
       audited_->emplace_back(field, StringField(request, field));
+    if (const auto* set =
+            dynamic_cast<const v1::SetOutOfServiceRequest*>(&request))
+      audited_->emplace_back("out_of_service",
+                             set->out_of_service() ? "true" : "false");
   }
   RETURN_IF_ERROR(
       identity.Require(risk, absl::StrCat("this ", method_.name())));
 
+  may_change_ = risk > v1::RISK_READ;
+  if (may_change_) {
+    RETURN_IF_ERROR(
+        admission_.small_replies_.CheckOverdraft(identity.account()));
+    RETURN_IF_ERROR(
+        admission_.large_replies_.CheckOverdraft(identity.account()));
+  }
   // Smaller ones are bounded well enough by their number.
   if (const size_t size = request.ByteSizeLong(); size > 2048) {
     ASSIGN_OR_RETURN(bytes_,
                      admission_.request_bytes_.Take(identity.account(), size));
   }
   return RefuseUnknown(request);
+}
+
+absl::Status ServerCall::HoldReply(size_t bytes) {
+  if (!may_change_) {
+    ASSIGN_OR_RETURN(reply_, ReplyReserver()(bytes));
+  } else {
+    reply_ =
+        (bytes < kLargeReply ? admission_.small_replies_
+                             : admission_.large_replies_)
+            .Charge(context_->identity()->account(), bytes + kReplyOverhead);
+  }
+  return absl::OkStatus();
+}
+
+std::function<absl::StatusOr<Quota::Permit>(size_t)> ServerCall::ReplyReserver()
+    const {
+  return [small = admission_.small_replies_, large = admission_.large_replies_,
+          identity = context_->identity()](size_t bytes) mutable {
+    return (bytes < kLargeReply ? small : large)
+        .Take(identity->account(), bytes + kReplyOverhead);
+  };
 }
 
 void ServerCall::Cancel() const {
@@ -125,6 +174,9 @@ grpc::Status ServerCall::End(const absl::Status& outcome) {
   bytes_.reset();
   admission_.metrics_.CallEnded(method_, outcome, Now() - context_->arrived());
   Audit(outcome);
+  if (!context_->identity()->via_node.empty())
+    grpc_context_.AddTrailingMetadata(ClockOffset::kTrailer,
+                                      ClockOffset::Report(received_));
   return ToGrpcStatus(outcome, grpc_context_);
 }
 

@@ -19,7 +19,8 @@ class ServerCall;
 class Admission {
  public:
   Admission(Authenticator& authenticator, Metrics& metrics,
-            size_t max_open_calls, size_t max_request_bytes);
+            size_t max_open_calls, size_t max_request_bytes,
+            size_t max_unsent_bytes = 256 << 20);
 
   // Ends the open calls whose credentials no longer grant what they did.
   void Recheck();
@@ -34,6 +35,9 @@ class Admission {
   Metrics& metrics_;
   Quota calls_;
   Quota request_bytes_;
+  // Apart, so that a caller's large replies do not crowd out its small ones.
+  Quota small_replies_;
+  Quota large_replies_;
 
   Mutex mutex_;
   absl::flat_hash_set<const ServerCall*> named_calls_ ABSL_GUARDED_BY(mutex_);
@@ -57,6 +61,14 @@ class ServerCall {
   // Whether the call may go on, with this as its first or only message.
   absl::Status Admit(const google::protobuf::Message& request);
 
+  // Counts a reply against its caller's share until this call is destroyed.
+  // Only
+  // the reply of a call that changed nothing can be refused.
+  absl::Status HoldReply(size_t bytes);
+  // The same for each message of a stream. It may outlive the call.
+  std::function<absl::StatusOr<Quota::Permit>(size_t bytes)> ReplyReserver()
+      const;
+
   void Cancel() const;
 
   // Call it exactly once, and finish the call with its result.
@@ -74,6 +86,9 @@ class ServerCall {
   const CallContextPtr context_;
   std::optional<Quota::Permit> place_;
   Quota::Permit bytes_;
+  Quota::Permit reply_;
+  bool may_change_ = false;
+  const WallTime received_ = std::chrono::system_clock::now();
   std::optional<LogFields> audited_;  // Set if even a success is recorded.
 };
 

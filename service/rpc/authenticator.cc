@@ -85,7 +85,7 @@ absl::StatusOr<IdentityPtr> Authenticator::Identify(
   if (name.empty()) return refuse("the client certificate has no name");
   if (token_file_.empty())
     return std::make_shared<const Identity>(
-        Identity{.name = name, .monitor = false});
+        Identity{.name = name, .monitor = false, .admin = false});
   const MutexLock lock(mutex_);
   if (IdentityPtr known = tokens_.ByCertificate(name)) return known;
   return refuse(

@@ -30,8 +30,11 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 
   Done<Response> done() {
     return [this](absl::StatusOr<Response> outcome) {
-      const grpc::Status status = call_.End(outcome.status());
-      if (outcome.ok()) response_ = *std::move(outcome);
+      const absl::Status sent = outcome.ok()
+                                    ? call_.HoldReply(outcome->ByteSizeLong())
+                                    : outcome.status();
+      const grpc::Status status = call_.End(sent);
+      if (sent.ok()) response_ = *std::move(outcome);
       Finish(status);
     };
   }
@@ -94,6 +97,10 @@ class WaitReactor final : public grpc::ServerWriteReactor<v1::WaitForResponse> {
     if (!outbox.outcome->ok() || outbox.broken) {
       return Finish(call_.End(outbox.outcome->status()));
     }
+    if (const absl::Status held =
+            call_.HoldReply((*outbox.outcome)->ByteSizeLong());
+        !held.ok())
+      return Finish(call_.End(held));
     *message_.mutable_result() = **std::move(outbox.outcome);
     StartWriteAndFinish(&message_, {}, call_.End(absl::OkStatus()));
   }
@@ -124,7 +131,11 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
               const Request& request)
       : call_(with.admission, context, *Request::descriptor()),
         pool_(with.writes),
-        feed_(std::make_shared<Feed<Event>>(with.max_watch_backlog)) {
+        feed_(std::make_shared<Feed<Event>>(
+            with.max_watch_backlog,
+            [reserve = call_.ReplyReserver()](const Event& event) {
+              return reserve(event.ByteSizeLong());
+            })) {
     if (const absl::Status admitted = call_.Admit(request); admitted.ok()) {
       on_stop_ = call_.context()->OnStop(
           [feed = feed_](const absl::Status& why) { feed->Close(why); });
@@ -140,8 +151,11 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
     feed_->Next([this](absl::StatusOr<Event> next) {
       next_ = std::move(next);
       pool_.Post([this] {
-        if (next_.ok()) return this->StartWrite(&*next_);
-        this->Finish(call_.End(UnlessEndOfFeed(next_.status())));
+        const absl::Status held = next_.ok()
+                                      ? call_.HoldReply(next_->ByteSizeLong())
+                                      : next_.status();
+        if (held.ok()) return this->StartWrite(&*next_);
+        this->Finish(call_.End(UnlessEndOfFeed(held)));
       });
     });
   }

@@ -11,6 +11,7 @@
 #include "adb/socket.h"
 #include "health.pb.h"
 #include "service/engine/methods.h"
+#include "service/farm/live_tls.h"
 #include "service/rpc/keep_warm.h"
 #include "service/rpc/services.h"
 #include "service/rpc/status_pages.h"
@@ -32,17 +33,6 @@ bool IsUnixSocketInUse(absl::string_view listen) {
       .ok();
 }
 
-std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsFiles& tls) {
-  if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options(
-      tls.authority.empty()
-          ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-          : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = tls.authority;
-  options.pem_key_cert_pairs = {{tls.key, tls.certificate}};
-  return grpc::SslServerCredentials(options);
-}
-
 // A client that vanishes without closing is noticed within twice `interval`.
 void SetKeepalive(grpc::ServerBuilder& builder, Duration interval) {
   const int millis = std::min<int64_t>(ToMillis(interval), INT_MAX);
@@ -57,19 +47,6 @@ void SetKeepalive(grpc::ServerBuilder& builder, Duration interval) {
       GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
 }
 
-// Only names: states and holders change often, and lists ask each node for
-// them.
-std::vector<farm::NodeRecord::Device> DevicesToPublish(
-    const Registry& registry) {
-  std::vector<farm::NodeRecord::Device> devices;
-  for (const Registry::Named& named : registry.Names("")) {
-    devices.emplace_back().set_serial(named.serial);
-    devices.back().set_qualified_name(named.qualified_name);
-    devices.back().set_gone(named.gone);
-  }
-  return devices;
-}
-
 class GrpcServer final : public RpcServer {
  public:
   GrpcServer(const ServerOptions& options, const Backend& backend)
@@ -79,10 +56,11 @@ class GrpcServer final : public RpcServer {
                   ? nullptr
                   : std::make_unique<Farm>(options.farm, backend.engine,
                                            backend.registry)),
-        authenticator_(options.token_file, !options.tls.authority.empty(),
+        authenticator_(options.token_file, !options.tls.authority.path.empty(),
                        farm_ ? &farm_->membership : nullptr),
         admission_(authenticator_, backend.metrics, options.max_open_calls,
-                   options.max_request_bytes) {
+                   options.max_request_bytes, options.max_unsent_bytes) {
+    if (!options.tls.certificate.path.empty()) tls_.emplace(options.tls);
     services_ = MakeServices({admission_, Router(backend.engine, farm_.get()),
                               options.max_watch_backlog, writes_});
   }
@@ -110,9 +88,8 @@ class GrpcServer final : public RpcServer {
     }
     RETURN_IF_ERROR(Listen(options_.listen));
     if (farm_)
-      farm_->membership.Join(address_, [&registry = backend_.registry] {
-        return DevicesToPublish(registry);
-      });
+      farm_->membership.Join(address_,
+                             [this] { return farm_->phones.ToPublish(); });
     phase_ = Phase::kServing;
     Refresh();
     return absl::OkStatus();
@@ -122,6 +99,8 @@ class GrpcServer final : public RpcServer {
 
   void Refresh() override {
     if (!options_.token_file.empty()) ReloadTokens();
+    if (tls_) tls_->Reload();
+    if (farm_) farm_->membership.ReloadTls();
     const bool ready = Readiness().ok();
     if (std::exchange(reported_ready_, ready) == ready) return;
     grpc::HealthCheckServiceInterface& health =
@@ -151,7 +130,10 @@ class GrpcServer final : public RpcServer {
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     int port = 0;
-    builder.AddListeningPort(listen, CredentialsFor(options_.tls), &port);
+    builder.AddListeningPort(
+        listen,
+        tls_ ? tls_->ServerCredentials() : grpc::InsecureServerCredentials(),
+        &port);
     // Otherwise a second service silently shares the port, and the phones.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(kLargestRequest);
@@ -179,9 +161,13 @@ class GrpcServer final : public RpcServer {
   }
 
   absl::Status Readiness() const {
-    if (phase_ == Phase::kServing) return backend_.registry.Usable();
-    return absl::UnavailableError(phase_ == Phase::kStarting ? "starting"
-                                                             : "shutting down");
+    if (phase_ != Phase::kServing)
+      return absl::UnavailableError(
+          phase_ == Phase::kStarting ? "starting" : "shutting down");
+    RETURN_IF_ERROR(backend_.engine.CheckState());
+    if (farm_ && !farm_->membership.registered())
+      return absl::UnavailableError("not registered in etcd");
+    return backend_.registry.Usable();
   }
 
   std::string RenderMetrics() const {
@@ -212,6 +198,7 @@ class GrpcServer final : public RpcServer {
   const ServerOptions options_;
   const Backend backend_;
   const std::unique_ptr<Farm> farm_;
+  std::optional<LiveTls> tls_;
   Instant drain_by_;
   Authenticator authenticator_;
   Admission admission_;

@@ -27,6 +27,7 @@ struct ServerOptions {
   Duration keepalive = 20s;
   size_t max_open_calls = 100'000;
   size_t max_request_bytes = 256 << 20;
+  size_t max_unsent_bytes = 256 << 20;
   size_t max_watch_backlog = 30'000;
 };
 
@@ -42,8 +43,8 @@ class RpcServer {
   // Where it listens, with port 0 replaced by the one chosen.
   virtual const std::string& address() const = 0;
 
-  // Takes in changes to the token file, and brings health up to date. Call it
-  // often, from one thread.
+  // Takes in changes to the token file and the certificates, and brings health
+  // up to date. Call it often, from one thread.
   virtual void Refresh() = 0;
 
   // From now on, health says not to send calls here, and none is forwarded. A

@@ -21,8 +21,10 @@ absl::Status Tokens::AddLine(absl::string_view line) {
   if (words.size() < 3)
     return bad("expected NAME, a class, and sha256:HEX or cert");
 
-  Identity identity = {
-      .name = words[0], .risk = v1::RISK_UNSPECIFIED, .monitor = false};
+  Identity identity = {.name = words[0],
+                       .risk = v1::RISK_UNSPECIFIED,
+                       .monitor = false,
+                       .admin = false};
   if (!RE2::FullMatch(identity.name, R"([\w.@:/-]{1,128})")) {
     return bad("a name is up to 128 letters, digits and any of _.@:/-");
   }
@@ -41,12 +43,15 @@ absl::Status Tokens::AddLine(absl::string_view line) {
     absl::string_view grant = words[i];
     if (grant == "monitor") {
       identity.monitor = true;
+    } else if (grant == "admin") {
+      identity.admin = true;
     } else if (identity.devices.empty() &&
                absl::ConsumePrefix(&grant, "devices=")) {
       identity.devices = absl::StrSplit(grant, ',', absl::SkipEmpty());
       if (identity.devices.empty()) return bad("devices= names no device");
     } else {
-      return bad("only monitor and one devices=A,B may follow the third word");
+      return bad(
+          "only monitor, admin and one devices=A,B may follow the third word");
     }
   }
   const std::string proof =

@@ -9,7 +9,7 @@
 namespace uiwire::service {
 
 // The callers that a token file names. Each line is
-//   NAME read|write|execute sha256:HEX|cert [devices=A,B] [monitor]
+//   NAME read|write|execute sha256:HEX|cert [devices=A,B] [monitor] [admin]
 // Immutable.
 class Tokens {
  public:

@@ -1,6 +1,7 @@
 #include "service/storage/database.h"
 
 #include <sqlite3.h>
+#include <cstring>
 
 #include "service/base/error.h"
 
@@ -20,7 +21,15 @@ Database::Database(sqlite3* connection)
     : connection_(connection, sqlite3_close) {}
 
 absl::Status Database::LastError() const {
-  return Error(v1::REASON_STORAGE_FAILED, sqlite3_errmsg(connection_.get()));
+  sqlite3* connection = connection_.get();
+  const int code = sqlite3_errcode(connection);
+  Error error(v1::REASON_STORAGE_FAILED, sqlite3_errmsg(connection));
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    return error.Because(Cause::kPermanent);
+  const int cause = sqlite3_system_errno(connection);
+  if (cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN))
+    error.Append(absl::StrCat(" (", std::strerror(cause), ")"));
+  return error;
 }
 
 absl::StatusOr<Database> Database::Open(const std::string& path,

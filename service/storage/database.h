@@ -15,7 +15,8 @@ struct sqlite3_stmt;
 
 namespace uiwire::service {
 
-// One SQLite connection. Errors are STORAGE_FAILED. Threads: one at a time.
+// One SQLite connection. Errors are STORAGE_FAILED, with Cause::kPermanent if
+// the file is damaged. Threads: one at a time.
 class Database {
  public:
   // A string is bound as a blob.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <sys/stat.h>
 #include <algorithm>
 #include <cstring>
 
@@ -30,6 +31,32 @@ constexpr const char* kMigrations[] = {
        CREATE TABLE tasks (
          sequence INTEGER PRIMARY KEY, keyed INTEGER NOT NULL,
          info BLOB NOT NULL);  -- a TaskInfo)",
+    R"(CREATE TABLE screens (id INTEGER PRIMARY KEY, xml BLOB NOT NULL);
+       ALTER TABLE tasks ADD screen INTEGER NOT NULL DEFAULT 0;
+       -- The last step that a live task began, and how long after its arrival.
+       ALTER TABLE tasks ADD step INTEGER NOT NULL DEFAULT 0;
+       ALTER TABLE tasks ADD step_ms INTEGER NOT NULL DEFAULT 0;
+       -- The newest large responses, whole. `keys` has them in brief.
+       CREATE TABLE replies (
+         task_id BLOB NOT NULL UNIQUE, created INTEGER NOT NULL,
+         size INTEGER NOT NULL, outcome BLOB NOT NULL);
+       CREATE TABLE key_bytes (caller BLOB PRIMARY KEY, bytes INTEGER NOT NULL);
+       INSERT INTO key_bytes SELECT caller, sum(200 + length(key) + length(outcome))
+         FROM keys GROUP BY caller;
+       CREATE TRIGGER key_added AFTER INSERT ON keys BEGIN
+         INSERT INTO key_bytes
+           VALUES (new.caller, 200 + length(new.key) + length(new.outcome))
+           ON CONFLICT (caller) DO UPDATE SET bytes = bytes + excluded.bytes;
+       END;
+       CREATE TRIGGER key_removed AFTER DELETE ON keys BEGIN
+         UPDATE key_bytes SET bytes = bytes - 200 - length(old.key) - length(old.outcome)
+           WHERE caller = old.caller;
+       END;
+       -- The phones on which keys have acted.
+       CREATE TABLE phones (
+         name BLOB NOT NULL, serial BLOB NOT NULL, hardware_id BLOB NOT NULL,
+         used INTEGER NOT NULL, PRIMARY KEY (name, hardware_id));
+       CREATE TABLE out_of_service (device BLOB PRIMARY KEY, note BLOB NOT NULL))",
 };
 constexpr int64_t kSchemaVersion = std::size(kMigrations);
 
@@ -56,7 +83,8 @@ absl::StatusOr<int64_t> InspectVersion(const std::string& path) {
   RETURN_IF_ERROR(
       database.Run("PRAGMA quick_check(1)", {},
                    [&](const Database::Row& row) { verdict = row.Bytes(0); }));
-  if (verdict != "ok") return absl::DataLossError(verdict);
+  if (verdict != "ok")
+    return Error(v1::REASON_STORAGE_FAILED, verdict).Because(Cause::kPermanent);
   return version;
 }
 
@@ -66,7 +94,10 @@ absl::StatusOr<Database> OpenAndMigrate(const std::string& path) {
                    Database::Open(path, /*read_only=*/false));
   // Checkpoints sync, so they are kept rare. They run on the writer's thread.
   std::string script =
-      "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 8000; BEGIN;";
+      "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 8000; "
+      "PRAGMA journal_size_limit = 33554432; "
+      // So that a row that is replaced counts as deleted.
+      "PRAGMA recursive_triggers = ON; BEGIN;";
   for (int64_t next = version; next < kSchemaVersion; ++next) {
     absl::StrAppend(&script, kMigrations[next], "\n;");
   }
@@ -89,6 +120,24 @@ absl::StatusOr<std::string> ReadOrMakeSecret(const std::string& path) {
   }
   return absl::FailedPreconditionError(
       absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
+}
+
+// Zero if there is no such file.
+ino_t InodeOf(const std::filesystem::path& file) {
+  struct stat info;
+  return stat(file.c_str(), &info) == 0 ? info.st_ino : 0;
+}
+
+absl::Status CannotUse(const std::string& path, const absl::Status& why) {
+  const bool is_damaged = CauseOf(why) == Cause::kPermanent;
+  return absl::FailedPreconditionError(absl::StrCat(
+      "cannot use ", path, ": ", is_damaged ? "it is damaged: " : "",
+      why.message(), ". It was left as it is. ",
+      is_damaged || absl::IsFailedPrecondition(why)
+          ? "Moving it away forgets every key, lease and task; or choose "
+            "another --state_dir."
+          : "Keep it, and check that its disk has free space and can be "
+            "written."));
 }
 
 }  // namespace
@@ -114,35 +163,44 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(
 
   close(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   absl::StatusOr<Database> writer = OpenAndMigrate(path);
-  if (!writer.ok()) {
-    const bool recognised = absl::IsFailedPrecondition(writer.status());
-    return absl::FailedPreconditionError(
-        absl::StrCat("cannot use ", path, ": ",
-                     recognised ? "" : "it is damaged or unreadable: ",
-                     writer.status().message(),
-                     ". It was left as it is. Moving it away forgets every "
-                     "key, lease and task; or "
-                     "choose another --state_dir."));
-  }
+  if (!writer.ok()) return CannotUse(path, writer.status());
   ASSIGN_OR_RETURN(Database reader, Database::Open(path, /*read_only=*/true));
   ASSIGN_OR_RETURN(std::string secret, ReadOrMakeSecret(folder / "secret"));
   return std::unique_ptr<Journal>(
-      new Journal(std::move(lock), std::move(secret), *std::move(writer),
-                  std::move(reader)));
+      new Journal(folder, std::move(lock), std::move(secret),
+                  *std::move(writer), std::move(reader)));
 }
 
-Journal::Journal(adb::Fd lock, std::string secret, Database writer,
-                 Database reader)
+Journal::Journal(const std::filesystem::path& folder, adb::Fd lock,
+                 std::string secret, Database writer, Database reader)
     : lock_(std::move(lock)),
       secret_(std::move(secret)),
       writer_(std::move(writer)),
-      reader_(std::move(reader)) {}
+      reader_(std::move(reader)) {
+  for (const char* name : {"uiwire.db", "uiwire.db-wal"})
+    files_.emplace_back(folder / name, InodeOf(folder / name));
+}
+
+absl::Status Journal::CheckInPlace() const {
+  for (const auto& [file, inode] : files_) {
+    if (InodeOf(file) == inode) continue;
+    return Error(v1::REASON_STORAGE_FAILED, file.string(),
+                 " was deleted or replaced while the service ran")
+        .Retryable(false)
+        .Remedy(
+            "Put the state folder back, or restart the service, which then has "
+            "none of its earlier keys and leases.");
+  }
+  return absl::OkStatus();
+}
 
 void Journal::Write(std::vector<Change> changes, Safety safety,
                     std::function<void(const absl::Status&)> done) {
   const MutexLock lock(mutex_);
-  pending_.push_back({std::move(changes), safety, std::move(done)});
-  if (pending_.size() == 1) thread_.Post([this] { WriteAllPending(); });
+  (safety == Safety::kEventually ? eventual_ : urgent_)
+      .push_back({std::move(changes), safety, std::move(done)});
+  if (!std::exchange(writing_, true))
+    thread_.Post([this] { WriteAllPending(); });
 }
 
 absl::Status Journal::Read(
@@ -155,10 +213,23 @@ absl::Status Journal::Read(
 void Journal::Flush() { thread_.Drain(Now() + 30s); }
 
 void Journal::WriteAllPending() {
+  std::deque<Pending> eventual;
   MutexLock lock(mutex_);
-  const std::vector<Pending> batch = std::exchange(pending_, {});
-  lock.unlock();
-  absl::Status outcome = Transact(batch);
+  while (!urgent_.empty() || !eventual_.empty() || !eventual.empty()) {
+    std::deque<Pending> urgent = std::exchange(urgent_, {});
+    if (eventual.empty()) eventual.swap(eventual_);
+    lock.unlock();
+    WriteSome(urgent, Instant::max());
+    WriteSome(eventual, Now() + 5ms);
+    lock.lock();
+  }
+  writing_ = false;
+}
+
+void Journal::WriteSome(std::deque<Pending>& batch, Instant stop_at) {
+  if (batch.empty()) return;
+  size_t tried = batch.size();
+  absl::Status outcome = Transact(batch, stop_at, tried);
   if (!outcome.ok()) {
     writer_.RunScript("ROLLBACK").IgnoreError();
     outcome = Error(outcome).Prefix("the service cannot write its state: ");
@@ -168,22 +239,27 @@ void Journal::WriteAllPending() {
                  : LogWarning("the state cannot be written",
                               {{"cause", std::string(outcome.message())}});
   }
-  for (const Pending& pending : batch) {
-    if (pending.done) pending.done(outcome);
+  for (; tried > 0; --tried, batch.pop_front()) {
+    if (batch.front().done) batch.front().done(outcome);
   }
 }
 
-absl::Status Journal::Transact(const std::vector<Pending>& batch) {
-  const bool syncs = std::ranges::count(batch, Safety::kSurvivesPowerLoss,
+absl::Status Journal::Transact(const std::deque<Pending>& batch,
+                               Instant stop_at, size_t& tried) {
+  const bool syncs = batch[0].safety != Safety::kEventually &&
+                     std::ranges::count(batch, Safety::kSurvivesPowerLoss,
                                         &Pending::safety) > 0;
+  RETURN_IF_ERROR(CheckInPlace());
   RETURN_IF_ERROR(writer_.RunScript(
       absl::StrCat("PRAGMA synchronous = ", syncs ? "FULL" : "NORMAL",
                    "; BEGIN IMMEDIATE")));
-  for (const Pending& pending : batch) {
-    for (const Change& change : pending.changes)
+  for (size_t i = 0; i < tried; ++i) {
+    for (const Change& change : batch[i].changes)
       RETURN_IF_ERROR(change(writer_));
+    if (Now() >= stop_at) tried = i + 1;
   }
-  return writer_.RunScript("COMMIT");
+  RETURN_IF_ERROR(writer_.RunScript("COMMIT"));
+  return CheckInPlace();
 }
 
 }  // namespace uiwire::service

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -21,6 +23,9 @@ class Journal {
   using Change = std::function<absl::Status(Database&)>;
 
   enum class Safety {
+    // For bulky history. Other writes go ahead of it, and do not share its
+    // fate.
+    kEventually,
     kSurvivesCrash,      // Handed to the kernel, with no sync.
     kSurvivesPowerLoss,  // One sync.
   };
@@ -40,6 +45,10 @@ class Journal {
                     std::initializer_list<Database::Value> values,
                     const std::function<void(const Database::Row&)>& on_row);
 
+  // Fails once the folder's files have been deleted or replaced, as every write
+  // then does: a restart would not find what it wrote.
+  absl::Status CheckInPlace() const;
+
   // Waits for the writes that have been asked for.
   void Flush();
 
@@ -54,24 +63,26 @@ class Journal {
     std::function<void(const absl::Status&)> done;
   };
 
-  Journal(adb::Fd lock, std::string secret, Database writer, Database reader);
+  Journal(const std::filesystem::path& folder, adb::Fd lock, std::string secret,
+          Database writer, Database reader);
   void WriteAllPending();
-  absl::Status Transact(const std::vector<Pending>& batch);
+  // Writes from the front of `batch` until it is empty or `stop_at` has passed.
+  void WriteSome(std::deque<Pending>& batch, Instant stop_at);
+  absl::Status Transact(const std::deque<Pending>& batch, Instant stop_at,
+                        size_t& tried);
 
   const adb::Fd lock_;
   const std::string secret_;
+  std::vector<std::pair<std::filesystem::path, ino_t>> files_;
   Database writer_;
   Mutex reader_mutex_;
   Database reader_ ABSL_GUARDED_BY(reader_mutex_);
   Mutex mutex_;
-  std::vector<Pending> pending_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Pending> urgent_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Pending> eventual_ ABSL_GUARDED_BY(mutex_);
+  bool writing_ ABSL_GUARDED_BY(mutex_) = false;
   bool failing_ = false;  // Only the writer uses this.
   ThreadPool thread_{{.name = "journal"}};
 };
-
-// Microseconds since 1970, as the database keeps times.
-inline int64_t ToMicros(WallTime time) {
-  return time.time_since_epoch() / std::chrono::microseconds(1);
-}
 
 }  // namespace uiwire::service

@@ -23,6 +23,20 @@ absl::Status Store(Database& database, const KeyTable::Run& run, WallTime now,
        ToMicros(now), state, outcome});
 }
 
+// Drops the oldest replies that no longer fit in `room`.
+absl::Status StoreReply(Database& database, const KeyTable::Run& run,
+                        WallTime now, absl::string_view reply, int64_t room) {
+  const int64_t size = reply.size();
+  if (size > room) return absl::OkStatus();
+  RETURN_IF_ERROR(database.Run(
+      "DELETE FROM replies WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
+      "sum(size) OVER (ORDER BY rowid DESC) AS kept FROM replies) WHERE kept > "
+      "?)",
+      {room - size}));
+  return database.Run("INSERT INTO replies VALUES (?, ?, ?, ?)",
+                      {run.context->id(), ToMicros(now), size, reply});
+}
+
 absl::Status KeyConflict() {
   return Error(v1::REASON_IDEMPOTENCY_CONFLICT,
                "this idempotency_key was used for another request");
@@ -69,7 +83,9 @@ std::string KeyTable::Hash(const google::protobuf::Message& request) const {
 }
 
 void KeyTable::Admit(Claim claim) {
-  if (!admissions_.Post([this, claim] { Decide(claim); })) {
+  const JobOwner owner = {
+      .caller = absl::Hash<std::string>()(claim.caller->identity()->account())};
+  if (!admissions_.Post([this, claim] { Decide(claim); }, owner)) {
     claim.on_replay(
         Error(v1::REASON_OVERLOADED,
               "too many calls are waiting for their keys to be looked up"));
@@ -88,7 +104,7 @@ void KeyTable::Decide(const Claim& claim) {
   if (const auto live = live_.find(std::pair(OwnerOf(claim.caller), claim.key));
       live != live_.end()) {
     const RunPtr run = live->second;
-    const auto unsaved = run->unsaved_outcome;
+    const auto unsaved = run->is_unsaved ? run->settled : std::nullopt;
     // Its callers have all gone, and their cancellation is not this one's
     // answer.
     if (claim.needs_a_caller && !unsaved && !run->context->stopped().ok()) {
@@ -101,12 +117,17 @@ void KeyTable::Decide(const Claim& claim) {
     if (joins) return CountCaller(claim, run);
     if (run->hash != claim.hash) return claim.on_replay(KeyConflict());
     if (claim.on_known) return claim.on_known(run->context->id());
-    return claim.on_replay(*unsaved);
+    return claim.on_replay(unsaved->ok() ? *unsaved
+                                         : Replayed(unsaved->status()));
   }
   lock.unlock();
   // A run leaves memory only after it is on disk, and only this thread adds
   // one.
   if (ReplayFromDisk(claim)) return;
+  if (claim.only_replays)
+    return claim.on_replay(Error(v1::REASON_TASK_NOT_FOUND, "the key is new"));
+  if (absl::Status room = CheckRoom(OwnerOf(claim.caller)); !room.ok())
+    return claim.on_replay(room);
   const auto run = std::make_shared<Run>();
   run->key = claim.key;
   run->hash = claim.hash;
@@ -116,6 +137,17 @@ void KeyTable::Decide(const Claim& claim) {
   lock.unlock();
   CountCaller(claim, run);
   claim.on_first(run);
+}
+
+absl::Status KeyTable::CheckRoom(const std::string& caller) {
+  size_t held = 0;
+  RETURN_IF_ERROR(journal_.Read("SELECT bytes FROM key_bytes WHERE caller = ?",
+                                {caller},
+                                [&](auto& row) { held = row.Number(0); }));
+  if (held < limits_.bytes_a_caller) return absl::OkStatus();
+  return Error(v1::REASON_OVERLOADED,
+               "this caller's keys of the last 24 hours take ", held,
+               " bytes, which is its limit (--max_key_bytes)");
 }
 
 void KeyTable::CountCaller(const Claim& claim, const RunPtr& run) {
@@ -142,8 +174,9 @@ bool KeyTable::ReplayFromDisk(const Claim& claim) {
   };
   std::optional<Stored> stored;
   const absl::Status read = journal_.Read(
-      "SELECT hash, task_id, outcome, state FROM keys WHERE caller = ? AND "
-      "key = ? AND created > ?",
+      "SELECT hash, task_id, coalesce(replies.outcome, keys.outcome), state "
+      "FROM keys LEFT JOIN replies USING (task_id) "
+      "WHERE caller = ? AND key = ? AND keys.created > ?",
       {OwnerOf(claim.caller), claim.key, ToMicros(clock_.WallNow() - kLife)},
       [&](const Database::Row& row) {
         stored = {row.Bytes(0), row.Bytes(1), row.Bytes(2), row.Number(3)};
@@ -170,22 +203,29 @@ bool KeyTable::ReplayFromDisk(const Claim& claim) {
   return true;
 }
 
-void KeyTable::Commit(const RunPtr& run,
+void KeyTable::Commit(const RunPtr& run, Journal::Change also,
                       std::function<void(const absl::Status&)> done) {
   journal_.Write({[run, now = clock_.WallNow()](Database& database) {
-                   return Store(database, *run, now, kUnfinished, "");
-                 }},
+                    return Store(database, *run, now, kUnfinished, "");
+                  },
+                  std::move(also)},
                  Journal::Safety::kSurvivesPowerLoss, std::move(done));
 }
 
 Journal::Change KeyTable::Settle(
-    const RunPtr& run,
-    std::optional<absl::StatusOr<std::string>> outcome) const {
-  return [run, now = clock_.WallNow(),
-          outcome = std::move(outcome)](Database& database) {
+    const RunPtr& run, std::optional<absl::StatusOr<std::string>> outcome,
+    std::string brief) const {
+  std::string whole;
+  if (!brief.empty()) whole = std::exchange(**outcome, std::move(brief));
+  run->settled = std::move(outcome);
+  return [run, now = clock_.WallNow(), whole = std::move(whole),
+          room = limits_.reply_bytes](Database& database) {
+    const auto& outcome = run->settled;
     if (!outcome)
       return database.Run("DELETE FROM keys WHERE caller = ? AND key = ?",
                           {OwnerOf(run->context), run->key});
+    if (!whole.empty())
+      RETURN_IF_ERROR(StoreReply(database, *run, now, whole, room));
     if (outcome->ok()) return Store(database, *run, now, kSucceeded, **outcome);
     return Store(database, *run, now, kFailed,
                  ToStatusDetails(outcome->status()).SerializeAsString());
@@ -199,7 +239,7 @@ void KeyTable::Finish(const RunPtr& run,
       outcome.ok() ? outcome : Replayed(outcome.status());
   MutexLock lock(mutex_);
   if (keep_in_memory) {
-    run->unsaved_outcome = again;
+    run->is_unsaved = true;
   } else {
     live_.erase(std::pair(OwnerOf(run->context), run->key));
   }
@@ -210,11 +250,15 @@ void KeyTable::Finish(const RunPtr& run,
 
 void KeyTable::ForgetOldKeys() {
   const int64_t oldest = ToMicros(clock_.WallNow() - kLife);
-  journal_.Write({[oldest](Database& database) {
-                   return database.Run("DELETE FROM keys WHERE created <= ?",
-                                       {oldest});
-                 }},
-                 Journal::Safety::kSurvivesCrash);
+  journal_.Write(
+      {[oldest](Database& database) {
+        RETURN_IF_ERROR(
+            database.Run("DELETE FROM replies WHERE created <= ?", {oldest}));
+        RETURN_IF_ERROR(
+            database.Run("DELETE FROM phones WHERE used <= ?", {oldest}));
+        return database.Run("DELETE FROM keys WHERE created <= ?", {oldest});
+      }},
+      Journal::Safety::kEventually);
   const MutexLock lock(mutex_);
   absl::erase_if(live_, [this](const auto& entry) {
     return entry.second->context->arrived() < clock_.Now() - kLife;

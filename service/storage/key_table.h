@@ -21,6 +21,12 @@ class KeyTable {
  public:
   static constexpr Duration kLife = 24 * 60min;
 
+  struct Limits {
+    size_t reply_bytes =
+        64 << 20;  // For all whole replies that have a brief form.
+    size_t bytes_a_caller = size_t{16} << 30;
+  };
+
   // The first call with a key.
   struct Run {
     std::string key;
@@ -33,7 +39,8 @@ class KeyTable {
     int callers = 0;
     std::vector<StopHandle> caller_stops;
     std::vector<Done<std::string>> joined;
-    std::optional<absl::StatusOr<std::string>> unsaved_outcome;
+    std::optional<absl::StatusOr<std::string>> settled;
+    bool is_unsaved = false;
   };
   using RunPtr = std::shared_ptr<Run>;
 
@@ -43,6 +50,8 @@ class KeyTable {
     CallContextPtr caller;
     // The run stops once no caller is waiting for it.
     bool needs_a_caller = false;
+    // A new key is TASK_NOT_FOUND, and no run is started.
+    bool only_replays = false;
     // If set, an earlier run is answered with only its id, ended or not.
     std::function<void(const std::string& task_id)> on_known;
     // If set, only a finished run counts, and none is started.
@@ -52,22 +61,26 @@ class KeyTable {
     Done<std::string> on_replay;
   };
 
-  KeyTable(Journal& journal, const Clock& clock)
-      : journal_(journal), clock_(clock) {}
+  KeyTable(Journal& journal, const Clock& clock, Limits limits)
+      : journal_(journal), clock_(clock), limits_(limits) {}
 
   std::string Hash(const google::protobuf::Message& request) const;
 
   // Looks the key up on a thread of its own, in order of call.
   void Admit(Claim claim);
 
-  // Puts the key on disk, with one sync. Input may follow once `done` gets OK.
-  void Commit(const RunPtr& run, std::function<void(const absl::Status&)> done);
+  // Puts the key on disk along with `also`, in one sync. Input may follow once
+  // `done` gets OK.
+  void Commit(const RunPtr& run, Journal::Change also,
+              std::function<void(const absl::Status&)> done);
 
   // The change that stores `outcome` for later calls or, with none, frees the
-  // key.
-  Journal::Change Settle(
-      const RunPtr& run,
-      std::optional<absl::StatusOr<std::string>> outcome) const;
+  // key. A large response gives way to `brief`, if there is one, once newer
+  // ones
+  // need its room.
+  Journal::Change Settle(const RunPtr& run,
+                         std::optional<absl::StatusOr<std::string>> outcome,
+                         std::string brief = "") const;
 
   // Answers those who joined. Call it once Settle()'s change has been tried;
   // `keep_in_memory` is for an outcome that could not be written.
@@ -82,9 +95,11 @@ class KeyTable {
   void CountCaller(const Claim& claim, const RunPtr& run);
   // Returns false if the key is not on disk.
   bool ReplayFromDisk(const Claim& claim);
+  absl::Status CheckRoom(const std::string& caller);
 
   Journal& journal_;
   const Clock& clock_;
+  const Limits limits_;
   Mutex mutex_;
   // By the caller's name and the key.
   absl::flat_hash_map<std::pair<std::string, std::string>, RunPtr> live_

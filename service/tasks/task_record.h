@@ -13,17 +13,21 @@
 
 namespace uiwire::service {
 
-// A screen as a failed task keeps it. Redacting waits until someone asks, since
-// tasks often fail on the timer's thread. Threads: any.
+// A screen as failed tasks keep it. All that failed on it share one. Redacting
+// waits until someone asks, so that a task ends quickly. Threads: any.
 class KeptScreen {
  public:
-  explicit KeptScreen(std::string redacted)
-      : size_(redacted.size()), xml_(std::move(redacted)) {}
-  KeptScreen(ScreenPtr screen, std::shared_ptr<const TypedText> typed)
-      : size_(screen->xml().size()),
+  KeptScreen(int64_t id, std::string redacted)
+      : id_(id), size_(redacted.size()), xml_(std::move(redacted)) {}
+  KeptScreen(int64_t id, ScreenPtr screen,
+             std::shared_ptr<const TypedText> typed)
+      : id_(id),
+        size_(screen->xml().size()),
         screen_(std::move(screen)),
         typed_(std::move(typed)) {}
 
+  // Its row on disk. Zero if it is in its task's own row.
+  int64_t id() const { return id_; }
   size_t size() const { return size_; }
 
   const std::string& xml() {
@@ -34,6 +38,7 @@ class KeptScreen {
   }
 
  private:
+  const int64_t id_;
   const size_t size_;
   Mutex mutex_;
   ScreenPtr screen_ ABSL_GUARDED_BY(mutex_);
@@ -45,9 +50,11 @@ class KeptScreen {
 struct TaskRecord {
   int64_t sequence = 0;  // Rises with arrival, across restarts.
   bool keyed = false;
+  bool outlives_call = false;
   v1::TaskInfo brief;
   std::vector<std::string> progress;
   std::vector<std::shared_ptr<const v1::StepResult>> results;
+  size_t result_bytes = 0;
   std::shared_ptr<KeptScreen> last_screen;
   size_t bytes = 0;  // Counted against the store's limit once it has ended.
 

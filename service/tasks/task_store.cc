@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "service/base/text.h"
 #include "service/base/validation.h"
@@ -31,19 +30,20 @@ bool Fits(const Filter& filter, const Identity& viewer,
                      });
 }
 
-// `record` is a copy, so no lock is needed.
+// Without its last screen. `record` is a copy, so no lock is needed.
 v1::TaskInfo InFull(const TaskRecord& record) {
   v1::TaskInfo info = record.brief;
   for (const std::string& line : record.progress) info.add_progress(line);
   for (const auto& result : record.results) *info.add_results() = *result;
-  if (record.last_screen) info.set_last_xml(record.last_screen->xml());
   return info;
 }
 
 Journal::Change Save(TaskRecord copy) {
+  const int64_t screen = copy.last_screen ? copy.last_screen->id() : 0;
   copy.live = nullptr;
-  return SaveTask([copy = std::move(copy)] {
-    return TaskRow{copy.sequence, copy.keyed, InFull(copy)};
+  copy.last_screen = nullptr;
+  return SaveTask([copy = std::move(copy), screen] {
+    return TaskRow{copy.sequence, copy.keyed, InFull(copy), screen};
   });
 }
 
@@ -71,15 +71,35 @@ TaskRecordPtr FromRow(TaskRow& row) {
       std::make_shared<TaskRecord>(TaskRecord{row.sequence, row.keyed});
   v1::TaskInfo& info = row.info;
   record->progress.assign(info.progress().begin(), info.progress().end());
-  for (const auto& result : info.results())
+  for (const auto& result : info.results()) {
     record->results.push_back(std::make_shared<v1::StepResult>(result));
+    record->result_bytes += result.SpaceUsedLong();
+  }
   if (!info.last_xml().empty())
-    record->last_screen = std::make_shared<KeptScreen>(info.last_xml());
+    record->last_screen = std::make_shared<KeptScreen>(0, info.last_xml());
   info.clear_progress();
   info.clear_results();
   info.clear_last_xml();
   record->brief = info;  // A copy, since clearing keeps the memory.
   return record;
+}
+
+// The outcome of a task that was under way when the service died.
+absl::Status Interrupted(const TaskRow& row) {
+  Error error =
+      row.key_is_unfinished
+          ? Error(DiedAfterCommit())
+          : Error(v1::REASON_INTERRUPTED,
+                  "the service restarted while this task was under way; ",
+                  row.keyed ? "it had sent no input" : "it may have sent input")
+                .Retryable(row.keyed);
+  if (row.info.step_count() == 0) return error;
+  if (row.step == 0)
+    return error.Append("; it is not known to have begun a step");
+  error.detail().set_step(row.step);
+  return error.Append(absl::StrCat(
+      "; the last step known is ", row.step, " of ", row.info.step_count(),
+      ", which began ", FormatSeconds(row.step_began), " after it arrived"));
 }
 
 }  // namespace
@@ -118,18 +138,17 @@ v1::TaskInfo TaskStore::Brief(const TaskRecord& record) const {
 }
 
 absl::Status TaskStore::Load() {
-  RETURN_IF_ERROR(ReadTasks(journal_, [this](TaskRow row) {
+  std::map<int64_t, std::shared_ptr<KeptScreen>> screens;
+  RETURN_IF_ERROR(ReadScreens(journal_, [&](int64_t id, std::string xml) {
+    screens[id] = std::make_shared<KeptScreen>(id, std::move(xml));
+  }));
+  RETURN_IF_ERROR(ReadTasks(journal_, [&](TaskRow row) {
     const TaskRecordPtr record = FromRow(row);
+    if (screens.contains(row.screen))
+      record->last_screen = screens.at(row.screen);
     if (!record->brief.has_ended_at()) {
-      const absl::Status interrupted =
-          Error(
-              v1::REASON_INTERRUPTED,
-              "the service restarted while this task was under way; ",
-              record->keyed ? "it had sent no input" : "it may have sent input")
-              .Retryable(record->keyed);
-      SetOutcome(record->brief,
-                 row.key_is_unfinished ? DiedAfterCommit() : interrupted,
-                 clock_.WallNow());
+      record->brief.set_step(row.step);
+      SetOutcome(record->brief, Interrupted(row), clock_.WallNow());
       journal_.Write({Save(*record)}, Journal::Safety::kSurvivesCrash);
     }
     const MutexLock lock(mutex_);
@@ -137,6 +156,10 @@ absl::Status TaskStore::Load() {
     by_sequence_[record->sequence] = by_id_[record->brief.task_id()] = record;
     Retain(record);
   }));
+  for (const auto& [id, screen] : screens) {
+    if (screen.use_count() == 1)
+      journal_.Write({DeleteScreen(id)}, Journal::Safety::kEventually);
+  }
   Prune();
   return absl::OkStatus();
 }
@@ -148,8 +171,10 @@ TaskRecordPtr TaskStore::Begin(CallContextPtr task, v1::TaskInfo brief,
   typed->Scrub(*brief.mutable_description());
   brief.set_task_id(task->id());
   *brief.mutable_created_at() = ToProto(created);
-  auto record = std::make_shared<TaskRecord>(
-      TaskRecord{.keyed = keyed, .brief = std::move(brief)});
+  auto record =
+      std::make_shared<TaskRecord>(TaskRecord{.keyed = keyed,
+                                              .outlives_call = outlives_call,
+                                              .brief = std::move(brief)});
   record->live = std::make_shared<TaskRecord::Live>(
       TaskRecord::Live{std::move(task), std::move(typed)});
   const MutexLock lock(mutex_);
@@ -168,6 +193,11 @@ void TaskStore::NoteRunning(TaskRecord& record, int step) {
   if (!record.live) return;
   record.brief.set_state(v1::TASK_STATE_RUNNING);
   record.brief.set_step(step);
+  if (record.outlives_call && step > 0) {
+    journal_.Write({SaveStep(record.sequence, step,
+                             clock_.Now() - record.live->context->arrived())},
+                   Journal::Safety::kSurvivesCrash);
+  }
   Publish(record, &v1::WatchTasksResponse::mutable_progress);
 }
 
@@ -194,10 +224,19 @@ void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
 void TaskStore::NoteResult(TaskRecord& record, v1::StepResult result) {
   MutexLock lock(mutex_);
   const std::shared_ptr<TaskRecord::Live> live = record.live;
+  const size_t result_bytes = record.result_bytes;
   lock.unlock();
   if (!live) return;
+  // One task's results may take half of the room for all tasks.
+  if (result_bytes + result.SpaceUsedLong() > retention_.bytes / 2 &&
+      result.data_case() != v1::StepResult::DATA_NOT_SET) {
+    result.clear_data();
+    result.set_truncated(true);
+  }
   live->typed->Scrub(result);
+  const size_t size = result.SpaceUsedLong();
   lock.lock();
+  record.result_bytes += size;
   record.brief.set_observed(result.summary());
   record.results.push_back(
       std::make_shared<const v1::StepResult>(std::move(result)));
@@ -213,12 +252,10 @@ Journal::Change TaskStore::End(const TaskRecordPtr& record,
   SetOutcome(record->brief, ScrubError(outcome, *live->typed),
              clock_.WallNow());
   if (!outcome.ok()) record->progress = live->log.Lines();
-  if (record->brief.state() == v1::TASK_STATE_FAILED && live->screen) {
-    record->last_screen =
-        std::make_shared<KeptScreen>(live->screen, live->typed);
-  }
   Publish(*record, &v1::WatchTasksResponse::mutable_ended);
   PruneLocked();  // First, so that the task that has just ended can be fetched.
+  if (record->brief.state() == v1::TASK_STATE_FAILED && live->screen)
+    record->last_screen = Keep(*record, *live);
   Retain(record);
   Journal::Change save = Save(*record);
   lock.unlock();
@@ -226,13 +263,30 @@ Journal::Change TaskStore::End(const TaskRecordPtr& record,
   return save;
 }
 
+std::shared_ptr<KeptScreen> TaskStore::Keep(const TaskRecord& record,
+                                            const TaskRecord::Live& live) {
+  std::weak_ptr<KeptScreen>& known = kept_as_[live.screen];
+  std::shared_ptr<KeptScreen> kept = known.lock();
+  if (screen_users_.contains(kept.get())) return kept;
+  known = kept =
+      std::make_shared<KeptScreen>(record.sequence, live.screen, live.typed);
+  // Weakly, so that screens cannot pile up behind a slow disk.
+  journal_.Write({[known](Database& database) {
+                   const auto screen = known.lock();
+                   if (screen == nullptr) return absl::OkStatus();
+                   return SaveScreen(screen->id(), screen->xml())(database);
+                 }},
+                 Journal::Safety::kEventually);
+  return kept;
+}
+
 void TaskStore::Retain(const TaskRecordPtr& record) {
   // The record, its strings and its places in the indexes.
   constexpr size_t kOverhead = 1500;
-  record->bytes = kOverhead + record->brief.ByteSizeLong() +
-                  (record->last_screen ? record->last_screen->size() : 0);
-  for (const auto& result : record->results)
-    record->bytes += result->SpaceUsedLong();
+  record->bytes =
+      kOverhead + record->brief.ByteSizeLong() + record->result_bytes;
+  if (record->last_screen && ++screen_users_[record->last_screen.get()] == 1)
+    bytes_ += record->last_screen->size();
   bytes_ += record->bytes;
   if (record->brief.state() == v1::TASK_STATE_FAILED)
     return failed_.push_back(record);
@@ -243,6 +297,9 @@ void TaskStore::Retain(const TaskRecordPtr& record) {
 void TaskStore::Prune() {
   const MutexLock lock(mutex_);
   PruneLocked();
+  std::erase_if(kept_as_, [](const auto& kept) {
+    return kept.first.expired() || kept.second.expired();
+  });
 }
 
 void TaskStore::PruneLocked() {
@@ -263,10 +320,16 @@ void TaskStore::PruneLocked() {
       by_id_.erase(oldest->brief.task_id());
       ended->pop_front();
       deletions.push_back(DeleteTask(oldest->sequence));
+      if (const KeptScreen* screen = oldest->last_screen.get();
+          screen && --screen_users_[screen] == 0) {
+        screen_users_.erase(screen);
+        bytes_ -= screen->size();
+        deletions.push_back(DeleteScreen(screen->id()));
+      }
     }
   }
   if (!deletions.empty())
-    journal_.Write(std::move(deletions), Journal::Safety::kSurvivesCrash);
+    journal_.Write(std::move(deletions), Journal::Safety::kEventually);
 }
 
 absl::StatusOr<v1::TaskInfo> TaskStore::Get(const std::string& id,
@@ -281,6 +344,7 @@ absl::StatusOr<v1::TaskInfo> TaskStore::Get(const std::string& id,
   if (max_bytes == 0) return copy.brief;
 
   v1::TaskInfo info = InFull(copy);
+  if (copy.last_screen) info.set_last_xml(copy.last_screen->xml());
   constexpr size_t kEnvelope = 16;
   const auto overflows = [&] {
     return info.ByteSizeLong() + kEnvelope > max_bytes;

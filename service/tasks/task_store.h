@@ -43,7 +43,9 @@ class TaskStore {
   void NoteSeen(TaskRecord& record, const std::string& observed,
                 ScreenPtr screen);
   void NoteResult(TaskRecord& record, v1::StepResult result);
-  // Returns the change that saves it, for the caller to write.
+  // Returns the change that saves it, for the caller to write. Its last screen
+  // is
+  // saved apart.
   Journal::Change End(const TaskRecordPtr& record, const absl::Status& outcome);
 
   // In full within `max_bytes`, which may redact a screen; in brief for 0.
@@ -75,6 +77,9 @@ class TaskStore {
   void Publish(const TaskRecord& record, Event event) REQUIRES_LOCK(mutex_);
   void Retain(const TaskRecordPtr& record) REQUIRES_LOCK(mutex_);
   void PruneLocked() REQUIRES_LOCK(mutex_);
+  std::shared_ptr<KeptScreen> Keep(const TaskRecord& record,
+                                   const TaskRecord::Live& live)
+      REQUIRES_LOCK(mutex_);
 
   Journal& journal_;
   const Retention retention_;
@@ -86,6 +91,12 @@ class TaskStore {
   std::deque<TaskRecordPtr> unremarkable_
       ABSL_GUARDED_BY(mutex_);  // Succeeded or cancelled, oldest first.
   std::deque<TaskRecordPtr> failed_ ABSL_GUARDED_BY(mutex_);
+  // How many of the kept tasks have each screen.
+  absl::flat_hash_map<const KeptScreen*, int> screen_users_
+      ABSL_GUARDED_BY(mutex_);
+  std::map<std::weak_ptr<const Screen>, std::weak_ptr<KeptScreen>,
+           std::owner_less<>>
+      kept_as_ ABSL_GUARDED_BY(mutex_);
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t unremarkable_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   int64_t last_sequence_ ABSL_GUARDED_BY(mutex_) = 0;

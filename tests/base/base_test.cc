@@ -2,6 +2,7 @@
 #include <future>
 
 #include "service/base/call_context.h"
+#include "service/base/fair_queue.h"
 #include "service/base/feed.h"
 #include "service/base/quota.h"
 #include "service/base/text.h"
@@ -56,6 +57,31 @@ TEST(ThreadPoolTest, RunsInOrderAndRefusesPastItsLimit) {
     release.set_value();
   }
   EXPECT_THAT(order, ElementsAre(1, 2));
+}
+
+TEST(FairQueueTest, DevicesAndThenCallersTakeTurnsWithinTheirShares) {
+  FairQueue queue(/*per_device=*/2, /*per_caller=*/1);
+  std::string order;
+  const auto push = [&](const JobOwner& owner, char name) {
+    queue.Push(owner, [&order, name] { order += name; });
+  };
+  const auto start_all = [&] {
+    while (const auto next = queue.Pop()) next->second();
+  };
+  for (const char name : {'a', 'b', 'c'}) push({1, 1}, name);
+  push({1, 2}, 'm');
+  push({1, 3}, 'n');
+  push({2, 1}, 'x');
+  start_all();
+  EXPECT_EQ(order, "axm");
+  queue.Finished({1, 1});
+  start_all();
+  EXPECT_EQ(order, "axmn");
+  queue.Finished({1, 2});
+  queue.Finished({1, 3});
+  start_all();
+  EXPECT_EQ(order, "axmnb");
+  EXPECT_EQ(queue.size(), 1);
 }
 
 TEST(FeedTest, MergesProgressAndOverflowsRatherThanDrop) {

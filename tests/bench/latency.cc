@@ -138,9 +138,9 @@ void ServerFinds() {
 
 void ForwardedFinds() {
   const test::Etcd etcd;
-  Bench owner("uiautomator2", {"--etcd=" + etcd.endpoint(), "--node=owner",
+  Bench owner("uiautomator2", {"--etcd=" + etcd.endpoints(), "--node=owner",
                                "--listen=127.0.0.1:0"});
-  Bench entry("uiautomator2", {"--etcd=" + etcd.endpoint(), "--node=entry",
+  Bench entry("uiautomator2", {"--etcd=" + etcd.endpoints(), "--node=entry",
                                "--listen=127.0.0.1:0"});
   sim::Phone& phone = owner.AddFeedPhone(40ms);
   test::PollUntil([&] {

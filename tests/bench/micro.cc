@@ -42,7 +42,7 @@ void ParseAndQuery(benchmark::State& state) {
   const std::string xml = FeedXml(state);
   const Selector selector = Compile("text: 'Story 7' class_name: 'TextView'");
   for (auto _ : state) {
-    if (selector.Match(Scene(Screen::Parse(xml).value())).nodes.size() != 1) {
+    if (selector.Match(Scene(Screen::Parse(xml).value()))->nodes.size() != 1) {
       state.SkipWithError("wrong answer");
     }
   }

@@ -25,6 +25,8 @@ void DiskSyncs();
 // growth.cc
 void Growth();
 
+// isolation.cc
+void Isolation();
 // soak.cc
 void Soak();
 

@@ -39,7 +39,7 @@ TEST_F(RegistryTest, ASharedSerialNeedsItsQualifiedName) {
 TEST_F(RegistryTest, AServerThatIsDownHidesOnlyItsOwnDevices) {
   registry_.Update(0, Listed{{"one", "device"}, {"sick", "recovery"}});
   registry_.Update(1, Listed{{"two", "device"}});
-  const Device* two = Must(registry_.Resolve("two"));
+  const DevicePtr two = Must(registry_.Resolve("two"));
   registry_.Update(1, adb::Fail(adb::Failure::kLinkLost, "gone"));
   EXPECT_THAT(registry_.Resolve("one"), IsOk());
   EXPECT_THAT(registry_.Resolve("sick"),

@@ -1,4 +1,5 @@
 #include "service/drivers/android/dumpsys.h"
+#include "service/drivers/android/hardware_id.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/keys.h"
@@ -92,6 +93,23 @@ TEST(KeysTest, KnowsNamesAndNumbersAndNothingElse) {
     EXPECT_EQ(std::get<input::Key>(*ParseKey(name)).code, code);
   for (const char* bad : {"", "0", "bakc", "4; reboot", "99999"})
     EXPECT_FALSE(ParseKey(bad)) << bad;
+}
+
+TEST(HardwareIdTest, OnlyASerialNumberOfItsOwnNamesAPhone) {
+  EXPECT_EQ(
+      ParseHardwareId(
+          "10.0.0.5:5555",
+          "ro.serialno=R58M12ABCDE\r\nro.hardware=qcom\r\nro.boot.qemu=\r\n"),
+      "R58M12ABCDE");
+  EXPECT_EQ(ParseHardwareId("emulator-5554", "ro.serialno=R58M12ABCDE\n"), "");
+  for (const char* output :
+       {"ro.serialno=\n", "ro.serialno=unknown\n",
+        "ro.serialno=0123456789ABCDEF\n", "ro.serialno=EMULATOR35X1X4X0\n",
+        "ro.serialno=R58M12ABCDE\nro.kernel.qemu=1\n",
+        "ro.serialno=R58M12ABCDE\nro.hardware=vbox86\n",
+        "sh: getprop: not found"}) {
+    EXPECT_EQ(ParseHardwareId("x", output), "") << output;
+  }
 }
 
 }  // namespace

@@ -19,7 +19,9 @@ class AccessTest : public ServiceTest {
     tokens_["monitor"] = MakeToken(file_, {"monitor", "--monitor"});
     tokens_["stranger"] =
         MakeToken(file_, {"stranger", "--class", "execute", "--monitor",
-                          "--devices", other_->serial()});
+                          "--admin", "--devices", other_->serial()});
+    tokens_["admin"] =
+        MakeToken(file_, {"admin", "--class", "write", "--admin"});
     const std::string templates = rig_.rack().folder() / "templates.json";
     std::ofstream(templates)
         << R"({"templates": [{"id": "test", "command": "true"}]})";
@@ -84,6 +86,8 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
       {"RenewLease", {"write", "lease_id: $LEASE"}},
       {"ReleaseLease", {"write", "lease_id: $LEASE"}},
       {"ListLeases", {"read", ""}},
+      {"EndLease", {"admin", "$ON"}},
+      {"SetOutOfService", {"admin", "$ON out_of_service: false"}},
       {"GetTask", {"read", "task_id: $TASK"}},
       {"WaitTask", {"read", "task_id: $TASK"}},
       {"CancelTask", {"read", "task_id: $TASK"}},
@@ -105,8 +109,8 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
       {"RunTemplate", {"execute", "$ON template_id: 'test'"}},
       {"RunTest", {"execute", "$ON"}},
   };
-  const std::map<std::string, std::string> class_below = {{"write", "read"},
-                                                          {"execute", "write"}};
+  const std::map<std::string, std::string> class_below = {
+      {"write", "read"}, {"execute", "write"}, {"admin", "execute"}};
   std::ofstream(phone_->home().root / "sdcard/a") << "a";
   As("read");
   const std::string task = Must(Batch(on_ + "steps { dump {} }")).task_id();
@@ -220,7 +224,7 @@ TEST_F(AccessTest, TheFileIsFollowedAndABadOneChangesNothing) {
 
   std::ofstream(file_, std::ios::app)
       << "oops execute " << tokens_["new"] << "\n";
-  PollUntil([&] { return absl::StrContains(rig_.ServiceLog(), "line 7"); });
+  PollUntil([&] { return absl::StrContains(rig_.ServiceLog(), "line 8"); });
   EXPECT_THAT(Listing(), IsOk());
 
   EXPECT_THAT(

@@ -43,7 +43,7 @@ class FarmTest : public testing::Test {
   void Join(FarmNode& node, std::vector<std::string> flags = {}) {
     node.name = &node == &a_ ? "a" : &node == &b_ ? "b" : "c";
     flags.insert(flags.begin(),
-                 {"--etcd=" + etcd_.endpoint(), "--node=" + node.name,
+                 {"--etcd=" + etcd_.endpoints(), "--node=" + node.name,
                   "--file_roots=/sdcard", "--http_listen=127.0.0.1:0"});
     node.StartService(flags);
   }
@@ -83,6 +83,10 @@ class FarmTest : public testing::Test {
   static int Held(Rig& via) {
     return Must(via.Call(&Devices::ListLeases, v1::ListLeasesRequest()))
         .leases_size();
+  }
+  static void Freeze(const Rig& node) {
+    kill(node.service_pid(), SIGSTOP);
+    waitpid(node.service_pid(), nullptr, WUNTRACED);
   }
   static void AwaitLog(const Rig& node, const std::string& words) {
     PollUntil([&] { return absl::StrContains(node.ServiceLog(), words); });
@@ -222,8 +226,7 @@ TEST_F(FarmTest, AKilledNodeFailsItsOwnCallsAndLeavesTheList) {
 }
 
 TEST_F(FarmTest, AFrozenNodeIsNamedAndHoldsUpNoOther) {
-  kill(c_.service_pid(), SIGSTOP);
-  waitpid(c_.service_pid(), nullptr, WUNTRACED);
+  Freeze(c_);
   auto stuck = std::async([&] { return Dump(a_, c_.on); });
   EXPECT_THAT(Listing(a_).unreachable_nodes(), ElementsAre("c"));
   EXPECT_THAT(Dump(a_, b_.on), IsOk());
@@ -233,10 +236,104 @@ TEST_F(FarmTest, AFrozenNodeIsNamedAndHoldsUpNoOther) {
   AwaitFarm();
 }
 
+TEST_F(FarmTest, ATapThatWaitedOutItsTimeoutAtAFrozenOwnerIsNotSent) {
+  Must(Dump(a_, c_.on));
+  Freeze(c_);
+  // With a key it would go on when its call has been given up.
+  const auto tap = a_.Call(
+      &Ui::Act,
+      Proto<v1::ActRequest>(c_.on + "idempotency_key: 'k' timeout { seconds: 1 "
+                                    "} action { press { key: 'tab' } }"));
+  EXPECT_THAT(tap, FailsWith(v1::REASON_NODE_UNAVAILABLE, "node c"));
+  auto patient = std::async(std::launch::async, [&] {
+    return a_.Call(
+        &Ui::Act,
+        Proto<v1::ActRequest>(
+            c_.on +
+            "timeout { nanos: 500000000 } action { press { key: 'tab' } }"));
+  });
+  // This one's end shows that the other has waited out its timeout.
+  EXPECT_THAT(Listing(a_).unreachable_nodes(), ElementsAre("c"));
+  kill(c_.service_pid(), SIGCONT);
+  EXPECT_THAT(patient.get(), Not(IsOk()));
+  PollUntil(
+      [&] { return c_.Metric(R"(uiwire_open_calls{method="Act"})") == 0; });
+  Must(Batch(a_, c_.on + kTap));
+  EXPECT_EQ(c_.Inputs(), 1);
+}
+
+TEST_F(FarmTest, ALeasesKeyTakesNoSecondPhoneWhileItsNodeIsFrozen) {
+  const std::string request = "idempotency_key: 'k' ttl { seconds: 600 }";
+  const v1::Lease first = Must(Acquire(a_, request)).leases(0);
+  Freeze(a_);
+  EXPECT_THAT(Acquire(b_, request), FailsWith(v1::REASON_NODE_UNAVAILABLE,
+                                              "node a may already have"));
+  kill(a_.service_pid(), SIGCONT);
+  AwaitFarm();
+  EXPECT_EQ(Must(Acquire(b_, request)).leases(0).lease_id(), first.lease_id());
+  EXPECT_EQ(Held(c_), 1);
+}
+
+TEST_F(FarmTest, ALeaseAndAKeyFollowAPhoneToAnotherNode) {
+  const v1::Lease lease =
+      Must(Acquire(c_, "owner: 'ada' ttl { seconds: 600 } filter { serials: '" +
+                           a_.phone->serial() + "' }"))
+          .leases(0);
+  const std::string held = " lease_id: '" + lease.lease_id() + "' ";
+  const std::string keyed = a_.on + kTap + "idempotency_key: 'k'";
+  Must(Batch(c_, keyed + held));
+  a_.phone->MoveTo(b_.rack().endpoint());
+  const std::string on_b = "serial: '" + a_.phone->serial() + "@" +
+                           b_.rack().endpoint().ToString() + "/b'";
+  PollUntil([&] {
+    const auto stranger = Batch(b_, on_b + kTap);
+    EXPECT_THAT(stranger, Not(IsOk()));
+    return absl::StrContains(stranger.status().message(), "leased to \"ada\"");
+  });
+  a_.StopService();
+  Join(a_);
+  for (FarmNode* via : nodes_) {
+    PollUntil([&] { return Dump(*via, held).ok(); });
+    EXPECT_TRUE(Must(Batch(*via, keyed + held)).replayed());
+    EXPECT_THAT(Batch(*via, kTap + held), IsOk());
+    EXPECT_THAT(Acquire(*via, "count: 3"),
+                FailsWith(v1::REASON_DEVICE_LEASED, "2 of the 3"));
+  }
+  EXPECT_TRUE(Must(Release(b_, lease)).released());
+  PollUntil(
+      [&] { return Batch(b_, on_b + kTap + "idempotency_key: 'new'").ok(); });
+  EXPECT_TRUE(Must(Batch(c_, keyed)).replayed());
+  EXPECT_EQ(a_.Inputs(), 5);
+}
+
+TEST_F(FarmTest, HealthyPhonesAreLeasedFirstFromAnyNode) {
+  a_.phone->Control({"fault", "input-denied"});
+  EXPECT_THAT(Batch(b_, a_.on + kTap),
+              FailsWith(v1::REASON_PERMISSION_DENIED, ""));
+  Must(a_.Call(&Devices::SetOutOfService, Proto<v1::SetOutOfServiceRequest>(
+                                              b_.on + "out_of_service: true")));
+  EXPECT_EQ(Must(Acquire(a_, "")).leases(0).serial(), c_.phone->serial());
+  EXPECT_TRUE(
+      Must(b_.Call(&Devices::EndLease, Proto<v1::EndLeaseRequest>(c_.on)))
+          .has_ended());
+  EXPECT_THAT(Must(Acquire(a_, "count: 2")).leases(), SizeIs(2));
+}
+
+TEST_F(FarmTest, TheFarmGoesOnWithoutOneEtcdMember) {
+  etcd_.KillMember(0);
+  const std::string added = "serial: '" + c_.AddPhone().serial() + "'";
+  PollUntil([&] { return Dump(a_, added).ok(); });
+  for (FarmNode* node : nodes_)
+    PollUntil(
+        [&] { return absl::StartsWith(node->HttpGet("/readyz"), "200"); });
+}
+
 TEST_F(FarmTest, RoutesOutliveEtcdAndNodesRegisterAgain) {
   etcd_.Kill();
   for (FarmNode* node : nodes_) {
     PollUntil([&] { return node->Metric("uiwire_farm_registered") == 0; });
+    EXPECT_THAT(node->HttpGet("/readyz"),
+                StartsWith("503 not registered in etcd"));
     EXPECT_THAT(Listing(*node).devices(), SizeIs(3));
     EXPECT_THAT(Dump(*node, b_.on), IsOk());
   }
@@ -427,7 +524,7 @@ TEST_F(FarmTest, OverMutualTlsTheCallerIsCarriedAndCannotBeForged) {
   for (FarmNode* node : nodes_) {
     node->StopService();
     Join(*node, {"--listen=127.0.0.1:0",
-                 "--etcd=" + etcd_.endpoint() + "," + secure.endpoint(),
+                 "--etcd=" + etcd_.endpoints() + "," + secure.endpoints(),
                  "--etcd_ca=" + ca + ".pem", "--etcd_cert=" + host + ".pem",
                  "--etcd_key=" + host + ".key", "--tls_cert=" + host + ".pem",
                  "--tls_key=" + host + ".key", "--tls_client_ca=" + ca + ".pem",

@@ -119,8 +119,12 @@ class ServiceTest : public testing::Test {
     return phone_->With(
         [](PhoneState& state) { return state.captures_started; });
   }
+  // Beyond the one in which the service asks a new Android phone for its id.
   int Streams() {
-    return phone_->With([](PhoneState& state) { return state.streams_opened; });
+    rig_.AwaitState(*phone_, v1::DEVICE_STATE_ONLINE);
+    return phone_->With([](PhoneState& state) {
+      return state.streams_opened - !state.options.ios;
+    });
   }
   void AwaitPhone(const std::function<bool(PhoneState&)>& holds) {
     ASSERT_TRUE(phone_->WaitUntil(holds, Now() + 60s));

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "tests/e2e/fixture.h"
+#include "tests/support/deaf_client.h"
 
 namespace uiwire::service::test {
 namespace {
@@ -94,7 +95,10 @@ TEST_P(ConformanceTest, PromiseAtMostOnceNoTapFollowsItsTimeout) {
 
 TEST_F(ServiceTest,
        PromiseOnTimeNobodyWaitsForAStuckPhoneASlowQueryOrADeafClient) {
+  Restart(SIGTERM, {"--listen=127.0.0.1:0", "--http_listen=127.0.0.1:0",
+                    "--max_unsent_bytes=4000000"});
   sim::Phone& healthy = rig_.AddPhone();
+  healthy.With([](PhoneState& state) { state.android.app.feed_nodes = 1500; });
   healthy.Control({"screen", "feed"});
   const std::string on_healthy = " serial: '" + healthy.serial() + "' ";
   Sim("fault hang");
@@ -108,18 +112,23 @@ TEST_F(ServiceTest,
       Find("selector { xpath: '" + endless + "' }" + on_healthy + kSoon),
       FailsWith(v1::REASON_TIMEOUT, "query did not finish"));
 
-  Ui ui(rig_.channel());
-  grpc::ClientContext deaf;
-  const auto unread = ui.WaitFor(
-      &deaf, Proto<v1::WaitForRequest>(
-                 "until { selector { text: 'a' } } progress_interval {}" +
-                 on_healthy));
+  // Each reply is far more than a stream's window, so the refusal shows that
+  // the
+  // client's buffers are full.
+  DeafClient deaf(rig_.LoggedAfter("listening on "));
+  for (int i = 0; i < 30; ++i)
+    deaf.Call("/uiwire.v1.UiService/Dump", Proto<v1::DumpRequest>(on_healthy));
+  PollUntil([&] {
+    return rig_.Metric(
+               R"(uiwire_calls_total{method="Dump",reason="OVERLOADED"})") >=
+           20;
+  });
+  EXPECT_GT(Must(Dump(on_healthy)).xml().size(), 400'000);
   EXPECT_EQ(Must(Find("selector { text: 'News' }" + on_healthy)).match_count(),
             1);
   EXPECT_EQ(Must(Find("selector { xpath: '/hierarchy/node' }" + on_healthy))
                 .match_count(),
             1);
-  deaf.TryCancel();
 }
 
 }  // namespace

@@ -69,6 +69,19 @@ TEST_F(OwnerTest, TheOnlyDeviceIsNotGuessedWhileAnAdbServerIsDown) {
   EXPECT_EQ(Must(Owner("")), "a");
 }
 
+TEST(ClockOffsetTest, MovesOnlyAsFarAsAReplyProves) {
+  const auto at = [](int micros) {
+    return WallTime(std::chrono::microseconds(micros));
+  };
+  ClockOffset clock;
+  clock.Learn(at(100), "110 120", at(9000));
+  EXPECT_EQ(clock.ToTheirs(at(0)), 0);
+  clock.Learn(at(100), "5110 5120", at(130));
+  EXPECT_EQ(clock.ToTheirs(at(0)), 4990);
+  clock.Learn(at(1000), "510 520", at(1030));
+  EXPECT_EQ(clock.ToTheirs(at(0)), -490);
+}
+
 TEST_F(OwnerTest, AnIdGoesToTheNodeThatItNames) {
   AddNode("b", "");
   EXPECT_EQ(Must(Owner("serial: 'here' lease_id: '1@b'")), "b");

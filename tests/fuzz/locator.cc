@@ -27,7 +27,7 @@ void Fuzz(absl::string_view input) {
   proto.set_locator(text);
   const absl::StatusOr<Selector> selector =
       Selector::Compile(proto, "selector");
-  if (selector.ok() && !selector->slow()) selector->Match(scene);
+  if (selector.ok() && !selector->slow()) selector->Match(scene).IgnoreError();
 }
 
 }  // namespace uiwire::service::fuzz

@@ -25,8 +25,8 @@ ScenePtr Case(const std::string& name) {
 absl::StatusOr<TouchPoint> Aim(const ScenePtr& scene,
                                const std::string& locator) {
   const Selector selector = ByLocator(locator);
-  ASSIGN_OR_RETURN(const NodeId id,
-                   ChooseTarget(*scene, selector, selector.Match(*scene)));
+  ASSIGN_OR_RETURN(const NodeId id, ChooseTarget(*scene, selector,
+                                                 Must(selector.Match(*scene))));
   return FindTouchPoint(*scene, id);
 }
 
@@ -77,7 +77,7 @@ TEST(CaseTest, ARootThatWasCutHidesOnlyWhatIsOffTheDisplay) {
 TEST(CaseTest, ThePageOnTopWins) {
   const ScenePtr scene = Case("stack_twin_is_covered");
   const Selector next = ByLocator("text=Next");
-  EXPECT_EQ(Must(ChooseTarget(*scene, next, next.Match(*scene))), 7);
+  EXPECT_EQ(Must(ChooseTarget(*scene, next, Must(next.Match(*scene)))), 7);
   EXPECT_THAT(LabelsAndLocators(scene),
               ElementsAre(StartsWith("Address|"), StartsWith("Next|"),
                           StartsWith("Address help|")));
@@ -126,9 +126,10 @@ TEST(CaseTest, OtherWindowsCoverTheAppAndAreSearchedOnlyWhenNamed) {
       "</display></displays>");
   EXPECT_EQ(AppInFront(scene->screen()), "app");
   EXPECT_EQ(Must(Aim(scene, "text=Send")).point.y, 1450);
-  EXPECT_THAT(
-      Compiled("text: 'Send' window: WINDOW_KIND_KEYBOARD").Match(*scene).nodes,
-      ElementsAre(0));
+  EXPECT_THAT(Compiled("text: 'Send' window: WINDOW_KIND_KEYBOARD")
+                  .Match(*scene)
+                  ->nodes,
+              ElementsAre(0));
 }
 
 TEST(CaseTest, WordsCompareAsAPersonSeesThem) {
@@ -137,12 +138,13 @@ TEST(CaseTest, WordsCompareAsAPersonSeesThem) {
         {"caps_german", "text=\"Schließen\""},
         {"emoji_variation_selector", "text=\"❤ Like\""},
         {"ellipsis", "text=\"Loading...\""}})
-    EXPECT_THAT(ByLocator(locator).Match(*Case(name)).nodes, SizeIs(1)) << name;
+    EXPECT_THAT(ByLocator(locator).Match(*Case(name))->nodes, SizeIs(1))
+        << name;
   const ScenePtr price = Case("wait_text_no_break_space");
   EXPECT_TRUE(Satisfies(price,
                         "selector { resource_id: 'v' } condition: "
                         "CONDITION_TEXT text: '12,50 €'"));
-  EXPECT_THAT(Compiled("text: '12,50 €'").Match(*price).nodes, IsEmpty());
+  EXPECT_THAT(Compiled("text: '12,50 €'").Match(*price)->nodes, IsEmpty());
   EXPECT_EQ(Fold("ÇIKIŞ GİRİŞ ΕΙΣΟΔΟΣ"), Fold("Çıkış giriş Είσοδος"));
   EXPECT_NE(Normalize("10²"), "102");
   EXPECT_NE(Normalize("OK"), Normalize("ok"));
@@ -151,7 +153,7 @@ TEST(CaseTest, WordsCompareAsAPersonSeesThem) {
 TEST(CaseTest, AFieldIsNamedByTheWordsInOrAboveIt) {
   EXPECT_THAT(ByLocator("label=Email")
                   .Match(*Case("field_compose_label_child_by_label"))
-                  .nodes,
+                  ->nodes,
               ElementsAre(1));
   EXPECT_THAT(LabelsAndLocators(Case("map_names_field_by_label_above")),
               ElementsAre("Email|label=\"Email\"", "City|label=\"City\""));

@@ -82,8 +82,8 @@ TEST(RefTest, FollowsItsElementAndNeverMovesToARecycledRow) {
 
   const ScenePtr after =
       SceneOf(Inbox(MailRow(0, "Bills") + MailRow(100, "Party")), refs);
-  EXPECT_THAT(ByLocator(delete_bills).Match(*after).nodes, ElementsAre(4));
-  const Matches stale = ByLocator(delete_hello).Match(*after);
+  EXPECT_THAT(ByLocator(delete_bills).Match(*after)->nodes, ElementsAre(4));
+  const Matches stale = Must(ByLocator(delete_hello).Match(*after));
   EXPECT_THAT(stale.nodes, IsEmpty());
   EXPECT_THAT(StaleRefError(stale),
               FailsWith(v1::REASON_STALE_REF, "no longer"));
@@ -104,7 +104,7 @@ TEST(RefTest, AForgottenNumberIsNotGivenAgain) {
   EXPECT_EQ(refs->RefFor(*scene, 1), "@e1");
   EXPECT_EQ(refs->RefFor(*scene, 2), "@e2");
   EXPECT_EQ(refs->RefFor(*scene, 1), "@e3");
-  EXPECT_TRUE(ByLocator("@e1").Match(*scene).unknown_ref);
+  EXPECT_TRUE(ByLocator("@e1").Match(*scene)->unknown_ref);
 }
 
 }  // namespace

@@ -98,12 +98,12 @@ TEST(PropertyTest, EveryLocatorRefAndRoleHandedOutFindsItsNode) {
       v1::Element element;
       FillAddressableElement(*scene, id, element);
       SCOPED_TRACE(absl::StrCat("seed ", seed, ": ", element.locator()));
-      ASSERT_THAT(ByLocator(element.locator()).Match(*scene).nodes,
+      ASSERT_THAT(ByLocator(element.locator()).Match(*scene)->nodes,
                   ElementsAre(id));
-      ASSERT_THAT(ByLocator(element.ref()).Match(*scene).nodes,
+      ASSERT_THAT(ByLocator(element.ref()).Match(*scene)->nodes,
                   ElementsAre(id));
       if (element.role().empty()) continue;
-      ASSERT_THAT(ByLocator("role=" + element.role()).Match(*scene).nodes,
+      ASSERT_THAT(ByLocator("role=" + element.role()).Match(*scene)->nodes,
                   Contains(id));
     }
   }

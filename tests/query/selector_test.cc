@@ -56,7 +56,7 @@ TEST(SelectorTest, EachCriterionMatchesAsDocumented) {
       {"role: 'input' below { text: 'Never' }", {}}};
   const ScenePtr scene = Form();
   for (const auto& [selector, nodes] : cases) {
-    EXPECT_EQ(Compiled(selector).Match(*scene).nodes, nodes) << selector;
+    EXPECT_EQ(Compiled(selector).Match(*scene)->nodes, nodes) << selector;
   }
 }
 
@@ -69,7 +69,7 @@ TEST(SelectorTest, LocatorsAreLooserThanFields) {
       {"role=input,nth=2", {4}},     {"role=input,nth=3", {}}};
   const ScenePtr scene = Form();
   for (const auto& [locator, nodes] : cases) {
-    EXPECT_EQ(ByLocator(locator).Match(*scene).nodes, nodes) << locator;
+    EXPECT_EQ(ByLocator(locator).Match(*scene)->nodes, nodes) << locator;
   }
 }
 

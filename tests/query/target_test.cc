@@ -9,7 +9,7 @@ namespace {
 absl::StatusOr<NodeId> Choose(const ScenePtr& scene,
                               const std::string& locator) {
   const Selector selector = ByLocator(locator);
-  return ChooseTarget(*scene, selector, selector.Match(*scene));
+  return ChooseTarget(*scene, selector, Must(selector.Match(*scene)));
 }
 
 absl::StatusOr<Point> PointOf(const absl::StatusOr<TouchPoint>& touch) {

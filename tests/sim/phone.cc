@@ -211,6 +211,12 @@ void Phone::Unplug() {
   adb::Query(server_, "host:disconnect:" + serial(), Now() + 15s).IgnoreError();
 }
 
+void Phone::MoveTo(const adb::Endpoint& server) {
+  Unplug();
+  server_ = server;
+  Plug();
+}
+
 void Phone::KeepPlugged() {
   if (plugged_ && adbd_ && !adbd_->connected()) Plug();
 }

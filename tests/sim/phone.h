@@ -21,7 +21,10 @@ struct PhoneOptions {
   Duration source_time{};  // What the UiAutomator2 server takes to read.
   Duration idle_limit = 10s;  // How long it waits for a moving one.
   std::string uia2_version;   // The UiAutomator2 server installed, if any.
-  bool ios = false;           // An iPhone with WebDriverAgent, and no adb.
+  // Its ro.serialno. Empty is one of its own.
+  std::string serial_number;
+  bool emulator = false;
+  bool ios = false;  // An iPhone with WebDriverAgent, and no adb.
 };
 
 // Appium's UiAutomator2 server.
@@ -113,6 +116,8 @@ class Phone {
   // As with a USB cable: the phone enters or leaves the server's list.
   void Plug();
   void Unplug();
+  // Unplugs it, and plugs it into another adb server.
+  void MoveTo(const adb::Endpoint& server);
   // Plugs in again if the server has lost a phone that was not unplugged.
   void KeepPlugged();
   // Drops the link but stays listed, and meets the redial as `mode` says.
@@ -125,7 +130,7 @@ class Phone {
   void AcceptWda(int listener);
 
   const ShellHome home_;
-  const adb::Endpoint server_;
+  adb::Endpoint server_;  // Only for whoever plugs and unplugs it.
   std::mutex mutex_;
   std::condition_variable changed_;
   PhoneState state_;

@@ -46,7 +46,15 @@ int RunDumpsys(const ToolCall& call) {
 
 int RunGetprop(const ToolCall& call) {
   const int sdk = call.Sdk();
+  const PhoneOptions options =
+      call.phone.With([](PhoneState& state) { return state.options; });
   const std::map<std::string, std::string> properties = {
+      {"ro.boot.qemu", options.emulator ? "1" : ""},
+      {"ro.hardware", options.emulator ? "ranchu" : "sim"},
+      {"ro.serialno", options.serial_number.empty()
+                          ? "SIM" + call.phone.serial().substr(
+                                        call.phone.serial().find(':') + 1)
+                          : options.serial_number},
       {"ro.build.version.release", absl::StrCat(sdk >= 33   ? sdk - 20
                                                 : sdk >= 28 ? sdk - 19
                                                 : sdk >= 26 ? 8

@@ -69,6 +69,31 @@ TEST_F(StateTest, OpensADatabaseOfSchemaOne) {
   EXPECT_EQ(Must(store.Get("b", 0)).error().reason(), v1::REASON_INTERRUPTED);
 }
 
+TEST_F(StateTest, TasksThatFailOnOneScreenShareItAcrossARestart) {
+  const auto journal = Must(Journal::Open(folder_.path()));
+  const ScreenPtr screen = Must(Screen::Parse(
+      Xml(N("View", {}, "text='" + std::string(100'000, 'x') + "'"))));
+  std::vector<std::string> ids;
+  TaskStore store(*journal, {.bytes = 400'000});
+  for (int i = 0; i < 50; ++i) {
+    const auto task = std::make_shared<CallContext>();
+    ids.push_back(task->id());
+    const TaskRecordPtr record =
+        store.Begin(task, {}, std::make_shared<TypedText>(), false, false);
+    store.NoteSeen(*record, "", screen);
+    journal->Write({store.End(record, Error(v1::REASON_TIMEOUT, "late"))},
+                   Journal::Safety::kEventually);
+  }
+  journal->Flush();
+  TaskStore restarted(*journal, {.bytes = 400'000});
+  ASSERT_THAT(restarted.Load(), IsOk());
+  for (const std::string& id : ids)
+    EXPECT_GT(Must(restarted.Get(id, 1 << 20)).last_xml().size(), 100'000);
+  EXPECT_EQ(Must(Must(Database::Open(DatabasePath(), true))
+                     .Number("SELECT count(*) FROM screens")),
+            1);
+}
+
 TEST_F(StateTest, AFloodOfSuccessesDoesNotPushOutAFailure) {
   const auto journal = Must(Journal::Open(folder_.path()));
   TaskStore store(*journal, {.bytes = 50'000});

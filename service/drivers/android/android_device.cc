@@ -1,6 +1,7 @@
 #include "service/drivers/android/android_device.h"
 
 #include "service/drivers/android/driver_chooser.h"
+#include "service/drivers/android/hardware_id.h"
 #include "service/drivers/android/uiautomator/uiautomator.h"
 #include "service/drivers/android/uiautomator2/install.h"
 #include "service/drivers/android/uiautomator2/uiautomator2.h"
@@ -75,6 +76,13 @@ class AndroidConnection final : public DeviceConnection {
     }
     facts.drivers.push_back(v1::DRIVER_UIAUTOMATOR);
     return facts;
+  }
+
+  absl::StatusOr<std::string> ReadHardwareId(Instant deadline) const override {
+    const adb::Transport& device = shell_.transport();
+    ASSIGN_OR_RETURN(const adb::CommandResult result,
+                     adb::Shell(device).RunAlone(kHardwareIdCommand, deadline));
+    return ParseHardwareId(device.serial, result.out);
   }
 
   absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {

@@ -1,7 +1,6 @@
 // Input as Android shell commands, and what their output means. No I/O.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "service/drivers/fixed_device.h"
 
 namespace uiwire::service {

@@ -2,7 +2,6 @@
 
 #include <re2/re2.h>
 
-#include "absl/strings/match.h"
 #include "adb/failure.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
@@ -126,7 +125,7 @@ absl::StatusOr<WebDriverReply> WdaClient::Read(const std::string& route,
 
 absl::Status WdaClient::SetDepthLimit(int depth) {
   depth_limit_ = depth;
-  const absl::Status set =
+  absl::Status set =
       ValueOf(Read("~/appium/settings",
                    {{"settings", {{"snapshotMaxDepth", depth}}}}))
           .status();

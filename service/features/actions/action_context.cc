@@ -1,14 +1,10 @@
 #include "service/features/actions/action_context.h"
 
-#include <mutex>
-
 #include "absl/strings/cord.h"
 #include "service/calls/input_gate.h"
 #include "service/calls/poll.h"
-#include "service/calls/shell_call.h"
 #include "service/features/reads/scene_cache.h"
 #include "service/query/layout/controls.h"
-#include "service/query/layout/touch_point.h"
 #include "service/query/near_miss.h"
 #include "service/query/refs.h"
 #include "service/query/target.h"
@@ -118,7 +114,7 @@ absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
 }
 
 View ActionContext::ViewOf(const CapturePtr& capture) {
-  const View view = {capture, SceneWithWindows(*call_.device, *capture)};
+  View view = {capture, SceneWithWindows(*call_.device, *capture)};
   capture->FillSnapshot(*response_.mutable_snapshot());
   captured_at_ = capture->ended;
   if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
@@ -182,8 +178,8 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
     return selector.Match(*scene);
   };
   const auto offloaded = [&](Done<Matches> done) {
-    Offload<Matches>(call_, call_.runtime->xpath, deadline_, "slow queries",
-                     match, std::move(done));
+    Offload<Matches>(call_, call_.runtime->slow_queries, call_.owner(),
+                     deadline_, match, std::move(done));
   };
   const absl::StatusOr<Matches> matches =
       selector.slow() ? Await<Matches>(offloaded) : match();
@@ -314,10 +310,15 @@ absl::Status ActionContext::Send(const Input& input) {
   wants_windows_ = may_touch_ = false;
   if (const auto* text = std::get_if<input::Text>(&input))
     call_.device->typed()->Remember(text->text);
-  RETURN_IF_ERROR(InputGate::CommitKey(call_, deadline_));
-  return OnWorker([input](Driver& driver, const Gate& gate) {
-    return driver.Send(input, gate);
-  });
+  RETURN_IF_ERROR(InputGate::Prepare(call_, deadline_));
+  return OnWorker(
+      [input, device = call_.device](Driver& driver, const Gate& gate) {
+        absl::Status sent = driver.Send(input, gate);
+        // The system may refuse one app or link, and take every touch.
+        if (!IsForTheSystem(input))
+          device->record().health.Note(DeviceHealth::kInput, sent);
+        return sent;
+      });
 }
 
 absl::Status ActionContext::WithShell(

@@ -4,7 +4,6 @@
 
 #include "service/base/validation.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/query/target.h"
 #include "service/screen/element.h"
 
 namespace uiwire::service {

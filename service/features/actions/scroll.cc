@@ -6,7 +6,6 @@
 #include "service/features/actions/action_kinds.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/lists.h"
-#include "service/query/target.h"
 #include "service/screen/element.h"
 
 namespace uiwire::service {

@@ -4,7 +4,6 @@
 
 #include "service/drivers/keys.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/query/condition.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {

@@ -6,7 +6,6 @@
 #include "service/query/field_text.h"
 #include "service/query/layout/controls.h"
 #include "service/query/refs.h"
-#include "service/query/target.h"
 #include "service/screen/element.h"
 
 namespace uiwire::service {

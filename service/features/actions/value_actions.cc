@@ -12,7 +12,6 @@
 #include "service/query/layout/labels.h"
 #include "service/query/layout/rows.h"
 #include "service/query/refs.h"
-#include "service/query/target.h"
 #include "service/screen/element.h"
 
 namespace uiwire::service {

@@ -248,9 +248,13 @@ absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
     step->optional = proto.optional();
     steps->push_back(*std::move(step));
   }
-  return [steps, timeout](const Call& call, Done<v1::BatchResponse> done) {
+  const Queue queue = std::ranges::any_of(request.steps(), &v1::Step::has_act)
+                          ? Queue::kActions
+                          : Queue::kReadingBatches;
+  return [steps, timeout, queue](const Call& call,
+                                 Done<v1::BatchResponse> done) {
     RunInQueue<v1::BatchResponse>(
-        call, Queue::kActions, call.DeadlineAfter(timeout),
+        call, queue, call.DeadlineAfter(timeout),
         [steps, timeout, call] { return BatchRun(call, timeout).Run(*steps); },
         std::move(done));
   };

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include "absl/cleanup/cleanup.h"
-#include "service/base/text.h"
 #include "service/base/validation.h"
 #include "service/calls/shell_call.h"
 #include "service/features/files/phone_files.h"

@@ -23,11 +23,7 @@ absl::StatusOr<v1::ListDevicesResponse> DeviceHandler::List(
       std::remove_if(devices.begin(), devices.end(),
                      [&](auto& info) { return !viewer.MayUse(info); }),
       devices.end());
-  const std::map<std::string, v1::Lease> holders = holders_();
-  for (v1::DeviceInfo& device : devices) {
-    const auto holder = holders.find(device.qualified_name());
-    if (holder != holders.end()) *device.mutable_holder() = holder->second;
-  }
+  for (v1::DeviceInfo& device : devices) holders_(device);
   return list;
 }
 
@@ -37,7 +33,7 @@ void DeviceHandler::Run(const v1::GetDeviceRequest& request,
   const auto device = registry_.Resolve(request.serial(), *caller->identity());
   if (!device.ok()) return done(device.status());
   const std::string name = (*device)->qualified_name;
-  registry_.Describe(**device, [this, done, name](const DeviceFacts& facts) {
+  registry_.Describe(*device, [this, done, name](const DeviceFacts& facts) {
     v1::GetDeviceResponse reply;
     const auto list = List().value_or(v1::ListDevicesResponse());
     for (const v1::DeviceInfo& info : list.devices()) {

@@ -13,8 +13,8 @@ class DeviceHandler {
   using DeviceFeed = Feed<v1::WatchDevicesResponse>;
   // Gives the service's version, default driver and APKs. It may read the disk.
   using SetupReader = std::function<v1::GetServiceInfoResponse()>;
-  // Gives the leases in force, by their devices' qualified names.
-  using HolderReader = std::function<std::map<std::string, v1::Lease>()>;
+  // Fills in what the lease table knows of a device.
+  using HolderReader = std::function<void(v1::DeviceInfo&)>;
 
   DeviceHandler(Registry& registry, SetupReader setup, HolderReader holders)
       : registry_(registry),

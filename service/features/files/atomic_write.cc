@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "adb/failure.h"
 #include "adb/shell_protocol.h"

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <cstring>
-#include <future>
 
 #include "absl/strings/match.h"
 #include "service/base/digest.h"

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"

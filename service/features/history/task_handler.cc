@@ -8,6 +8,14 @@
 #include "service/calls/operation.h"
 
 namespace uiwire::service {
+namespace {
+
+// The history takes its turns as one more device would.
+JobOwner OwnerOfQuery(const CallContext& caller) {
+  return {1, std::hash<std::string>()(caller.identity()->account())};
+}
+
+}  // namespace
 
 template <typename Response>
 CallContextPtr TaskHandler::ReplyWhenEnded(const std::string& id, Duration wait,
@@ -22,16 +30,18 @@ CallContextPtr TaskHandler::ReplyWhenEnded(const std::string& id, Duration wait,
                Quoted(caller->identity()->name)));
     return nullptr;
   }
-  const auto reply = [this, id, max_bytes,
-                      done](const absl::StatusOr<std::monostate>& waited) {
+  const auto reply = [this, id, max_bytes, done, owner = OwnerOfQuery(*caller)](
+                         const absl::StatusOr<std::monostate>& waited) {
     if (!waited.ok()) return done(waited.status());
-    runtime_.queries.Post([this, id, max_bytes, done] {
-      absl::StatusOr<v1::TaskInfo> task = store_.Get(id, max_bytes);
-      if (!task.ok()) return done(task.status());
-      Response response;
-      *response.mutable_task() = *std::move(task);
-      done(std::move(response));
-    });
+    runtime_.queries.Post(
+        [this, id, max_bytes, done] {
+          absl::StatusOr<v1::TaskInfo> task = store_.Get(id, max_bytes);
+          if (!task.ok()) return done(task.status());
+          Response response;
+          *response.mutable_task() = *std::move(task);
+          done(std::move(response));
+        },
+        owner);
   };
   if (wait == 0s) {
     reply(std::monostate());
@@ -93,7 +103,8 @@ void TaskHandler::Run(const v1::ListTasksRequest& request,
   runtime_.queries.Post(
       [this, request, viewer = caller->identity(), done = std::move(done)] {
         done(store_.List(request, *viewer));
-      });
+      },
+      OwnerOfQuery(*caller));
 }
 
 }  // namespace uiwire::service

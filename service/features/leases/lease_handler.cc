@@ -29,12 +29,28 @@ absl::StatusOr<LeaseRequest> CheckLeaseRequest(
   return wanted;
 }
 
+// With the names that its phone has now.
+v1::Lease AsItIsNow(v1::Lease lease, const Registry& registry) {
+  if (const auto phone =
+          registry.FindPhone(lease.hardware_id(), lease.qualified_name())) {
+    lease.set_serial(phone->serial);
+    lease.set_qualified_name(phone->qualified_name);
+  }
+  return lease;
+}
+
 }  // namespace
 
 absl::Status LeaseHandler::Load() {
   registry_.OnChange([this] { table_.Reevaluate(); });
+  RETURN_IF_ERROR(ReadOutOfService(
+      journal_, [this](const std::string& device, std::string note) {
+        table_.SetOutOfService(device, std::move(note));
+      }));
   return ReadLeases(journal_, [this](const v1::Lease& lease, Duration ttl) {
-    table_.Restore({lease, ttl});
+    if (!table_.Restore({lease, ttl}))
+      journal_.Write({DeleteLease(lease.lease_id())},
+                     Journal::Safety::kEventually);
   });
 }
 
@@ -94,6 +110,7 @@ void LeaseHandler::Run(const v1::AcquireLeaseRequest& request,
                     v1::AcquireLeaseResponse counts;
                     counts.set_matching_count(outcome->matching);
                     counts.set_free_count(outcome->free);
+                    counts.set_faulty_count(outcome->faulty);
                     counts.set_key_in_use(key_in_use);
                     done(counts);
                   });
@@ -156,7 +173,7 @@ void LeaseHandler::Record(const absl::StatusOr<LeaseOutcome>& granted,
   std::vector<Journal::Change> changes;
   for (const HeldLease& held : granted->leases) {
     *response.add_leases() = held.lease;
-    changes.push_back(InsertLease(held.lease, held.ttl));
+    changes.push_back(InsertLease(DeviceKey(held.lease), held.lease, held.ttl));
   }
   // With the key in the same transaction, no crash can leave a lease whose
   // holder cannot learn its id.
@@ -188,10 +205,16 @@ void LeaseHandler::Run(const v1::RenewLeaseRequest& request,
       table_.Renew(request.lease_id(),
                    request.has_ttl() ? std::optional(*ttl) : std::nullopt);
   if (!held.ok()) return done(held.status());
-  // A full disk is no reason to take a phone from a job that is running.
+  // A full disk is no reason to take a phone from a job that is running, so the
+  // renewal stays in force. But its holder must know that a restart would undo
+  // it.
   journal_.Write({UpdateLease(held->lease, held->ttl)},
-                 Journal::Safety::kSurvivesCrash,
-                 [lease = held->lease, done](const absl::Status&) {
+                 Journal::Safety::kSurvivesPowerLoss,
+                 [lease = AsItIsNow(held->lease, registry_),
+                  done](const absl::Status& written) {
+                   if (!written.ok())
+                     return done(Error(written).Prefix(
+                         "the renewal would not outlive a restart, since "));
                    v1::RenewLeaseResponse response;
                    *response.mutable_lease() = lease;
                    done(std::move(response));
@@ -203,19 +226,33 @@ void LeaseHandler::Run(const v1::ReleaseLeaseRequest& request,
                        Done<v1::ReleaseLeaseResponse> done) {
   if (absl::Status s = CheckLeaseId(request.lease_id(), *caller); !s.ok())
     return done(s);
-  v1::ReleaseLeaseResponse response;
-  response.set_released(table_.Release(request.lease_id()));
-  journal_.Write({DeleteLease(request.lease_id())},
-                 Journal::Safety::kSurvivesCrash,
-                 [response, done](const absl::Status&) { done(response); });
+  const std::string& id = request.lease_id();
+  if (!table_.Get(id).ok()) return done(v1::ReleaseLeaseResponse());
+  journal_.Write({DeleteLease(id)}, Journal::Safety::kSurvivesPowerLoss,
+                 [this, id, done](const absl::Status& written) {
+                   if (!written.ok())
+                     return done(Error(written).Prefix(
+                         "the lease is still in force, since "));
+                   v1::ReleaseLeaseResponse response;
+                   response.set_released(table_.Release(id));
+                   done(response);
+                 });
 }
 
 void LeaseHandler::Run(const v1::ListLeasesRequest&, CallContextPtr caller,
                        Done<v1::ListLeasesResponse> done) {
   v1::ListLeasesResponse list;
-  for (const auto& [name, lease] : table_.Holders()) {
-    if (caller->identity()->MayUse(lease)) *list.add_leases() = lease;
+  for (const v1::Lease& given : table_.Leases()) {
+    v1::Lease lease = AsItIsNow(given, registry_);
+    lease.clear_lease_id();
+    if (caller->identity()->MayUse(lease))
+      *list.add_leases() = std::move(lease);
   }
+  auto& leases = *list.mutable_leases();
+  std::sort(leases.pointer_begin(), leases.pointer_end(),
+            [](const auto* a, const auto* b) {
+              return a->qualified_name() < b->qualified_name();
+            });
   done(std::move(list));
 }
 

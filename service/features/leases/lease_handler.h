@@ -43,6 +43,7 @@ class LeaseHandler {
 
   // Ends the calls that are waiting for devices, and refuses new ones.
   void Close() { acquiring_.Close(); }
+  LeaseTable& table() { return table_; }
   const LeaseTable& table() const { return table_; }
 
  private:

@@ -5,11 +5,13 @@
 namespace uiwire::service {
 namespace {
 
-struct SceneCache {
-  explicit SceneCache(size_t max_refs)
-      : refs(std::make_shared<RefTable>(max_refs)) {}
+struct SharedRefs {
+  explicit SharedRefs(size_t limit)
+      : table(std::make_shared<RefTable>(limit)) {}
+  const std::shared_ptr<RefTable> table;
+};
 
-  const std::shared_ptr<RefTable> refs;
+struct SceneCache {
   Mutex mutex;
   ScenePtr scene ABSL_GUARDED_BY(mutex);
 };
@@ -17,12 +19,15 @@ struct SceneCache {
 }  // namespace
 
 ScenePtr SceneOf(DeviceContext& device, const Capture& capture) {
-  auto& cache = device.feature_data().Get<SceneCache>(device.limits().max_refs);
+  auto& cache = device.feature_data().Get<SceneCache>();
+  // A ref must not name another element after a replug.
+  const auto& refs =
+      device.record().data.Get<SharedRefs>(device.limits().max_refs).table;
   ScenePtr replaced;  // Destroyed outside the lock.
   const MutexLock lock(cache.mutex);
   if (!cache.scene || &cache.scene->screen() != capture.screen->get()) {
-    replaced = std::exchange(
-        cache.scene, std::make_shared<Scene>(*capture.screen, cache.refs));
+    replaced = std::exchange(cache.scene,
+                             std::make_shared<Scene>(*capture.screen, refs));
   }
   return cache.scene;
 }

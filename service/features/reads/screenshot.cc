@@ -7,6 +7,7 @@
 #include "service/base/validation.h"
 #include "service/features/reads/scene_cache.h"
 #include "service/features/reads/single_read.h"
+#include "service/query/layout/checks.h"
 #include "service/query/target.h"
 #include "service/screen/image.h"
 
@@ -106,11 +107,15 @@ void TakeScreenshot(const Call& call, Instant deadline,
     return shot;
   };
   const auto operation = Operation<v1::ScreenshotResponse>::Start(
-      call, deadline, std::move(done),
-      [] { return DidNotFinish("screenshots"); });
-  device.queues().Post(Queue::kScreenshots, "", [operation, take, place] {
-    if (!operation->ended()) operation->Finish(take());
-  });
+      call, deadline, std::move(done), [] {
+        return Error(
+            v1::REASON_TIMEOUT,
+            "the timeout passed before this one of the screenshots finished");
+      });
+  device.queues().Post(Queue::kScreenshots, "", call.owner(),
+                       [operation, take, place] {
+                         if (!operation->ended()) operation->Finish(take());
+                       });
 }
 
 Plan<ImageOptions> LocateCrop(const Selector& selector, Duration timeout,
@@ -121,8 +126,9 @@ Plan<ImageOptions> LocateCrop(const Selector& selector, Duration timeout,
           -> absl::StatusOr<ImageOptions> {
         RETURN_IF_ERROR(capture.Unreadable());
         const ScenePtr scene = SceneOf(device, capture);
-        ASSIGN_OR_RETURN(const NodeId id, ChooseTarget(*scene, selector,
-                                                       selector.Match(*scene)));
+        ASSIGN_OR_RETURN(const Matches matches, selector.Match(*scene));
+        ASSIGN_OR_RETURN(const NodeId id,
+                         ChooseTarget(*scene, selector, matches));
         ImageOptions cropped = options;
         cropped.crop = scene->screen()[id].shown;
         capture.FillSnapshot(cropped.snapshot.emplace());

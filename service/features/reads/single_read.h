@@ -56,11 +56,6 @@ class SingleRead final : public Poll<T> {
       SetTimeoutError(failure);
       this->Again(*capture, capture->ended + failures_ * kPause);
     } else if (failure.ok() || capture->cut_off) {
-      static const absl::Status& slow_query = *new absl::Status(
-          Error(v1::REASON_TIMEOUT,
-                "the screen was read, but the query did not finish")
-              .Remedy("Simplify the XPath or regex, or use other criteria."));
-      SetTimeoutError(slow_query);
       this->Finish(answer_(*this->call().device, *capture));
     } else {
       this->Finish(failure);
@@ -73,6 +68,7 @@ class SingleRead final : public Poll<T> {
   }
 
   absl::StatusOr<T> Expired() override {
+    if (const auto pending = this->Unevaluated()) return *pending;
     const MutexLock lock(mutex_);
     return timeout_error_.ok() ? NoCaptureFinished(this->call(), deadline_)
                                : timeout_error_;

@@ -72,7 +72,7 @@ struct FindQuery {
 
   absl::StatusOr<v1::FindResponse> Run(const Scene& scene,
                                        v1::FindResponse found) const {
-    const Matches matches = selector.Match(scene);
+    ASSIGN_OR_RETURN(const Matches matches, selector.Match(scene));
     if (matches.stale_ref != 0) return StaleRefError(matches);
     found.set_match_count(matches.nodes.size());
     found.set_returned_count(std::min(limit, found.match_count()));
@@ -95,8 +95,8 @@ Plan<Response> OnSavedDump(const Query& query, const ReadOptions& options,
       [query, options, file = std::make_shared<const std::string>(saved_dump)](
           const Call& call, Done<Response> done) {
         Offload<Response>(
-            call, call.runtime->PoolFor(options.slow),
-            call.DeadlineAfter(options.timeout), "searches",
+            call, call.runtime->PoolFor(options.slow), call.owner(),
+            call.DeadlineAfter(options.timeout),
             [query, file]() -> absl::StatusOr<Response> {
               ASSIGN_OR_RETURN(ScreenPtr screen, ParseSavedDump(*file));
               return query.Run(Scene(std::move(screen)), {});

@@ -1,4 +1,6 @@
 #include "service/features/waits/shared_expectation.h"
+#include "service/base/stop_check.h"
+#include "service/query/near_miss.h"
 
 namespace uiwire::service {
 
@@ -28,16 +30,25 @@ std::shared_ptr<const Observation> SharedExpectation::Observe(
   MutexLock lock(mutex_);
   if (scene_.lock() == scene) return observation_;
   // Waiting for a twin's evaluation costs no more than repeating it, unless it
-  // is XPath, whose time has no bound.
+  // is slow, when the twin's call may be the one to end it.
   std::optional<Observation> seen;
   if (expectation_.slow()) {
     lock.unlock();
     seen = expectation_.Observe(*scene);
+    if (!CheckStop().ok())
+      return std::make_shared<const Observation>(*std::move(seen));
     lock.lock();
   }
   scene_ = scene;
   return observation_ = std::make_shared<const Observation>(
              seen ? *std::move(seen) : expectation_.Observe(*scene));
+}
+
+std::string SharedExpectation::Miss(const ScenePtr& scene) {
+  const MutexLock lock(miss_mutex_);
+  if (std::exchange(missed_, scene).lock() != scene)
+    miss_ = DescribeMiss(*scene, *expectation_.selector());
+  return miss_;
 }
 
 }  // namespace uiwire::service

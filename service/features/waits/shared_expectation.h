@@ -18,12 +18,17 @@ class SharedExpectation {
 
   const Expectation& expectation() const { return expectation_; }
   std::shared_ptr<const Observation> Observe(const ScenePtr& scene);
+  // DescribeMiss() for its selector.
+  std::string Miss(const ScenePtr& scene);
 
  private:
   const Expectation expectation_;
   Mutex mutex_;
   std::weak_ptr<const Scene> scene_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<const Observation> observation_ ABSL_GUARDED_BY(mutex_);
+  Mutex miss_mutex_;
+  std::weak_ptr<const Scene> missed_ ABSL_GUARDED_BY(miss_mutex_);
+  std::string miss_ ABSL_GUARDED_BY(miss_mutex_);
 };
 
 }  // namespace uiwire::service

@@ -58,6 +58,7 @@ class Wait final : public Poll<v1::WaitResult> {
     disconnected_since_.reset();
     const ScenePtr scene = SceneOf(*call().device, *capture);
     const Observations seen = Observe(scene, *capture);
+    if (ended()) return;
 
     std::string observed = seen[0]->observed;
     for (size_t i = 1; i < seen.size(); ++i) {
@@ -187,8 +188,10 @@ class Wait final : public Poll<v1::WaitResult> {
   }
 
   absl::StatusOr<v1::WaitResult> Expired() override {
+    const std::optional<absl::Status> pending = Unevaluated();
     const MutexLock lock(mutex_);
     if (scene_ == nullptr) {
+      if (pending) return Error(*pending).Because(Cause::kUnreadable);
       return failure_.ok() ? NoCaptureFinished(call(), deadline_) : failure_;
     }
     const bool readable = failure_.ok() && scene_->screen().size() > 0;
@@ -202,7 +205,11 @@ class Wait final : public Poll<v1::WaitResult> {
       if (!seen_[i]->field_value.empty()) field_value = seen_[i]->field_value;
       if (i < 3 && seen_[i]->match_count == 0 && expectation.selector() &&
           expectation.condition() != v1::CONDITION_APP_IN_FRONT) {
-        absl::StrAppend(&shown, DescribeMiss(*scene_, *expectation.selector()),
+        // In a flood of timeouts, being on time matters more than suggestions.
+        const bool is_late = call().Now() > deadline_ + 500ms;
+        absl::StrAppend(&shown,
+                        is_late ? "no " + expectation.selector()->description()
+                                : until_[i]->Miss(scene_),
                         "; ");
       }
     }

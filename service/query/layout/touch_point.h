@@ -1,8 +1,6 @@
 // Which parts of a node a finger can reach.
 #pragma once
 
-#include <optional>
-
 #include "absl/status/statusor.h"
 #include "service/query/layout/checks.h"
 #include "service/query/layout/scene.h"

@@ -21,9 +21,10 @@ export const stateOf = (task) =>
 export const isLive = (task) => ["queued", "running"].includes(stateOf(task));
 /** @param {Task} task */
 export const stepOf = (task) =>
-  task.step_count ? `step ${task.step} of ${task.step_count}` : "";
+  task.step ? `step ${task.step} of ${task.step_count}` : "";
 /** @param {Task} task */
 export function elapsedOf(task) {
+  if (!task.elapsed && !isLive(task)) return "unknown";
   const now = performance.now();
   const since = isLive(task) ? now - (heardAt.get(task) ?? now) : 0;
   const seconds = Number.parseFloat(task.elapsed ?? "0") + since / 1000;

@@ -1,6 +1,5 @@
 #include "service/drivers/android/uiautomator2/server.h"
 
-#include "absl/strings/match.h"
 #include "adb/failure.h"
 #include "adb/shell_protocol.h"
 #include "service/base/log.h"

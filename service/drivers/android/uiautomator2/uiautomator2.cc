@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "service/base/text.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/webdriver/w3c_actions.h"
 

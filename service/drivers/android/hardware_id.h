@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace uiwire::service {
+
+inline constexpr char kHardwareIdCommand[] =
+    "for p in ro.serialno ro.hardware ro.kernel.qemu ro.boot.qemu; do "
+    "echo \"$p=$(getprop $p)\"; done";
+
+// From that command's output. Empty for an emulator, and for a serial number
+// that many phones share.
+std::string ParseHardwareId(absl::string_view adb_serial,
+                            absl::string_view output);
+
+}  // namespace uiwire::service

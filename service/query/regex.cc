@@ -1,0 +1,93 @@
+#include "service/query/regex.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "re2/re2.h"
+#include "service/base/error.h"
+#include "service/base/mutex.h"
+#include "service/base/quota.h"
+#include "service/base/stop_check.h"
+
+namespace uiwire::service {
+namespace {
+
+// The programs that are in use.
+class RegexCache {
+ public:
+  absl::StatusOr<std::shared_ptr<const RE2>> Get(const std::string& pattern) {
+    MutexLock lock(mutex_);
+    if (const auto found = programs_.find(pattern); found != programs_.end()) {
+      if (auto program = found->second.lock()) return program;
+    }
+    lock.unlock();
+    ASSIGN_OR_RETURN(std::shared_ptr<const RE2> program, Build(pattern));
+    lock.lock();
+    if (programs_.size() >= sweep_at_size_) {
+      absl::erase_if(programs_, [](auto& e) { return e.second.expired(); });
+      sweep_at_size_ = 2 * programs_.size() + 16;
+    }
+    if (auto twin = programs_[pattern].lock()) return twin;
+    programs_[pattern] = program;
+    return program;
+  }
+
+ private:
+  absl::StatusOr<std::shared_ptr<const RE2>> Build(const std::string& pattern) {
+    RETURN_IF_ERROR(CheckStop());
+    RE2::Options small(RE2::Quiet);
+    small.set_max_mem(256 << 10);
+    auto program = std::make_shared<const RE2>(pattern, small);
+    if (program->error_code() != RE2::ErrorPatternTooLarge) return program;
+    // With RE2's own limit, which is 8 MiB.
+    ASSIGN_OR_RETURN(Quota::Permit place, large_.Take(""));
+    return std::shared_ptr<const RE2>(
+        new RE2(pattern, RE2::Quiet), [place](const RE2* done) mutable {
+          delete done;
+          place = nullptr;  // The cache's weak pointer keeps this function.
+        });
+  }
+
+  // They all count as one caller's, who gets half.
+  Quota large_{64,
+               "regexes of over 256 KiB compiled, of which half may be in use"};
+  Mutex mutex_;
+  absl::flat_hash_map<std::string, std::weak_ptr<const RE2>> programs_
+      ABSL_GUARDED_BY(mutex_);
+  size_t sweep_at_size_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<Regex> Regex::Compile(const std::string& pattern,
+                                     const std::string& field) {
+  static RegexCache& cache = *new RegexCache;
+  Regex regex;
+  ASSIGN_OR_RETURN(regex.program_, cache.Get(pattern));
+  if (regex.program_->ok()) return regex;
+  return InvalidField(field, "bad regex: ", regex.program_->error());
+}
+
+absl::StatusOr<Regex::Extent> Regex::Match(absl::string_view text) const {
+  if (slow()) {
+    RETURN_IF_ERROR(CheckStop());
+    // RE2 repeats nothing over 1000 times, which bounds its states in play.
+    const size_t states = std::min<size_t>(program_->ProgramSize(),
+                                           1000 * program_->pattern().size());
+    if (states * text.size() > 1'000'000'000) {
+      return Error(v1::REASON_TOO_LARGE,
+                   "this regex is too large to match against a text of ",
+                   text.size(), " bytes")
+          .Remedy(
+              "Use a smaller regex, or narrow the selector with other "
+              "criteria.");
+    }
+  }
+  const re2::StringPiece piece(text.data(), text.size());
+  if (!RE2::PartialMatch(piece, *program_)) return kNone;
+  return RE2::FullMatch(piece, *program_) ? kWhole : kPart;
+}
+
+bool Regex::slow() const { return program_->ProgramSize() > 100; }
+
+}  // namespace uiwire::service
