@@ -1,0 +1,71 @@
+package uiwire.framework;
+
+import android.os.Build;
+import com.example.demo.DemoActivity;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import org.junit.Test;
+import org.junit.runner.RunWith;
+import org.robolectric.Robolectric;
+import org.robolectric.RobolectricTestRunner;
+import org.robolectric.RuntimeEnvironment;
+import org.robolectric.android.controller.ActivityController;
+import org.robolectric.annotation.Config;
+import org.robolectric.annotation.GraphicsMode;
+
+/**
+ * The framework phone. Views, accessibility in the app, UiAutomation and its cache are Android's.
+ * What system_server and the kernel would do is ours. It is a JUnit test that never ends, because
+ * that is the way into Robolectric.
+ */
+@RunWith(RobolectricTestRunner.class)
+@GraphicsMode(GraphicsMode.Mode.NATIVE)
+@Config(
+    sdk = Config.ALL_SDKS,
+    qualifiers = "w360dp-h800dp-xxhdpi",
+    shadows = {
+      AbstractSockets.Listener.class,
+      AbstractSockets.Stream.class,
+      Input.Injection.class,
+      Input.KeyMap.class,
+      Unshadowed.NodeInfo.class,
+      Unshadowed.Record.class,
+      Unshadowed.Toasts.class,
+      Unshadowed.Automation.class,
+      Unshadowed.WindowInfo.class
+    })
+public final class Phone {
+  private ActivityController<DemoActivity> app;
+
+  @Test
+  public void run() throws IOException {
+    // Views keep old behaviour for an app that targets an old level, as one with no manifest does.
+    RuntimeEnvironment.getApplication().getApplicationInfo().targetSdkVersion =
+        Build.VERSION.SDK_INT;
+    AccessibilityRouter.install();
+    SmallServices.install();
+    MainThread.install();
+    restart();
+    Port port = new Port(this);
+    MainThread.loop(
+        () -> {
+          PrintStream stdout = new PrintStream(new FileOutputStream(FileDescriptor.out), true);
+          stdout.println("framework phone ready " + port.start());
+        });
+  }
+
+  void restart() {
+    Faults.clear();
+    if (app != null) {
+      app.pause().stop().destroy();
+    }
+    app = Robolectric.buildActivity(DemoActivity.class).setup();
+    WindowStack.update();
+  }
+
+  void show(String screen) {
+    app.get().show(screen);
+  }
+}

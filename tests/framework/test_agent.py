@@ -1,0 +1,546 @@
+"""The agent's protocol, on Android's own framework code. check-agent runs these."""
+
+from __future__ import annotations
+
+import os
+import socket
+import struct
+import time
+import unittest
+from collections.abc import Callable
+from typing import Any
+
+from phone import SOCKET_NAME, TIMEOUT, Agent, Client, Node, Phone, Tree, await_tree, read_to_end
+
+KEY_BACK = 4
+KEY_LEFT = 21
+KEY_DELETE = 67
+ALWAYS = 1_000_000
+
+phone: Phone
+
+
+def setUpModule() -> None:
+    global phone
+    phone = Phone(os.environ["API_LEVEL"])
+
+
+def tearDownModule() -> None:
+    phone.stop()
+
+
+def actions(events: list[list[Any]]) -> list[str]:
+    return [event[0].removeprefix("ACTION_") for event in events]
+
+
+class AgentTest(unittest.TestCase):
+    """Each test gets a new app on its first screen, and a new agent."""
+
+    def setUp(self) -> None:
+        phone.do("restart")
+        phone.take_input()
+        self.agent = Agent(phone)
+        self.assertEqual(self.agent.first_line, "ready")
+        self.addCleanup(self.stop_agent)
+        self.client = self.connect()
+
+    def stop_agent(self) -> None:
+        if self.agent.stream.fileno() >= 0:
+            self.agent.close_stdin()
+
+    def connect(self, uid: int = 2000) -> Client:
+        client = Client(phone, uid)
+        self.addCleanup(client.close)
+        return client
+
+    def show(self, screen: str) -> Tree:
+        phone.do("show", screen)
+        return self.client.tree()
+
+    def until(self, holds: Callable[[Tree], bool]) -> Tree:
+        return await_tree(self.agent, self.client, holds)
+
+    def until_shown(self, key: str) -> Tree:
+        return self.until(lambda tree: key in tree)
+
+    def focus(self, screen: str, key: str) -> Node:
+        self.client.tap(self.show(screen)[key])
+        return self.until(lambda tree: tree[key]["focused"] == "true")[key]
+
+    def assert_text(self, node: Node, text: str) -> None:
+        self.assertEqual(self.client.reread(node)["text"], text)
+
+    def assert_stale(self, node: Node, why: str) -> None:
+        phone.take_input()
+        header, _ = self.client.exchange(
+            {"op": "touch", "fingers": [[[0, *node.middle]]], "expect": node.name}
+        )
+        self.assertEqual(header.get("error"), "stale")
+        self.assertIn(why, header["message"])
+        self.assertEqual(phone.take_input(), [])
+
+    def hold_a_finger_down(self) -> None:
+        self.show("playground")
+        self.client.send({"op": "touch", "fingers": [[[0, 500, 2000], [30000, 500, 2000]]]})
+        deadline = time.monotonic() + TIMEOUT
+        while actions(phone.take_input()) != ["DOWN"]:
+            self.assertLess(time.monotonic(), deadline)
+
+
+class Process(AgentTest):
+    def test_a_second_agent_fails_and_the_first_goes_on(self) -> None:
+        second = Agent(phone, "another")
+        self.assertEqual(second.first_line, "failed: already registered")
+        second.await_exit()
+        self.assertIn("#email", self.client.tree())
+
+    def test_exits_at_the_end_of_stdin_and_can_start_again(self) -> None:
+        self.agent.close_stdin()
+        self.assertEqual(read_to_end(self.client.socket), b"")
+        self.assertEqual(phone.ask("socket", SOCKET_NAME), b"0")
+        self.agent = Agent(phone)
+        self.assertEqual(self.agent.first_line, "ready")
+        self.assertIn("#email", self.connect().tree())
+
+    def test_exit_cancels_a_gesture(self) -> None:
+        self.hold_a_finger_down()
+        self.agent.close_stdin()
+        self.assertEqual(actions(phone.take_input()), ["CANCEL"])
+
+
+class Connections(AgentTest):
+    def test_an_app_is_refused_and_does_not_displace_the_client(self) -> None:
+        self.assertEqual(read_to_end(self.connect(uid=10123).socket), b"")
+        self.assertIn("#email", self.client.tree())
+
+    def test_a_new_connection_replaces_the_old_and_keeps_its_trees(self) -> None:
+        title = self.client.tree()["#title"]
+        root = self.connect(uid=0)
+        self.assertEqual(read_to_end(self.client.socket), b"")
+        self.assertEqual(root.reread(title)["text"], "Demo account")
+
+    def test_a_new_connection_cancels_a_gesture(self) -> None:
+        self.hold_a_finger_down()
+        self.connect().tree()
+        self.assertEqual(actions(phone.take_input()), ["CANCEL"])
+
+    def test_bad_requests_send_nothing_and_quote_nothing(self) -> None:
+        tree = self.client.tree().header["tree"]
+        point = [0, 100, 900]
+        requests: list[Any] = [
+            b"",
+            b"secret",
+            b"[]",
+            b"{op:tree}",
+            b'{"op":"tree"} secret',
+            b'{"op":"type","text":"secret',
+            b'{"op":"type","text":"secret\xff"}',
+            b'{"op":"touch","fingers":[[[0,1e99,0]]]}',
+            b"[" * 60000,
+            {},
+            {"op": "secret"},
+            {"op": "tree", "secret": 1},
+            {"op": "type"},
+            {"op": "type", "text": None},
+            {"op": "type", "text": ["secret"]},
+            {"op": "key", "code": "4"},
+            {"op": "key", "code": 4.5},
+            {"op": "key", "code": -1},
+            {"op": "node", "tree": tree, "node": 9999},
+            {"op": "set_text", "text": "secret", "append": "yes"},
+            {"op": "set_progress", "tree": tree, "node": 0},
+            {"op": "touch", "fingers": []},
+            {"op": "touch", "fingers": [[]]},
+            {"op": "touch", "fingers": [[[0, 1]]]},
+            {"op": "touch", "fingers": [[point]] * 11},
+            {"op": "touch", "fingers": [[point, [30001, 1, 1]]]},
+            {"op": "touch", "fingers": [[[5, 1, 1], point]]},
+            {"op": "touch", "fingers": [[point]], "expect": {"tree": tree}},
+        ]
+        for request in requests:
+            with self.subTest(request=str(request)[:80]):
+                header, _ = self.client.exchange(request)
+                self.assertEqual(header.get("error"), "bad_request")
+                self.assertNotIn("secret", header["message"])
+        self.assertEqual(phone.take_input(), [])
+        self.assertIn("#email", self.client.tree())
+
+    def test_a_bad_frame_closes_only_its_connection(self) -> None:
+        header, _ = self.client.exchange(b'{"op":"tree"}'.ljust(65536))
+        self.assertTrue(header["ok"])
+        for size in (65537, 0xFFFFFFFF):
+            client = self.connect()
+            client.socket.sendall(struct.pack(">I", size))
+            self.assertEqual(read_to_end(client.socket), b"")
+        client = self.connect()
+        client.socket.sendall(struct.pack(">I", 100) + b'{"op":"tree"}')
+        client.socket.shutdown(socket.SHUT_WR)
+        self.assertEqual(read_to_end(client.socket), b"")
+        self.assertIn("#email", self.connect().tree())
+
+
+class Notices(AgentTest):
+    def test_a_change_after_a_quiet_spell_is_pushed(self) -> None:
+        self.agent.await_quiet()
+        phone.do("show", "home")
+        self.assertRegex(self.agent.next_line(), r"^changed \d+$")
+
+    def test_a_flood_is_numbered_and_coalesced(self) -> None:
+        self.client.tap(self.client.tree()["#email"])
+        start = time.monotonic()
+        before = self.agent.lines.qsize()
+        self.client.do("type", text="a" * 300)
+        count = self.agent.lines.qsize()
+        self.assertLessEqual(count - before, (time.monotonic() - start) / 0.020 + 3)
+        self.assertGreater(count - before, 1)
+        lines = [self.agent.next_line() for _ in range(count)]
+        self.assertEqual(lines, [f"changed {n + 1}" for n in range(count)])
+
+    def test_a_toast_comes_and_goes_with_notices(self) -> None:
+        self.client.tap(self.show("playground")["#toast"])
+        tree = self.until_shown("Saved")
+        shown = time.monotonic()
+        toast = tree["Saved"]
+        self.assertIs(tree.root[-1], toast.element)
+        self.assertEqual(
+            toast.element.attrib,
+            {"class": "android.widget.Toast", "text": "Saved", "package": "com.example.demo"},
+        )
+        self.assert_text(toast, "Saved")
+        self.until(lambda tree: "Saved" not in tree)
+        self.assertGreater(time.monotonic() - shown, 2)
+        self.assertEqual(self.client.outcome("node", **toast.name), "stale")
+
+
+class Trees(AgentTest):
+    def test_the_login_screen(self) -> None:
+        tree = self.client.tree()
+        self.assertEqual((tree.header["width"], tree.header["height"]), (1080, 2400))
+        self.assertEqual(tree.root.attrib, {"rotation": "0"})
+        self.assertEqual(
+            [window.attrib for window in tree.windows],
+            [
+                {
+                    "type": "TYPE_APPLICATION",
+                    "layer": "0",
+                    "active": "true",
+                    "bounds": "[0,0][1080,2400]",
+                }
+            ],
+        )
+        password = tree["#password"]
+        self.assertEqual(password["class"], "android.widget.EditText")
+        self.assertEqual(password["package"], "com.example.demo")
+        self.assertEqual(password.bounds, [48, 640, 1032, 780])
+        for attribute in ("password", "showing-hint", "clickable", "enabled"):
+            self.assertEqual(password[attribute], "true")
+        self.assertEqual(password["hint"], "Password")
+        self.assertEqual(tree["#submit"]["enabled"], "false")
+        # A layout is not important for accessibility.
+        self.assertEqual(tree.parent(password)["class"], "android.widget.FrameLayout")
+
+    def test_an_unchanged_screen_gives_the_same_bytes(self) -> None:
+        first, second = self.show("widgets"), self.client.tree()
+        self.assertEqual(first.xml, second.xml)
+        self.assertGreater(second.header["tree"], first.header["tree"])
+
+    def test_a_change_with_no_event_is_seen(self) -> None:
+        self.show("silent")
+        self.agent.await_quiet()
+        self.assertNotEqual(self.client.tree().xml, self.client.tree().xml)
+
+    def test_eight_trees_are_remembered(self) -> None:
+        titles = [self.client.tree()["#title"] for _ in range(9)]
+        self.assertEqual(self.client.outcome("node", **titles[0].name), "stale")
+        self.assertEqual(self.client.reread(titles[1]).element.attrib, titles[1].element.attrib)
+
+    def test_a_node_is_read_afresh_until_it_is_gone(self) -> None:
+        tree = self.client.tree()
+        self.assertEqual(len(self.client.reread(tree.nodes[0]).element), 0)
+        self.client.tap(tree["#remember"])
+        self.assertEqual(self.client.reread(tree["#remember"])["checked"], "true")
+        self.show("home")
+        self.assertEqual(self.client.outcome("node", **tree["#remember"].name), "stale")
+
+    def test_the_active_window_comes_before_a_popup_above_it(self) -> None:
+        self.client.tap(self.show("widgets")["#popup"])
+        tree = self.until_shown("Got it")
+        self.assertEqual(
+            [(window.get("active"), window.get("layer")) for window in tree.windows],
+            [("true", "0"), ("false", "1")],
+        )
+        self.client.tap(tree["Got it"])
+        self.until(lambda tree: "tap on Got it" in tree and len(tree.windows) == 1)
+
+    def test_a_link_is_a_child_that_can_be_tapped(self) -> None:
+        for words in ("Terms", "Privacy policy of this demo app"):
+            tree = self.show("widgets")
+            link = tree[words]
+            self.assertEqual(link["class"], "android.text.style.ClickableSpan")
+            self.assertIs(tree.parent(link).element, tree["#terms"].element)
+            self.assertEqual(link.bounds[1::2], tree["Terms"].bounds[1::2])
+            self.assertEqual(self.client.reread(link).bounds, link.bounds)
+            self.client.tap(link)
+            self.until_shown("Opened " + words)
+
+    def test_what_xml_forbids_is_stripped(self) -> None:
+        text = self.show("bad-characters").nodes[-1]["text"]
+        # Robolectric's Parcel may put "?" for the lone surrogate.
+        self.assertEqual(text.replace("?", ""), "a<&>\"'\t\r\n😀z")
+
+    def test_limits(self) -> None:
+        self.assertEqual(len(self.show("1000-levels").nodes), 1000)
+        for screen in ("1001-levels", "17-mib"):
+            phone.do("show", screen)
+            self.assertEqual(self.client.outcome("tree"), "too_large")
+
+    def test_a_cycle_ends(self) -> None:
+        texts = [node["text"] for node in self.show("cycle").nodes if node["text"]]
+        self.assertEqual(texts, ["Node 1", "Node 2"])
+
+    def test_a_child_that_is_always_null_is_skipped(self) -> None:
+        texts = [node["text"] for node in self.show("null-child").nodes if node["text"]]
+        self.assertEqual(texts, ["Node 1", "Node 3"])
+
+    def test_a_passing_null_loses_nothing(self) -> None:
+        whole = self.show("feed").xml
+        for passed, failed in ((0, 1), (1, 1), (1, 2), (2, 1)):
+            with self.subTest(passed=passed, failed=failed):
+                phone.do("fault", "query", passed, failed)
+                self.assertEqual(self.client.tree().xml, whole)
+
+    def test_an_app_that_dies_in_mid_walk_is_unreadable(self) -> None:
+        whole = self.show("feed").xml
+        phone.do("fault", "query", 1, ALWAYS)
+        self.assertEqual(self.client.outcome("tree"), "unreadable")
+        phone.do("fault", "query", 0, 0)
+        self.assertEqual(self.client.tree().xml, whole)
+
+    def test_with_no_windows_the_active_root_has_no_wrappers(self) -> None:
+        phone.do("fault", "no-windows", 0, ALWAYS)
+        tree = self.client.tree()
+        self.assertEqual([child.tag for child in tree.root], ["node"])
+        self.assertIn("#email", tree)
+
+    def test_only_a_system_window_may_lack_its_root(self) -> None:
+        phone.do("fault", "rootless-app", 0, ALWAYS)
+        self.assertEqual(self.client.outcome("tree"), "unreadable")
+        phone.do("fault", "rootless-bar", 0, ALWAYS)
+        self.assertEqual(
+            [(window.get("type"), len(window)) for window in self.client.tree().windows],
+            [("TYPE_APPLICATION", 1), ("TYPE_SYSTEM", 0)],
+        )
+
+
+class StaleGuard(AgentTest):
+    def test_a_node_in_motion(self) -> None:
+        tree = self.show("playground")
+        self.client.tap(tree["#slide"])
+        self.assert_stale(tree["#mover"], "moved")
+        home = tree["#mover"].bounds
+        self.client.tap(self.until(lambda tree: tree["#mover"].bounds == home)["#mover"])
+        self.until_shown("tap on Mover")
+
+    def test_a_node_that_was_checked(self) -> None:
+        box = self.client.tree()["#remember"]
+        self.client.tap(box)
+        self.assert_stale(box, "changed")
+
+    def test_a_node_that_is_gone(self) -> None:
+        box = self.client.tree()["#remember"]
+        self.show("home")
+        self.assert_stale(box, "gone")
+
+    def test_a_recycled_row(self) -> None:
+        tree = self.show("settings")
+        row = tree.parent(tree["Bluetooth"])
+        self.client.tap(tree["#reverse"])
+        self.until_shown("Developer mode")
+        self.assertEqual(self.client.reread(row).bounds, row.bounds)
+        self.assert_stale(row, "content")
+
+    def test_a_window_that_came_up(self) -> None:
+        for opener, words in (("#dialog", "Delete it?"), ("#popup", "Got it")):
+            tree = self.show("widgets")
+            self.client.tap(tree[opener])
+            self.until_shown(words)
+            self.assert_stale(tree["#shout"], "windows")
+
+    def test_the_two_reads_are_35_ms_apart(self) -> None:
+        spans = []
+        for _ in range(5):
+            start = time.monotonic()
+            title = self.client.tree()["#title"]
+            self.client.do("touch", fingers=[[[0, *title.middle]]], expect=title.name)
+            spans.append(time.monotonic() - start)
+        self.assertGreaterEqual(min(spans), 0.035)
+
+
+class Touches(AgentTest):
+    def play(self, fingers: list[list[list[int]]], status: str) -> list[list[Any]]:
+        self.show("playground")
+        self.client.do("touch", fingers=fingers)
+        self.until_shown(status)
+        return phone.take_input()
+
+    def test_a_long_press_sends_nothing_while_it_rests(self) -> None:
+        events = self.play([[[0, 500, 2000], [1200, 500, 2000]]], "long press on Pad")
+        self.assertEqual(actions(events), ["DOWN", "UP"])
+
+    def test_a_double_tap(self) -> None:
+        taps = [[[ms, 500, 2000], [ms + 20, 500, 2000]] for ms in (0, 100)]
+        events = self.play(taps, "double tap on Pad")
+        self.assertEqual(actions(events), ["DOWN", "UP", "DOWN", "UP"])
+        self.assertEqual(events[2][1] - events[1][1], 80)
+
+    def test_a_swipe_goes_through_its_points(self) -> None:
+        path = [[0, 900, 1800], [203, 300, 1800], [400, 300, 2000]]
+        events = self.play([path], "swipe left on Pad")
+        places = [event[2][1:] for event in events]
+        self.assertEqual((places[0], places[-1]), ([900, 1800], [300, 2000]))
+        self.assertIn([300, 1800], places)
+        self.assertTrue(all(x == 300 or y == 1800 for x, y in places))
+        self.assertTrue(8 < len(events) <= 400 / 8 + 4, len(events))
+
+    def test_a_pinch(self) -> None:
+        fingers = [[[0, 480, 1950], [300, 60, 1950]], [[0, 600, 1950], [350, 1020, 1950]]]
+        events = self.play(fingers, "pinch out on Pad")
+        self.assertEqual(
+            [action for action in actions(events) if action != "MOVE"],
+            ["DOWN", "POINTER_DOWN(1)", "POINTER_UP(0)", "UP"],
+        )
+        self.assertEqual(events[-1][2:], [[1, 1020, 1950]])
+
+    def test_a_refusal_is_denied_at_first_and_failed_later(self) -> None:
+        swipe = [[[0, 900, 1800], [100, 300, 1800]]]
+        phone.do("fault", "input", 0, 2)
+        self.assertEqual(self.client.outcome("touch", fingers=swipe), "denied")
+        self.assertEqual(self.client.outcome("key", code=KEY_BACK), "denied")
+        self.assertEqual(phone.take_input(), [])
+        phone.do("fault", "input", 1, 1)
+        self.assertEqual(self.client.outcome("touch", fingers=swipe), "failed")
+        self.assertEqual(actions(phone.take_input()), ["DOWN", "CANCEL"])
+        phone.do("fault", "input", 1, 1)
+        self.assertEqual(self.client.outcome("type", text="ab"), "failed")
+        self.assertEqual(actions(phone.take_input()), ["KEY_DOWN", "KEY_UP"])
+
+    def test_back_closes_a_menu_and_then_the_screen(self) -> None:
+        self.client.tap(self.show("widgets")["#menu"])
+        self.until_shown("Rename")
+        self.client.do("key", code=KEY_BACK)
+        self.until_shown("#menu")
+        self.client.do("key", code=KEY_BACK)
+        self.until_shown("Welcome")
+
+
+class Typing(AgentTest):
+    def test_ascii_goes_as_keys(self) -> None:
+        field = self.focus("widgets", "#message")
+        phone.take_input()
+        text = "".join(map(chr, range(32, 127)))
+        self.client.do("type", text=text)
+        self.assert_text(field, text)
+        self.assertEqual(actions(phone.take_input()).count("KEY_DOWN"), len(text))
+        self.client.do("key", code=KEY_DELETE)
+        self.assert_text(field, text[:-1])
+
+    def test_other_text_replaces_the_hint_with_no_keys(self) -> None:
+        for text in ("日本語 é 😀", "one\ntwo", "a\tb"):
+            field = self.focus("widgets", "#message")
+            phone.take_input()
+            self.client.do("type", text=text)
+            self.assert_text(field, text)
+            self.assertEqual(phone.take_input(), [])
+
+    def test_text_goes_in_at_the_cursor_and_append_at_the_end(self) -> None:
+        field = self.focus("widgets", "#message")
+        self.client.do("type", text="ad")
+        self.client.do("key", code=KEY_LEFT)
+        self.client.do("type", text="😀")
+        self.client.do("type", text="c")
+        self.assert_text(field, "a😀cd")
+        self.client.do("set_text", text="e", append=True)
+        self.client.do("set_text", text="f", append=True)
+        self.client.do("key", code=KEY_LEFT)
+        self.client.do("set_text", text="語", append=True)
+        self.assert_text(field, "a😀cdef語")
+
+    def test_set_text_replaces_and_clears(self) -> None:
+        field = self.focus("login", "#email")
+        self.client.do("type", text="old")
+        self.client.do("set_text", text="né", append=False, expect=field.name)
+        self.assert_text(field, "né")
+        self.assertEqual(self.client.reread(field)["showing-hint"], "false")
+        self.client.do("set_text", text="", append=False)
+        self.assertEqual(self.client.reread(field)["showing-hint"], "true")
+
+    def test_a_mask_formats_both_ways_of_typing(self) -> None:
+        field = self.focus("widgets", "#phone")
+        self.client.do("type", text="5551234567")
+        self.assert_text(field, "(555) 123-4567")
+        self.client.do("set_text", text="2025550100", append=False)
+        self.assert_text(field, "(202) 555-0100")
+
+    def test_a_password_stays_on_the_phone(self) -> None:
+        field = self.focus("login", "#password")
+        self.client.do("type", text="語")
+        self.client.do("type", text="xyz")
+        self.assert_text(field, "••••")
+        self.assertEqual(self.client.outcome("type", text="語"), "unsupported")
+        self.assertEqual(self.client.outcome("set_text", text="語", append=True), "unsupported")
+        self.assertEqual(self.client.tree()["#password"]["text"], "••••")
+        self.assertEqual(self.show("bare-password").nodes[-1]["text"], "•••")
+
+    def test_no_focus(self) -> None:
+        field = self.focus("login", "#email")
+        other = self.client.tree()["#password"].name
+        self.assertEqual(self.client.outcome("set_text", text="x", expect=other), "no_focus")
+        self.assert_text(field, "Email")
+        self.show("stopwatch")
+        self.assertEqual(self.client.outcome("type", text="語"), "no_focus")
+        self.assertEqual(self.client.outcome("set_text", text="x"), "no_focus")
+
+
+class OtherOps(AgentTest):
+    def test_set_progress(self) -> None:
+        tree = self.show("widgets")
+        slider = tree["#volume"]
+        self.assertEqual(slider["text"], "30")
+        self.client.do("set_progress", value=30, **slider.name)
+        self.client.do("set_progress", value=72.5, **slider.name)
+        self.assert_text(slider, "72")
+        self.assertEqual(self.client.outcome("set_progress", value=5, **slider.name), "stale")
+        title = tree["#title"].name
+        self.assertEqual(self.client.outcome("set_progress", value=5, **title), "rejected")
+
+    def test_clipboard(self) -> None:
+        self.client.do("set_clipboard", text="two\nlines 😀")
+        self.assertEqual(self.client.do("get_clipboard").decode(), "two\nlines 😀")
+        phone.do("fault", "clipboard", 0, 2)
+        self.assertEqual(self.client.outcome("get_clipboard"), "denied")
+        self.assertEqual(self.client.outcome("set_clipboard", text="x"), "denied")
+
+
+class DemoApp(AgentTest):
+    def test_the_demo_flow(self) -> None:
+        for key, text in (("#email", "ada@example.com"), ("#password", "correct horse")):
+            field = self.client.tree()[key]
+            self.client.tap(field)
+            self.client.do("set_text", text=text, append=False, expect=field.name)
+        self.client.tap(self.client.tree()["Sign in"])
+        self.client.tap(self.until_shown("Allow")["Allow"])
+        self.client.tap(self.until_shown("Welcome")["Settings"])
+        self.assertNotIn("Battery saver", self.until_shown("Bluetooth"))
+        for _ in range(2):
+            drag = [[0, 500, 2100], [300, 500, 600], [500, 500, 600]]
+            self.client.do("touch", fingers=[drag])
+        self.client.tap(self.until_shown("Battery saver")["Battery saver"])
+        tree = self.until_shown("On")
+        self.assertEqual(tree.parent(tree["On"]).element[0].get("text"), "Battery saver")
+
+    def test_screencap(self) -> None:
+        login = phone.ask("screencap")
+        self.assertEqual(login[:4], b"\x89PNG")
+        self.assertEqual(struct.unpack(">II", login[16:24]), (1080, 2400))
+        self.show("home")
+        self.assertNotEqual(phone.ask("screencap"), login)
