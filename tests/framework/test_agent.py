@@ -61,7 +61,8 @@ class AgentTest(unittest.TestCase):
         return await_tree(self.agent, self.client, holds)
 
     def until_shown(self, key: str) -> Tree:
-        return self.until(lambda tree: key in tree)
+        # As a window goes, a tree may fall back to the active root, and a touch on it is stale.
+        return self.until(lambda tree: key in tree and bool(tree.windows))
 
     def focus(self, screen: str, key: str) -> Node:
         self.client.tap(self.show(screen)[key])
@@ -95,6 +96,7 @@ class Process(AgentTest):
         self.assertIn("#email", self.client.tree())
 
     def test_exits_at_the_end_of_stdin_and_can_start_again(self) -> None:
+        self.client.tree()
         self.agent.close_stdin()
         self.assertEqual(read_to_end(self.client.socket), b"")
         self.assertEqual(phone.ask("socket", SOCKET_NAME), b"0")
@@ -283,6 +285,12 @@ class Trees(AgentTest):
             self.client.tap(link)
             self.until_shown("Opened " + words)
 
+    def test_links_never_get_each_others_positions(self) -> None:
+        first = self.show("links")
+        self.assertEqual(len({node["bounds"] for node in first.nodes[-20:]}), 20)
+        for _ in range(50):
+            self.assertEqual(self.client.tree().xml, first.xml)
+
     def test_what_xml_forbids_is_stripped(self) -> None:
         text = self.show("bad-characters").nodes[-1]["text"]
         # Robolectric's Parcel may put "?" for the lone surrogate.
@@ -304,7 +312,7 @@ class Trees(AgentTest):
 
     def test_a_passing_null_loses_nothing(self) -> None:
         whole = self.show("feed").xml
-        for passed, failed in ((0, 1), (1, 1), (1, 2), (2, 1)):
+        for passed, failed in ((0, 2), (1, 1), (1, 2), (2, 1)):
             with self.subTest(passed=passed, failed=failed):
                 phone.do("fault", "query", passed, failed)
                 self.assertEqual(self.client.tree().xml, whole)
@@ -337,8 +345,11 @@ class StaleGuard(AgentTest):
         tree = self.show("playground")
         self.client.tap(tree["#slide"])
         self.assert_stale(tree["#mover"], "moved")
-        home = tree["#mover"].bounds
-        self.client.tap(self.until(lambda tree: tree["#mover"].bounds == home)["#mover"])
+        # The animation sends no events, so there is no notice to wait for.
+        deadline = time.monotonic() + TIMEOUT
+        while self.client.try_tap(mover := self.client.tree()["#mover"]) == "stale":
+            self.assertLess(time.monotonic(), deadline)
+        self.assertLess(mover.bounds[0], 100)
         self.until_shown("tap on Mover")
 
     def test_a_node_that_was_checked(self) -> None:

@@ -6,6 +6,7 @@ import static android.view.accessibility.AccessibilityNodeInfo.EXTRA_DATA_TEXT_C
 
 import android.graphics.Rect;
 import android.graphics.RectF;
+import android.os.Build;
 import android.os.Bundle;
 import android.os.Parcelable;
 import android.text.Spanned;
@@ -35,6 +36,11 @@ final class Links {
     for (Map.Entry<Integer, Integer> range : ranges((Spanned) text).entrySet()) {
       int start = range.getKey();
       int end = range.getValue();
+      // From API 31 an app may answer with the node that it has just sent, and so with another
+      // link's positions. It cannot do that for two requests in a row.
+      if (Build.VERSION.SDK_INT >= 31) {
+        automation.reread(NodeId.of(view), askPositions(start, end));
+      }
       AccessibilityNodeInfo located = automation.reread(NodeId.of(view), askPositions(start, end));
       if (located == null) {
         return null;

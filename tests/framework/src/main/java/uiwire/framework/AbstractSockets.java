@@ -55,8 +55,11 @@ public final class AbstractSockets {
     }
 
     @Implementation
-    protected void close() {
+    protected void close() throws IOException {
       listeners.values().remove(this);
+      for (Optional<LocalSocket> unaccepted; (unaccepted = backlog.poll()) != null; ) {
+        unaccepted.get().close();
+      }
       backlog.add(Optional.empty());
     }
   }

@@ -32,6 +32,7 @@ import org.robolectric.annotation.GraphicsMode;
       Input.KeyMap.class,
       Unshadowed.NodeInfo.class,
       Unshadowed.Record.class,
+      Unshadowed.SelectionPosition.class,
       Unshadowed.Toasts.class,
       Unshadowed.Automation.class,
       Unshadowed.WindowInfo.class

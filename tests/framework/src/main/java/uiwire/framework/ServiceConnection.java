@@ -41,7 +41,8 @@ final class ServiceConnection {
     return switch (method.getName()) {
       case "getServiceInfo" -> Binders.marshal(info, AccessibilityServiceInfo.CREATOR);
       case "setServiceInfo" -> info = (AccessibilityServiceInfo) in[0];
-      case "getWindows" -> method.getReturnType() == List.class ? windows() : ByDisplay.of(windows());
+      case "getWindows" ->
+          method.getReturnType() == List.class ? windows() : ByDisplay.of(windows());
       case "findAccessibilityNodeInfoByAccessibilityId" -> findNode(method, in);
       case "findFocus" ->
           forward(
@@ -59,7 +60,9 @@ final class ServiceConnection {
     }
     Object[] out =
         Arrays.copyOf(
-            new Object[] {in[1], null, in[2], reply(in[3]), (int) in[4] | flags(), AGENT_PID, in[5]},
+            new Object[] {
+              in[1], null, in[2], reply(in[3]), (int) in[4] | flags(), AGENT_PID, in[5]
+            },
             inApp(method).getParameterCount());
     out[out.length - 1] = in[6];
     return forward(method, in[0], out);
@@ -97,11 +100,12 @@ final class ServiceConnection {
   }
 
   private static Object marshal(Object result) {
-    return switch (result) {
-      case AccessibilityNodeInfo node -> Binders.marshal(node, AccessibilityNodeInfo.CREATOR);
-      case List<?> nodes -> new ArrayList<>(nodes.stream().map(ServiceConnection::marshal).toList());
-      case null, default -> result;
-    };
+    if (result instanceof List<?> nodes) {
+      return new ArrayList<>(nodes.stream().map(ServiceConnection::marshal).toList());
+    }
+    return result instanceof AccessibilityNodeInfo node
+        ? Binders.marshal(node, AccessibilityNodeInfo.CREATOR)
+        : result;
   }
 
   private int flags() {

@@ -17,6 +17,11 @@ public final class Unshadowed {
   @Implements(AccessibilityNodeInfo.class)
   public static class NodeInfo {}
 
+  @Implements(
+      className = "android.view.accessibility.AccessibilityNodeInfo$SelectionPosition",
+      minSdk = 36)
+  public static class SelectionPosition {}
+
   @Implements(AccessibilityRecord.class)
   public static class Record {}
 

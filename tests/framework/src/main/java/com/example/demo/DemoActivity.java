@@ -36,6 +36,11 @@ public final class DemoActivity extends Activity {
   }
 
   @Override
+  public String getOpPackageName() {
+    return PACKAGE;
+  }
+
+  @Override
   protected void onCreate(Bundle state) {
     setTheme(android.R.style.Theme_Material_Light_NoActionBar);
     super.onCreate(state);

@@ -2,6 +2,7 @@ package com.example.demo;
 
 import android.content.Context;
 import android.graphics.Rect;
+import android.text.Html;
 import android.view.View;
 import android.view.accessibility.AccessibilityNodeInfo;
 import android.view.accessibility.AccessibilityNodeProvider;
@@ -10,7 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Screens of virtual nodes, as a web view or Compose gives, that are broken or very large. */
+/** Screens that are hard to read. Most are of virtual nodes, as a web view or Compose gives. */
 final class OddTrees {
   private static final int HOST = AccessibilityNodeProvider.HOST_VIEW_ID;
   private static final Rect BOUNDS = Page.band(300, 100);
@@ -33,6 +34,9 @@ final class OddTrees {
         AtomicInteger reads = new AtomicInteger();
         add(page, row(1), id -> "Node " + reads.incrementAndGet());
       }
+      case "links" ->
+          page.label(
+              "", Html.fromHtml("<a href=x>link</a> and ".repeat(20), 0), Page.band(300, 600));
       case "1000-levels" -> add(page, chain(1000 - REAL_LEVELS), id -> "Node " + id);
       case "1001-levels" -> add(page, chain(1001 - REAL_LEVELS), id -> "Node " + id);
       case "17-mib" -> add(page, row(68), id -> "<".repeat(1 << 16));
