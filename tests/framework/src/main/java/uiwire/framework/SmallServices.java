@@ -6,9 +6,11 @@ import android.content.ClipData;
 import android.content.Context;
 import android.content.IClipboard;
 import android.os.Binder;
+import android.os.Build;
 import android.os.Handler;
 import android.os.Looper;
 import android.os.RemoteException;
+import android.view.selectiontoolbar.ISelectionToolbarManager;
 import android.widget.Toast;
 import android.widget.ToastPresenter;
 import java.lang.reflect.Method;
@@ -29,6 +31,13 @@ final class SmallServices {
         Context.CLIPBOARD_SERVICE,
         IClipboard.class,
         Binders.implement(IClipboard.class, SmallServices::clipboard));
+    if (Build.VERSION.SDK_INT >= 37) {
+      // A field looks for this before it shows Cut, Copy and Paste.
+      ShadowServiceManager.addBinderService(
+          "selection_toolbar",
+          ISelectionToolbarManager.class,
+          Binders.implement(ISelectionToolbarManager.class, (method, arguments) -> null));
+    }
     ReflectionHelpers.setStaticField(
         Toast.class,
         "sService",
