@@ -141,8 +141,8 @@ class Tree:
         value = "com.example.demo:id/" + key[1:] if key.startswith("#") else key
         return next((node for node in self.nodes if node.element.get(attribute) == value), None)
 
-    def __contains__(self, key: str) -> bool:
-        return self.find(key) is not None
+    def __contains__(self, key: object) -> bool:
+        return self.find(str(key)) is not None
 
     def __getitem__(self, key: str) -> Node:
         node = self.find(key)
@@ -198,7 +198,8 @@ class Client:
         return self.outcome("touch", fingers=[[[0, x, y], [20, x, y]]], expect=node.name)
 
     def tap(self, node: Node) -> None:
-        assert self.try_tap(node) == "ok"
+        outcome = self.try_tap(node)
+        assert outcome == "ok", outcome
 
 
 def await_tree(agent: Agent, client: Client, holds: Callable[[Tree], bool]) -> Tree:

@@ -249,7 +249,8 @@ class Trees(AgentTest):
     def test_a_change_with_no_event_is_seen(self) -> None:
         self.show("silent")
         self.agent.await_quiet()
-        self.assertNotEqual(self.client.tree().xml, self.client.tree().xml)
+        first, second = (self.client.tree().nodes[-1]["text"] for _ in range(2))
+        self.assertNotEqual(first, second)
 
     def test_eight_trees_are_remembered(self) -> None:
         titles = [self.client.tree()["#title"] for _ in range(9)]
@@ -412,6 +413,14 @@ class Touches(AgentTest):
         self.assertIn([300, 1800], places)
         self.assertTrue(all(x == 300 or y == 1800 for x, y in places))
         self.assertTrue(8 < len(events) <= 400 / 8 + 4, len(events))
+
+    def test_a_list_flings_unless_the_finger_rests_first(self) -> None:
+        drag = [[0, 500, 2000], [100, 500, 1600]]
+        for rest, flings in (([], True), ([[160, 500, 1600]], False)):
+            self.show("settings")
+            self.client.do("touch", fingers=[drag + rest])
+            self.agent.await_quiet()
+            self.assertEqual("Airplane mode" not in self.client.tree(), flings)
 
     def test_a_pinch(self) -> None:
         fingers = [[[0, 480, 1950], [300, 60, 1950]], [[0, 600, 1950], [350, 1020, 1950]]]

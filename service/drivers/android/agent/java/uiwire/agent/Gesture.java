@@ -14,6 +14,9 @@ final class Gesture {
   private static final int MAX_CONTACTS = 10;
   private static final int STEP_MS = 8;
 
+  // Android takes a gap of 40 ms to mean that the finger had stopped.
+  private static final int MAX_STEP_MS = 32;
+
   private final Injector injector;
   private final List<Contact> waiting = new ArrayList<>();
   private final List<Finger> down = new ArrayList<>(); // By rising id.
@@ -27,6 +30,7 @@ final class Gesture {
     final Contact contact;
     final PointerProperties properties = new PointerProperties();
     PointerCoords position;
+    boolean hasMoved;
 
     Finger(Contact contact, int id) {
       this.contact = contact;
@@ -71,7 +75,8 @@ final class Gesture {
   // A phone that falls behind skips steps, but never one of the points that it was given.
   private int nextTime() {
     int elapsed = (int) TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - originNanos);
-    int next = down.isEmpty() ? Integer.MAX_VALUE : Math.max(time + STEP_MS, elapsed);
+    int step = Math.max(STEP_MS, Math.min(elapsed - time, MAX_STEP_MS));
+    int next = down.isEmpty() ? Integer.MAX_VALUE : time + step;
     for (Finger finger : down) {
       next = Math.min(next, finger.contact.nextPointTime(time));
     }
@@ -82,13 +87,16 @@ final class Gesture {
   }
 
   private void move() throws Failure {
-    boolean moved = false;
+    boolean due = false;
     for (Finger finger : down) {
       PointerCoords position = finger.contact.positionAt(time);
-      moved |= position.x != finger.position.x || position.y != finger.position.y;
+      boolean moved = position.x != finger.position.x || position.y != finger.position.y;
+      finger.hasMoved |= moved;
+      // Older levels take a fling's speed from moves alone, so only a move shows that it rested.
+      due |= moved || (finger.hasMoved && finger.contact.end() <= time);
       finger.position = position;
     }
-    if (moved) {
+    if (due) {
       send(MotionEvent.ACTION_MOVE, false);
     }
   }

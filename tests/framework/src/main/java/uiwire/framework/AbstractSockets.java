@@ -22,8 +22,11 @@ public final class AbstractSockets {
 
   private AbstractSockets() {}
 
-  /** Answers the client with one byte, and returns whether a listener now owns the connection. */
-  static boolean connect(String name, Socket tcp, int uid) throws IOException {
+  /**
+   * Answers the client with one byte, and returns whether a listener now owns the connection. The
+   * lock keeps connections in the order of their answers.
+   */
+  static synchronized boolean connect(String name, Socket tcp, int uid) throws IOException {
     Listener listener = listeners.get(name);
     tcp.getOutputStream().write(listener == null ? '0' : '1');
     if (listener == null) {

@@ -6,6 +6,7 @@ import android.view.InputEventReceiver;
 import android.view.KeyCharacterMap;
 import android.view.KeyEvent;
 import android.view.MotionEvent;
+import android.view.VelocityTracker;
 import android.view.ViewRootImpl;
 import android.view.WindowManager.LayoutParams;
 import java.nio.CharBuffer;
@@ -17,6 +18,7 @@ import org.json.JSONArray;
 import org.robolectric.annotation.Implementation;
 import org.robolectric.annotation.Implements;
 import org.robolectric.shadows.ShadowKeyCharacterMap;
+import org.robolectric.shadows.ShadowVelocityTracker;
 import org.robolectric.util.ReflectionHelpers;
 import org.robolectric.util.ReflectionHelpers.ClassParameter;
 
@@ -58,6 +60,25 @@ public final class Input {
       return CharBuffer.wrap(text).chars().allMatch(c -> c < 0x7F)
           ? ShadowKeyCharacterMap.nativeGetEvents(pointer, text)
           : null;
+    }
+  }
+
+  /** Adds Android's rule that a move after a gap of 40 ms starts from rest. */
+  @Implements(VelocityTracker.class)
+  public static class Velocity extends ShadowVelocityTracker {
+    private static final long STOPPED_MS = 40;
+
+    private long lastEventTime;
+
+    @Implementation
+    @Override
+    protected void addMovement(MotionEvent event) {
+      if (event.getAction() == MotionEvent.ACTION_MOVE
+          && event.getEventTime() - lastEventTime >= STOPPED_MS) {
+        clear();
+      }
+      lastEventTime = event.getEventTime();
+      super.addMovement(event);
     }
   }
 

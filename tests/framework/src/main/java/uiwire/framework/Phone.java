@@ -30,6 +30,7 @@ import org.robolectric.annotation.GraphicsMode;
       AbstractSockets.Stream.class,
       Input.Injection.class,
       Input.KeyMap.class,
+      Input.Velocity.class,
       Unshadowed.NodeInfo.class,
       Unshadowed.Record.class,
       Unshadowed.SelectionPosition.class,

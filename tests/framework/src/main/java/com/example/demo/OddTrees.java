@@ -32,7 +32,8 @@ final class OddTrees {
       case "bare-password" -> add(page, row(1), id -> BARE_PASSWORD);
       case "silent" -> {
         AtomicInteger reads = new AtomicInteger();
-        add(page, row(1), id -> "Node " + reads.incrementAndGet());
+        // More nodes than come with the root, which is never read from the cache.
+        add(page, row(60), id -> "Node " + reads.incrementAndGet());
       }
       case "links" ->
           page.label(
