@@ -326,10 +326,13 @@ class Trees(AgentTest):
         self.assertEqual(self.client.tree().xml, whole)
 
     def test_with_no_windows_the_active_root_has_no_wrappers(self) -> None:
+        whole = len(self.show("feed").nodes)
         phone.do("fault", "no-windows", 0, ALWAYS)
-        tree = self.client.tree()
-        self.assertEqual([child.tag for child in tree.root], ["node"])
-        self.assertIn("#email", tree)
+        # Many times, since a prefetch that runs on can race with the next query.
+        for _ in range(40):
+            tree = self.client.tree()
+            self.assertEqual([child.tag for child in tree.root], ["node"])
+            self.assertEqual(len(tree.nodes), whole)
 
     def test_only_a_system_window_may_lack_its_root(self) -> None:
         phone.do("fault", "rootless-app", 0, ALWAYS)

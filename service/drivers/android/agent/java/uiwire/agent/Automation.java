@@ -79,8 +79,11 @@ final class Automation implements AutoCloseable {
     return ui.getWindows();
   }
 
+  // Not getRootInActiveWindow(). Its prefetch runs on after it returns, and answers the query for
+  // the first child in a form that a query with PREFETCH takes for null.
   AccessibilityNodeInfo activeRoot() {
-    return ui.getRootInActiveWindow();
+    return query(
+        AccessibilityWindowInfo.ACTIVE_WINDOW_ID, AccessibilityNodeInfo.ROOT_NODE_ID, null);
   }
 
   AccessibilityNodeInfo inputFocus() {
@@ -104,13 +107,17 @@ final class Automation implements AutoCloseable {
    * nothing of the old node, such as children that it no longer has.
    */
   AccessibilityNodeInfo reread(NodeId id, Bundle extraData) {
-    return AccessibilityInteractionClient.getInstance()
-        .findAccessibilityNodeInfoByAccessibilityId(
-            ui.getConnectionId(), id.window, id.source, /* bypassCache= */ true, 0, extraData);
+    return query(id.window, id.source, extraData);
   }
 
   AccessibilityNodeInfo reread(NodeId id) {
     return reread(id, null);
+  }
+
+  private AccessibilityNodeInfo query(int window, long source, Bundle extraData) {
+    return AccessibilityInteractionClient.getInstance()
+        .findAccessibilityNodeInfoByAccessibilityId(
+            ui.getConnectionId(), window, source, /* bypassCache= */ true, 0, extraData);
   }
 
   /** With {@code sync}, returns once the app has handled the event. */
