@@ -17,6 +17,7 @@ if [[ ${1:-} == farm ]]; then
   source .dev/demo/farm.sh "${2:-}"
   exit
 fi
+service_flags=(--driver=agent)
 start_simulated_farm --capture_time 40ms --sdk 35
 say "A simulated phone is on a real adb server, and uiwired is at $UIWIRE_ADDRESS"
 run uiwire devices
@@ -37,6 +38,11 @@ run uiwire fill label=Email ada@example.com
 run uiwire fill role=password guess
 run uiwire tap 'text=Sign in'
 run uiwire wait text=Welcome --or testid=error
+
+say "The agent says when the screen changes, so this wait need not poll to see it"
+(sleep 1 && uiwire fill label=Email ada@example.org >/dev/null) &
+run uiwire wait label=Email --for value --text ada@example.org --poll-interval 30s
+wait $!
 
 say "Run a whole flow as one batch, with no sleeps and no coordinates"
 run uiwire batch docs/examples/login.json

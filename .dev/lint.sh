@@ -18,8 +18,8 @@ python_tools=build/tools/python
 [[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
 # The versions are those in client/python/check.
 "$python_tools/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8
-"$python_tools/bin/ruff" check --no-cache tests/screens
-"$python_tools/bin/ruff" format --no-cache --check tests/screens
+"$python_tools/bin/ruff" check --no-cache tests/screens tests/framework
+"$python_tools/bin/ruff" format --no-cache --check tests/screens tests/framework
 "$python_tools/bin/mypy" --strict --cache-dir "$python_tools/mypy-cache" tests/screens
 
 say buf
@@ -58,7 +58,7 @@ RULES
 say clang-tidy
 build uiwire_rpc  # For the generated headers.
 # One unity file a folder: each of our files is checked, and gRPC is parsed once.
-sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -vE "/build/proto/|/page_files.cc" |
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -vE "/build/proto/|/page_files.cc|/agent_dex.cc" |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet --config-file=.clang-tidy \
     --header-filter="^$PWD/(adb|service|client|tests)/" --extra-arg=-Wno-everything \
     --extra-arg=-Wthread-safety 2> >(grep -v 'warnings generated' >&2)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <sys/socket.h>
 #include <chrono>
 #include <string>
 #include <utility>
@@ -80,6 +81,9 @@ class Socket {
   // Whether the stream is open with nothing to read. An idle connection that
   // fails this has been closed or is out of step.
   bool IsQuiet() const;
+
+  // Ends the stream, and so a read that is blocked on another thread.
+  void Shutdown() const { shutdown(fd_.get(), SHUT_RDWR); }
 
  private:
   absl::Status Await(int events, Deadline deadline) const;

@@ -62,14 +62,16 @@ ABSL_FLAG(
 ABSL_FLAG(
     std::vector<std::string>, wda, {},
     "iOS devices, each with the URL of its WebDriverAgent, as NAME=URL[,...].");
-ABSL_FLAG(std::string, driver, "auto",
-          "The default driver: uiautomator2, uiautomator, or auto, which is "
-          "the first of those that works.");
+ABSL_FLAG(
+    std::string, driver, "auto",
+    "The default driver: uiautomator2, agent, uiautomator, or auto, which is "
+    "the first of those that works.");
 ABSL_FLAG(std::string, uiautomator2_apks, "",
           "The folder with the UiAutomator2 APKs. Unset: ../share/uiwire/apks "
           "from this program.");
-ABSL_FLAG(absl::Duration, uiautomator2_idle_stop, absl::Minutes(5),
-          "Stop a phone's UiAutomator2 server after this long without use.");
+ABSL_FLAG(
+    absl::Duration, uiautomator2_idle_stop, absl::Minutes(5),
+    "Stop a phone's UiAutomator2 server or agent after this long without use.");
 ABSL_FLAG(uint32_t, max_open_calls,
           uiwire::service::ServerOptions().max_open_calls,
           "The most calls in progress at once. One caller gets up to half.");
@@ -319,8 +321,11 @@ absl::Status ReadDriverFlags(Config& config) {
     config.android.default_driver = v1::DRIVER_UIAUTOMATOR;
   } else if (driver == "uiautomator2") {
     config.android.default_driver = v1::DRIVER_UIAUTOMATOR2;
+  } else if (driver == "agent") {
+    config.android.default_driver = v1::DRIVER_AGENT;
   } else if (driver != "auto") {
-    return BadFlag("driver", "must be auto, uiautomator or uiautomator2");
+    return BadFlag("driver",
+                   "must be auto, agent, uiautomator or uiautomator2");
   }
   std::filesystem::path& apks = config.android.apk_folder;
   apks = absl::GetFlag(FLAGS_uiautomator2_apks);

@@ -63,9 +63,9 @@ absl::Status Serve(const Config& config) {
       {.servers = config.adb_servers,
        .connect = std::bind_front(&AndroidDrivers::Connect, &drivers),
        .idle_stop = config.idle_stop,
-       .usual_driver = config.android.default_driver == v1::DRIVER_UIAUTOMATOR
-                           ? v1::DRIVER_UIAUTOMATOR
-                           : v1::DRIVER_UIAUTOMATOR2,
+       .usual_driver = config.android.default_driver == v1::DRIVER_UNSPECIFIED
+                           ? v1::DRIVER_UIAUTOMATOR2
+                           : config.android.default_driver,
        .on_capture = [&](const Capture& capture,
                          size_t served) { metrics.Captured(capture, served); },
        .fixed = config.fixed_devices,

@@ -38,7 +38,7 @@ uiwire_test(e2e_tests
           e2e/chaos_test.cc e2e/key_test.cc e2e/task_test.cc e2e/access_test.cc
           e2e/operation_test.cc support/any_rpc.cc e2e/hardware_test.cc e2e/file_test.cc
           e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
-          e2e/fleet_test.cc
+          e2e/fleet_test.cc e2e/agent_test.cc e2e/framework_test.cc
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json)
 
 

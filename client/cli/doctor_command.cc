@@ -1,6 +1,8 @@
+#include <chrono>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
@@ -12,7 +14,7 @@ namespace {
 // Checks each link from this program to the screens, and prints as it goes.
 class Doctor {
  public:
-  explicit Doctor(Session& session) : session_(session) {}
+  Doctor(Session& session, bool deep) : session_(session), deep_(deep) {}
 
   void Run() {
     if (!CheckService())
@@ -69,7 +71,8 @@ class Doctor {
     if (info_.apk_problem().empty()) {
       Report(kGood, "APKs",
              "both are in " + info_.apk_folder() + " and match their hashes");
-    } else if (info_.default_driver() != v1::DRIVER_UIAUTOMATOR) {
+    } else if (info_.default_driver() != v1::DRIVER_UIAUTOMATOR &&
+               info_.default_driver() != v1::DRIVER_AGENT) {
       Report(kWarning, "APKs", info_.apk_problem(), kHowToGetApks);
     }
     return true;
@@ -124,6 +127,7 @@ class Doctor {
 
   // Reading the screen tries authorisation, the install and the driver at once.
   void CheckDevice(const std::string& serial, const std::string& name) {
+    if (deep_) return CheckEachDriver(serial, name);
     v1::DumpRequest request;
     request.set_serial(name);
     request.mutable_timeout()->set_seconds(60);
@@ -147,10 +151,85 @@ class Doctor {
                : kHowToGetApks);
   }
 
+  // Makes a call, and reports `describe(response)` with the time that it took.
+  template <typename Request, typename Response, typename Describe>
+  bool Step(const std::string& subject,
+            Session::Method<v1::UiService::Stub, Request, Response> method,
+            const Request& request, Describe describe) {
+    const auto start = std::chrono::steady_clock::now();
+    Response response;
+    const grpc::Status status = session_.Try(method, request, response);
+    const std::chrono::duration<double> took =
+        std::chrono::steady_clock::now() - start;
+    status.ok() ? Report(kGood, subject,
+                         absl::StrFormat("%s in %.2fs", describe(response),
+                                         took.count()))
+                : ReportError(subject, status);
+    return status.ok();
+  }
+
+  // Nothing that the screen says is printed, so that the report can be shared.
+  void CheckEachDriver(const std::string& serial, const std::string& name) {
+    v1::GetDeviceRequest question;
+    question.set_serial(name);
+    v1::GetDeviceResponse device;
+    if (const grpc::Status status =
+            session_.Try(&v1::DeviceService::Stub::GetDevice, question, device);
+        !status.ok())
+      return ReportError(serial, status);
+    Report(
+        device.drivers().empty() ? kBad : kGood, serial,
+        absl::StrCat(
+            device.device().model(), ", ",
+            ShortName(*v1::Platform_descriptor(), device.device().platform()),
+            " ", device.os_version(), ", ", device.device().state_detail()));
+    for (const int driver : device.drivers())
+      CheckDriver(serial, device.device(), static_cast<v1::Driver>(driver));
+    v1::ScreenshotRequest shot;
+    shot.set_serial(name);
+    Step(serial, &v1::UiService::Stub::Screenshot, shot, [](const auto& taken) {
+      return absl::StrCat("took a ", taken.width(), "x", taken.height(),
+                          " screenshot");
+    });
+  }
+
+  void CheckDriver(const std::string& serial, const v1::DeviceInfo& device,
+                   v1::Driver driver) {
+    using Ui = v1::UiService::Stub;
+    const std::string subject =
+        serial + " " + ShortName(*v1::Driver_descriptor(), driver);
+    const auto aimed = [&](auto request) {
+      request.set_serial(device.qualified_name());
+      request.set_driver(driver);
+      request.mutable_timeout()->set_seconds(60);
+      return request;
+    };
+    const auto describe = [](const v1::DumpResponse& dump) {
+      return absl::StrCat(dump.malformed() ? "a cut-off dump of " : "",
+                          dump.node_count(), " nodes and ", dump.windows_size(),
+                          " windows");
+    };
+    if (device.platform() == v1::PLATFORM_ANDROID) {
+      // Waking a display that is awake does nothing, and still has to be
+      // allowed.
+      v1::ActRequest wake = aimed(v1::ActRequest());
+      wake.mutable_action()->mutable_press()->set_key("wakeup");
+      Step(subject, &Ui::Act, wake,
+           [](const auto&) { return "started and sent the wake-up key"; });
+    }
+    if (!Step(subject, &Ui::Dump, aimed(v1::DumpRequest()),
+              [&](const auto& dump) { return "read " + describe(dump); }))
+      return;
+    Step(subject, &Ui::Map, aimed(v1::MapRequest()), [](const auto& map) {
+      return absl::StrCat("mapped ", map.entries_size(), " controls");
+    });
+  }
+
   static constexpr char kHowToGetApks[] =
       "Run `./dev setup`, or start uiwired with --uiautomator2_apks=DIR.";
 
   Session& session_;
+  const bool deep_;
   v1::GetServiceInfoResponse info_;
   int failures_ = 0;
 };
@@ -158,10 +237,13 @@ class Doctor {
 }  // namespace
 
 void AddDoctorCommand(CLI::App& app, Session& session) {
-  app.add_subcommand(
-         "doctor",
-         "Check the service, adb, the APKs and each device, and name the fix")
-      ->callback([&] { Doctor(session).Run(); });
+  CLI::App& doctor = *app.add_subcommand(
+      "doctor",
+      "Check the service, adb, the APKs and each device, and name the fix");
+  const CLI::Option* deep = doctor.add_flag("--deep")->description(
+      "Try every driver with harmless steps, for a bug report");
+  doctor.callback(
+      [&session, deep] { Doctor(session, deep->count() > 0).Run(); });
 }
 
 }  // namespace uiwire::cli

@@ -1,5 +1,6 @@
 #include "service/base/call_context.h"
 
+#include <tuple>
 #include <utility>
 
 #include "service/base/node.h"
@@ -61,8 +62,14 @@ absl::Status CallContext::BeginInput() {
   const MutexLock lock(mutex_);
   if (!stopped_.ok()) return stopped_;
   if (!mid_action_ && !stop_after_action_.ok()) return stop_after_action_;
+  before_input_ = {input_sent_, mid_action_};
   input_sent_ = mid_action_ = true;
   return absl::OkStatus();
+}
+
+void CallContext::RetractInput() {
+  const MutexLock lock(mutex_);
+  std::tie(input_sent_, mid_action_) = before_input_;
 }
 
 bool CallContext::input_sent() const {

@@ -59,6 +59,8 @@ class CallContext {
 
   // Fails if the call was stopped; otherwise records that input is leaving.
   absl::Status BeginInput();
+  // Undoes the last BeginInput(), for input that the device refused untouched.
+  void RetractInput();
   bool input_sent() const;
 
   void Report(const v1::WaitProgress& progress) const;
@@ -74,6 +76,8 @@ class CallContext {
   std::vector<std::weak_ptr<StopCallback>> on_stop_ ABSL_GUARDED_BY(mutex_);
   bool input_sent_ ABSL_GUARDED_BY(mutex_) = false;
   bool mid_action_ ABSL_GUARDED_BY(mutex_) = false;
+  std::pair<bool, bool> before_input_
+      ABSL_GUARDED_BY(mutex_);  // The two above.
   absl::Status stop_after_action_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -73,7 +73,7 @@ void Worker::Again(const CaptureObserver* observer, const Capture& seen,
   const auto entry = entries_.find(observer);
   if (entry == entries_.end() || entry->second.last_seen != seen.id) return;
   if (entry->second.interest.follows_changes && noticed_at_ >= seen.started)
-    due = Now();
+    due = std::min(due, DueAfterNotice());
   entry->second.due = due;
   if (due < next_due_) {
     next_due_ = due;
@@ -87,10 +87,17 @@ void Worker::NoticeChange() {
   for (auto& [key, entry] : entries_) {
     // One that is not due at all is looking at a capture, and will call
     // Again().
-    if (entry.interest.follows_changes && entry.due != Instant::max())
-      next_due_ = entry.due = std::min(entry.due, noticed_at_);
+    if (entry.interest.follows_changes && entry.due != Instant::max()) {
+      entry.due = std::min(entry.due, DueAfterNotice());
+      next_due_ = std::min(next_due_, entry.due);
+    }
   }
   changed_.notify_one();
+}
+
+Instant Worker::DueAfterNotice() const {
+  // So that a screen that never rests does not have a fast phone read flat out.
+  return previous_ ? std::max(Now(), previous_->started + 25ms) : Now();
 }
 
 void Worker::Unwatch(const CaptureObserver* observer) {
@@ -99,9 +106,16 @@ void Worker::Unwatch(const CaptureObserver* observer) {
   removed = entries_.extract(observer);
 }
 
-void Worker::Post(std::function<void(Driver&)> job) {
+CapturePtr Worker::Latest() {
   const MutexLock lock(mutex_);
-  jobs_.push_back(std::move(job));
+  return previous_ && previous_->readable() && previous_->started >= valid_from_
+             ? previous_
+             : nullptr;
+}
+
+void Worker::Post(std::function<void(Driver&)> job, bool only_reads) {
+  const MutexLock lock(mutex_);
+  jobs_.push_back({std::move(job), only_reads});
   Wake();
 }
 
@@ -119,10 +133,10 @@ std::future<void> Worker::Suspend() {
   const auto stopped = std::make_shared<std::promise<void>>();
   const MutexLock lock(mutex_);
   ++suspensions_;
-  jobs_.emplace_back([stopped](Driver& driver) {
+  jobs_.push_back({[stopped](Driver& driver) {
     driver.StopOnDevice();
     stopped->set_value();
-  });
+  }});
   Wake();
   return stopped->get_future();
 }
@@ -176,11 +190,11 @@ void Worker::Serve() {
     const Instant capture_at =
         closing_ ? Instant::max() : std::max(next_due_, hold_until_);
     if (!jobs_.empty()) {
-      const std::function<void(Driver&)> job = std::move(jobs_.front());
+      const Job job = std::move(jobs_.front());
       jobs_.pop_front();
-      valid_from_ = now;
+      if (!job.only_reads) valid_from_ = now;
       hold_until_ = {};
-      if (!closing_) Use(job);
+      if (!closing_) Use(job.run);
     } else if (capture_at <= now) {
       CaptureAndPublish();
     } else if (stop_at_ != Instant::max() && (closing_ || stop_at_ <= now)) {

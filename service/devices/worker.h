@@ -65,9 +65,12 @@ class Worker {
   void Again(const CaptureObserver* observer, const Capture& seen, Instant due);
   void Unwatch(const CaptureObserver* observer);
 
-  // Runs `job` before the next capture. Whatever it does, no earlier capture
-  // is served afterwards.
-  void Post(std::function<void(Driver&)> job);
+  // Runs `job` before the next capture. Unless it `only_reads`, no earlier
+  // capture
+  // is served afterwards, whatever it does.
+  void Post(std::function<void(Driver&)> job, bool only_reads = false);
+  // The last capture, if it is readable and no input has followed it.
+  CapturePtr Latest();
 
   // The screen may have changed by other means: no earlier capture is served.
   void Invalidate();
@@ -93,6 +96,10 @@ class Worker {
   bool AwaitClosed(Instant deadline) { return thread_.Drain(deadline); }
 
  private:
+  struct Job {
+    std::function<void(Driver&)> run;
+    bool only_reads = false;
+  };
   struct Entry {
     std::shared_ptr<CaptureObserver> observer;
     Interest interest;
@@ -100,6 +107,7 @@ class Worker {
     uint64_t last_seen = 0;
   };
   void NoticeChange();
+  Instant DueAfterNotice() const REQUIRES_LOCK(mutex_);
   const std::shared_ptr<DeviceConnection>& Connection() REQUIRES_LOCK(mutex_);
   void Wake() REQUIRES_LOCK(mutex_);
   void Serve();
@@ -117,7 +125,7 @@ class Worker {
   std::shared_ptr<DeviceConnection> connection_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<const CaptureObserver*, Entry> entries_
       ABSL_GUARDED_BY(mutex_);
-  std::deque<std::function<void(Driver&)>> jobs_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Job> jobs_ ABSL_GUARDED_BY(mutex_);
   CapturePtr previous_ ABSL_GUARDED_BY(mutex_);
   Instant valid_from_
       ABSL_GUARDED_BY(mutex_);  // Captures that started earlier are not served.

@@ -1,7 +1,15 @@
+set(agent ${CMAKE_CURRENT_SOURCE_DIR}/android/agent)
+set(dex_source ${CMAKE_CURRENT_BINARY_DIR}/agent_dex.cc)
+add_custom_command(
+  OUTPUT ${dex_source}
+  COMMAND ${CMAKE_COMMAND} -DDEX=${agent}/agent.dex -DOUTPUT=${dex_source} -P ${agent}/embed.cmake
+  DEPENDS ${agent}/agent.dex ${agent}/embed.cmake)
+
 uiwire_library(uiwire_drivers
   SOURCES adb_error.cc keys.cc
           android/android_device.cc android/android_shell.cc android/driver_chooser.cc
           android/dumpsys.cc android/hardware_id.cc android/shell_input.cc
+          android/agent/agent.cc android/agent/process.cc android/agent/protocol.cc ${dex_source}
           android/uiautomator/dump_output.cc android/uiautomator/uiautomator.cc
           android/uiautomator2/apks.cc android/uiautomator2/install.cc
           android/uiautomator2/server.cc android/uiautomator2/uiautomator2.cc
@@ -11,4 +19,4 @@ uiwire_library(uiwire_drivers
   PRIVATE PkgConfig::RE2 Boost::headers nlohmann_json::nlohmann_json)
 set_target_properties(uiwire_drivers PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # Beast is slow to compile, so it stays out of the unit that changes most.
-set_source_files_properties(webdriver/http.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(webdriver/http.cc ${dex_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -21,8 +21,10 @@ struct Reading {
   bool cut_off = false;  // The error is a document that stops short.
   std::string output;    // The tool's own words.
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
-  std::string driver_note;    // Why a better driver was not used.
-  bool proves_still = false;  // Nothing moved for a while before the read.
+  std::string driver_note;      // Why a better driver was not used.
+  bool proves_still = false;    // Nothing moved for a while before the read.
+  bool pushes_changes = false;  // The driver will say when the screen changes.
+  uint64_t tree = 0;  // If not zero, its nodes can be read again one at a time.
 };
 
 inline void MarkCutOff(Reading& reading, absl::string_view flaw) {
@@ -31,6 +33,22 @@ inline void MarkCutOff(Reading& reading, absl::string_view flaw) {
       Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,
             "the dump is cut off or malformed: ", flaw)
           .Remedy("Check that the phone's storage is not full, and try again.");
+}
+
+// A node of a reading that has a `tree`.
+struct NodeHandle {
+  uint64_t tree = 0;
+  NodeId id = kNoNode;
+};
+
+// The refusal of input whose node is no longer as it was read.
+inline absl::Status NodeChanged() {
+  return Error(v1::REASON_NOT_ACTIONABLE,
+               "the target was not seen still: it moved or changed just before "
+               "it was to be touched")
+      .Because(Cause::kMoving)
+      .Detail("check", "still")
+      .Remedy("Wait for the animation to end, or turn animations off.");
 }
 
 // Asked immediately before input leaves. An error means that it must not.
@@ -56,6 +74,20 @@ class Driver {
 
   // Sends `input` at most once. OUTCOME_UNKNOWN if it was not acknowledged.
   virtual absl::Status Send(const Input& input, const Gate& gate) = 0;
+
+  // As Send(), but the device first reads `node` again, and sends nothing if it
+  // has
+  // moved or changed, which is NodeChanged(). Text only needs it to have focus.
+  virtual absl::Status SendTo(const NodeHandle&, const Input&, const Gate&) {
+    return NodeChanged();
+  }
+
+  // The node as it is now, alone on a screen. Null if it cannot be read.
+  virtual ScreenPtr ReadNode(const NodeHandle&) { return nullptr; }
+
+  // Whether `field` is known, without a capture, to have focus and to be
+  // otherwise as it was.
+  virtual bool HasFocus(const Node& /*field*/) { return false; }
 
   // The whole display as now rotated, if the device says.
   virtual std::optional<Rect> Display() = 0;

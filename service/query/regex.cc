@@ -16,38 +16,44 @@ namespace {
 class RegexCache {
  public:
   absl::StatusOr<std::shared_ptr<const RE2>> Get(const std::string& pattern) {
-    MutexLock lock(mutex_);
-    if (const auto found = programs_.find(pattern); found != programs_.end()) {
-      if (auto program = found->second.lock()) return program;
-    }
-    lock.unlock();
-    ASSIGN_OR_RETURN(std::shared_ptr<const RE2> program, Build(pattern));
-    lock.lock();
-    if (programs_.size() >= sweep_at_size_) {
-      absl::erase_if(programs_, [](auto& e) { return e.second.expired(); });
-      sweep_at_size_ = 2 * programs_.size() + 16;
-    }
-    if (auto twin = programs_[pattern].lock()) return twin;
-    programs_[pattern] = program;
-    return program;
-  }
-
- private:
-  absl::StatusOr<std::shared_ptr<const RE2>> Build(const std::string& pattern) {
+    if (auto known = Find(pattern)) return known;
     RETURN_IF_ERROR(CheckStop());
     RE2::Options small(RE2::Quiet);
     small.set_max_mem(256 << 10);
     auto program = std::make_shared<const RE2>(pattern, small);
-    if (program->error_code() != RE2::ErrorPatternTooLarge) return program;
-    // With RE2's own limit, which is 8 MiB.
+    if (program->error_code() != RE2::ErrorPatternTooLarge)
+      return Keep(std::move(program));
+
+    // Within RE2's own limit of 8 MiB, compiling takes several times that.
+    const MutexLock one_at_a_time(compiling_large_);
+    if (auto known = Find(pattern)) return known;
+    RETURN_IF_ERROR(CheckStop());
     ASSIGN_OR_RETURN(Quota::Permit place, large_.Take(""));
-    return std::shared_ptr<const RE2>(
-        new RE2(pattern, RE2::Quiet), [place](const RE2* done) mutable {
-          delete done;
-          place = nullptr;  // The cache's weak pointer keeps this function.
-        });
+    return Keep(
+        {new RE2(pattern, RE2::Quiet), [place](const RE2* done) mutable {
+           delete done;
+           place = nullptr;  // The cache's weak pointer keeps this function.
+         }});
   }
 
+ private:
+  std::shared_ptr<const RE2> Find(const std::string& pattern) {
+    const MutexLock lock(mutex_);
+    const auto found = programs_.find(pattern);
+    return found == programs_.end() ? nullptr : found->second.lock();
+  }
+
+  std::shared_ptr<const RE2> Keep(std::shared_ptr<const RE2> program) {
+    const MutexLock lock(mutex_);
+    if (programs_.size() >= sweep_at_size_) {
+      absl::erase_if(programs_, [](auto& e) { return e.second.expired(); });
+      sweep_at_size_ = 2 * programs_.size() + 16;
+    }
+    programs_[program->pattern()] = program;
+    return program;
+  }
+
+  Mutex compiling_large_;
   // They all count as one caller's, who gets half.
   Quota large_{64,
                "regexes of over 256 KiB compiled, of which half may be in use"};

@@ -93,10 +93,11 @@ void SharedWaits() {
          compare("uiautomator2", 2000, 6s, 1.1).megabytes, Bound::kAtMost, 150);
 }
 
-void Farm() {
+// Returns the p99 of the wake-ups, in milliseconds.
+static double FarmOn(const std::string& driver) {
   constexpr int kPhones = 500;
   constexpr int kWaitsEach = 20;
-  Bench bench("uiautomator2");
+  Bench bench(driver);
   // All first: adb 29 dies if it has to dial with about 1024 descriptors open.
   for (int i = 0; i < kPhones; ++i) bench.AddFeedPhone(40ms);
   const auto& phones = bench.rack().phones();
@@ -129,14 +130,21 @@ void Farm() {
       wake_ms.push_back(ToMillis(*at - changed[i / kWaitsEach]));
     }
   }
-  Report("waits lost, of 10000 on 500 phones", waiters.size() - wake_ms.size(),
-         Bound::kAtMost, 0);
+  Report("waits lost, of 10000 on 500 phones, " + driver,
+         waiters.size() - wake_ms.size(), Bound::kAtMost, 0);
   Report("peak MB of the farm's service",
          test::PeakMegabytes(bench.service_pid()), Bound::kAtMost, 450);
   Report("cores it uses while the screens are still", cores, Bound::kAtMost, 1);
   Note("wake-up after 30 s of stillness",
        absl::StrFormat("p50 %.0f ms, p99 %.0f ms", Median(wake_ms),
                        Percentile(wake_ms, 0.99)));
+  return Percentile(wake_ms, 0.99);
+}
+
+void Farm() {
+  const double polled = FarmOn("uiautomator2");
+  Report("p99 wake-up of the agent / of polling", FarmOn("agent") / polled,
+         Bound::kAtMost, 0.25);
 }
 
 }  // namespace uiwire::service::bench

@@ -25,6 +25,8 @@ void DiskSyncs();
 // growth.cc
 void Growth();
 
+// agent.cc
+void AgentTargets();
 // isolation.cc
 void Isolation();
 // soak.cc
@@ -42,6 +44,8 @@ struct Bench : test::Rig {
   sim::Phone& AddFeedPhone(Duration capture_time) {
     sim::Phone& phone = AddPhone({.dump_time = capture_time,
                                   .source_time = capture_time,
+                                  .runs_agent = true,
+                                  .node_time = 5ms,
                                   .uia2_version = "10.6.6"});
     phone.Control({"screen", "feed"});
     return phone;

@@ -95,13 +95,13 @@ TEST_P(ConformanceTest, APasswordIsTypedAndNeverComesBack) {
   const v1::ActResponse typed =
       Must(Act("type { " + On("role=password") + Text(" horse") + "}"));
   EXPECT_THAT(typed.unverified(), ElementsAre("text"));
-  EXPECT_EQ(phone_->With(
-                [](PhoneState& s) { return *s.android.FocusedField()->field; }),
-            "correct horse");
   EXPECT_THAT(typed.DebugString() +
                   Must(Dump("include_nodes: true")).DebugString() +
                   rig_.ServiceLog(),
               AllOf(Not(HasSubstr("correct")), Not(HasSubstr("horse"))));
+  Must(Act("fill { " + On("testid=email") + Text("ada") + "}"));
+  Must(Act("tap { " + On("testid=submit") + "}"));
+  EXPECT_THAT(Wait("until { selector { text: 'Allow' } }"), IsOk());
 }
 
 TEST_P(ConformanceTest, AReadBackThatDisagreesIsNotConfirmed) {

@@ -72,6 +72,8 @@ TEST_P(AndroidConformanceTest, ATapUnderASnackbarIsNotVerified) {
 }
 
 TEST_P(AndroidConformanceTest, NoWaitPassesForAWindowThatIsNotRead) {
+  // The agent reads every window that Android lists.
+  Sim("fault no-window-list");
   EXPECT_THAT(
       Wait(std::string("until { selector { window: WINDOW_KIND_KEYBOARD } "
                        "condition: CONDITION_ABSENT }") +

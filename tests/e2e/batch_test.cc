@@ -23,11 +23,12 @@ TEST_P(ConformanceTest, ABatchRunsEveryKindOfStep) {
     lines.push_back(absl::StrCat(step.number(), " ", step.summary()));
   }
   EXPECT_THAT(
-      lines, ElementsAre(
-                 "1 dumped 7 nodes", "2 found 2 matches", "3 mapped 4 controls",
-                 StartsWith(ios() ? "4 tapped Other" : "4 tapped CheckBox"),
-                 StartsWith("5 waited"), "6 slept 0.001s",
-                 "7 took a 108x240 screenshot", StartsWith("8 skipped")));
+      lines,
+      ElementsAre(absl::StrCat("1 dumped ", LoginNodes(), " nodes"),
+                  "2 found 2 matches", "3 mapped 4 controls",
+                  StartsWith(ios() ? "4 tapped Other" : "4 tapped CheckBox"),
+                  StartsWith("5 waited"), "6 slept 0.001s",
+                  "7 took a 108x240 screenshot", StartsWith("8 skipped")));
   EXPECT_TRUE(batch.results(7).skipped());
   EXPECT_EQ(batch.results(1).find().match_count(), 2);
 }

@@ -6,6 +6,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
+#include "tests/sim/framework.h"
 #include "tests/support/matchers.h"
 #include "tests/support/rig.h"
 
@@ -39,6 +40,16 @@ class ServiceTest : public testing::Test {
     phone_ = &rig_.AddPhone({.ios = true});
     flags.push_back("--wda=" + phone_->wda());
     rig_.StartService(flags);
+  }
+
+  // Returns false unless `./dev framework` has started such a phone.
+  bool BeginOnFramework() {
+    const char* port = std::getenv("UIWIRE_FRAMEWORK_PORT");
+    if (port == nullptr) return false;
+    sim::ControlFramework(std::stoi(port), {"restart"});
+    Begin({.framework_port = std::stoi(port)}, {"--driver=agent"});
+    Must(rig_.Call(&Ui::Dump, v1::DumpRequest()));
+    return true;
   }
 
   // A sanitizer's finding in the service shows as its exit code.
@@ -144,8 +155,10 @@ class ConformanceTest : public ServiceTest,
   void SetUp() override {
     if (ios()) {
       BeginOnIphone();
+    } else if (BeginOnFramework()) {
+      return;
     } else {
-      Begin({.sdk = 35, .uia2_version = "10.6.6"},
+      Begin({.sdk = 35, .runs_agent = true, .uia2_version = "10.6.6"},
             {std::string("--driver=") + GetParam()});
     }
     // Starting a driver is not what a test's short timeouts are for.
@@ -153,9 +166,13 @@ class ConformanceTest : public ServiceTest,
   }
 
   static bool ios() { return absl::string_view(GetParam()) == "wda"; }
+  // Only the agent has the status bar's two as well.
+  static int LoginNodes() {
+    return absl::string_view(GetParam()) == "agent" ? 9 : 7;
+  }
 };
 
-// What both drivers of Android must do alike.
+// What the drivers of Android must do alike.
 class AndroidConformanceTest : public ConformanceTest {};
 
 }  // namespace uiwire::service::test

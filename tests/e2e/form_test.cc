@@ -186,7 +186,8 @@ TEST_P(FormTest, ASliderIsSetByItsLabelAndReadBack) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, FormTest,
-                         testing::Values("uiautomator", "uiautomator2", "wda"),
+                         testing::Values("uiautomator", "uiautomator2", "agent",
+                                         "wda"),
                          [](const auto& driver) { return driver.param; });
 
 TEST_P(AndroidConformanceTest, ANumberPickerIsSteppedToItsEntry) {

@@ -11,8 +11,8 @@ TEST_P(ConformanceTest, DumpGivesTheDocumentAndItsNodes) {
               AllOf(StartsWith("<?xml"),
                     testing::EndsWith(ios() ? "</XCUIElementTypeApplication>\n"
                                             : "</hierarchy>")));
-  EXPECT_EQ(dump.node_count(), 7);
-  ASSERT_THAT(dump.nodes(), SizeIs(7));
+  EXPECT_EQ(dump.node_count(), LoginNodes());
+  ASSERT_THAT(dump.nodes(), SizeIs(LoginNodes()));
   EXPECT_EQ(dump.nodes(0).parent(), -1);
   EXPECT_EQ(dump.nodes(6).parent(), 1);
   EXPECT_EQ(dump.nodes(6).depth(), 2);
@@ -20,7 +20,7 @@ TEST_P(ConformanceTest, DumpGivesTheDocumentAndItsNodes) {
             "DRIVER_" + absl::AsciiStrToUpper(GetParam()));
 
   const v1::DumpResponse top = Must(Dump("include_nodes: true max_depth: 1"));
-  EXPECT_THAT(top.nodes(), SizeIs(2));
+  EXPECT_THAT(top.nodes(), SizeIs(LoginNodes() - 5));
   EXPECT_TRUE(top.truncated());
 }
 
@@ -91,10 +91,12 @@ TEST_P(ConformanceTest, ScreenshotsScaleCropAndFitTheReply) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, ConformanceTest,
-                         testing::Values("uiautomator", "uiautomator2", "wda"),
+                         testing::Values("uiautomator", "uiautomator2", "agent",
+                                         "wda"),
                          [](const auto& driver) { return driver.param; });
 INSTANTIATE_TEST_SUITE_P(Drivers, AndroidConformanceTest,
-                         testing::Values("uiautomator", "uiautomator2"),
+                         testing::Values("uiautomator", "uiautomator2",
+                                         "agent"),
                          [](const auto& driver) { return driver.param; });
 
 TEST_F(ServiceTest, ASavedDumpNeedsNoDevice) {

@@ -197,7 +197,8 @@ TEST_P(ScrollTest, TheRealEndIsStillReported) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, ScrollTest,
-                         testing::Values("uiautomator", "uiautomator2", "wda"),
+                         testing::Values("uiautomator", "uiautomator2", "agent",
+                                         "wda"),
                          [](const auto& driver) { return driver.param; });
 
 }  // namespace

@@ -3,6 +3,7 @@ uiwire_library(uiwire_sim
           input_tool.cc io.cc phone.cc process.cc render.cc rack.cc shell_service.cc simctl.cc
           sync_service.cc system_tools.cc http_server.cc install_tools.cc uia2_server.cc uia2_touch.cc
           draw.cc render_ios.cc wda_server.cc hardware_tools.cc window_tools.cc xpath.cc
+          agent_process.cc agent_server.cc framework.cc
   PUBLIC uiwire_adb uiwire_screen
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::STB pugixml::pugixml)
 

@@ -109,8 +109,7 @@ std::optional<std::string> Android::Xml(const RenderOptions& options) {
   if (!awake) return std::nullopt;
   if (!documents.empty()) return documents[shown_document % documents.size()];
   // Never kept, since a screenshot may be what sees it change.
-  if (app.changes_by_itself() || custom_screen)
-    return RenderXml(Build(), options);
+  if (changes_by_itself()) return RenderXml(Build(), options);
   if (cached_.empty() || options != cached_options_) {
     cached_ = RenderXml(Build(), options);
     cached_options_ = options;

@@ -43,7 +43,16 @@ class Android {
   void ForceStop(const std::string& package);
 
   // Call after changing anything directly.
-  void Invalidate() { cached_.clear(); }
+  void Invalidate() {
+    cached_.clear();
+    ++version_;
+  }
+  // The screen is the same for as long as this is, unless it
+  // changes_by_itself().
+  int version() const { return version_; }
+  bool changes_by_itself() const {
+    return app.changes_by_itself() || custom_screen;
+  }
   Instant busy_until() const;
 
   DemoApp app;
@@ -77,6 +86,7 @@ class Android {
   bool keyboard_wanted_ = false;
   Instant last_tap_;
   Point last_tap_at_;
+  int version_ = 0;
   std::string cached_;
   RenderOptions cached_options_;
 };

@@ -21,8 +21,11 @@ struct Settings {
   std::string screens;
   std::vector<std::string> controls;
   bool no_sandbox = false;
-  PhoneOptions phone = {
-      .dump_time = 1s, .source_time = 40ms, .uia2_version = "10.6.6"};
+  PhoneOptions phone = {.dump_time = 1s,
+                        .source_time = 40ms,
+                        .runs_agent = true,
+                        .node_time = 5ms,
+                        .uia2_version = "10.6.6"};
 };
 
 void Describe(CLI::App& app, Settings& settings) {
@@ -45,13 +48,16 @@ void Describe(CLI::App& app, Settings& settings) {
         settings.phone.dump_time = settings.phone.source_time =
             absl::ToChronoNanoseconds(time);
       },
-      "What reading the screen takes (1s by uiautomator, 40ms by its server)");
+      "What reading the screen takes (1s by uiautomator, 40ms by the others)");
   app.add_option("--uiautomator2", settings.phone.uia2_version,
                  "The version of the UiAutomator2 server already installed, or "
                  "none (10.6.6)");
   app.add_option("--sdk", settings.phone.sdk,
                  "The API level; 23 has no shell_v2 (34)")
       ->check(CLI::Range(23, 36));
+  app.add_option("--framework_port", settings.phone.framework_port,
+                 "Show the framework phone that listens on this loopback port")
+      ->check(CLI::Range(1, 65535));
   app.add_option("--screens", settings.screens,
                  "Serve this folder's XML files, the next on each tap, in "
                  "place of the app")

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "adb/server.h"
+#include "tests/sim/framework.h"
 #include "tests/sim/servers.h"
 #include "tests/sim/tools.h"
 
@@ -19,8 +21,11 @@ void ServeTool(Phone& phone, int socket) {
   if (!packed) return;
   const std::vector<std::string> argv =
       absl::StrSplit(*packed, absl::ByChar('\0'));
-  const ToolCall call = {phone, socket, {argv.begin() + 1, argv.end() - 1}};
-  const int code = Tools().at(std::filesystem::path(argv[0]).filename())(call);
+  const ToolCall call = {
+      phone, socket, {argv.begin() + 1, argv.end() - 1}, argv.back()};
+  const std::string name = std::filesystem::path(argv[0]).filename();
+  const std::optional<int> forwarded = RunOnFramework(name, call);
+  const int code = forwarded ? *forwarded : Tools().at(name)(call);
   WriteAll(socket,
            (code == ToolCall::kKilled ? "K" : "X") + ToLittleEndian(code));
 }
@@ -31,6 +36,7 @@ const std::map<std::string, int (*)(const ToolCall&)>& Tools() {
   static const auto& tools =
       *new std::map<std::string, int (*)(const ToolCall&)>{
           {"am", RunAm},
+          {"app_process", RunAppProcess},
           {"cmd", RunCmd},
           {"dumpsys", RunDumpsys},
           {"getprop", RunGetprop},
@@ -179,6 +185,9 @@ std::function<void(int)> Phone::FindService(const std::string& service) {
     return [this](int socket) { ServeSync(*this, socket); };
   if (service == "tcp:6790" && uia2_running)
     return [this](int socket) { ServeUia2(*this, socket); };
+  if (absl::string_view name = service;
+      absl::ConsumePrefix(&name, "localabstract:"))
+    return FindAbstractSocket(*this, std::string(name));
   if (service == "tcp:9008")
     return [this](int socket) { ServeOpenAtx(*this, socket); };
   const std::optional<ShellRequest> shell = ParseShellService(service, legacy);

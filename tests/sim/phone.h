@@ -19,6 +19,13 @@ struct PhoneOptions {
   int sdk = 34;            // 23 and below have no shell_v2; 35 dumps hints.
   Duration dump_time{};    // What `uiautomator dump` takes on a still screen.
   Duration source_time{};  // What the UiAutomator2 server takes to read.
+  // Whether app_process can run the agent, which takes `source_time` to read a
+  // tree.
+  bool runs_agent = false;
+  Duration node_time{};  // What the agent takes to read one node.
+  // If set, the screen is not ours but that of the framework phone on this
+  // port.
+  int framework_port = 0;
   Duration idle_limit = 10s;  // How long it waits for a moving one.
   std::string uia2_version;   // The UiAutomator2 server installed, if any.
   // Its ro.serialno. Empty is one of its own.
@@ -40,6 +47,15 @@ struct Uia2State {
   int sessions = 0;
 };
 
+// uiwire's agent.
+struct AgentState {
+  std::string socket;  // Empty unless it is running.
+  int starts = 0;
+  int node_reads = 0;
+  int refusals = 0;  // Of input whose target had changed.
+  int notices = 0;
+};
+
 // WebDriverAgent.
 struct WdaState {
   std::string session;
@@ -58,6 +74,7 @@ struct PhoneState {
   PhoneOptions options;
   Android android;
   Uia2State uia2;
+  AgentState agent;
   WdaState wda;
 
   // By name, how many more times each strikes; negative is until cleared.
@@ -65,6 +82,9 @@ struct PhoneState {
   // Counts the fault down, and returns whether it strikes now.
   bool Strikes(const std::string& fault);
   void StopUia2();
+  void StopAgent() {
+    if (!std::exchange(agent.socket, "").empty()) automation_held = false;
+  }
 
   bool automation_held = false;  // Android allows one UiAutomation client.
   int captures_started = 0;

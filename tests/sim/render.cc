@@ -12,7 +12,8 @@ class XmlWriter {
   XmlWriter(const Window& window, const RenderOptions& options)
       : package_(window.package),
         options_(options),
-        plain_(options.dialect == Dialect::kUiAutomator) {
+        plain_(options.dialect != Dialect::kUiAutomator2),
+        agent_(options.dialect == Dialect::kAgent) {
     xml_ = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>";
     absl::StrAppend(
         &xml_, plain_
@@ -20,6 +21,10 @@ class XmlWriter {
                    : "\r\n"
                      R"(<hierarchy index="0" class="hierarchy" rotation="0" )"
                      R"(width="1080" height="2274">)");
+    if (agent_) {
+      WriteWindows(window);
+      return;
+    }
     // Before Android 14 the dump cuts bounds to the usable size.
     Write(window.root, 0, 1,
           plain_ && options.sdk <= 33 ? kUsableDisplay : kDisplay);
@@ -30,6 +35,51 @@ class XmlWriter {
   std::string Take() { return std::move(xml_); }
 
  private:
+  void WriteWindows(const Window& window) {
+    const auto write = [&](const char* type, int layer,
+                           const std::string& package, const View& root) {
+      absl::StrAppend(&xml_, "<window type=\"", type, "\" layer=\"", layer,
+                      "\"");
+      Flag("active", layer == 0);
+      WriteBounds(root.bounds.Intersect(kDisplay));
+      xml_ += ">";
+      package_ = package;
+      Write(root, 0, 1, kDisplay);
+      xml_ += "</window>";
+    };
+    xml_ += R"(<display id="0">)";
+    write(window.package == "com.android.systemui" ? "TYPE_SYSTEM"
+                                                   : "TYPE_APPLICATION",
+          0, window.package, window.root);
+    const Rect bar = {0, 0, 1080, 63};
+    write("TYPE_SYSTEM", 2, "com.android.systemui",
+          {.bounds = bar,
+           .children = {{.type = "android.widget.TextView",
+                         .id = "clock",
+                         .bounds = {40, 0, 200, 63},
+                         .text = "9:30"}}});
+    if (window.has_keyboard) {
+      write("TYPE_INPUT_METHOD", 1, "com.android.inputmethod.latin",
+            {.bounds = kKeyboard,
+             .children = {{.bounds = {480, 1800, 600, 1950},
+                           .description = "g",
+                           .on_touch = [](const std::string&) {}}}});
+    }
+    xml_ += "</display>";
+    if (!options_.toast.empty()) {
+      xml_ += R"(<node class="android.widget.Toast")";
+      Attribute("text", options_.toast);
+      Attribute("package", window.package);
+      xml_ += "/>";
+    }
+    xml_ += "</hierarchy>";
+  }
+
+  void WriteBounds(const Rect& r) {
+    absl::StrAppend(&xml_, " bounds=\"[", r.left, ",", r.top, "][", r.right,
+                    ",", r.bottom, "]\"");
+  }
+
   void Attribute(absl::string_view name, absl::string_view value) {
     const char quote = absl::StrContains(value, '"') ? '\'' : '"';
     absl::StrAppend(&xml_, " ", name, "=", std::string(1, quote));
@@ -84,15 +134,15 @@ class XmlWriter {
     Flag("long-clickable", view.field != nullptr);
     Flag("password", view.password);
     Flag("selected", false);
-    absl::StrAppend(&xml_, " bounds=\"[", r.left, ",", r.top, "][", r.right,
-                    ",", r.bottom, "]\"");
-    if (!plain_ || options_.sdk >= 35) {
+    WriteBounds(r);
+    if (!plain_ || agent_ || options_.sdk >= 35) {
       absl::StrAppend(&xml_, " drawing-order=\"", index + 1, "\"");
       IfSet("hint", view.hint);
     }
-    if (!plain_) {
+    if (!plain_ || (agent_ && view.field != nullptr))
       Flag("showing-hint",
            view.field != nullptr && view.field->empty() && !view.hint.empty());
+    if (!plain_) {
       xml_ +=
           R"( displayed="true" a11y-important="true" screen-reader-focusable="false")"
           R"( text-entry-key="false" dismissable="false" a11y-focused="false" heading="false")"
@@ -119,9 +169,10 @@ class XmlWriter {
     xml_ += R"( displayed="true" />)";
   }
 
-  const std::string& package_;
+  std::string package_;
   const RenderOptions& options_;
   const bool plain_;
+  const bool agent_;
   std::string xml_;
 };
 
@@ -136,7 +187,10 @@ std::string ShownText(const View& view, Dialect dialect) {
   // The UiAutomator2 server can hand a password over as it is.
   if (!view.password || dialect == Dialect::kUiAutomator2) return *view.field;
   std::string bullets;
-  for (size_t i = 0; i < CountCharacters(*view.field); ++i) bullets += "•";
+  // Android has a bullet for each UTF-16 unit.
+  for (absl::string_view rest = *view.field; !rest.empty();)
+    bullets +=
+        TakeCharacter(rest) > 0xFFFF && dialect != Dialect::kWda ? "••" : "•";
   return bullets;
 }
 

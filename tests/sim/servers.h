@@ -16,6 +16,12 @@ void ServeSync(Phone& phone, int socket);
 // Appium's UiAutomator2 server 10.6.6.
 void ServeUia2(Phone& phone, int socket);
 
+// What the agent reads. Empty while the display is off.
+std::optional<std::string> AgentXml(PhoneState& state);
+// uiwire's agent, or the framework phone's. Null if nothing listens on `name`.
+std::function<void(int)> FindAbstractSocket(Phone& phone,
+                                            const std::string& name);
+
 // WebDriverAgent 16.7.0.
 void ServeWda(Phone& phone, int socket);
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "tests/sim/framework.h"
 #include "tests/sim/tools.h"
 
 namespace uiwire::sim {
@@ -96,6 +97,14 @@ const std::map<std::string, std::string>& Faults() {
       {"toast-trap", "a read fails on the hidden field mSealed"},
       {"not-json", "its reply is an HTML page"},
       {"oversized", "its reply is 40 MiB"},
+      {"agent-crash", "the agent dies on reading a request"},
+      {"agent-crash-after-input", "it dies before it acknowledges input"},
+      {"agent-bad-frame", "its reply is nonsense"},
+      {"notices-lost", "the screen changes with no event"},
+      {"notices-late", "events come two seconds late"},
+      {"notices-flood", "events never stop, whether or not anything changes"},
+      {"no-window-list",
+       "Android lists no windows, so the agent reads the active one"},
       {"switch-stall",
        "on iOS, the read after an unannounced app switch takes 60 s and shows "
        "the old app"},
@@ -124,6 +133,12 @@ const std::map<std::string, std::string>& Faults() {
 std::string Phone::Control(const std::vector<std::string>& arguments) {
   std::vector<std::string> words = arguments;
   words.resize(3);
+  if (const int port =
+          With([](PhoneState& state) { return state.options.framework_port; });
+      port != 0 && words[0] == "screen") {
+    ControlFramework(port, {"show", words[1]});
+    return "";
+  }
   if (words[0] == "link" && (words[1] == "drop" || words[1] == "offline" ||
                              words[1] == "unauthorized")) {
     DropLink(words[1] == "drop"      ? Adbd::Mode::kOnline

@@ -7,6 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <poll.h>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -28,6 +29,17 @@ bool Copy(int from, int to, uint32_t size) {
   return true;
 }
 
+// Passes the end of standard input on, as the end of what we send.
+bool AwaitOrder(int phone, bool& watches_stdin) {
+  pollfd ready[] = {{phone, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
+  while (watches_stdin && poll(ready, 2, -1) > 0 && ready[0].revents == 0) {
+    char ignored = 0;
+    watches_stdin = read(STDIN_FILENO, &ignored, 1) > 0;
+    if (!watches_stdin) return shutdown(phone, SHUT_WR) == 0;
+  }
+  return true;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -44,16 +56,22 @@ int main(int argc, char** argv) {
   // The kernel lays the arguments out one after another, each ending in NUL.
   const uint32_t size =
       argv[argc - 1] + std::strlen(argv[argc - 1]) + 1 - argv[0];
-  if (write(phone, &size, 4) != 4 || write(phone, argv[0], size) != size)
+  const char* classpath = std::getenv("CLASSPATH");
+  const uint32_t more = classpath == nullptr ? 0 : std::strlen(classpath);
+  const uint32_t total = size + more;
+  if (write(phone, &total, 4) != 4 || write(phone, argv[0], size) != size ||
+      (more > 0 && write(phone, classpath, more) != more))
     return kBroken;
 
   int file = -1;
   char order = 0;
   uint32_t value = 0;
-  while (read(phone, &order, 1) == 1 &&
+  bool watches_stdin = false;
+  while (AwaitOrder(phone, watches_stdin) && read(phone, &order, 1) == 1 &&
          recv(phone, &value, 4, MSG_WAITALL) == 4) {
     char name[4096] = {};
     if (order == 'X') return static_cast<int>(value);
+    if (order == 'D') watches_stdin = true;
     if (order == 'K') raise(SIGKILL);
     if (order == 'O') Copy(phone, STDOUT_FILENO, value);
     if (order == 'E') Copy(phone, STDERR_FILENO, value);

@@ -19,6 +19,7 @@ struct ToolCall {
   Phone& phone;
   int socket;
   std::vector<std::string> args;  // After the command's own name.
+  std::string classpath;
 
   // The argument, or "" past the last.
   std::string Arg(size_t index) const {
@@ -33,6 +34,8 @@ struct ToolCall {
   void Err(absl::string_view text) const { Order('E', text); }
   void WriteFile(const std::string& path, absl::string_view bytes) const;
   std::optional<std::string> ReadStdin(size_t size) const;
+  // From now on, the end of its standard input looks like the process's death.
+  void WatchStdin() const { Order('D', ""); }
 
   // Waits for `holds` or the deadline. Returns false if the process died first.
   bool Await(const std::function<bool(PhoneState&)>& holds,
@@ -48,6 +51,7 @@ struct ToolCall {
 int RunUiAutomator(const ToolCall& call);
 int RunInput(const ToolCall& call);
 int RunAm(const ToolCall& call);
+int RunAppProcess(const ToolCall& call);
 int RunCmd(const ToolCall& call);
 int RunPm(const ToolCall& call);
 int RunMonkey(const ToolCall& call);

@@ -117,6 +117,9 @@ class Uia2Connection {
     if (path == "/appium/list_windows") return ListWindows();
     if (path == "/element" || absl::StartsWith(path, "/element/found/"))
       return OnSlider(path, request);
+    if (request.method == "GET" &&
+        absl::ConsumePrefix(&path, "/element/field-"))
+      return ReadField(path);
     return request.method == "POST" ? Input(path, Json::parse(request.body))
                                     : UnknownCommand();
   }
@@ -243,6 +246,24 @@ class Uia2Connection {
     if (!field)
       return Failure(404, "no such element", "An element could not be located");
     return Value(Json{{"ELEMENT", "field-" + field->id}}.dump());
+  }
+
+  // `path` is the field's id, and then what to read.
+  Response ReadField(absl::string_view path) {
+    return phone_.With([&](PhoneState& state) {
+      const std::optional<View> field = state.android.FocusedField();
+      if (!field || !absl::ConsumePrefix(&path, field->id))
+        return Failure(404, "stale element reference",
+                       "The element does not exist");
+      if (path == "/rect") return Value(RectJson(field->bounds).dump());
+      if (path == "/text")
+        return Value(JsonString(ShownText(*field, Dialect::kUiAutomator2)));
+      if (path != "/attribute/resource-id") return UnknownCommand();
+      return Value(
+          field->id.empty()
+              ? "null"
+              : JsonString(state.android.Build().package + ":id/" + field->id));
+    });
   }
 
   // Without `replace` it means to append, but loses the old text if a hint

@@ -9,14 +9,6 @@ namespace {
 constexpr int kTickMillis = 20;
 constexpr int kLongPressMillis = 400;
 
-// One finger, from down to up.
-struct Stroke {
-  Point from;
-  Point to;
-  int down_at = 0;
-  int held = 0;  // Before it first moved.
-};
-
 std::vector<Stroke> Trace(const nlohmann::json& steps, int& longest) {
   std::vector<Stroke> strokes;
   Point at;
@@ -53,6 +45,11 @@ void PerformActions(Phone& phone, const nlohmann::json& body) {
   }
   phone.WaitUntil([](PhoneState&) { return false; },
                   Now() + std::chrono::milliseconds(millis + kTickMillis));
+  InjectStrokes(phone, fingers);
+}
+
+void InjectStrokes(Phone& phone,
+                   const std::vector<std::vector<Stroke>>& fingers) {
   if (fingers.size() == 2) {
     const Stroke& a = fingers[0][0];
     const Stroke& b = fingers[1][0];

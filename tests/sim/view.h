@@ -49,7 +49,7 @@ struct Window {
   bool has_keyboard = false;
 };
 
-enum class Dialect { kUiAutomator, kUiAutomator2, kWda };
+enum class Dialect { kUiAutomator, kUiAutomator2, kAgent, kWda };
 
 inline constexpr int kPixelsPerPoint = 2;  // On iOS.
 

@@ -149,6 +149,8 @@ type Lease struct {
 	Owner string `protobuf:"bytes,4,opt,name=owner,proto3" json:"owner,omitempty"`
 	// The device's qualified name.
 	QualifiedName string `protobuf:"bytes,5,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
+	// The device's `hardware_id`. With one, the lease follows the device.
+	HardwareId    string `protobuf:"bytes,6,opt,name=hardware_id,json=hardwareId,proto3" json:"hardware_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -218,6 +220,95 @@ func (x *Lease) GetQualifiedName() string {
 	return ""
 }
 
+func (x *Lease) GetHardwareId() string {
+	if x != nil {
+		return x.HardwareId
+	}
+	return ""
+}
+
+// Something that has kept failing on a device, and has not worked since.
+type DeviceFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What fails: `input` or `read`.
+	What string `protobuf:"bytes,1,opt,name=what,proto3" json:"what,omitempty"`
+	// The reason of the last failure.
+	Reason Reason `protobuf:"varint,2,opt,name=reason,proto3,enum=uiwire.v1.Reason" json:"reason,omitempty"`
+	// Its message.
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// What to do about it.
+	Remedy string `protobuf:"bytes,4,opt,name=remedy,proto3" json:"remedy,omitempty"`
+	// When it first failed.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceFault) Reset() {
+	*x = DeviceFault{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceFault) ProtoMessage() {}
+
+func (x *DeviceFault) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceFault.ProtoReflect.Descriptor instead.
+func (*DeviceFault) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *DeviceFault) GetWhat() string {
+	if x != nil {
+		return x.What
+	}
+	return ""
+}
+
+func (x *DeviceFault) GetReason() Reason {
+	if x != nil {
+		return x.Reason
+	}
+	return Reason_REASON_UNSPECIFIED
+}
+
+func (x *DeviceFault) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *DeviceFault) GetRemedy() string {
+	if x != nil {
+		return x.Remedy
+	}
+	return ""
+}
+
+func (x *DeviceFault) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
 // One attached device.
 type DeviceInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -238,14 +329,23 @@ type DeviceInfo struct {
 	// Its lease, without the id. Unset if it is free.
 	Holder *Lease `protobuf:"bytes,8,opt,name=holder,proto3" json:"holder,omitempty"`
 	// In a farm, the node that it is attached to.
-	Node          string `protobuf:"bytes,9,opt,name=node,proto3" json:"node,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Node string `protobuf:"bytes,9,opt,name=node,proto3" json:"node,omitempty"`
+	// What the device calls itself wherever it is plugged in. Empty for an
+	// emulator, for iOS, and for a phone with no serial number of its own.
+	HardwareId string `protobuf:"bytes,10,opt,name=hardware_id,json=hardwareId,proto3" json:"hardware_id,omitempty"`
+	// Empty if it is healthy, as far as its use has shown.
+	Faults []*DeviceFault `protobuf:"bytes,11,rep,name=faults,proto3" json:"faults,omitempty"`
+	// An operator has taken it out of service.
+	OutOfService bool `protobuf:"varint,12,opt,name=out_of_service,json=outOfService,proto3" json:"out_of_service,omitempty"`
+	// Why, in the operator's words.
+	OutOfServiceNote string `protobuf:"bytes,13,opt,name=out_of_service_note,json=outOfServiceNote,proto3" json:"out_of_service_note,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *DeviceInfo) Reset() {
 	*x = DeviceInfo{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[1]
+	mi := &file_uiwire_v1_device_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -257,7 +357,7 @@ func (x *DeviceInfo) String() string {
 func (*DeviceInfo) ProtoMessage() {}
 
 func (x *DeviceInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[1]
+	mi := &file_uiwire_v1_device_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -270,7 +370,7 @@ func (x *DeviceInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeviceInfo.ProtoReflect.Descriptor instead.
 func (*DeviceInfo) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{1}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *DeviceInfo) GetSerial() string {
@@ -336,6 +436,34 @@ func (x *DeviceInfo) GetNode() string {
 	return ""
 }
 
+func (x *DeviceInfo) GetHardwareId() string {
+	if x != nil {
+		return x.HardwareId
+	}
+	return ""
+}
+
+func (x *DeviceInfo) GetFaults() []*DeviceFault {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+func (x *DeviceInfo) GetOutOfService() bool {
+	if x != nil {
+		return x.OutOfService
+	}
+	return false
+}
+
+func (x *DeviceInfo) GetOutOfServiceNote() string {
+	if x != nil {
+		return x.OutOfServiceNote
+	}
+	return ""
+}
+
 // Asks for every device.
 type ListDevicesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -345,7 +473,7 @@ type ListDevicesRequest struct {
 
 func (x *ListDevicesRequest) Reset() {
 	*x = ListDevicesRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[2]
+	mi := &file_uiwire_v1_device_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -357,7 +485,7 @@ func (x *ListDevicesRequest) String() string {
 func (*ListDevicesRequest) ProtoMessage() {}
 
 func (x *ListDevicesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[2]
+	mi := &file_uiwire_v1_device_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -370,7 +498,7 @@ func (x *ListDevicesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDevicesRequest.ProtoReflect.Descriptor instead.
 func (*ListDevicesRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{2}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{3}
 }
 
 // The attached devices.
@@ -388,7 +516,7 @@ type ListDevicesResponse struct {
 
 func (x *ListDevicesResponse) Reset() {
 	*x = ListDevicesResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[3]
+	mi := &file_uiwire_v1_device_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +528,7 @@ func (x *ListDevicesResponse) String() string {
 func (*ListDevicesResponse) ProtoMessage() {}
 
 func (x *ListDevicesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[3]
+	mi := &file_uiwire_v1_device_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +541,7 @@ func (x *ListDevicesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDevicesResponse.ProtoReflect.Descriptor instead.
 func (*ListDevicesResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListDevicesResponse) GetDevices() []*DeviceInfo {
@@ -446,7 +574,7 @@ type GetServiceInfoRequest struct {
 
 func (x *GetServiceInfoRequest) Reset() {
 	*x = GetServiceInfoRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[4]
+	mi := &file_uiwire_v1_device_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -458,7 +586,7 @@ func (x *GetServiceInfoRequest) String() string {
 func (*GetServiceInfoRequest) ProtoMessage() {}
 
 func (x *GetServiceInfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[4]
+	mi := &file_uiwire_v1_device_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -471,7 +599,7 @@ func (x *GetServiceInfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetServiceInfoRequest.ProtoReflect.Descriptor instead.
 func (*GetServiceInfoRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{5}
 }
 
 // How the service is set up.
@@ -498,7 +626,7 @@ type GetServiceInfoResponse struct {
 
 func (x *GetServiceInfoResponse) Reset() {
 	*x = GetServiceInfoResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[5]
+	mi := &file_uiwire_v1_device_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -510,7 +638,7 @@ func (x *GetServiceInfoResponse) String() string {
 func (*GetServiceInfoResponse) ProtoMessage() {}
 
 func (x *GetServiceInfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[5]
+	mi := &file_uiwire_v1_device_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -523,7 +651,7 @@ func (x *GetServiceInfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetServiceInfoResponse.ProtoReflect.Descriptor instead.
 func (*GetServiceInfoResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{5}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetServiceInfoResponse) GetVersion() string {
@@ -586,7 +714,7 @@ type GetDeviceRequest struct {
 
 func (x *GetDeviceRequest) Reset() {
 	*x = GetDeviceRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[6]
+	mi := &file_uiwire_v1_device_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +726,7 @@ func (x *GetDeviceRequest) String() string {
 func (*GetDeviceRequest) ProtoMessage() {}
 
 func (x *GetDeviceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[6]
+	mi := &file_uiwire_v1_device_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +739,7 @@ func (x *GetDeviceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDeviceRequest.ProtoReflect.Descriptor instead.
 func (*GetDeviceRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{6}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetDeviceRequest) GetSerial() string {
@@ -641,7 +769,7 @@ type GetDeviceResponse struct {
 
 func (x *GetDeviceResponse) Reset() {
 	*x = GetDeviceResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[7]
+	mi := &file_uiwire_v1_device_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -653,7 +781,7 @@ func (x *GetDeviceResponse) String() string {
 func (*GetDeviceResponse) ProtoMessage() {}
 
 func (x *GetDeviceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[7]
+	mi := &file_uiwire_v1_device_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -666,7 +794,7 @@ func (x *GetDeviceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDeviceResponse.ProtoReflect.Descriptor instead.
 func (*GetDeviceResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{7}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetDeviceResponse) GetDevice() *DeviceInfo {
@@ -706,7 +834,7 @@ type WatchDevicesRequest struct {
 
 func (x *WatchDevicesRequest) Reset() {
 	*x = WatchDevicesRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[8]
+	mi := &file_uiwire_v1_device_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -718,7 +846,7 @@ func (x *WatchDevicesRequest) String() string {
 func (*WatchDevicesRequest) ProtoMessage() {}
 
 func (x *WatchDevicesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[8]
+	mi := &file_uiwire_v1_device_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -731,7 +859,7 @@ func (x *WatchDevicesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchDevicesRequest.ProtoReflect.Descriptor instead.
 func (*WatchDevicesRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{8}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{9}
 }
 
 // One message of a device watch.
@@ -752,7 +880,7 @@ type WatchDevicesResponse struct {
 
 func (x *WatchDevicesResponse) Reset() {
 	*x = WatchDevicesResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[9]
+	mi := &file_uiwire_v1_device_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -764,7 +892,7 @@ func (x *WatchDevicesResponse) String() string {
 func (*WatchDevicesResponse) ProtoMessage() {}
 
 func (x *WatchDevicesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[9]
+	mi := &file_uiwire_v1_device_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -777,7 +905,7 @@ func (x *WatchDevicesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchDevicesResponse.ProtoReflect.Descriptor instead.
 func (*WatchDevicesResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{9}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchDevicesResponse) GetEvent() isWatchDevicesResponse_Event {
@@ -873,7 +1001,7 @@ type DeviceFilter struct {
 
 func (x *DeviceFilter) Reset() {
 	*x = DeviceFilter{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[10]
+	mi := &file_uiwire_v1_device_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -885,7 +1013,7 @@ func (x *DeviceFilter) String() string {
 func (*DeviceFilter) ProtoMessage() {}
 
 func (x *DeviceFilter) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[10]
+	mi := &file_uiwire_v1_device_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -898,7 +1026,7 @@ func (x *DeviceFilter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeviceFilter.ProtoReflect.Descriptor instead.
 func (*DeviceFilter) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{10}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeviceFilter) GetSerials() []string {
@@ -954,7 +1082,7 @@ type AcquireLeaseRequest struct {
 
 func (x *AcquireLeaseRequest) Reset() {
 	*x = AcquireLeaseRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[11]
+	mi := &file_uiwire_v1_device_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +1094,7 @@ func (x *AcquireLeaseRequest) String() string {
 func (*AcquireLeaseRequest) ProtoMessage() {}
 
 func (x *AcquireLeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[11]
+	mi := &file_uiwire_v1_device_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -979,7 +1107,7 @@ func (x *AcquireLeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcquireLeaseRequest.ProtoReflect.Descriptor instead.
 func (*AcquireLeaseRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{11}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AcquireLeaseRequest) GetFilter() *DeviceFilter {
@@ -1045,14 +1173,16 @@ type AcquireLeaseResponse struct {
 	// In a farm, the nodes that gave no answer, and so offered no devices.
 	UnreachableNodes []string `protobuf:"bytes,5,rep,name=unreachable_nodes,json=unreachableNodes,proto3" json:"unreachable_nodes,omitempty"`
 	// For a dry run with a key: a call with that key is under way.
-	KeyInUse      bool `protobuf:"varint,6,opt,name=key_in_use,json=keyInUse,proto3" json:"key_in_use,omitempty"`
+	KeyInUse bool `protobuf:"varint,6,opt,name=key_in_use,json=keyInUse,proto3" json:"key_in_use,omitempty"`
+	// For a dry run: how many of the free devices have a fault.
+	FaultyCount   int32 `protobuf:"varint,7,opt,name=faulty_count,json=faultyCount,proto3" json:"faulty_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AcquireLeaseResponse) Reset() {
 	*x = AcquireLeaseResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[12]
+	mi := &file_uiwire_v1_device_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1064,7 +1194,7 @@ func (x *AcquireLeaseResponse) String() string {
 func (*AcquireLeaseResponse) ProtoMessage() {}
 
 func (x *AcquireLeaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[12]
+	mi := &file_uiwire_v1_device_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1077,7 +1207,7 @@ func (x *AcquireLeaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcquireLeaseResponse.ProtoReflect.Descriptor instead.
 func (*AcquireLeaseResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{12}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AcquireLeaseResponse) GetLeases() []*Lease {
@@ -1122,6 +1252,13 @@ func (x *AcquireLeaseResponse) GetKeyInUse() bool {
 	return false
 }
 
+func (x *AcquireLeaseResponse) GetFaultyCount() int32 {
+	if x != nil {
+		return x.FaultyCount
+	}
+	return 0
+}
+
 // Asks to keep a device longer.
 type RenewLeaseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1135,7 +1272,7 @@ type RenewLeaseRequest struct {
 
 func (x *RenewLeaseRequest) Reset() {
 	*x = RenewLeaseRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[13]
+	mi := &file_uiwire_v1_device_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1147,7 +1284,7 @@ func (x *RenewLeaseRequest) String() string {
 func (*RenewLeaseRequest) ProtoMessage() {}
 
 func (x *RenewLeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[13]
+	mi := &file_uiwire_v1_device_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1160,7 +1297,7 @@ func (x *RenewLeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewLeaseRequest.ProtoReflect.Descriptor instead.
 func (*RenewLeaseRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{13}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RenewLeaseRequest) GetLeaseId() string {
@@ -1188,7 +1325,7 @@ type RenewLeaseResponse struct {
 
 func (x *RenewLeaseResponse) Reset() {
 	*x = RenewLeaseResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[14]
+	mi := &file_uiwire_v1_device_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1200,7 +1337,7 @@ func (x *RenewLeaseResponse) String() string {
 func (*RenewLeaseResponse) ProtoMessage() {}
 
 func (x *RenewLeaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[14]
+	mi := &file_uiwire_v1_device_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1213,7 +1350,7 @@ func (x *RenewLeaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewLeaseResponse.ProtoReflect.Descriptor instead.
 func (*RenewLeaseResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{14}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RenewLeaseResponse) GetLease() *Lease {
@@ -1234,7 +1371,7 @@ type ReleaseLeaseRequest struct {
 
 func (x *ReleaseLeaseRequest) Reset() {
 	*x = ReleaseLeaseRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[15]
+	mi := &file_uiwire_v1_device_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1246,7 +1383,7 @@ func (x *ReleaseLeaseRequest) String() string {
 func (*ReleaseLeaseRequest) ProtoMessage() {}
 
 func (x *ReleaseLeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[15]
+	mi := &file_uiwire_v1_device_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1259,7 +1396,7 @@ func (x *ReleaseLeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseLeaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseLeaseRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{15}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReleaseLeaseRequest) GetLeaseId() string {
@@ -1280,7 +1417,7 @@ type ReleaseLeaseResponse struct {
 
 func (x *ReleaseLeaseResponse) Reset() {
 	*x = ReleaseLeaseResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[16]
+	mi := &file_uiwire_v1_device_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1292,7 +1429,7 @@ func (x *ReleaseLeaseResponse) String() string {
 func (*ReleaseLeaseResponse) ProtoMessage() {}
 
 func (x *ReleaseLeaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[16]
+	mi := &file_uiwire_v1_device_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1305,12 +1442,259 @@ func (x *ReleaseLeaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseLeaseResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseLeaseResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{16}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReleaseLeaseResponse) GetReleased() bool {
 	if x != nil {
 		return x.Released
+	}
+	return false
+}
+
+// Asks to end someone's lease.
+type EndLeaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device, attached or not. Required.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// Why, for the audit log. At most 256 bytes.
+	Note string `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
+	// With a key, a retry does not end the next holder's lease.
+	IdempotencyKey string `protobuf:"bytes,3,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *EndLeaseRequest) Reset() {
+	*x = EndLeaseRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndLeaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndLeaseRequest) ProtoMessage() {}
+
+func (x *EndLeaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndLeaseRequest.ProtoReflect.Descriptor instead.
+func (*EndLeaseRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *EndLeaseRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *EndLeaseRequest) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *EndLeaseRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+// The device has no lease.
+type EndLeaseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The lease that was ended, without its id. Unset if there was none.
+	Ended *Lease `protobuf:"bytes,1,opt,name=ended,proto3" json:"ended,omitempty"`
+	// This is the outcome of an earlier call with the same key.
+	Replayed      bool `protobuf:"varint,2,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndLeaseResponse) Reset() {
+	*x = EndLeaseResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndLeaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndLeaseResponse) ProtoMessage() {}
+
+func (x *EndLeaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndLeaseResponse.ProtoReflect.Descriptor instead.
+func (*EndLeaseResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *EndLeaseResponse) GetEnded() *Lease {
+	if x != nil {
+		return x.Ended
+	}
+	return nil
+}
+
+func (x *EndLeaseResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
+// Asks to take a device out of service, or to put it back.
+type SetOutOfServiceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device. Required.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// Required. False puts it back.
+	OutOfService *bool `protobuf:"varint,2,opt,name=out_of_service,json=outOfService,proto3,oneof" json:"out_of_service,omitempty"`
+	// Why. It is shown with the device. At most 256 bytes.
+	Note string `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	// With a key, a retry does not undo a later change.
+	IdempotencyKey string `protobuf:"bytes,4,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *SetOutOfServiceRequest) Reset() {
+	*x = SetOutOfServiceRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetOutOfServiceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetOutOfServiceRequest) ProtoMessage() {}
+
+func (x *SetOutOfServiceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetOutOfServiceRequest.ProtoReflect.Descriptor instead.
+func (*SetOutOfServiceRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *SetOutOfServiceRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *SetOutOfServiceRequest) GetOutOfService() bool {
+	if x != nil && x.OutOfService != nil {
+		return *x.OutOfService
+	}
+	return false
+}
+
+func (x *SetOutOfServiceRequest) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *SetOutOfServiceRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+// The change is on disk.
+type SetOutOfServiceResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device's qualified name.
+	QualifiedName string `protobuf:"bytes,1,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
+	// This is the outcome of an earlier call with the same key.
+	Replayed      bool `protobuf:"varint,2,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetOutOfServiceResponse) Reset() {
+	*x = SetOutOfServiceResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetOutOfServiceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetOutOfServiceResponse) ProtoMessage() {}
+
+func (x *SetOutOfServiceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetOutOfServiceResponse.ProtoReflect.Descriptor instead.
+func (*SetOutOfServiceResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *SetOutOfServiceResponse) GetQualifiedName() string {
+	if x != nil {
+		return x.QualifiedName
+	}
+	return ""
+}
+
+func (x *SetOutOfServiceResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
 	}
 	return false
 }
@@ -1324,7 +1708,7 @@ type ListLeasesRequest struct {
 
 func (x *ListLeasesRequest) Reset() {
 	*x = ListLeasesRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[17]
+	mi := &file_uiwire_v1_device_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1336,7 +1720,7 @@ func (x *ListLeasesRequest) String() string {
 func (*ListLeasesRequest) ProtoMessage() {}
 
 func (x *ListLeasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[17]
+	mi := &file_uiwire_v1_device_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1349,7 +1733,7 @@ func (x *ListLeasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLeasesRequest.ProtoReflect.Descriptor instead.
 func (*ListLeasesRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{17}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{22}
 }
 
 // The leases in force.
@@ -1365,7 +1749,7 @@ type ListLeasesResponse struct {
 
 func (x *ListLeasesResponse) Reset() {
 	*x = ListLeasesResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[18]
+	mi := &file_uiwire_v1_device_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1377,7 +1761,7 @@ func (x *ListLeasesResponse) String() string {
 func (*ListLeasesResponse) ProtoMessage() {}
 
 func (x *ListLeasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[18]
+	mi := &file_uiwire_v1_device_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1390,7 +1774,7 @@ func (x *ListLeasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLeasesResponse.ProtoReflect.Descriptor instead.
 func (*ListLeasesResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{18}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListLeasesResponse) GetLeases() []*Lease {
@@ -1411,14 +1795,22 @@ var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x12uiwire/v1/ui.proto\"\xb2\x01\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x12uiwire/v1/ui.proto\"\xd3\x01\n" +
 	"\x05Lease\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
 	"\n" +
 	"expires_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x14\n" +
 	"\x05owner\x18\x04 \x01(\tR\x05owner\x12%\n" +
-	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\"\xc0\x02\n" +
+	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\x12\x1f\n" +
+	"\vhardware_id\x18\x06 \x01(\tR\n" +
+	"hardwareId\"\xb0\x01\n" +
+	"\vDeviceFault\x12\x12\n" +
+	"\x04what\x18\x01 \x01(\tR\x04what\x12)\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x11.uiwire.v1.ReasonR\x06reason\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x16\n" +
+	"\x06remedy\x18\x04 \x01(\tR\x06remedy\x120\n" +
+	"\x05since\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\xe6\x03\n" +
 	"\n" +
 	"DeviceInfo\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12%\n" +
@@ -1430,7 +1822,13 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"adb_server\x18\x06 \x01(\tR\tadbServer\x12/\n" +
 	"\bplatform\x18\a \x01(\x0e2\x13.uiwire.v1.PlatformR\bplatform\x12(\n" +
 	"\x06holder\x18\b \x01(\v2\x10.uiwire.v1.LeaseR\x06holder\x12\x12\n" +
-	"\x04node\x18\t \x01(\tR\x04node\"\x14\n" +
+	"\x04node\x18\t \x01(\tR\x04node\x12\x1f\n" +
+	"\vhardware_id\x18\n" +
+	" \x01(\tR\n" +
+	"hardwareId\x12.\n" +
+	"\x06faults\x18\v \x03(\v2\x16.uiwire.v1.DeviceFaultR\x06faults\x12$\n" +
+	"\x0eout_of_service\x18\f \x01(\bR\foutOfService\x12-\n" +
+	"\x13out_of_service_note\x18\r \x01(\tR\x10outOfServiceNote\"\x14\n" +
 	"\x12ListDevicesRequest\"\xab\x01\n" +
 	"\x13ListDevicesResponse\x12/\n" +
 	"\adevices\x18\x01 \x03(\v2\x15.uiwire.v1.DeviceInfoR\adevices\x126\n" +
@@ -1476,7 +1874,7 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x05owner\x18\x05 \x01(\tR\x05owner\x12'\n" +
 	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
 	"\adry_run\x18\a \x01(\bR\x06dryRunB\b\n" +
-	"\x06_count\"\xed\x01\n" +
+	"\x06_count\"\x90\x02\n" +
 	"\x14AcquireLeaseResponse\x12(\n" +
 	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12\x1a\n" +
 	"\breplayed\x18\x02 \x01(\bR\breplayed\x12%\n" +
@@ -1485,7 +1883,8 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"free_count\x18\x04 \x01(\x05R\tfreeCount\x12+\n" +
 	"\x11unreachable_nodes\x18\x05 \x03(\tR\x10unreachableNodes\x12\x1c\n" +
 	"\n" +
-	"key_in_use\x18\x06 \x01(\bR\bkeyInUse\"[\n" +
+	"key_in_use\x18\x06 \x01(\bR\bkeyInUse\x12!\n" +
+	"\ffaulty_count\x18\a \x01(\x05R\vfaultyCount\"[\n" +
 	"\x11RenewLeaseRequest\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12+\n" +
 	"\x03ttl\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"<\n" +
@@ -1494,7 +1893,23 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x13ReleaseLeaseRequest\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\"2\n" +
 	"\x14ReleaseLeaseResponse\x12\x1a\n" +
-	"\breleased\x18\x01 \x01(\bR\breleased\"\x13\n" +
+	"\breleased\x18\x01 \x01(\bR\breleased\"f\n" +
+	"\x0fEndLeaseRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x12\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\x12'\n" +
+	"\x0fidempotency_key\x18\x03 \x01(\tR\x0eidempotencyKey\"V\n" +
+	"\x10EndLeaseResponse\x12&\n" +
+	"\x05ended\x18\x01 \x01(\v2\x10.uiwire.v1.LeaseR\x05ended\x12\x1a\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\"\xab\x01\n" +
+	"\x16SetOutOfServiceRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
+	"\x0eout_of_service\x18\x02 \x01(\bH\x00R\foutOfService\x88\x01\x01\x12\x12\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\x12'\n" +
+	"\x0fidempotency_key\x18\x04 \x01(\tR\x0eidempotencyKeyB\x11\n" +
+	"\x0f_out_of_service\"\\\n" +
+	"\x17SetOutOfServiceResponse\x12%\n" +
+	"\x0equalified_name\x18\x01 \x01(\tR\rqualifiedName\x12\x1a\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\"\x13\n" +
 	"\x11ListLeasesRequest\"k\n" +
 	"\x12ListLeasesResponse\x12(\n" +
 	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12+\n" +
@@ -1508,7 +1923,7 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\bPlatform\x12\x18\n" +
 	"\x14PLATFORM_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10PLATFORM_ANDROID\x10\x01\x12\x10\n" +
-	"\fPLATFORM_IOS\x10\x022\x85\x06\n" +
+	"\fPLATFORM_IOS\x10\x022\xb0\a\n" +
 	"\rDeviceService\x12R\n" +
 	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\"\x04\xe8\xe0\x18\x01\x12[\n" +
 	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\"\x04\xe8\xe0\x18\x01\x12L\n" +
@@ -1520,7 +1935,9 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"RenewLease\x12\x1c.uiwire.v1.RenewLeaseRequest\x1a\x1d.uiwire.v1.RenewLeaseResponse\"\x04\xe8\xe0\x18\x02\x12U\n" +
 	"\fReleaseLease\x12\x1e.uiwire.v1.ReleaseLeaseRequest\x1a\x1f.uiwire.v1.ReleaseLeaseResponse\"\x04\xe8\xe0\x18\x02\x12O\n" +
 	"\n" +
-	"ListLeases\x12\x1c.uiwire.v1.ListLeasesRequest\x1a\x1d.uiwire.v1.ListLeasesResponse\"\x04\xe8\xe0\x18\x01B7\n" +
+	"ListLeases\x12\x1c.uiwire.v1.ListLeasesRequest\x1a\x1d.uiwire.v1.ListLeasesResponse\"\x04\xe8\xe0\x18\x01\x12I\n" +
+	"\bEndLease\x12\x1a.uiwire.v1.EndLeaseRequest\x1a\x1b.uiwire.v1.EndLeaseResponse\"\x04\xe8\xe0\x18\x02\x12^\n" +
+	"\x0fSetOutOfService\x12!.uiwire.v1.SetOutOfServiceRequest\x1a\".uiwire.v1.SetOutOfServiceResponse\"\x04\xe8\xe0\x18\x02B7\n" +
 	"\tuiwire.v1B\vDeviceProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -1536,79 +1953,93 @@ func file_uiwire_v1_device_proto_rawDescGZIP() []byte {
 }
 
 var file_uiwire_v1_device_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_uiwire_v1_device_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_uiwire_v1_device_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_uiwire_v1_device_proto_goTypes = []any{
-	(DeviceState)(0),               // 0: uiwire.v1.DeviceState
-	(Platform)(0),                  // 1: uiwire.v1.Platform
-	(*Lease)(nil),                  // 2: uiwire.v1.Lease
-	(*DeviceInfo)(nil),             // 3: uiwire.v1.DeviceInfo
-	(*ListDevicesRequest)(nil),     // 4: uiwire.v1.ListDevicesRequest
-	(*ListDevicesResponse)(nil),    // 5: uiwire.v1.ListDevicesResponse
-	(*GetServiceInfoRequest)(nil),  // 6: uiwire.v1.GetServiceInfoRequest
-	(*GetServiceInfoResponse)(nil), // 7: uiwire.v1.GetServiceInfoResponse
-	(*GetDeviceRequest)(nil),       // 8: uiwire.v1.GetDeviceRequest
-	(*GetDeviceResponse)(nil),      // 9: uiwire.v1.GetDeviceResponse
-	(*WatchDevicesRequest)(nil),    // 10: uiwire.v1.WatchDevicesRequest
-	(*WatchDevicesResponse)(nil),   // 11: uiwire.v1.WatchDevicesResponse
-	(*DeviceFilter)(nil),           // 12: uiwire.v1.DeviceFilter
-	(*AcquireLeaseRequest)(nil),    // 13: uiwire.v1.AcquireLeaseRequest
-	(*AcquireLeaseResponse)(nil),   // 14: uiwire.v1.AcquireLeaseResponse
-	(*RenewLeaseRequest)(nil),      // 15: uiwire.v1.RenewLeaseRequest
-	(*RenewLeaseResponse)(nil),     // 16: uiwire.v1.RenewLeaseResponse
-	(*ReleaseLeaseRequest)(nil),    // 17: uiwire.v1.ReleaseLeaseRequest
-	(*ReleaseLeaseResponse)(nil),   // 18: uiwire.v1.ReleaseLeaseResponse
-	(*ListLeasesRequest)(nil),      // 19: uiwire.v1.ListLeasesRequest
-	(*ListLeasesResponse)(nil),     // 20: uiwire.v1.ListLeasesResponse
-	(*timestamppb.Timestamp)(nil),  // 21: google.protobuf.Timestamp
-	(Driver)(0),                    // 22: uiwire.v1.Driver
-	(Risk)(0),                      // 23: uiwire.v1.Risk
-	(*durationpb.Duration)(nil),    // 24: google.protobuf.Duration
-	(*ReadStateRequest)(nil),       // 25: uiwire.v1.ReadStateRequest
-	(*ReadStateResponse)(nil),      // 26: uiwire.v1.ReadStateResponse
+	(DeviceState)(0),                // 0: uiwire.v1.DeviceState
+	(Platform)(0),                   // 1: uiwire.v1.Platform
+	(*Lease)(nil),                   // 2: uiwire.v1.Lease
+	(*DeviceFault)(nil),             // 3: uiwire.v1.DeviceFault
+	(*DeviceInfo)(nil),              // 4: uiwire.v1.DeviceInfo
+	(*ListDevicesRequest)(nil),      // 5: uiwire.v1.ListDevicesRequest
+	(*ListDevicesResponse)(nil),     // 6: uiwire.v1.ListDevicesResponse
+	(*GetServiceInfoRequest)(nil),   // 7: uiwire.v1.GetServiceInfoRequest
+	(*GetServiceInfoResponse)(nil),  // 8: uiwire.v1.GetServiceInfoResponse
+	(*GetDeviceRequest)(nil),        // 9: uiwire.v1.GetDeviceRequest
+	(*GetDeviceResponse)(nil),       // 10: uiwire.v1.GetDeviceResponse
+	(*WatchDevicesRequest)(nil),     // 11: uiwire.v1.WatchDevicesRequest
+	(*WatchDevicesResponse)(nil),    // 12: uiwire.v1.WatchDevicesResponse
+	(*DeviceFilter)(nil),            // 13: uiwire.v1.DeviceFilter
+	(*AcquireLeaseRequest)(nil),     // 14: uiwire.v1.AcquireLeaseRequest
+	(*AcquireLeaseResponse)(nil),    // 15: uiwire.v1.AcquireLeaseResponse
+	(*RenewLeaseRequest)(nil),       // 16: uiwire.v1.RenewLeaseRequest
+	(*RenewLeaseResponse)(nil),      // 17: uiwire.v1.RenewLeaseResponse
+	(*ReleaseLeaseRequest)(nil),     // 18: uiwire.v1.ReleaseLeaseRequest
+	(*ReleaseLeaseResponse)(nil),    // 19: uiwire.v1.ReleaseLeaseResponse
+	(*EndLeaseRequest)(nil),         // 20: uiwire.v1.EndLeaseRequest
+	(*EndLeaseResponse)(nil),        // 21: uiwire.v1.EndLeaseResponse
+	(*SetOutOfServiceRequest)(nil),  // 22: uiwire.v1.SetOutOfServiceRequest
+	(*SetOutOfServiceResponse)(nil), // 23: uiwire.v1.SetOutOfServiceResponse
+	(*ListLeasesRequest)(nil),       // 24: uiwire.v1.ListLeasesRequest
+	(*ListLeasesResponse)(nil),      // 25: uiwire.v1.ListLeasesResponse
+	(*timestamppb.Timestamp)(nil),   // 26: google.protobuf.Timestamp
+	(Reason)(0),                     // 27: uiwire.v1.Reason
+	(Driver)(0),                     // 28: uiwire.v1.Driver
+	(Risk)(0),                       // 29: uiwire.v1.Risk
+	(*durationpb.Duration)(nil),     // 30: google.protobuf.Duration
+	(*ReadStateRequest)(nil),        // 31: uiwire.v1.ReadStateRequest
+	(*ReadStateResponse)(nil),       // 32: uiwire.v1.ReadStateResponse
 }
 var file_uiwire_v1_device_proto_depIdxs = []int32{
-	21, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
-	0,  // 1: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
-	1,  // 2: uiwire.v1.DeviceInfo.platform:type_name -> uiwire.v1.Platform
-	2,  // 3: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
-	3,  // 4: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
-	22, // 5: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
-	23, // 6: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
-	3,  // 7: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
-	22, // 8: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
-	3,  // 9: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
-	3,  // 10: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
-	1,  // 11: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
-	12, // 12: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
-	24, // 13: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	24, // 14: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
-	2,  // 15: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
-	24, // 16: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	2,  // 17: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
-	2,  // 18: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
-	4,  // 19: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
-	6,  // 20: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
-	8,  // 21: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
-	25, // 22: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
-	10, // 23: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
-	13, // 24: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
-	15, // 25: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
-	17, // 26: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
-	19, // 27: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
-	5,  // 28: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
-	7,  // 29: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
-	9,  // 30: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
-	26, // 31: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
-	11, // 32: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
-	14, // 33: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
-	16, // 34: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
-	18, // 35: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
-	20, // 36: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
-	28, // [28:37] is the sub-list for method output_type
-	19, // [19:28] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	26, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
+	27, // 1: uiwire.v1.DeviceFault.reason:type_name -> uiwire.v1.Reason
+	26, // 2: uiwire.v1.DeviceFault.since:type_name -> google.protobuf.Timestamp
+	0,  // 3: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
+	1,  // 4: uiwire.v1.DeviceInfo.platform:type_name -> uiwire.v1.Platform
+	2,  // 5: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
+	3,  // 6: uiwire.v1.DeviceInfo.faults:type_name -> uiwire.v1.DeviceFault
+	4,  // 7: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
+	28, // 8: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
+	29, // 9: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
+	4,  // 10: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
+	28, // 11: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
+	4,  // 12: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
+	4,  // 13: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
+	1,  // 14: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
+	13, // 15: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
+	30, // 16: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	30, // 17: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
+	2,  // 18: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
+	30, // 19: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	2,  // 20: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
+	2,  // 21: uiwire.v1.EndLeaseResponse.ended:type_name -> uiwire.v1.Lease
+	2,  // 22: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
+	5,  // 23: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
+	7,  // 24: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
+	9,  // 25: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
+	31, // 26: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
+	11, // 27: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
+	14, // 28: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
+	16, // 29: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
+	18, // 30: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
+	24, // 31: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
+	20, // 32: uiwire.v1.DeviceService.EndLease:input_type -> uiwire.v1.EndLeaseRequest
+	22, // 33: uiwire.v1.DeviceService.SetOutOfService:input_type -> uiwire.v1.SetOutOfServiceRequest
+	6,  // 34: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
+	8,  // 35: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
+	10, // 36: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
+	32, // 37: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
+	12, // 38: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
+	15, // 39: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
+	17, // 40: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
+	19, // 41: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
+	25, // 42: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
+	21, // 43: uiwire.v1.DeviceService.EndLease:output_type -> uiwire.v1.EndLeaseResponse
+	23, // 44: uiwire.v1.DeviceService.SetOutOfService:output_type -> uiwire.v1.SetOutOfServiceResponse
+	34, // [34:45] is the sub-list for method output_type
+	23, // [23:34] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_device_proto_init() }
@@ -1616,23 +2047,25 @@ func file_uiwire_v1_device_proto_init() {
 	if File_uiwire_v1_device_proto != nil {
 		return
 	}
+	file_uiwire_v1_error_proto_init()
 	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_state_proto_init()
 	file_uiwire_v1_ui_proto_init()
-	file_uiwire_v1_device_proto_msgTypes[9].OneofWrappers = []any{
+	file_uiwire_v1_device_proto_msgTypes[10].OneofWrappers = []any{
 		(*WatchDevicesResponse_Device)(nil),
 		(*WatchDevicesResponse_Removed)(nil),
 		(*WatchDevicesResponse_Synced)(nil),
 		(*WatchDevicesResponse_UnreachableNode)(nil),
 	}
-	file_uiwire_v1_device_proto_msgTypes[11].OneofWrappers = []any{}
+	file_uiwire_v1_device_proto_msgTypes[12].OneofWrappers = []any{}
+	file_uiwire_v1_device_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_device_proto_rawDesc), len(file_uiwire_v1_device_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

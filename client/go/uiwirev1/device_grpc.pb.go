@@ -18,15 +18,17 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	DeviceService_ListDevices_FullMethodName    = "/uiwire.v1.DeviceService/ListDevices"
-	DeviceService_GetServiceInfo_FullMethodName = "/uiwire.v1.DeviceService/GetServiceInfo"
-	DeviceService_GetDevice_FullMethodName      = "/uiwire.v1.DeviceService/GetDevice"
-	DeviceService_ReadState_FullMethodName      = "/uiwire.v1.DeviceService/ReadState"
-	DeviceService_WatchDevices_FullMethodName   = "/uiwire.v1.DeviceService/WatchDevices"
-	DeviceService_AcquireLease_FullMethodName   = "/uiwire.v1.DeviceService/AcquireLease"
-	DeviceService_RenewLease_FullMethodName     = "/uiwire.v1.DeviceService/RenewLease"
-	DeviceService_ReleaseLease_FullMethodName   = "/uiwire.v1.DeviceService/ReleaseLease"
-	DeviceService_ListLeases_FullMethodName     = "/uiwire.v1.DeviceService/ListLeases"
+	DeviceService_ListDevices_FullMethodName     = "/uiwire.v1.DeviceService/ListDevices"
+	DeviceService_GetServiceInfo_FullMethodName  = "/uiwire.v1.DeviceService/GetServiceInfo"
+	DeviceService_GetDevice_FullMethodName       = "/uiwire.v1.DeviceService/GetDevice"
+	DeviceService_ReadState_FullMethodName       = "/uiwire.v1.DeviceService/ReadState"
+	DeviceService_WatchDevices_FullMethodName    = "/uiwire.v1.DeviceService/WatchDevices"
+	DeviceService_AcquireLease_FullMethodName    = "/uiwire.v1.DeviceService/AcquireLease"
+	DeviceService_RenewLease_FullMethodName      = "/uiwire.v1.DeviceService/RenewLease"
+	DeviceService_ReleaseLease_FullMethodName    = "/uiwire.v1.DeviceService/ReleaseLease"
+	DeviceService_ListLeases_FullMethodName      = "/uiwire.v1.DeviceService/ListLeases"
+	DeviceService_EndLease_FullMethodName        = "/uiwire.v1.DeviceService/EndLease"
+	DeviceService_SetOutOfService_FullMethodName = "/uiwire.v1.DeviceService/SetOutOfService"
 )
 
 // DeviceServiceClient is the client API for DeviceService service.
@@ -49,8 +51,9 @@ type DeviceServiceClient interface {
 	// Sends every device, a `synced` marker, and then each change of state or
 	// holder. A reader that falls far behind gets OVERLOADED.
 	WatchDevices(ctx context.Context, in *WatchDevicesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchDevicesResponse], error)
-	// Takes `count` online devices, all or none. Callers that wait are served in
-	// order of arrival. Others may read a leased device but not send it input.
+	// Takes `count` online devices, all or none, and those without faults first.
+	// Callers that wait are served in order of arrival. Others may read a leased
+	// device but not send it input.
 	// Fails with DEVICE_LEASED if too few are free, and DEVICE_NOT_FOUND if too
 	// few match at all. A lease outlives a restart of the service.
 	AcquireLease(ctx context.Context, in *AcquireLeaseRequest, opts ...grpc.CallOption) (*AcquireLeaseResponse, error)
@@ -60,6 +63,12 @@ type DeviceServiceClient interface {
 	ReleaseLease(ctx context.Context, in *ReleaseLeaseRequest, opts ...grpc.CallOption) (*ReleaseLeaseResponse, error)
 	// Lists the leases in force, without their ids.
 	ListLeases(ctx context.Context, in *ListLeasesRequest, opts ...grpc.CallOption) (*ListLeasesResponse, error)
+	// Ends a device's lease, whoever holds it. Needs the `admin` grant.
+	EndLease(ctx context.Context, in *EndLeaseRequest, opts ...grpc.CallOption) (*EndLeaseResponse, error)
+	// Takes a device out of service, so that it gets no new lease, or puts it
+	// back and forgets its faults. It outlives a restart of the service. Needs the
+	// `admin` grant.
+	SetOutOfService(ctx context.Context, in *SetOutOfServiceRequest, opts ...grpc.CallOption) (*SetOutOfServiceResponse, error)
 }
 
 type deviceServiceClient struct {
@@ -169,6 +178,26 @@ func (c *deviceServiceClient) ListLeases(ctx context.Context, in *ListLeasesRequ
 	return out, nil
 }
 
+func (c *deviceServiceClient) EndLease(ctx context.Context, in *EndLeaseRequest, opts ...grpc.CallOption) (*EndLeaseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndLeaseResponse)
+	err := c.cc.Invoke(ctx, DeviceService_EndLease_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *deviceServiceClient) SetOutOfService(ctx context.Context, in *SetOutOfServiceRequest, opts ...grpc.CallOption) (*SetOutOfServiceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetOutOfServiceResponse)
+	err := c.cc.Invoke(ctx, DeviceService_SetOutOfService_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // DeviceServiceServer is the server API for DeviceService service.
 // All implementations must embed UnimplementedDeviceServiceServer
 // for forward compatibility.
@@ -189,8 +218,9 @@ type DeviceServiceServer interface {
 	// Sends every device, a `synced` marker, and then each change of state or
 	// holder. A reader that falls far behind gets OVERLOADED.
 	WatchDevices(*WatchDevicesRequest, grpc.ServerStreamingServer[WatchDevicesResponse]) error
-	// Takes `count` online devices, all or none. Callers that wait are served in
-	// order of arrival. Others may read a leased device but not send it input.
+	// Takes `count` online devices, all or none, and those without faults first.
+	// Callers that wait are served in order of arrival. Others may read a leased
+	// device but not send it input.
 	// Fails with DEVICE_LEASED if too few are free, and DEVICE_NOT_FOUND if too
 	// few match at all. A lease outlives a restart of the service.
 	AcquireLease(context.Context, *AcquireLeaseRequest) (*AcquireLeaseResponse, error)
@@ -200,6 +230,12 @@ type DeviceServiceServer interface {
 	ReleaseLease(context.Context, *ReleaseLeaseRequest) (*ReleaseLeaseResponse, error)
 	// Lists the leases in force, without their ids.
 	ListLeases(context.Context, *ListLeasesRequest) (*ListLeasesResponse, error)
+	// Ends a device's lease, whoever holds it. Needs the `admin` grant.
+	EndLease(context.Context, *EndLeaseRequest) (*EndLeaseResponse, error)
+	// Takes a device out of service, so that it gets no new lease, or puts it
+	// back and forgets its faults. It outlives a restart of the service. Needs the
+	// `admin` grant.
+	SetOutOfService(context.Context, *SetOutOfServiceRequest) (*SetOutOfServiceResponse, error)
 	mustEmbedUnimplementedDeviceServiceServer()
 }
 
@@ -236,6 +272,12 @@ func (UnimplementedDeviceServiceServer) ReleaseLease(context.Context, *ReleaseLe
 }
 func (UnimplementedDeviceServiceServer) ListLeases(context.Context, *ListLeasesRequest) (*ListLeasesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListLeases not implemented")
+}
+func (UnimplementedDeviceServiceServer) EndLease(context.Context, *EndLeaseRequest) (*EndLeaseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndLease not implemented")
+}
+func (UnimplementedDeviceServiceServer) SetOutOfService(context.Context, *SetOutOfServiceRequest) (*SetOutOfServiceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetOutOfService not implemented")
 }
 func (UnimplementedDeviceServiceServer) mustEmbedUnimplementedDeviceServiceServer() {}
 func (UnimplementedDeviceServiceServer) testEmbeddedByValue()                       {}
@@ -413,6 +455,42 @@ func _DeviceService_ListLeases_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DeviceService_EndLease_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndLeaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeviceServiceServer).EndLease(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeviceService_EndLease_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeviceServiceServer).EndLease(ctx, req.(*EndLeaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DeviceService_SetOutOfService_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetOutOfServiceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeviceServiceServer).SetOutOfService(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeviceService_SetOutOfService_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeviceServiceServer).SetOutOfService(ctx, req.(*SetOutOfServiceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // DeviceService_ServiceDesc is the grpc.ServiceDesc for DeviceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -451,6 +529,14 @@ var DeviceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListLeases",
 			Handler:    _DeviceService_ListLeases_Handler,
+		},
+		{
+			MethodName: "EndLease",
+			Handler:    _DeviceService_EndLease_Handler,
+		},
+		{
+			MethodName: "SetOutOfService",
+			Handler:    _DeviceService_SetOutOfService_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -172,9 +172,11 @@ type TaskInfo struct {
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// When it ended. Unset while it is live.
 	EndedAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=ended_at,json=endedAt,proto3" json:"ended_at,omitempty"`
-	// From its arrival until its end, or until now.
+	// From its arrival until its end, or until now. Unset if the service died
+	// while it was under way.
 	Elapsed *durationpb.Duration `protobuf:"bytes,9,opt,name=elapsed,proto3" json:"elapsed,omitempty"`
-	// The batch step that it has reached, from 1. Zero outside a batch.
+	// The batch step that it has reached, from 1. Zero outside a batch, and before
+	// the first. If the service died, it is the last that was recorded.
 	Step int32 `protobuf:"varint,10,opt,name=step,proto3" json:"step,omitempty"`
 	// The steps in the batch. Zero outside a batch.
 	StepCount int32 `protobuf:"varint,11,opt,name=step_count,json=stepCount,proto3" json:"step_count,omitempty"`

@@ -36,6 +36,10 @@ const (
 	Driver_DRIVER_UIAUTOMATOR2 Driver = 2
 	// WebDriverAgent, which the operator runs on an iPhone or iOS simulator.
 	Driver_DRIVER_WDA Driver = 3
+	// uiwire's own program on the phone, which needs no install. It reads every
+	// window, says when the screen changes, and checks a target again just before
+	// it is touched. Android 8 or later.
+	Driver_DRIVER_AGENT Driver = 4
 )
 
 // Enum value maps for Driver.
@@ -45,12 +49,14 @@ var (
 		1: "DRIVER_UIAUTOMATOR",
 		2: "DRIVER_UIAUTOMATOR2",
 		3: "DRIVER_WDA",
+		4: "DRIVER_AGENT",
 	}
 	Driver_value = map[string]int32{
 		"DRIVER_UNSPECIFIED":  0,
 		"DRIVER_UIAUTOMATOR":  1,
 		"DRIVER_UIAUTOMATOR2": 2,
 		"DRIVER_WDA":          3,
+		"DRIVER_AGENT":        4,
 	}
 )
 
@@ -161,7 +167,8 @@ const (
 	// The target's text contains `text`, or with `exact` equals it. Invisible
 	// marks are ignored, and look-alike spaces and punctuation are equal.
 	Condition_CONDITION_TEXT Condition = 6
-	// The target is a field that holds exactly `text`. Refused for a password.
+	// The target is a field, slider or picker wheel that holds exactly `text`.
+	// Refused for a password.
 	Condition_CONDITION_VALUE Condition = 7
 	// The target's control is enabled.
 	Condition_CONDITION_ENABLED Condition = 8
@@ -1514,7 +1521,7 @@ type DumpResponse struct {
 	Malformed bool `protobuf:"varint,5,opt,name=malformed,proto3" json:"malformed,omitempty"`
 	// With `include_nodes`, the tree in document order.
 	Nodes []*Node `protobuf:"bytes,6,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// Whether a limit left anything out.
+	// Whether a limit, the request's or the device's, left anything out.
 	Truncated bool `protobuf:"varint,7,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// The capture that was read.
 	Snapshot *Snapshot `protobuf:"bytes,8,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
@@ -1756,7 +1763,7 @@ type FindResponse struct {
 	MatchCount int32 `protobuf:"varint,2,opt,name=match_count,json=matchCount,proto3" json:"match_count,omitempty"`
 	// The size of `elements`.
 	ReturnedCount int32 `protobuf:"varint,3,opt,name=returned_count,json=returnedCount,proto3" json:"returned_count,omitempty"`
-	// Whether a limit left matches out.
+	// Whether `limit` left matches out, or the device cut the tree short.
 	Truncated bool `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// The document was still cut off after three tries. This says nothing about
 	// the screen: treat it as an error.
@@ -5636,13 +5643,14 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12/\n" +
 	"\aresults\x18\x03 \x03(\v2\x15.uiwire.v1.StepResultR\aresults\x12\x1a\n" +
-	"\breplayed\x18\x04 \x01(\bR\breplayed*a\n" +
+	"\breplayed\x18\x04 \x01(\bR\breplayed*s\n" +
 	"\x06Driver\x12\x16\n" +
 	"\x12DRIVER_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12DRIVER_UIAUTOMATOR\x10\x01\x12\x17\n" +
 	"\x13DRIVER_UIAUTOMATOR2\x10\x02\x12\x0e\n" +
 	"\n" +
-	"DRIVER_WDA\x10\x03*\x89\x01\n" +
+	"DRIVER_WDA\x10\x03\x12\x10\n" +
+	"\fDRIVER_AGENT\x10\x04*\x89\x01\n" +
 	"\n" +
 	"WindowKind\x12\x1b\n" +
 	"\x17WINDOW_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +

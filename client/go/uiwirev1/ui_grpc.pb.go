@@ -46,9 +46,10 @@ type UiServiceClient interface {
 	// or fails with TIMEOUT. An unreadable screen satisfies no expectation. A
 	// slow reader gets only the newest progress. Cancel the call to stop it.
 	WaitFor(ctx context.Context, in *WaitForRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WaitForResponse], error)
-	// Runs steps in order, with no other caller's input between them. All steps
-	// are validated first. The first failure ends the call with that step's
-	// code and reason. Its risk class is that of its highest step.
+	// Runs steps in order. If any is an action, no other caller's input comes
+	// between them. All steps are validated first. The first failure ends the
+	// call with that step's code and reason. Its risk class is that of its
+	// highest step.
 	Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error)
 	// Waits until the target can be touched, sends the input once, and reads the
 	// result back where there is one.
@@ -165,9 +166,10 @@ type UiServiceServer interface {
 	// or fails with TIMEOUT. An unreadable screen satisfies no expectation. A
 	// slow reader gets only the newest progress. Cancel the call to stop it.
 	WaitFor(*WaitForRequest, grpc.ServerStreamingServer[WaitForResponse]) error
-	// Runs steps in order, with no other caller's input between them. All steps
-	// are validated first. The first failure ends the call with that step's
-	// code and reason. Its risk class is that of its highest step.
+	// Runs steps in order. If any is an action, no other caller's input comes
+	// between them. All steps are validated first. The first failure ends the
+	// call with that step's code and reason. Its risk class is that of its
+	// highest step.
 	Batch(context.Context, *BatchRequest) (*BatchResponse, error)
 	// Waits until the target can be touched, sends the input once, and reads the
 	// result back where there is one.

@@ -1,5 +1,6 @@
 #include "service/drivers/android/android_device.h"
 
+#include "service/drivers/android/agent/agent.h"
 #include "service/drivers/android/driver_chooser.h"
 #include "service/drivers/android/hardware_id.h"
 #include "service/drivers/android/uiautomator/uiautomator.h"
@@ -69,9 +70,10 @@ class AndroidConnection final : public DeviceConnection {
                          {kBack, kState, kControls, kFiles, kShell}};
     std::vector<Capability>& able = facts.capabilities;
     if (phone.CanRunServer()) able.push_back(kDrag);  // Both need Android 8.
-    if (phone.HasPinnedServer() ||
-        (phone.CanRunServer() && apks_.Load().ok())) {
+    if (phone.HasPinnedServer() || (phone.CanRunServer() && apks_.Load().ok()))
       facts.drivers.push_back(v1::DRIVER_UIAUTOMATOR2);
+    if (phone.sdk >= AgentProcess::kOldestSdk) {
+      facts.drivers.push_back(v1::DRIVER_AGENT);
       able.insert(able.end(), {kPinch, kUnicodeText, kToasts, kMovingScreens});
     }
     facts.drivers.push_back(v1::DRIVER_UIAUTOMATOR);
@@ -97,8 +99,9 @@ class AndroidConnection final : public DeviceConnection {
   adb::Interrupt interrupt_;
   AndroidShell shell_;
   UiAutomator2 uiautomator2_;
+  Agent agent_{shell_, [this] { on_screen_change(); }};
   UiAutomator uiautomator_{shell_};
-  DriverChooser chooser_{shell_, {&uiautomator2_, &uiautomator_}};
+  DriverChooser chooser_{shell_, {&uiautomator2_, &agent_, &uiautomator_}};
 };
 
 }  // namespace

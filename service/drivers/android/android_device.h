@@ -18,7 +18,8 @@ namespace uiwire::service {
 class AndroidDrivers {
  public:
   struct Options {
-    // Unspecified is uiautomator2 where it works, and else uiautomator.
+    // Unspecified is the first that works of uiautomator2, agent and
+    // uiautomator.
     v1::Driver default_driver = v1::DRIVER_UNSPECIFIED;
     std::filesystem::path apk_folder;
   };

@@ -1,5 +1,7 @@
 #include "service/drivers/android/driver_chooser.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "service/base/log.h"
 #include "service/drivers/android/shell_input.h"
 
@@ -29,15 +31,19 @@ absl::StatusOr<AndroidDriver*> DriverChooser::StartChosen() {
       return driver;
     }
     // A link that is down says nothing about the driver.
-    if (is_named || IsRetryable(started) ||
+    if (is_named ||
+        (IsRetryable(started) && CauseOf(started) != Cause::kUnreadable) ||
         ReasonOf(started) == v1::REASON_DEVICE_UNAUTHORIZED)
       return started;
     failed_ = i + 1;
-    fallback_reason_ = std::string(started.message());
+    fallback_reason_ = absl::StrCat(i == 0 ? "" : fallback_reason_ + "; and ",
+                                    started.message());
     fell_back_at_ = Now();
-    LogWarning(
-        "falling back to uiautomator",
-        {{"device", shell_.transport().serial}, {"cause", fallback_reason_}});
+    LogWarning("falling back to " +
+                   absl::AsciiStrToLower(absl::StripPrefix(
+                       v1::Driver_Name(drivers_[failed_]->name()), "DRIVER_")),
+               {{"device", shell_.transport().serial},
+                {"cause", std::string(started.message())}});
   }
 }
 
@@ -77,6 +83,22 @@ absl::Status DriverChooser::Send(const Input& input, const Gate& gate) {
   if (choice_.suspended) return shell_.Send(input, gate);
   ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
   return driver->Send(input, gate);
+}
+
+absl::Status DriverChooser::SendTo(const NodeHandle& node, const Input& input,
+                                   const Gate& gate) {
+  ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
+  return driver->SendTo(node, input, gate);
+}
+
+ScreenPtr DriverChooser::ReadNode(const NodeHandle& node) {
+  const absl::StatusOr<AndroidDriver*> driver = StartChosen();
+  return driver.ok() ? (*driver)->ReadNode(node) : nullptr;
+}
+
+bool DriverChooser::HasFocus(const Node& field) {
+  const absl::StatusOr<AndroidDriver*> driver = StartChosen();
+  return driver.ok() && (*driver)->HasFocus(field);
 }
 
 void DriverChooser::StopOnDevice() {

@@ -22,6 +22,10 @@ class DriverChooser final : public Driver {
   std::optional<std::vector<Window>> ListWindows() override;
   absl::Status Check(const Input& input) override;
   absl::Status Send(const Input& input, const Gate& gate) override;
+  absl::Status SendTo(const NodeHandle& node, const Input& input,
+                      const Gate& gate) override;
+  ScreenPtr ReadNode(const NodeHandle& node) override;
+  bool HasFocus(const Node& field) override;
   std::optional<Rect> Display() override { return shell_.Display(rotation_); }
   void StopOnDevice() override;
 

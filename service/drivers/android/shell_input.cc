@@ -25,7 +25,7 @@ std::string Stroke(absl::string_view verb, Point from, Point to,
 absl::Status NeedsUiAutomator2(absl::string_view what) {
   return Error(v1::REASON_UNSUPPORTED, "the uiautomator driver cannot ", what,
                "; the uiautomator2 driver can")
-      .Remedy("Use the uiautomator2 driver.");
+      .Remedy("Use the uiautomator2 driver or the agent.");
 }
 
 // Android has no command that clears a field, so this deletes by key.

@@ -19,6 +19,10 @@ constexpr Duration kDefaultReadyTimeout = 10s;
 constexpr Duration kDefaultWholeTimeout = 120s;
 constexpr Duration kRetryInterval = 100ms;
 constexpr Duration kCaptureValidFor = 1s;
+// How long an earlier capture may serve as the first sample of stillness.
+constexpr Duration kRecent = 1s;
+// An app takes a few frames to show what input did.
+constexpr Duration kRereadFor = 250ms;
 // Two frames, so that a moving element shows other bounds.
 constexpr Duration kStillnessInterval = 35ms;
 
@@ -81,11 +85,13 @@ absl::Status NotConfirmed(absl::string_view check, const Target& target,
 
 std::string Target::Describe() const { return DescribeNode(view.screen(), id); }
 
-ActionContext::ActionContext(Call call, std::optional<Duration> timeout)
+ActionContext::ActionContext(Call call, std::optional<Duration> timeout,
+                             int restarts)
     : call_(std::move(call)),
       deadline_(ReadyDeadline(call_, timeout)),
       deadline_after_input_(
-          call_.DeadlineAfter(timeout.value_or(kDefaultWholeTimeout))) {}
+          call_.DeadlineAfter(timeout.value_or(kDefaultWholeTimeout))),
+      restarts_(restarts) {}
 
 ActionContext::~ActionContext() { call_.device->worker().EndHold(); }
 
@@ -103,7 +109,7 @@ absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
   } else if (may_touch_) {
     // Any other capture must be followed by a second, to show stillness.
     interest.wants_windows = [](const Reading& reading) {
-      return reading.proves_still;
+      return reading.proves_still || reading.tree != 0;
     };
   }
   call_.device->worker().EndHold();
@@ -132,10 +138,10 @@ absl::StatusOr<std::optional<View>> ActionContext::TryCapture() {
 
 absl::StatusOr<View> ActionContext::CaptureUntil(
     const std::function<absl::Status(const View&)>& check,
-    std::optional<Duration> grace) {
+    std::optional<Duration> grace, Instant first_due) {
   absl::Status problem;
   std::optional<Instant> give_up_from;
-  for (Instant due = Now();;) {
+  for (Instant due = first_due;;) {
     ASSIGN_OR_RETURN(const CapturePtr capture, NextCapture(due, deadline_));
     if (capture == nullptr) break;
     problem = capture->Unreadable();
@@ -238,20 +244,58 @@ absl::StatusOr<Target> ActionContext::AwaitTarget(const Selector& selector,
       target.point = touch.point;
       maybe_covered = touch.maybe_covered || MayBeUnderKeyboard(view);
     }
-    if (view.capture->proves_still || before == previous_bounds)
+    // The device's own check is the second sample, unless that has just failed.
+    const bool will_recheck = view.capture->tree != 0 && restarts_ == 0;
+    if (view.capture->proves_still || will_recheck || before == previous_bounds)
       return absl::OkStatus();
     return NotStill(target.Describe() + " was not seen still",
                     "Wait for the animation to end, or turn animations off.");
   };
-  RETURN_IF_ERROR(Until(check).status());
+  Instant first_due;
+  if (const CapturePtr recent = call_.device->worker().Latest();
+      recent && Now() - recent->ended < kRecent && !recent->proves_still &&
+      recent->tree == 0) {
+    // Only for the bounds that it notes.
+    check({recent, SceneOf(*call_.device, *recent)}).IgnoreError();
+    wants_windows_ = previous_bounds.has_value();
+    if (previous_bounds) first_due = recent->started + kStillnessInterval;
+  }
+  RETURN_IF_ERROR(CaptureUntil(check, std::nullopt, first_due).status());
+  to_recheck_ = target.handle();
   NoteElement(target.view, target.id);
   if (maybe_covered) NoteUnverified("covered");
   return target;
 }
 
+ScreenPtr ActionContext::Reread(
+    const Target& target, const std::function<bool(const Screen&)>& agrees) {
+  const NodeHandle node = target.handle();
+  for (const Instant limit = Now() + kRereadFor;
+       node.tree != 0 && Now() < limit;) {
+    ScreenPtr alone = AskDriver<ScreenPtr>([node](Driver& driver) {
+                        return driver.ReadNode(node);
+                      }).value_or(nullptr);
+    if (alone == nullptr || agrees(*alone)) return alone;
+    if (!AwaitOperation<std::monostate>(call_, Now() + 15ms, std::monostate(),
+                                        [](auto) {})
+             .ok())
+      break;
+  }
+  return nullptr;
+}
+
+bool ActionContext::HasFocus(const Target& field) {
+  return AskDriver<bool>(
+             [field](Driver& driver) { return driver.HasFocus(field.node()); })
+      .value_or(false);
+}
+
 absl::Status ActionContext::ReadBack(
     const Target& target, const std::string& check,
     const std::function<absl::Status(const Screen&, NodeId)>& agrees) {
+  if (Reread(target,
+             [&](const Screen& alone) { return agrees(alone, 0).ok(); }))
+    return absl::OkStatus();
   bool gone = false;
   absl::Status outcome =
       Confirm([&](const View& view) {
@@ -265,8 +309,20 @@ absl::Status ActionContext::ReadBack(
   return absl::OkStatus();
 }
 
+template <typename T>
+absl::StatusOr<T> ActionContext::AskDriver(std::function<T(Driver&)> question) {
+  const auto answer = std::make_shared<T>();
+  RETURN_IF_ERROR(OnWorker(
+      [answer, question](Driver& driver, const Gate&) {
+        *answer = question(driver);
+        return absl::OkStatus();
+      },
+      /*only_reads=*/true));
+  return *answer;
+}
+
 absl::Status ActionContext::OnWorker(
-    std::function<absl::Status(Driver&, const Gate&)> job) {
+    std::function<absl::Status(Driver&, const Gate&)> job, bool only_reads) {
   const Instant send_by =
       captured_at_ && !sent_
           ? std::min(deadline_, *captured_at_ + kCaptureValidFor)
@@ -274,16 +330,23 @@ absl::Status ActionContext::OnWorker(
   const auto gate = std::make_shared<InputGate>(call_, send_by);
   const auto outcome = AwaitOperation<Acknowledged>(
       call_, deadline_, InputGate::NothingSent(), [&](auto operation) {
-        call_.device->worker().Post([operation, gate, job](Driver& driver) {
-          if (operation->ended()) return;
-          operation->Finish(
-              Acknowledged{job(driver, [&] { return gate->Pass(); })});
-        });
+        call_.device->worker().Post(
+            [operation, gate, job](Driver& driver) {
+              if (operation->ended()) return;
+              operation->Finish(
+                  Acknowledged{job(driver, [&] { return gate->Pass(); })});
+            },
+            only_reads);
       });
   const InputGate::Outcome input = gate->Close();
-  sent_ |= input == InputGate::Outcome::kSent;
-  capture_went_stale_ =
-      !sent_ && input == InputGate::Outcome::kTooLate && Now() < deadline_;
+  const bool refused =
+      outcome.ok() && CauseOf(outcome->status) == Cause::kMoving;
+  if (refused && input == InputGate::Outcome::kSent)
+    call_.context->RetractInput();
+  sent_ |= input == InputGate::Outcome::kSent && !refused;
+  capture_went_stale_ = !sent_ &&
+                        (refused || input == InputGate::Outcome::kTooLate) &&
+                        Now() < deadline_;
   if (outcome.ok()) return outcome->status;
   if (input != InputGate::Outcome::kSent) return outcome.status();
   return Error(
@@ -293,32 +356,38 @@ absl::Status ActionContext::OnWorker(
 
 absl::Status ActionContext::Require(const Input& input) {
   return OnWorker(
-      [input](Driver& driver, const Gate&) { return driver.Check(input); });
+      [input](Driver& driver, const Gate&) { return driver.Check(input); },
+      /*only_reads=*/true);
 }
 
 absl::StatusOr<std::optional<Rect>> ActionContext::Display() {
-  const auto display = std::make_shared<std::optional<Rect>>();
-  RETURN_IF_ERROR(OnWorker([display](Driver& driver, const Gate&) {
-    *display = driver.Display();
-    return absl::OkStatus();
-  }));
-  return *display;
+  return AskDriver<std::optional<Rect>>(&Driver::Display);
 }
 
-absl::Status ActionContext::Send(const Input& input) {
+absl::Status ActionContext::Send(const Input& input, const Target* field) {
+  NodeHandle node = std::exchange(to_recheck_, {});
+  if (field != nullptr) {
+    node = field->handle();
+  } else if (restarts_ >= 3 && !std::holds_alternative<input::Value>(input)) {
+    // Its words never rest, as a stopwatch's do not. Two captures show its
+    // place.
+    node = {};
+  }
   deadline_ = deadline_after_input_;
   wants_windows_ = may_touch_ = false;
   if (const auto* text = std::get_if<input::Text>(&input))
     call_.device->typed()->Remember(text->text);
   RETURN_IF_ERROR(InputGate::Prepare(call_, deadline_));
   return OnWorker(
-      [input, device = call_.device](Driver& driver, const Gate& gate) {
-        absl::Status sent = driver.Send(input, gate);
+      [input, node, device = call_.device](Driver& driver, const Gate& gate) {
+        absl::Status sent = node.tree == 0 ? driver.Send(input, gate)
+                                           : driver.SendTo(node, input, gate);
         // The system may refuse one app or link, and take every touch.
         if (!IsForTheSystem(input))
           device->record().health.Note(DeviceHealth::kInput, sent);
         return sent;
-      });
+      },
+      /*only_reads=*/false);
 }
 
 absl::Status ActionContext::WithShell(

@@ -25,7 +25,11 @@ struct Target {
   NodeId id = kNoNode;
   Point point;  // A part of it that nothing covers.
 
-  const Node& node() const { return view.screen()[id]; }
+  ScreenPtr reread;  // If set, the element alone, as it was read later.
+
+  const Node& node() const { return reread ? (*reread)[0] : view.screen()[id]; }
+  // Its `tree` is zero if the driver cannot read one node again.
+  NodeHandle handle() const { return {view.capture->tree, id}; }
   std::string Describe() const;
 };
 
@@ -47,8 +51,10 @@ class ActionContext {
     std::optional<Point> offset;
   };
 
-  // `timeout` is the request's, if it gave one.
-  ActionContext(Call call, std::optional<Duration> timeout);
+  // `timeout` is the request's, if it gave one. `restarts` is how often the
+  // action
+  // has had to start over.
+  ActionContext(Call call, std::optional<Duration> timeout, int restarts = 0);
   ~ActionContext();
 
   // Until when an action with this timeout may wait for its turn and target.
@@ -83,6 +89,14 @@ class ActionContext {
   absl::StatusOr<Target> AwaitTarget(const Selector& selector,
                                      const Needs& needs);
 
+  // Reads only the target, for a moment, until `agrees` accepts it. Null if it
+  // does
+  // not, or if the driver cannot, and captures must then decide.
+  ScreenPtr Reread(const Target& target,
+                   const std::function<bool(const Screen&)>& agrees);
+  // See Driver::HasFocus().
+  bool HasFocus(const Target& field);
+
   // Waits until `agrees` accepts the target's state after input. If the input
   // took it off the screen, as a last digit may, `check` is noted as
   // unverified.
@@ -99,15 +113,21 @@ class ActionContext {
   absl::StatusOr<std::optional<Rect>> Display();
 
   // Sends `input` once, unless the deadline passes or the call stops first.
-  absl::Status Send(const Input& input);
+  // Where the driver can, the device first checks the last AwaitTarget()'s
+  // target
+  // again or, for text, that `field` has focus.
+  absl::Status Send(const Input& input, const Target* field = nullptr);
 
   // Runs `work` on a socket of its own, while others' captures go on.
   absl::Status WithShell(
       const std::function<absl::Status(const ShellSession&)>& work);
 
-  // The first input was held up so long after the checks that it was not sent.
-  // The action should start over.
+  // The first input was not sent, since it was held up long after the checks,
+  // or
+  // its target had changed. The action should start over.
   bool capture_went_stale() const { return capture_went_stale_; }
+
+  bool sent() const { return sent_; }
 
   void NoteElement(const View& view, NodeId id);
   void NotePoint(Point point);
@@ -119,13 +139,19 @@ class ActionContext {
   View ViewOf(const CapturePtr& capture);
   absl::StatusOr<View> CaptureUntil(
       const std::function<absl::Status(const View&)>& check,
-      std::optional<Duration> grace);
+      std::optional<Duration> grace, Instant first_due = {});
   // Runs `job` on the worker. If the wait for it ends early, its gate shuts.
-  absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job);
+  absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job,
+                        bool only_reads);
+  // The answer of a question to the driver.
+  template <typename T>
+  absl::StatusOr<T> AskDriver(std::function<T(Driver&)> question);
 
   const Call call_;
   Instant deadline_;
   const Instant deadline_after_input_;
+  const int restarts_;
+  NodeHandle to_recheck_;
   bool sent_ = false;
   bool wants_windows_ = false;
   bool may_touch_ = false;  // The next capture may be the last before a touch.

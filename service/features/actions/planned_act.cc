@@ -128,11 +128,17 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
 }
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
-  while (true) {
-    ActionContext context(call, timeout_);
+  absl::Status refusal;
+  for (int restarts = 0;; ++restarts) {
+    ActionContext context(call, timeout_, restarts);
     absl::StatusOr<std::string> summary = action_.run(context);
     if (summary.ok()) return context.TakeResponse(*std::move(summary));
+    // Time that runs out in starting over is the moving target's doing.
+    if (!refusal.ok() && ReasonOf(summary.status()) == v1::REASON_TIMEOUT &&
+        !context.sent())
+      return refusal;
     if (!context.capture_went_stale()) return summary.status();
+    if (CauseOf(summary.status()) == Cause::kMoving) refusal = summary.status();
   }
 }
 

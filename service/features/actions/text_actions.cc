@@ -34,10 +34,21 @@ absl::StatusOr<NodeId> FieldOf(const View& view, NodeId id) {
 }
 
 // Taps the field unless it has focus. Returns it as it is once focused.
-absl::StatusOr<Target> Focus(ActionContext& context, const Target& field) {
+absl::StatusOr<Target> Focus(ActionContext& context, Target field) {
   if (field.node().focused) return field;
   context.NotePoint(field.point);
   RETURN_IF_ERROR(context.Send(input::Tap{field.point}));
+  field.reread = context.Reread(
+      field, [](const Screen& alone) { return alone[0].focused; });
+  if (field.reread) return field;
+  // The driver knows a field by its id and place, and the screen may have
+  // panned.
+  const Screen& before = field.view.screen();
+  const NodeId other = FocusedField(before);
+  if ((other == kNoNode ||
+       before[other].resource_id != field.node().resource_id) &&
+      context.HasFocus(field))
+    return field;
   NodeId id = kNoNode;
   ASSIGN_OR_RETURN(const View view, context.Confirm([&](const View& after) {
     id = FindAgain(*field.view.scene, field.id, *after.scene);
@@ -117,7 +128,7 @@ absl::StatusOr<std::string> TypeInto(ActionContext& context,
   }
   ASSIGN_OR_RETURN(const Target focused, Focus(context, found));
   const input::Text sent = Into(focused.node(), typed);
-  RETURN_IF_ERROR(context.Send(sent));
+  RETURN_IF_ERROR(context.Send(sent, &focused));
   if (sent.password) {
     context.NoteUnverified("text");
   } else {

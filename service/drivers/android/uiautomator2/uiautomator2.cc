@@ -150,15 +150,19 @@ absl::StatusOr<std::string> UiAutomator2::ElementAt(const input::Value& value) {
   return id;
 }
 
-// A placeholder is the one text that is still there when the field is emptied.
-absl::StatusOr<bool> UiAutomator2::IsPlaceholder(const input::Text& text,
-                                                 const Gate& gate) {
-  RETURN_IF_ERROR(Send(input::Text{.replace = true}, gate));
-  const absl::StatusOr<ScreenPtr> screen = ReadScreen();
-  return screen.ok() &&
-         std::ranges::any_of((*screen)->nodes(), [&](const Node& node) {
-           return node.focused && node.text == text.existing;
-         });
+bool UiAutomator2::HasFocus(const Node& field) {
+  const absl::StatusOr<std::string> element = FocusedElement();
+  const auto read = [&](const char* part) {
+    return ReadValue("/element/" + *element + part).value_or(Json());
+  };
+  const auto has = [&](const char* part, absl::string_view wanted) {
+    const Json value = read(part);
+    return value.is_string() ? value.get<std::string>() == wanted
+                             : wanted.empty();
+  };
+  return element.ok() && RectIn(read("/rect")) == field.bounds &&
+         has("/attribute/resource-id", field.resource_id) &&
+         (field.password || has("/text", field.text));
 }
 
 absl::StatusOr<std::string> UiAutomator2::FocusedElement() {
@@ -204,11 +208,7 @@ absl::Status UiAutomator2::Send(const Input& input, const Gate& gate) {
   if (GoesThroughShell(input)) return shell_.Send(input, gate);
   if (const auto* text = std::get_if<input::Text>(&input);
       text && !text->replace && text->existing_is_unsure) {
-    ASSIGN_OR_RETURN(const bool is_placeholder, IsPlaceholder(*text, gate));
-    return Send(
-        input::Text{.text = is_placeholder ? text->text : WholeText(*text),
-                    .replace = true},
-        gate);
+    return AddToUnsureText(*text, gate);
   }
   for (int tries = 0; tries < 3; ++tries) {
     ASSIGN_OR_RETURN(const std::optional<WebDriverReply> reply,

@@ -22,6 +22,7 @@ class UiAutomator2 final : public AndroidDriver {
   std::optional<std::vector<Window>> ListWindows() override;
   absl::Status Check(const Input& input) override;
   absl::Status Send(const Input& input, const Gate& gate) override;
+  bool HasFocus(const Node& field) override;
 
  private:
   absl::StatusOr<ScreenPtr> ReadScreen();
@@ -31,7 +32,6 @@ class UiAutomator2 final : public AndroidDriver {
                                  const Json& body = nullptr);
   absl::StatusOr<std::string> FocusedElement();
   absl::StatusOr<std::string> ElementAt(const input::Value& value);
-  absl::StatusOr<bool> IsPlaceholder(const input::Text& text, const Gate& gate);
 
   Uia2Server server_;
   AndroidShell& shell_;

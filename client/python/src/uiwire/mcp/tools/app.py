@@ -21,7 +21,7 @@ _FORMATS = {
 class AppTool(Tool):
     device: str = ""
     """The device, as device_list names it. Not needed if there is only one."""
-    driver: Literal["uiautomator2", "uiautomator", "wda"] | None = None
+    driver: Literal["uiautomator2", "agent", "uiautomator", "wda"] | None = None
     """Left out, the service chooses."""
 
     def where(self) -> dict[str, Any]:

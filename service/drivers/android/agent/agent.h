@@ -1,0 +1,43 @@
+#pragma once
+
+#include "service/drivers/android/agent/process.h"
+#include "service/drivers/android/android_driver.h"
+
+namespace uiwire::service {
+
+// Reads and drives a phone through our own program on it. Requests to the
+// system, such as starting an app, go through the shell.
+// Ownership: borrows the shell. Threads: the device's worker.
+class Agent final : public AndroidDriver {
+ public:
+  Agent(AndroidShell& shell, std::function<void()> on_change)
+      : shell_(shell), process_(shell, std::move(on_change)) {}
+
+  v1::Driver name() const override { return v1::DRIVER_AGENT; }
+  // It has not started until it has read a screen.
+  absl::Status Start() override;
+  void Stop() override { process_.Stop(); }
+
+  Reading Capture() override;
+  std::optional<std::vector<Window>> ListWindows() override;
+  absl::Status Check(const Input& input) override;
+  absl::Status Send(const Input& input, const Gate& gate) override {
+    return SendTo({}, input, gate);
+  }
+  absl::Status SendTo(const NodeHandle& node, const Input& input,
+                      const Gate& gate) override;
+  ScreenPtr ReadNode(const NodeHandle& node) override;
+
+ private:
+  absl::StatusOr<AgentReply> ReadTree();
+  // Null if the node is from another run of the agent, or from none.
+  nlohmann::json NameOf(const NodeHandle& node) const;
+
+  AndroidShell& shell_;
+  AgentProcess process_;
+  ScreenCache cache_;
+  bool has_read_ = false;
+  bool has_all_windows_ = false;
+};
+
+}  // namespace uiwire::service
