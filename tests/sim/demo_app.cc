@@ -192,7 +192,8 @@ std::vector<View> DemoApp::Playground() {
   disabled.enabled = false;
   View stuck = Toggle("CheckBox", "stuck", "Stuck", RightHalf(560));
   stuck.on_touch = [](const std::string&) {};
-  const int slide = std::max<int>(0, ToMillis(sliding_until_ - Now()));
+  // As on Android, it rests at its start for three frames.
+  const int slide = std::clamp<int>(ToMillis(sliding_until_ - Now()), 0, 500);
   const Rect bin = RightHalf(1520);
   View card = Reporter("card", "Card", LeftHalf(1520));
   card.on_gesture = [this, bin](const std::string& gesture, Point end) {
@@ -215,7 +216,7 @@ std::vector<View> DemoApp::Playground() {
           Reporter("buried", "Buried", RightHalf(1040)),
           Reporter("advert", "Advert", {400, 860, 1080, 1180}),
           Button("slide", "Slide", LeftHalf(1200),
-                 [this] { sliding_until_ = Now() + 500ms; }),
+                 [this] { sliding_until_ = Now() + 548ms; }),
           Button("toast", "Save", RightHalf(1200),
                  [this] { toast_until_ = Now() + 3500ms; }),
           Reporter("mover", "Mover", {48 + slide, 1360, 248 + slide, 1480}),

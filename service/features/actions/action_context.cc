@@ -25,6 +25,14 @@ constexpr Duration kRecent = 1s;
 constexpr Duration kRereadFor = 250ms;
 // Two frames, so that a moving element shows other bounds.
 constexpr Duration kStillnessInterval = 35ms;
+// An animation that input has started rests at its start for about three
+// frames.
+constexpr Duration kAnimationStart = 100ms;
+
+// The earliest time for the second sample of stillness on a device.
+struct SettlingAfterInput {
+  std::atomic<Instant> until;
+};
 
 // Ends with the first fresh capture from `due` on, or with null at the
 // deadline.
@@ -119,6 +127,12 @@ absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
   });
 }
 
+Instant ActionContext::SecondSampleDue(const Capture& first) const {
+  return std::max(
+      first.started + kStillnessInterval,
+      call_.device->feature_data().Get<SettlingAfterInput>().until.load());
+}
+
 View ActionContext::ViewOf(const CapturePtr& capture) {
   View view = {capture, SceneWithWindows(*call_.device, *capture)};
   capture->FillSnapshot(*response_.mutable_snapshot());
@@ -157,9 +171,9 @@ absl::StatusOr<View> ActionContext::CaptureUntil(
       call_.NoteSeen("unreadable: " + FirstLine(problem), *capture);
       if (!IsRetryable(problem)) return problem;
     }
-    due = capture->started + (CauseOf(problem) == Cause::kMoving
-                                  ? kStillnessInterval
-                                  : kRetryInterval);
+    due = CauseOf(problem) == Cause::kMoving
+              ? SecondSampleDue(*capture)
+              : capture->started + kRetryInterval;
   }
   if (problem.ok()) return NoCaptureFinished(call_, deadline_);
   if (sent_) return problem;
@@ -258,10 +272,17 @@ absl::StatusOr<Target> ActionContext::AwaitTarget(const Selector& selector,
     // Only for the bounds that it notes.
     check({recent, SceneOf(*call_.device, *recent)}).IgnoreError();
     wants_windows_ = previous_bounds.has_value();
-    if (previous_bounds) first_due = recent->started + kStillnessInterval;
+    if (previous_bounds) first_due = SecondSampleDue(*recent);
   }
   RETURN_IF_ERROR(CaptureUntil(check, std::nullopt, first_due).status());
   to_recheck_ = target.handle();
+  if (const Instant settled =
+          call_.device->feature_data().Get<SettlingAfterInput>().until;
+      to_recheck_.tree != 0 && Now() < settled) {
+    RETURN_IF_ERROR(AwaitOperation<std::monostate>(
+                        call_, settled, std::monostate(), [](auto) {})
+                        .status());
+  }
   NoteElement(target.view, target.id);
   if (maybe_covered) NoteUnverified("covered");
   return target;
@@ -339,6 +360,9 @@ absl::Status ActionContext::OnWorker(
             only_reads);
       });
   const InputGate::Outcome input = gate->Close();
+  if (input == InputGate::Outcome::kSent)
+    call_.device->feature_data().Get<SettlingAfterInput>().until =
+        Now() + kAnimationStart;
   const bool refused =
       outcome.ok() && CauseOf(outcome->status) == Cause::kMoving;
   if (refused && input == InputGate::Outcome::kSent)

@@ -136,6 +136,7 @@ class ActionContext {
 
  private:
   absl::StatusOr<CapturePtr> NextCapture(Instant due, Instant deadline);
+  Instant SecondSampleDue(const Capture& first) const;
   View ViewOf(const CapturePtr& capture);
   absl::StatusOr<View> CaptureUntil(
       const std::function<absl::Status(const View&)>& check,

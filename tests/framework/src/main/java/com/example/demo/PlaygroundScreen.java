@@ -58,13 +58,15 @@ final class PlaygroundScreen {
   private void cardAndBin() {
     Rect from = Page.left(1520);
     Rect bin = Page.right(1520);
+    Reporter touches = new Reporter("Card");
     page.button("card", "Card", from, () -> {})
         .setOnTouchListener(
             (view, event) -> {
-              if (event.getAction() == MotionEvent.ACTION_UP) {
-                boolean in =
-                    bin.contains(from.left + (int) event.getX(), from.top + (int) event.getY());
-                status.setText(in ? "Card is in the Bin" : "Card fell");
+              touches.onTouch(view, event);
+              int x = from.left + (int) event.getX();
+              int y = from.top + (int) event.getY();
+              if (event.getAction() == MotionEvent.ACTION_UP && !from.contains(x, y)) {
+                status.setText(bin.contains(x, y) ? "Card is in the Bin" : "Card fell");
               }
               return true;
             });
