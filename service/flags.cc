@@ -86,6 +86,14 @@ ABSL_FLAG(uint32_t, max_unsent_bytes,
 ABSL_FLAG(uint64_t, max_key_bytes,
           uiwire::service::EngineOptions().max_key_bytes,
           "The most that one caller's idempotency keys may take on disk.");
+ABSL_FLAG(uint64_t, max_artifact_bytes,
+          uiwire::service::EngineOptions().max_artifact_bytes,
+          "The most that tasks' pictures, logs and films may take on disk. The "
+          "oldest go first.");
+ABSL_FLAG(uint64_t, max_install_bytes,
+          uiwire::service::EngineOptions().max_install_bytes,
+          "The most that APKs may take on disk while they are installed. One "
+          "caller gets about half.");
 ABSL_FLAG(uint32_t, max_queued_actions,
           uiwire::service::DeviceLimits().max_queued_actions,
           "The most actions and batches waiting for one device. One caller "
@@ -102,9 +110,10 @@ ABSL_FLAG(bool, allow_shell, false,
           "Let callers of the execute class run any command on the phones.");
 ABSL_FLAG(std::string, command_templates, "",
           "A JSON file of commands that callers may run on the phones by id.");
-ABSL_FLAG(std::string, state_dir, "",
-          "The folder for keys, leases and tasks. Unset: uiwire under "
-          "XDG_STATE_HOME, or else under ~/.local/state.");
+ABSL_FLAG(
+    std::string, state_dir, "",
+    "The folder for keys, leases, tasks and artifacts. Unset: uiwire under "
+    "XDG_STATE_HOME, or else under ~/.local/state.");
 ABSL_FLAG(absl::Duration, task_retention,
           absl::FromChrono(uiwire::service::EngineOptions().retention.age),
           "How long finished tasks are kept.");
@@ -345,9 +354,15 @@ absl::Status ReadStateFlags(Config& config) {
       absl::GetFlag(FLAGS_require_idempotency_key);
   ASSIGN_OR_RETURN(config.engine.retention.age,
                    ReadDuration(FLAGS_task_retention));
-  config.engine.max_key_bytes = absl::GetFlag(FLAGS_max_key_bytes);
-  if (config.engine.max_key_bytes == 0)
-    return BadFlag("max_key_bytes", "must be at least 1");
+  for (const auto& [flag, limit] :
+       {std::pair(&FLAGS_max_key_bytes, &config.engine.max_key_bytes),
+        {&FLAGS_max_artifact_bytes, &config.engine.max_artifact_bytes},
+        {&FLAGS_max_install_bytes, &config.engine.max_install_bytes}}) {
+    *limit = absl::GetFlag(*flag);
+    if (*limit == 0)
+      return BadFlag(absl::GetFlagReflectionHandle(*flag).Name(),
+                     "must be at least 1");
+  }
   config.state_dir = absl::GetFlag(FLAGS_state_dir);
   for (const auto& [variable, below] : {std::pair("XDG_STATE_HOME", "uiwire"),
                                         {"HOME", ".local/state/uiwire"}}) {

@@ -96,6 +96,14 @@ constexpr ReasonDefaults kReasons[] = {
     {v1::REASON_NODE_UNAVAILABLE, Code::kUnavailable, true,
      "Check uiwired on that node. Retry an action only with its idempotency "
      "key."},
+    {v1::REASON_INSTALL_FAILED, Code::kFailedPrecondition, false,
+     "Check the APK with `apksigner verify`, and see `uiwire logs --tag "
+     "PackageManager`."},
+    {v1::REASON_ARTIFACT_NOT_FOUND, Code::kNotFound, false,
+     "Take the name from `uiwire tasks show`. The oldest artifacts go past "
+     "--max_artifact_bytes."},
+    {v1::REASON_RECORDING_CONFLICT, Code::kFailedPrecondition, false,
+     "Start one recording at a time, and stop it once."},
     {v1::REASON_TOO_LARGE, Code::kResourceExhausted, false,
      "Ask for less, or raise the limit named."},
     {v1::REASON_OVERLOADED, Code::kResourceExhausted, true,

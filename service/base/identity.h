@@ -25,6 +25,7 @@ struct Identity {
   Duration delay{};
   // Of a forwarded call: it only asks for the outcome of its key.
   bool only_replays = false;
+  bool logs = true;  // Reads devices' logs.
 
   // Whose share of a Quota its calls come from.
   const std::string& account() const {

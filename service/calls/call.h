@@ -56,6 +56,15 @@ struct Call {
   std::function<absl::Status()> check_lease;
   // Null without a key. Must succeed before the first input.
   std::function<void(std::function<void(const absl::Status&)>)> commit_key;
+  // Null without a lease. Must succeed before a setting changes from `before`.
+  std::function<absl::Status(const Call&, const input::Setting& before)>
+      remember_setting;
+
+  // If set, it is told a little before a look at the screen runs out of time.
+  void (*near_deadline)(const Call&) = nullptr;
+  v1::Evidence evidence = v1::EVIDENCE_UNSPECIFIED;
+  // Null unless every step leaves evidence. It blocks.
+  std::function<void(const Call&, int step)> trace_step;
 
   Instant Now() const { return runtime->clock.Now(); }
   JobOwner owner() const {

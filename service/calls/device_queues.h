@@ -14,6 +14,7 @@ enum class Queue {
   kState,
   kFiles,
   kCommands,
+  kInstalls,
   kReadingBatches,
   kActions
 };
@@ -40,11 +41,12 @@ class DeviceQueues {
   Quota shell_calls_;
   Mutex mutex_;
   std::map<std::string, ThreadPool> runners_ ABSL_GUARDED_BY(mutex_);
-  ThreadPool pools_[5] = {
+  ThreadPool pools_[6] = {
       ThreadPool({.name = "screenshot"}),
       ThreadPool({.name = "state", .threads = 2}),
       ThreadPool({.name = "files", .threads = 4}),
       ThreadPool({.name = "command", .threads = 8}),
+      ThreadPool({.name = "install", .threads = 4, .per_caller = 2}),
       ThreadPool({.name = "batch", .threads = 32, .per_caller = 4})};
 };
 

@@ -23,6 +23,7 @@ class Poll : public Operation<T>, public CaptureObserver {
   void Start(Instant deadline, const Worker::Interest& interest) {
     this->Arm(deadline);
     if (this->ended()) return;
+    if (this->call().near_deadline != nullptr) WarnBefore(deadline);
     worker().Watch(Self(), interest);
     if (this->ended()) OnEnded();
   }
@@ -51,7 +52,22 @@ class Poll : public Operation<T>, public CaptureObserver {
     return std::static_pointer_cast<Poll>(this->shared_from_this());
   }
 
-  void OnEnded() final { worker().Unwatch(this); }
+  void WarnBefore(Instant deadline) {
+    const Duration lead =
+        std::min<Duration>(700ms, (deadline - this->call().started) / 2);
+    const MutexLock lock(inbox_mutex_);
+    warning_ = this->call().runtime->timer.At(
+        deadline - lead, [weak = std::weak_ptr(Self())] {
+          if (const auto self = weak.lock())
+            self->call().near_deadline(self->call());
+        });
+  }
+
+  void OnEnded() final {
+    worker().Unwatch(this);
+    const MutexLock lock(inbox_mutex_);
+    if (warning_) this->call().runtime->timer.Cancel(*warning_);
+  }
 
   void OnCapture(const CapturePtr& capture) final {
     {
@@ -92,6 +108,7 @@ class Poll : public Operation<T>, public CaptureObserver {
 
   ThreadPool* const pool_;
   Mutex inbox_mutex_;
+  std::optional<Timer::Handle> warning_ ABSL_GUARDED_BY(inbox_mutex_);
   CapturePtr inbox_ ABSL_GUARDED_BY(inbox_mutex_);
   uint64_t newest_id_ ABSL_GUARDED_BY(inbox_mutex_) = 0;
   bool newest_has_screen_ ABSL_GUARDED_BY(inbox_mutex_) = false;

@@ -9,11 +9,12 @@ uiwire_library(uiwire_drivers
   SOURCES adb_error.cc keys.cc
           android/android_device.cc android/android_shell.cc android/driver_chooser.cc
           android/dumpsys.cc android/hardware_id.cc android/shell_input.cc
+          android/settings.cc android/stream_apk.cc
           android/agent/agent.cc android/agent/process.cc android/agent/protocol.cc ${dex_source}
           android/uiautomator/dump_output.cc android/uiautomator/uiautomator.cc
           android/uiautomator2/apks.cc android/uiautomator2/install.cc
           android/uiautomator2/server.cc android/uiautomator2/uiautomator2.cc
-          ios/wda.cc ios/wda_client.cc ios/wda_input.cc
+          ios/wda.cc ios/wda_client.cc ios/wda_input.cc ios/wda_settings.cc
           webdriver/http.cc webdriver/w3c_actions.cc webdriver/webdriver.cc
   PUBLIC uiwire_screen uiwire_adb
   PRIVATE PkgConfig::RE2 Boost::headers nlohmann_json::nlohmann_json)

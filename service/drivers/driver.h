@@ -89,6 +89,11 @@ class Driver {
   // otherwise as it was.
   virtual bool HasFocus(const Node& /*field*/) { return false; }
 
+  // The value that `setting` has now, in the form that Send() takes.
+  virtual absl::StatusOr<std::string> ReadSetting(const input::Setting&) {
+    return Error(v1::REASON_UNSUPPORTED, "this device has no settings");
+  }
+
   // The whole display as now rotated, if the device says.
   virtual std::optional<Rect> Display() = 0;
 

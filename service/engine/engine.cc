@@ -8,9 +8,12 @@
 #include "service/base/validation.h"
 #include "service/engine/methods.h"
 #include "service/features/actions/planned_act.h"
+#include "service/features/apps/apps.h"
 #include "service/features/batches/batch.h"
 #include "service/features/commands/command_plans.h"
 #include "service/features/files/file_plans.h"
+#include "service/features/logs/crash_monitor.h"
+#include "service/features/logs/watch_logs.h"
 #include "service/features/reads/screenshot.h"
 #include "service/features/reads/tree_reads.h"
 #include "service/features/state/state_plan.h"
@@ -134,7 +137,10 @@ Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
           registry, options_.read_setup,
           [this](v1::DeviceInfo& device) { leases_.table().Describe(device); }),
       leases_(registry, journal, keys_, options_.require_idempotency_key,
-              [this] { devices_.PublishChanges(); }) {}
+              [this] {
+                restorer_.RestoreDue(leases_.table());
+                devices_.PublishChanges();
+              }) {}
 
 absl::Status Engine::Load() {
   RETURN_IF_ERROR(store_.Load());
@@ -142,6 +148,8 @@ absl::Status Engine::Load() {
     registry_.Recall(phone.qualified_name, phone.serial, phone.hardware_id);
   }));
   RETURN_IF_ERROR(leases_.Load());
+  RETURN_IF_ERROR(restorer_.Load());
+  RETURN_IF_ERROR(artifacts_.Load());
   PruneRegularly();
   return absl::OkStatus();
 }
@@ -149,6 +157,8 @@ absl::Status Engine::Load() {
 void Engine::PruneRegularly() {
   store_.Prune();
   keys_.ForgetOldKeys();
+  artifacts_.Prune([this](const std::string& id) { return store_.Has(id); });
+  restorer_.RestoreDue(leases_.table());
   runtime_.timer.At(
       runtime_.clock.Now() +
           std::clamp<Duration>(options_.retention.age / 4, 100ms, 1min),
@@ -179,6 +189,8 @@ absl::StatusOr<Engine::CheckedRequest> Engine::Check(
     *checked.task.emplace(DescribeTask(request)).mutable_labels() =
         request.labels();
   }
+  if constexpr (requires { request.evidence(); })
+    checked.evidence = request.evidence();
   if constexpr (kTraits.record == RpcTraits::kBackgroundTask)
     checked.background = request.background();
   return checked;
@@ -300,6 +312,19 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
                    std::move(committed));
     };
   }
+  if (call.record && call.uses_driver) call.near_deadline = LookForCrashes;
+  if (!call.lease_id.empty() && checked.sends_input) {
+    call.remember_setting = [this](const Call& changer,
+                                   const input::Setting& before) {
+      return restorer_.Remember(changer, before);
+    };
+  }
+  call.evidence = checked.evidence;
+  if (call.evidence == v1::EVIDENCE_EVERY_STEP) {
+    call.trace_step = [this](const Call& batch, int step) {
+      evidence_.CollectAndWait(batch, step);
+    };
+  }
   // Other input asks for the lease each time, but a command is one long input.
   if (checked.task && checked.task->kind() == v1::TASK_KIND_COMMAND &&
       !call.lease_id.empty())
@@ -307,7 +332,12 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
   const Done<Response> at_end =
       checked.background ? [](const absl::StatusOr<Response>&) {} : done;
   plan(call, [this, call, run, at_end](absl::StatusOr<Response> outcome) {
-    Finish(call, run, Finalize(call, std::move(outcome)), at_end);
+    if (outcome.ok() || call.near_deadline == nullptr)
+      return Finish(call, run, Finalize(call, std::move(outcome)), at_end);
+    ExplainCrash(call, outcome.status(),
+                 [this, call, run, at_end](const absl::Status& failure) {
+                   Finish(call, run, Finalize<Response>(call, failure), at_end);
+                 });
   });
   if (!checked.background) return;
   // Behind the task's own record, so that a restart knows every id given out.
@@ -324,7 +354,15 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
   std::vector<Journal::Change> changes;
   if (call.record) {
     if (outcome.ok()) NoteLoneResult(call, *outcome);
+    const bool has_evidence =
+        outcome.ok() ? call.evidence == v1::EVIDENCE_EVERY_STEP
+                     : call.evidence != v1::EVIDENCE_UNSPECIFIED &&
+                           ReasonOf(outcome.status()) != v1::REASON_CANCELLED;
+    // Before anyone can see that the task has ended.
+    const ArtifactStore::Pending pending =
+        has_evidence ? artifacts_.Expect(call.context->id()) : nullptr;
     changes.push_back(store_.End(call.record, outcome.status()));
+    if (has_evidence) evidence_.CollectAtEnd(call, !outcome.ok());
   }
   if (!run) {
     // A background task has an earlier row, which this must not overtake.
@@ -420,10 +458,13 @@ bool Engine::Shutdown(Duration grace) {
   devices_.CloseWatches();
   leases_.Close();
   open_.Drain(Now() + grace);
+  recorder_.Close();
+  evidence_.Close();
   store_.CloseWatches(ShuttingDown());
   // Long enough for a dump to end: an orphaned one would kill the next.
   registry_.Close(Now() + 5s);
   keys_.Drain();
+  artifacts_.Close();
   journal_.Flush();
   return runtime_.timeouts.Drain(Now() + 1s) &&
          runtime_.slow_queries.Drain(Now() + 1s) &&

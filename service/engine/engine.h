@@ -2,11 +2,15 @@
 
 #include "service/calls/open_calls.h"
 #include "service/engine/rpc_table.h"
+#include "service/features/apps/install.h"
 #include "service/features/commands/commands.h"
 #include "service/features/devices/device_handler.h"
+#include "service/features/evidence/evidence.h"
+#include "service/features/evidence/recorder.h"
 #include "service/features/history/task_handler.h"
 #include "service/features/leases/admin_handler.h"
 #include "service/features/leases/lease_handler.h"
+#include "service/features/leases/setting_restorer.h"
 
 namespace uiwire::service {
 
@@ -14,6 +18,8 @@ struct EngineOptions {
   DeviceLimits limits;
   TaskStore::Retention retention;
   size_t max_key_bytes = KeyTable::Limits().bytes_a_caller;
+  size_t max_artifact_bytes = size_t{2} << 30;
+  size_t max_install_bytes = size_t{16} << 30;
   bool require_idempotency_key = false;
   CommandPolicy policy;
   DeviceHandler::SetupReader read_setup;
@@ -57,6 +63,7 @@ class Engine {
     bool sends_input = false;
     bool background = false;
     std::optional<v1::TaskInfo> task;  // Unset for a plain read.
+    v1::Evidence evidence = v1::EVIDENCE_UNSPECIFIED;
   };
 
   const Roots& roots() const { return options_.policy.roots; }
@@ -97,11 +104,18 @@ class Engine {
   KeyTable keys_{journal_,
                  registry_.clock(),
                  {options_.retention.bytes, options_.max_key_bytes}};
+  ArtifactStore artifacts_{journal_, options_.max_artifact_bytes};
+  UploadSpace uploads_{journal_.folder(),
+                       {options_.max_install_bytes,
+                        "bytes of APKs being installed (--max_install_bytes)"}};
+  SettingRestorer restorer_{registry_, journal_};
   DeviceHandler devices_;
   LeaseHandler leases_;
   AdminHandler admin_{registry_, leases_.table(), journal_, keys_};
   Runtime runtime_{registry_.clock()};
-  TaskHandler tasks_{store_, runtime_};
+  TaskHandler tasks_{store_, artifacts_, runtime_};
+  EvidenceCollector evidence_{artifacts_};
+  Recorder recorder_{artifacts_, leases_.table()};
 };
 
 }  // namespace uiwire::service

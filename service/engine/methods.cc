@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
+#include "uiwire/v1/app.pb.h"
 #include "uiwire/v1/command.pb.h"
 #include "uiwire/v1/device.pb.h"
 #include "uiwire/v1/file.pb.h"
@@ -42,7 +43,8 @@ const std::vector<const pb::ServiceDescriptor*>& AllServices() {
       v1::ListDevicesRequest::descriptor()->file()->service(0),
       v1::GetTaskRequest::descriptor()->file()->service(0),
       v1::ReadFileRequest::descriptor()->file()->service(0),
-      v1::ExecRequest::descriptor()->file()->service(0)};
+      v1::ExecRequest::descriptor()->file()->service(0),
+      v1::GetAppRequest::descriptor()->file()->service(0)};
   return services;
 }
 

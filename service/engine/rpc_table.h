@@ -4,6 +4,7 @@
 
 #include "service/base/call_context.h"
 #include "service/base/feed.h"
+#include "uiwire/v1/app.pb.h"
 #include "uiwire/v1/command.pb.h"
 #include "uiwire/v1/device.pb.h"
 #include "uiwire/v1/file.pb.h"
@@ -56,13 +57,17 @@ struct RpcTraits {
   RPC(ReleaseLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
   RPC(ListLeases,     Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, leases_) \
   RPC(EndLease,       Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, admin_) \
-  RPC(SetOutOfService, Unary,   kNothing,      kNoInput,      kNoTask,         kByDevice, admin_)
+  RPC(SetOutOfService, Unary,   kNothing,      kNoInput,      kNoTask,         kByDevice, admin_) \
+  RPC(WatchLogs,      Stream,   kDevice,       kNoInput,      kNoTask,         kByDevice, PlanWatchLogs(request, reply)) \
+  RPC(StartRecording, Unary,    kDevice,       kInput,        kTask,           kByDevice, recorder_.PlanStart(request)) \
+  RPC(StopRecording,  Unary,    kDevice,       kInput,        kTask,           kByDevice, recorder_.PlanStop())
 #define UIWIRE_TASK_RPCS(RPC) \
   RPC(GetTask,        Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
   RPC(WaitTask,       Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
   RPC(CancelTask,     Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
   RPC(ListTasks,      Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_) \
-  RPC(WatchTasks,     Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_)
+  RPC(WatchTasks,     Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_) \
+  RPC(GetArtifact,    Stream,   kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_)
 #define UIWIRE_FILE_RPCS(RPC) \
   RPC(ListFiles,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
   RPC(ReadFile,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
@@ -77,8 +82,15 @@ struct RpcTraits {
   RPC(Exec,           Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy)) \
   RPC(RunTemplate,    Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy)) \
   RPC(RunTest,        Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy))
+#define UIWIRE_APP_RPCS(RPC) \
+  RPC(InstallApp,     Upload,   kDevice,       kInput,        kTask,           kByDevice, PlanInstall(request, reply.rest, uploads_)) \
+  RPC(UninstallApp,   Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanApps(request)) \
+  RPC(ListApps,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanApps(request)) \
+  RPC(GetApp,         Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanApps(request))
+
 #define UIWIRE_RPCS(RPC) \
-  UIWIRE_UI_RPCS(RPC) UIWIRE_DEVICE_RPCS(RPC) UIWIRE_TASK_RPCS(RPC) UIWIRE_FILE_RPCS(RPC) UIWIRE_COMMAND_RPCS(RPC)
+  UIWIRE_UI_RPCS(RPC) UIWIRE_DEVICE_RPCS(RPC) UIWIRE_TASK_RPCS(RPC) UIWIRE_FILE_RPCS(RPC) UIWIRE_COMMAND_RPCS(RPC) \
+  UIWIRE_APP_RPCS(RPC)
 // clang-format on
 
 // Where the answer goes, for each shape of call.

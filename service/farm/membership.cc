@@ -205,6 +205,7 @@ std::string Membership::ForwardingHeader(const CallContext& call,
   header.set_arrived(to.clock->ToTheirs(std::chrono::system_clock::now() -
                                         (Now() - call.arrived())));
   header.set_admin(identity.admin);
+  header.set_logs(identity.logs);
   header.set_only_replays(identity.only_replays);
   header.set_name(identity.name);
   header.set_risk(identity.risk);
@@ -247,7 +248,8 @@ absl::StatusOr<IdentityPtr> Membership::Verify(absl::string_view bytes) const {
                header.node(),
                header.admin(),
                delay > 100ms ? delay : 0ms,
-               header.only_replays()});
+               header.only_replays(),
+               header.logs()});
 }
 
 }  // namespace uiwire::service

@@ -98,7 +98,7 @@ absl::Status ServerCall::Admit(const google::protobuf::Message& request) {
       !(lease && lease->dry_run())) {
     audited_ = {{"device", StringField(request, "serial")}};
     for (const char* field :
-         {"owner", "path", "command", "template_id", "note"})
+         {"owner", "path", "command", "template_id", "note", "package"})
       audited_->emplace_back(field, StringField(request, field));
     if (const auto* set =
             dynamic_cast<const v1::SetOutOfServiceRequest*>(&request))

@@ -1,6 +1,7 @@
 #include "service/rpc/services.h"
 
 #include "service/rpc/reactors.h"
+#include "uiwire/v1/app.grpc.pb.h"
 #include "uiwire/v1/command.grpc.pb.h"
 #include "uiwire/v1/device.grpc.pb.h"
 #include "uiwire/v1/file.grpc.pb.h"
@@ -50,6 +51,7 @@ SERVICE(DeviceService, UIWIRE_DEVICE_RPCS);
 SERVICE(TaskService, UIWIRE_TASK_RPCS);
 SERVICE(FileService, UIWIRE_FILE_RPCS);
 SERVICE(CommandService, UIWIRE_COMMAND_RPCS);
+SERVICE(AppService, UIWIRE_APP_RPCS);
 
 }  // namespace
 
@@ -60,6 +62,7 @@ std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Handlers& with) {
   services.emplace_back(new TaskService(with));
   services.emplace_back(new FileService(with));
   services.emplace_back(new CommandService(with));
+  services.emplace_back(new AppService(with));
   return services;
 }
 

@@ -24,7 +24,8 @@ absl::Status Tokens::AddLine(absl::string_view line) {
   Identity identity = {.name = words[0],
                        .risk = v1::RISK_UNSPECIFIED,
                        .monitor = false,
-                       .admin = false};
+                       .admin = false,
+                       .logs = false};
   if (!RE2::FullMatch(identity.name, R"([\w.@:/-]{1,128})")) {
     return bad("a name is up to 128 letters, digits and any of _.@:/-");
   }
@@ -45,13 +46,16 @@ absl::Status Tokens::AddLine(absl::string_view line) {
       identity.monitor = true;
     } else if (grant == "admin") {
       identity.admin = true;
+    } else if (grant == "logs") {
+      identity.logs = true;
     } else if (identity.devices.empty() &&
                absl::ConsumePrefix(&grant, "devices=")) {
       identity.devices = absl::StrSplit(grant, ',', absl::SkipEmpty());
       if (identity.devices.empty()) return bad("devices= names no device");
     } else {
       return bad(
-          "only monitor, admin and one devices=A,B may follow the third word");
+          "only monitor, admin, logs and one devices=A,B may follow the third "
+          "word");
     }
   }
   const std::string proof =

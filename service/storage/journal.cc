@@ -56,7 +56,16 @@ constexpr const char* kMigrations[] = {
        CREATE TABLE phones (
          name BLOB NOT NULL, serial BLOB NOT NULL, hardware_id BLOB NOT NULL,
          used INTEGER NOT NULL, PRIMARY KEY (name, hardware_id));
-       CREATE TABLE out_of_service (device BLOB PRIMARY KEY, note BLOB NOT NULL))",
+       CREATE TABLE out_of_service (device BLOB PRIMARY KEY, note BLOB NOT NULL);
+     -- Tasks' files. Each is in the folder `artifacts`, named by its hash.
+     CREATE TABLE artifacts (
+       id INTEGER PRIMARY KEY, task_id BLOB NOT NULL,
+       artifact BLOB NOT NULL);  -- an Artifact
+     -- What a setting was before a lease's holder changed it.
+     CREATE TABLE settings (
+       device BLOB NOT NULL, kind INTEGER NOT NULL, package BLOB NOT NULL,
+       value BLOB NOT NULL, lease_id BLOB NOT NULL,
+       PRIMARY KEY (device, kind, package)))",
 };
 constexpr int64_t kSchemaVersion = std::size(kMigrations);
 
@@ -173,7 +182,8 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(
 
 Journal::Journal(const std::filesystem::path& folder, adb::Fd lock,
                  std::string secret, Database writer, Database reader)
-    : lock_(std::move(lock)),
+    : folder_(folder),
+      lock_(std::move(lock)),
       secret_(std::move(secret)),
       writer_(std::move(writer)),
       reader_(std::move(reader)) {

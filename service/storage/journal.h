@@ -56,6 +56,8 @@ class Journal {
   // that cannot be used to guess what was typed.
   const std::string& secret() const { return secret_; }
 
+  const std::filesystem::path& folder() const { return folder_; }
+
  private:
   struct Pending {
     std::vector<Change> changes;
@@ -71,6 +73,7 @@ class Journal {
   absl::Status Transact(const std::deque<Pending>& batch, Instant stop_at,
                         size_t& tried);
 
+  const std::filesystem::path folder_;
   const adb::Fd lock_;
   const std::string secret_;
   std::vector<std::pair<std::filesystem::path, ino_t>> files_;

@@ -73,6 +73,33 @@ absl::Status ReadPhones(Journal& journal,
       });
 }
 
+Journal::Change SaveSetting(SettingRow setting) {
+  return [row = std::move(setting)](Database& database) {
+    return database.Run(
+        "INSERT OR REPLACE INTO settings VALUES (?, ?, ?, ?, ?)",
+        {row.device, row.kind, row.package, row.value, row.lease_id});
+  };
+}
+
+Journal::Change DeleteSetting(SettingRow setting) {
+  return [row = std::move(setting)](Database& database) {
+    return database.Run(
+        "DELETE FROM settings WHERE device = ? AND kind = ? AND package = ? "
+        "AND lease_id = ?",
+        {row.device, row.kind, row.package, row.lease_id});
+  };
+}
+
+absl::Status ReadSettings(Journal& journal,
+                          const std::function<void(SettingRow)>& take) {
+  return journal.Read(
+      "SELECT device, kind, package, value, lease_id FROM settings", {},
+      [&](auto& row) {
+        take({row.Bytes(0), row.Number(1), row.Bytes(2), row.Bytes(3),
+              row.Bytes(4)});
+      });
+}
+
 Journal::Change SaveTask(std::function<TaskRow()> make) {
   return [make = std::move(make)](Database& database) {
     const TaskRow row = make();

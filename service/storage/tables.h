@@ -36,6 +36,19 @@ Journal::Change SavePhone(PhoneRow phone, WallTime now);
 absl::Status ReadPhones(Journal& journal,
                         const std::function<void(PhoneRow)>& take);
 
+// What to put back when a lease ends.
+struct SettingRow {
+  std::string device;
+  int64_t kind = 0;
+  std::string package;
+  std::string value;
+  std::string lease_id;
+};
+Journal::Change SaveSetting(SettingRow setting);
+Journal::Change DeleteSetting(SettingRow setting);
+absl::Status ReadSettings(Journal& journal,
+                          const std::function<void(SettingRow)>& take);
+
 struct TaskRow {
   int64_t sequence = 0;
   bool keyed = false;

@@ -74,6 +74,9 @@ TaskRecordPtr FromRow(TaskRow& row) {
   for (const auto& result : info.results()) {
     record->results.push_back(std::make_shared<v1::StepResult>(result));
     record->result_bytes += result.SpaceUsedLong();
+    // The first release did not set it.
+    if (result.command().has_exit_code())
+      info.set_exit_code(result.command().exit_code());
   }
   if (!info.last_xml().empty())
     record->last_screen = std::make_shared<KeptScreen>(0, info.last_xml());
@@ -193,6 +196,7 @@ void TaskStore::NoteRunning(TaskRecord& record, int step) {
   if (!record.live) return;
   record.brief.set_state(v1::TASK_STATE_RUNNING);
   record.brief.set_step(step);
+  record.brief.clear_wait_progress();
   if (record.outlives_call && step > 0) {
     journal_.Write({SaveStep(record.sequence, step,
                              clock_.Now() - record.live->context->arrived())},
@@ -221,6 +225,14 @@ void TaskStore::NoteSeen(TaskRecord& record, const std::string& observed,
   }
 }
 
+void TaskStore::NoteWaitProgress(TaskRecord& record,
+                                 const v1::WaitProgress& progress) {
+  const MutexLock lock(mutex_);
+  if (!record.live || record.brief.step() == 0) return;
+  *record.brief.mutable_wait_progress() = progress;
+  Publish(record, &v1::WatchTasksResponse::mutable_progress);
+}
+
 void TaskStore::NoteResult(TaskRecord& record, v1::StepResult result) {
   MutexLock lock(mutex_);
   const std::shared_ptr<TaskRecord::Live> live = record.live;
@@ -238,6 +250,8 @@ void TaskStore::NoteResult(TaskRecord& record, v1::StepResult result) {
   lock.lock();
   record.result_bytes += size;
   record.brief.set_observed(result.summary());
+  if (result.command().has_exit_code())
+    record.brief.set_exit_code(result.command().exit_code());
   record.results.push_back(
       std::make_shared<const v1::StepResult>(std::move(result)));
 }
@@ -246,6 +260,7 @@ Journal::Change TaskStore::End(const TaskRecordPtr& record,
                                const absl::Status& outcome) {
   MutexLock lock(mutex_);
   record->brief = Brief(*record);
+  record->brief.clear_wait_progress();
   const std::shared_ptr<TaskRecord::Live> live =
       std::exchange(record->live, nullptr);
   live->typed->Scrub(*record->brief.mutable_description());

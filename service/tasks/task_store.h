@@ -43,6 +43,8 @@ class TaskStore {
   void NoteSeen(TaskRecord& record, const std::string& observed,
                 ScreenPtr screen);
   void NoteResult(TaskRecord& record, v1::StepResult result);
+  // Only a batch's is kept, since a lone wait's caller has its own stream.
+  void NoteWaitProgress(TaskRecord& record, const v1::WaitProgress& progress);
   // Returns the change that saves it, for the caller to write. Its last screen
   // is
   // saved apart.
@@ -60,6 +62,11 @@ class TaskStore {
   void Watch(const v1::WatchTasksRequest& filter, IdentityPtr viewer,
              std::shared_ptr<TaskFeed> feed);
   void CloseWatches(const absl::Status& why);
+
+  bool Has(const std::string& id) const {
+    const MutexLock lock(mutex_);
+    return by_id_.contains(id);
+  }
 
   // Drops what is past its age or the size limit.
   void Prune();

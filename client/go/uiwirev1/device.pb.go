@@ -136,6 +136,75 @@ func (Platform) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{1}
 }
 
+// How serious a log entry is.
+type LogLevel int32
+
+const (
+	// In a filter, any.
+	LogLevel_LOG_LEVEL_UNSPECIFIED LogLevel = 0
+	// `V` in logcat.
+	LogLevel_LOG_LEVEL_VERBOSE LogLevel = 1
+	// `D`.
+	LogLevel_LOG_LEVEL_DEBUG LogLevel = 2
+	// `I`.
+	LogLevel_LOG_LEVEL_INFO LogLevel = 3
+	// `W`.
+	LogLevel_LOG_LEVEL_WARNING LogLevel = 4
+	// `E`.
+	LogLevel_LOG_LEVEL_ERROR LogLevel = 5
+	// `F`.
+	LogLevel_LOG_LEVEL_FATAL LogLevel = 6
+)
+
+// Enum value maps for LogLevel.
+var (
+	LogLevel_name = map[int32]string{
+		0: "LOG_LEVEL_UNSPECIFIED",
+		1: "LOG_LEVEL_VERBOSE",
+		2: "LOG_LEVEL_DEBUG",
+		3: "LOG_LEVEL_INFO",
+		4: "LOG_LEVEL_WARNING",
+		5: "LOG_LEVEL_ERROR",
+		6: "LOG_LEVEL_FATAL",
+	}
+	LogLevel_value = map[string]int32{
+		"LOG_LEVEL_UNSPECIFIED": 0,
+		"LOG_LEVEL_VERBOSE":     1,
+		"LOG_LEVEL_DEBUG":       2,
+		"LOG_LEVEL_INFO":        3,
+		"LOG_LEVEL_WARNING":     4,
+		"LOG_LEVEL_ERROR":       5,
+		"LOG_LEVEL_FATAL":       6,
+	}
+)
+
+func (x LogLevel) Enum() *LogLevel {
+	p := new(LogLevel)
+	*p = x
+	return p
+}
+
+func (x LogLevel) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (LogLevel) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_device_proto_enumTypes[2].Descriptor()
+}
+
+func (LogLevel) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_device_proto_enumTypes[2]
+}
+
+func (x LogLevel) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use LogLevel.Descriptor instead.
+func (LogLevel) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{2}
+}
+
 // The right to send input to one device, until a time.
 type Lease struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1699,6 +1768,575 @@ func (x *SetOutOfServiceResponse) GetReplayed() bool {
 	return false
 }
 
+// One line of a device's log.
+type LogEntry struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By the device's clock.
+	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// The process that wrote it.
+	Pid int32 `protobuf:"varint,2,opt,name=pid,proto3" json:"pid,omitempty"`
+	// Its thread.
+	Tid int32 `protobuf:"varint,3,opt,name=tid,proto3" json:"tid,omitempty"`
+	// How serious it is.
+	Level LogLevel `protobuf:"varint,4,opt,name=level,proto3,enum=uiwire.v1.LogLevel" json:"level,omitempty"`
+	// Its tag.
+	Tag string `protobuf:"bytes,5,opt,name=tag,proto3" json:"tag,omitempty"`
+	// Its text. Text that was typed through uiwire is blanked.
+	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogEntry) Reset() {
+	*x = LogEntry{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogEntry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogEntry) ProtoMessage() {}
+
+func (x *LogEntry) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogEntry.ProtoReflect.Descriptor instead.
+func (*LogEntry) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *LogEntry) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *LogEntry) GetPid() int32 {
+	if x != nil {
+		return x.Pid
+	}
+	return 0
+}
+
+func (x *LogEntry) GetTid() int32 {
+	if x != nil {
+		return x.Tid
+	}
+	return 0
+}
+
+func (x *LogEntry) GetLevel() LogLevel {
+	if x != nil {
+		return x.Level
+	}
+	return LogLevel_LOG_LEVEL_UNSPECIFIED
+}
+
+func (x *LogEntry) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *LogEntry) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+// Asks to follow a device's log. All that is given must hold.
+type WatchLogsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device, as ListDevices names it. Empty means the only device.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty.
+	LeaseId string `protobuf:"bytes,2,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// From this app's processes, across restarts, or from Android about them. It
+	// need not be installed yet.
+	Package string `protobuf:"bytes,3,opt,name=package,proto3" json:"package,omitempty"`
+	// At least this serious.
+	Level LogLevel `protobuf:"varint,4,opt,name=level,proto3,enum=uiwire.v1.LogLevel" json:"level,omitempty"`
+	// With one of these tags, of up to 100.
+	Tags []string `protobuf:"bytes,5,rep,name=tags,proto3" json:"tags,omitempty"`
+	// From this time by the service's clock, as far as the phone still has it.
+	// Unset means from now or, with `no_follow`, all that it has.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// Ends after `synced`.
+	NoFollow      bool `protobuf:"varint,7,opt,name=no_follow,json=noFollow,proto3" json:"no_follow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchLogsRequest) Reset() {
+	*x = WatchLogsRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchLogsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchLogsRequest) ProtoMessage() {}
+
+func (x *WatchLogsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchLogsRequest.ProtoReflect.Descriptor instead.
+func (*WatchLogsRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *WatchLogsRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *WatchLogsRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *WatchLogsRequest) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+func (x *WatchLogsRequest) GetLevel() LogLevel {
+	if x != nil {
+		return x.Level
+	}
+	return LogLevel_LOG_LEVEL_UNSPECIFIED
+}
+
+func (x *WatchLogsRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *WatchLogsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *WatchLogsRequest) GetNoFollow() bool {
+	if x != nil {
+		return x.NoFollow
+	}
+	return false
+}
+
+// One message of a log watch.
+type WatchLogsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The oldest first.
+	Entries []*LogEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// How many entries were dropped just before these, since the reader was slow.
+	Missed int64 `protobuf:"varint,2,opt,name=missed,proto3" json:"missed,omitempty"`
+	// All that the phone had at the start has now been sent.
+	Synced        bool `protobuf:"varint,3,opt,name=synced,proto3" json:"synced,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchLogsResponse) Reset() {
+	*x = WatchLogsResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchLogsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchLogsResponse) ProtoMessage() {}
+
+func (x *WatchLogsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchLogsResponse.ProtoReflect.Descriptor instead.
+func (*WatchLogsResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *WatchLogsResponse) GetEntries() []*LogEntry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+func (x *WatchLogsResponse) GetMissed() int64 {
+	if x != nil {
+		return x.Missed
+	}
+	return 0
+}
+
+func (x *WatchLogsResponse) GetSynced() bool {
+	if x != nil {
+		return x.Synced
+	}
+	return false
+}
+
+// Asks to film the screen.
+type StartRecordingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device, as ListDevices names it. Empty means the only device.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed to film a leased device.
+	LeaseId string `protobuf:"bytes,2,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// It stops by itself after this, 1 s to 1 h. Unset means 10 min.
+	MaxDuration *durationpb.Duration `protobuf:"bytes,3,opt,name=max_duration,json=maxDuration,proto3" json:"max_duration,omitempty"`
+	// Up to 32 labels for finding the task.
+	Labels map[string]string `protobuf:"bytes,4,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Makes a retry safe, as for an action.
+	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *StartRecordingRequest) Reset() {
+	*x = StartRecordingRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartRecordingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartRecordingRequest) ProtoMessage() {}
+
+func (x *StartRecordingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartRecordingRequest.ProtoReflect.Descriptor instead.
+func (*StartRecordingRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *StartRecordingRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *StartRecordingRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *StartRecordingRequest) GetMaxDuration() *durationpb.Duration {
+	if x != nil {
+		return x.MaxDuration
+	}
+	return nil
+}
+
+func (x *StartRecordingRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *StartRecordingRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+// The screen is being filmed.
+type StartRecordingResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// What was done, in one line.
+	Summary string `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The task that did it, which will have the film.
+	TaskId string `protobuf:"bytes,3,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// This is the outcome of an earlier call with the same key.
+	Replayed      bool `protobuf:"varint,4,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartRecordingResponse) Reset() {
+	*x = StartRecordingResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartRecordingResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartRecordingResponse) ProtoMessage() {}
+
+func (x *StartRecordingResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartRecordingResponse.ProtoReflect.Descriptor instead.
+func (*StartRecordingResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *StartRecordingResponse) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *StartRecordingResponse) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *StartRecordingResponse) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *StartRecordingResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
+// Asks to end a recording.
+type StopRecordingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device, as ListDevices names it. Empty means the only device.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty,
+	// and is needed on a leased device.
+	LeaseId string `protobuf:"bytes,2,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// Up to 32 labels for finding the task.
+	Labels map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Makes a retry safe, as for an action.
+	IdempotencyKey string `protobuf:"bytes,4,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *StopRecordingRequest) Reset() {
+	*x = StopRecordingRequest{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopRecordingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopRecordingRequest) ProtoMessage() {}
+
+func (x *StopRecordingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopRecordingRequest.ProtoReflect.Descriptor instead.
+func (*StopRecordingRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *StopRecordingRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *StopRecordingRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *StopRecordingRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *StopRecordingRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+// The film is kept.
+type StopRecordingResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// What was done, in one line.
+	Summary string `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The task that did it, which also has the film.
+	TaskId string `protobuf:"bytes,3,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// This is the outcome of an earlier call with the same key.
+	Replayed bool `protobuf:"varint,4,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	// In order. A phone that films only 180 s at a time gives one for each.
+	Artifacts     []*Artifact `protobuf:"bytes,5,rep,name=artifacts,proto3" json:"artifacts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopRecordingResponse) Reset() {
+	*x = StopRecordingResponse{}
+	mi := &file_uiwire_v1_device_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopRecordingResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopRecordingResponse) ProtoMessage() {}
+
+func (x *StopRecordingResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_device_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopRecordingResponse.ProtoReflect.Descriptor instead.
+func (*StopRecordingResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *StopRecordingResponse) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *StopRecordingResponse) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *StopRecordingResponse) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *StopRecordingResponse) GetReplayed() bool {
+	if x != nil {
+		return x.Replayed
+	}
+	return false
+}
+
+func (x *StopRecordingResponse) GetArtifacts() []*Artifact {
+	if x != nil {
+		return x.Artifacts
+	}
+	return nil
+}
+
 // Asks for every lease.
 type ListLeasesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1708,7 +2346,7 @@ type ListLeasesRequest struct {
 
 func (x *ListLeasesRequest) Reset() {
 	*x = ListLeasesRequest{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[22]
+	mi := &file_uiwire_v1_device_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +2358,7 @@ func (x *ListLeasesRequest) String() string {
 func (*ListLeasesRequest) ProtoMessage() {}
 
 func (x *ListLeasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[22]
+	mi := &file_uiwire_v1_device_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +2371,7 @@ func (x *ListLeasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLeasesRequest.ProtoReflect.Descriptor instead.
 func (*ListLeasesRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{22}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{29}
 }
 
 // The leases in force.
@@ -1749,7 +2387,7 @@ type ListLeasesResponse struct {
 
 func (x *ListLeasesResponse) Reset() {
 	*x = ListLeasesResponse{}
-	mi := &file_uiwire_v1_device_proto_msgTypes[23]
+	mi := &file_uiwire_v1_device_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1761,7 +2399,7 @@ func (x *ListLeasesResponse) String() string {
 func (*ListLeasesResponse) ProtoMessage() {}
 
 func (x *ListLeasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_device_proto_msgTypes[23]
+	mi := &file_uiwire_v1_device_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1774,7 +2412,7 @@ func (x *ListLeasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLeasesResponse.ProtoReflect.Descriptor instead.
 func (*ListLeasesResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{23}
+	return file_uiwire_v1_device_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListLeasesResponse) GetLeases() []*Lease {
@@ -1795,7 +2433,7 @@ var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x12uiwire/v1/ui.proto\"\xd3\x01\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x14uiwire/v1/task.proto\x1a\x12uiwire/v1/ui.proto\"\xd3\x01\n" +
 	"\x05Lease\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
@@ -1909,7 +2547,54 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x0f_out_of_service\"\\\n" +
 	"\x17SetOutOfServiceResponse\x12%\n" +
 	"\x0equalified_name\x18\x01 \x01(\tR\rqualifiedName\x12\x1a\n" +
-	"\breplayed\x18\x02 \x01(\bR\breplayed\"\x13\n" +
+	"\breplayed\x18\x02 \x01(\bR\breplayed\"\xb5\x01\n" +
+	"\bLogEntry\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x10\n" +
+	"\x03pid\x18\x02 \x01(\x05R\x03pid\x12\x10\n" +
+	"\x03tid\x18\x03 \x01(\x05R\x03tid\x12)\n" +
+	"\x05level\x18\x04 \x01(\x0e2\x13.uiwire.v1.LogLevelR\x05level\x12\x10\n" +
+	"\x03tag\x18\x05 \x01(\tR\x03tag\x12\x18\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\"\xed\x01\n" +
+	"\x10WatchLogsRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
+	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12\x18\n" +
+	"\apackage\x18\x03 \x01(\tR\apackage\x12)\n" +
+	"\x05level\x18\x04 \x01(\x0e2\x13.uiwire.v1.LogLevelR\x05level\x12\x12\n" +
+	"\x04tags\x18\x05 \x03(\tR\x04tags\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x1b\n" +
+	"\tno_follow\x18\a \x01(\bR\bnoFollow\"r\n" +
+	"\x11WatchLogsResponse\x12-\n" +
+	"\aentries\x18\x01 \x03(\v2\x13.uiwire.v1.LogEntryR\aentries\x12\x16\n" +
+	"\x06missed\x18\x02 \x01(\x03R\x06missed\x12\x16\n" +
+	"\x06synced\x18\x03 \x01(\bR\x06synced\"\xb2\x02\n" +
+	"\x15StartRecordingRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
+	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12<\n" +
+	"\fmax_duration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\vmaxDuration\x12D\n" +
+	"\x06labels\x18\x04 \x03(\v2,.uiwire.v1.StartRecordingRequest.LabelsEntryR\x06labels\x12'\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x7f\n" +
+	"\x16StartRecordingResponse\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x18\n" +
+	"\asummary\x18\x02 \x01(\tR\asummary\x12\x17\n" +
+	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12\x1a\n" +
+	"\breplayed\x18\x04 \x01(\bR\breplayed\"\xf2\x01\n" +
+	"\x14StopRecordingRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
+	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12C\n" +
+	"\x06labels\x18\x03 \x03(\v2+.uiwire.v1.StopRecordingRequest.LabelsEntryR\x06labels\x12'\n" +
+	"\x0fidempotency_key\x18\x04 \x01(\tR\x0eidempotencyKey\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb1\x01\n" +
+	"\x15StopRecordingResponse\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x18\n" +
+	"\asummary\x18\x02 \x01(\tR\asummary\x12\x17\n" +
+	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12\x1a\n" +
+	"\breplayed\x18\x04 \x01(\bR\breplayed\x121\n" +
+	"\tartifacts\x18\x05 \x03(\v2\x13.uiwire.v1.ArtifactR\tartifacts\"\x13\n" +
 	"\x11ListLeasesRequest\"k\n" +
 	"\x12ListLeasesResponse\x12(\n" +
 	"\x06leases\x18\x01 \x03(\v2\x10.uiwire.v1.LeaseR\x06leases\x12+\n" +
@@ -1923,7 +2608,15 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\bPlatform\x12\x18\n" +
 	"\x14PLATFORM_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10PLATFORM_ANDROID\x10\x01\x12\x10\n" +
-	"\fPLATFORM_IOS\x10\x022\xb0\a\n" +
+	"\fPLATFORM_IOS\x10\x02*\xa6\x01\n" +
+	"\bLogLevel\x12\x19\n" +
+	"\x15LOG_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11LOG_LEVEL_VERBOSE\x10\x01\x12\x13\n" +
+	"\x0fLOG_LEVEL_DEBUG\x10\x02\x12\x12\n" +
+	"\x0eLOG_LEVEL_INFO\x10\x03\x12\x15\n" +
+	"\x11LOG_LEVEL_WARNING\x10\x04\x12\x13\n" +
+	"\x0fLOG_LEVEL_ERROR\x10\x05\x12\x13\n" +
+	"\x0fLOG_LEVEL_FATAL\x10\x062\xb7\t\n" +
 	"\rDeviceService\x12R\n" +
 	"\vListDevices\x12\x1d.uiwire.v1.ListDevicesRequest\x1a\x1e.uiwire.v1.ListDevicesResponse\"\x04\xe8\xe0\x18\x01\x12[\n" +
 	"\x0eGetServiceInfo\x12 .uiwire.v1.GetServiceInfoRequest\x1a!.uiwire.v1.GetServiceInfoResponse\"\x04\xe8\xe0\x18\x01\x12L\n" +
@@ -1937,7 +2630,10 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
 	"ListLeases\x12\x1c.uiwire.v1.ListLeasesRequest\x1a\x1d.uiwire.v1.ListLeasesResponse\"\x04\xe8\xe0\x18\x01\x12I\n" +
 	"\bEndLease\x12\x1a.uiwire.v1.EndLeaseRequest\x1a\x1b.uiwire.v1.EndLeaseResponse\"\x04\xe8\xe0\x18\x02\x12^\n" +
-	"\x0fSetOutOfService\x12!.uiwire.v1.SetOutOfServiceRequest\x1a\".uiwire.v1.SetOutOfServiceResponse\"\x04\xe8\xe0\x18\x02B7\n" +
+	"\x0fSetOutOfService\x12!.uiwire.v1.SetOutOfServiceRequest\x1a\".uiwire.v1.SetOutOfServiceResponse\"\x04\xe8\xe0\x18\x02\x12N\n" +
+	"\tWatchLogs\x12\x1b.uiwire.v1.WatchLogsRequest\x1a\x1c.uiwire.v1.WatchLogsResponse\"\x04\xe8\xe0\x18\x010\x01\x12[\n" +
+	"\x0eStartRecording\x12 .uiwire.v1.StartRecordingRequest\x1a!.uiwire.v1.StartRecordingResponse\"\x04\xe8\xe0\x18\x02\x12X\n" +
+	"\rStopRecording\x12\x1f.uiwire.v1.StopRecordingRequest\x1a .uiwire.v1.StopRecordingResponse\"\x04\xe8\xe0\x18\x02B7\n" +
 	"\tuiwire.v1B\vDeviceProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -1952,94 +2648,120 @@ func file_uiwire_v1_device_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_device_proto_rawDescData
 }
 
-var file_uiwire_v1_device_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_uiwire_v1_device_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_uiwire_v1_device_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_uiwire_v1_device_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_uiwire_v1_device_proto_goTypes = []any{
 	(DeviceState)(0),                // 0: uiwire.v1.DeviceState
 	(Platform)(0),                   // 1: uiwire.v1.Platform
-	(*Lease)(nil),                   // 2: uiwire.v1.Lease
-	(*DeviceFault)(nil),             // 3: uiwire.v1.DeviceFault
-	(*DeviceInfo)(nil),              // 4: uiwire.v1.DeviceInfo
-	(*ListDevicesRequest)(nil),      // 5: uiwire.v1.ListDevicesRequest
-	(*ListDevicesResponse)(nil),     // 6: uiwire.v1.ListDevicesResponse
-	(*GetServiceInfoRequest)(nil),   // 7: uiwire.v1.GetServiceInfoRequest
-	(*GetServiceInfoResponse)(nil),  // 8: uiwire.v1.GetServiceInfoResponse
-	(*GetDeviceRequest)(nil),        // 9: uiwire.v1.GetDeviceRequest
-	(*GetDeviceResponse)(nil),       // 10: uiwire.v1.GetDeviceResponse
-	(*WatchDevicesRequest)(nil),     // 11: uiwire.v1.WatchDevicesRequest
-	(*WatchDevicesResponse)(nil),    // 12: uiwire.v1.WatchDevicesResponse
-	(*DeviceFilter)(nil),            // 13: uiwire.v1.DeviceFilter
-	(*AcquireLeaseRequest)(nil),     // 14: uiwire.v1.AcquireLeaseRequest
-	(*AcquireLeaseResponse)(nil),    // 15: uiwire.v1.AcquireLeaseResponse
-	(*RenewLeaseRequest)(nil),       // 16: uiwire.v1.RenewLeaseRequest
-	(*RenewLeaseResponse)(nil),      // 17: uiwire.v1.RenewLeaseResponse
-	(*ReleaseLeaseRequest)(nil),     // 18: uiwire.v1.ReleaseLeaseRequest
-	(*ReleaseLeaseResponse)(nil),    // 19: uiwire.v1.ReleaseLeaseResponse
-	(*EndLeaseRequest)(nil),         // 20: uiwire.v1.EndLeaseRequest
-	(*EndLeaseResponse)(nil),        // 21: uiwire.v1.EndLeaseResponse
-	(*SetOutOfServiceRequest)(nil),  // 22: uiwire.v1.SetOutOfServiceRequest
-	(*SetOutOfServiceResponse)(nil), // 23: uiwire.v1.SetOutOfServiceResponse
-	(*ListLeasesRequest)(nil),       // 24: uiwire.v1.ListLeasesRequest
-	(*ListLeasesResponse)(nil),      // 25: uiwire.v1.ListLeasesResponse
-	(*timestamppb.Timestamp)(nil),   // 26: google.protobuf.Timestamp
-	(Reason)(0),                     // 27: uiwire.v1.Reason
-	(Driver)(0),                     // 28: uiwire.v1.Driver
-	(Risk)(0),                       // 29: uiwire.v1.Risk
-	(*durationpb.Duration)(nil),     // 30: google.protobuf.Duration
-	(*ReadStateRequest)(nil),        // 31: uiwire.v1.ReadStateRequest
-	(*ReadStateResponse)(nil),       // 32: uiwire.v1.ReadStateResponse
+	(LogLevel)(0),                   // 2: uiwire.v1.LogLevel
+	(*Lease)(nil),                   // 3: uiwire.v1.Lease
+	(*DeviceFault)(nil),             // 4: uiwire.v1.DeviceFault
+	(*DeviceInfo)(nil),              // 5: uiwire.v1.DeviceInfo
+	(*ListDevicesRequest)(nil),      // 6: uiwire.v1.ListDevicesRequest
+	(*ListDevicesResponse)(nil),     // 7: uiwire.v1.ListDevicesResponse
+	(*GetServiceInfoRequest)(nil),   // 8: uiwire.v1.GetServiceInfoRequest
+	(*GetServiceInfoResponse)(nil),  // 9: uiwire.v1.GetServiceInfoResponse
+	(*GetDeviceRequest)(nil),        // 10: uiwire.v1.GetDeviceRequest
+	(*GetDeviceResponse)(nil),       // 11: uiwire.v1.GetDeviceResponse
+	(*WatchDevicesRequest)(nil),     // 12: uiwire.v1.WatchDevicesRequest
+	(*WatchDevicesResponse)(nil),    // 13: uiwire.v1.WatchDevicesResponse
+	(*DeviceFilter)(nil),            // 14: uiwire.v1.DeviceFilter
+	(*AcquireLeaseRequest)(nil),     // 15: uiwire.v1.AcquireLeaseRequest
+	(*AcquireLeaseResponse)(nil),    // 16: uiwire.v1.AcquireLeaseResponse
+	(*RenewLeaseRequest)(nil),       // 17: uiwire.v1.RenewLeaseRequest
+	(*RenewLeaseResponse)(nil),      // 18: uiwire.v1.RenewLeaseResponse
+	(*ReleaseLeaseRequest)(nil),     // 19: uiwire.v1.ReleaseLeaseRequest
+	(*ReleaseLeaseResponse)(nil),    // 20: uiwire.v1.ReleaseLeaseResponse
+	(*EndLeaseRequest)(nil),         // 21: uiwire.v1.EndLeaseRequest
+	(*EndLeaseResponse)(nil),        // 22: uiwire.v1.EndLeaseResponse
+	(*SetOutOfServiceRequest)(nil),  // 23: uiwire.v1.SetOutOfServiceRequest
+	(*SetOutOfServiceResponse)(nil), // 24: uiwire.v1.SetOutOfServiceResponse
+	(*LogEntry)(nil),                // 25: uiwire.v1.LogEntry
+	(*WatchLogsRequest)(nil),        // 26: uiwire.v1.WatchLogsRequest
+	(*WatchLogsResponse)(nil),       // 27: uiwire.v1.WatchLogsResponse
+	(*StartRecordingRequest)(nil),   // 28: uiwire.v1.StartRecordingRequest
+	(*StartRecordingResponse)(nil),  // 29: uiwire.v1.StartRecordingResponse
+	(*StopRecordingRequest)(nil),    // 30: uiwire.v1.StopRecordingRequest
+	(*StopRecordingResponse)(nil),   // 31: uiwire.v1.StopRecordingResponse
+	(*ListLeasesRequest)(nil),       // 32: uiwire.v1.ListLeasesRequest
+	(*ListLeasesResponse)(nil),      // 33: uiwire.v1.ListLeasesResponse
+	nil,                             // 34: uiwire.v1.StartRecordingRequest.LabelsEntry
+	nil,                             // 35: uiwire.v1.StopRecordingRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil),   // 36: google.protobuf.Timestamp
+	(Reason)(0),                     // 37: uiwire.v1.Reason
+	(Driver)(0),                     // 38: uiwire.v1.Driver
+	(Risk)(0),                       // 39: uiwire.v1.Risk
+	(*durationpb.Duration)(nil),     // 40: google.protobuf.Duration
+	(*Artifact)(nil),                // 41: uiwire.v1.Artifact
+	(*ReadStateRequest)(nil),        // 42: uiwire.v1.ReadStateRequest
+	(*ReadStateResponse)(nil),       // 43: uiwire.v1.ReadStateResponse
 }
 var file_uiwire_v1_device_proto_depIdxs = []int32{
-	26, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
-	27, // 1: uiwire.v1.DeviceFault.reason:type_name -> uiwire.v1.Reason
-	26, // 2: uiwire.v1.DeviceFault.since:type_name -> google.protobuf.Timestamp
+	36, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
+	37, // 1: uiwire.v1.DeviceFault.reason:type_name -> uiwire.v1.Reason
+	36, // 2: uiwire.v1.DeviceFault.since:type_name -> google.protobuf.Timestamp
 	0,  // 3: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
 	1,  // 4: uiwire.v1.DeviceInfo.platform:type_name -> uiwire.v1.Platform
-	2,  // 5: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
-	3,  // 6: uiwire.v1.DeviceInfo.faults:type_name -> uiwire.v1.DeviceFault
-	4,  // 7: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
-	28, // 8: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
-	29, // 9: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
-	4,  // 10: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
-	28, // 11: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
-	4,  // 12: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
-	4,  // 13: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
+	3,  // 5: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
+	4,  // 6: uiwire.v1.DeviceInfo.faults:type_name -> uiwire.v1.DeviceFault
+	5,  // 7: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
+	38, // 8: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
+	39, // 9: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
+	5,  // 10: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
+	38, // 11: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
+	5,  // 12: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
+	5,  // 13: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
 	1,  // 14: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
-	13, // 15: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
-	30, // 16: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	30, // 17: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
-	2,  // 18: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
-	30, // 19: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	2,  // 20: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
-	2,  // 21: uiwire.v1.EndLeaseResponse.ended:type_name -> uiwire.v1.Lease
-	2,  // 22: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
-	5,  // 23: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
-	7,  // 24: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
-	9,  // 25: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
-	31, // 26: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
-	11, // 27: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
-	14, // 28: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
-	16, // 29: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
-	18, // 30: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
-	24, // 31: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
-	20, // 32: uiwire.v1.DeviceService.EndLease:input_type -> uiwire.v1.EndLeaseRequest
-	22, // 33: uiwire.v1.DeviceService.SetOutOfService:input_type -> uiwire.v1.SetOutOfServiceRequest
-	6,  // 34: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
-	8,  // 35: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
-	10, // 36: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
-	32, // 37: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
-	12, // 38: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
-	15, // 39: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
-	17, // 40: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
-	19, // 41: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
-	25, // 42: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
-	21, // 43: uiwire.v1.DeviceService.EndLease:output_type -> uiwire.v1.EndLeaseResponse
-	23, // 44: uiwire.v1.DeviceService.SetOutOfService:output_type -> uiwire.v1.SetOutOfServiceResponse
-	34, // [34:45] is the sub-list for method output_type
-	23, // [23:34] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	14, // 15: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
+	40, // 16: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	40, // 17: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
+	3,  // 18: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
+	40, // 19: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 20: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
+	3,  // 21: uiwire.v1.EndLeaseResponse.ended:type_name -> uiwire.v1.Lease
+	36, // 22: uiwire.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	2,  // 23: uiwire.v1.LogEntry.level:type_name -> uiwire.v1.LogLevel
+	2,  // 24: uiwire.v1.WatchLogsRequest.level:type_name -> uiwire.v1.LogLevel
+	36, // 25: uiwire.v1.WatchLogsRequest.since:type_name -> google.protobuf.Timestamp
+	25, // 26: uiwire.v1.WatchLogsResponse.entries:type_name -> uiwire.v1.LogEntry
+	40, // 27: uiwire.v1.StartRecordingRequest.max_duration:type_name -> google.protobuf.Duration
+	34, // 28: uiwire.v1.StartRecordingRequest.labels:type_name -> uiwire.v1.StartRecordingRequest.LabelsEntry
+	35, // 29: uiwire.v1.StopRecordingRequest.labels:type_name -> uiwire.v1.StopRecordingRequest.LabelsEntry
+	41, // 30: uiwire.v1.StopRecordingResponse.artifacts:type_name -> uiwire.v1.Artifact
+	3,  // 31: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
+	6,  // 32: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
+	8,  // 33: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
+	10, // 34: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
+	42, // 35: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
+	12, // 36: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
+	15, // 37: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
+	17, // 38: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
+	19, // 39: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
+	32, // 40: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
+	21, // 41: uiwire.v1.DeviceService.EndLease:input_type -> uiwire.v1.EndLeaseRequest
+	23, // 42: uiwire.v1.DeviceService.SetOutOfService:input_type -> uiwire.v1.SetOutOfServiceRequest
+	26, // 43: uiwire.v1.DeviceService.WatchLogs:input_type -> uiwire.v1.WatchLogsRequest
+	28, // 44: uiwire.v1.DeviceService.StartRecording:input_type -> uiwire.v1.StartRecordingRequest
+	30, // 45: uiwire.v1.DeviceService.StopRecording:input_type -> uiwire.v1.StopRecordingRequest
+	7,  // 46: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
+	9,  // 47: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
+	11, // 48: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
+	43, // 49: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
+	13, // 50: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
+	16, // 51: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
+	18, // 52: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
+	20, // 53: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
+	33, // 54: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
+	22, // 55: uiwire.v1.DeviceService.EndLease:output_type -> uiwire.v1.EndLeaseResponse
+	24, // 56: uiwire.v1.DeviceService.SetOutOfService:output_type -> uiwire.v1.SetOutOfServiceResponse
+	27, // 57: uiwire.v1.DeviceService.WatchLogs:output_type -> uiwire.v1.WatchLogsResponse
+	29, // 58: uiwire.v1.DeviceService.StartRecording:output_type -> uiwire.v1.StartRecordingResponse
+	31, // 59: uiwire.v1.DeviceService.StopRecording:output_type -> uiwire.v1.StopRecordingResponse
+	46, // [46:60] is the sub-list for method output_type
+	32, // [32:46] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_device_proto_init() }
@@ -2050,6 +2772,7 @@ func file_uiwire_v1_device_proto_init() {
 	file_uiwire_v1_error_proto_init()
 	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_state_proto_init()
+	file_uiwire_v1_task_proto_init()
 	file_uiwire_v1_ui_proto_init()
 	file_uiwire_v1_device_proto_msgTypes[10].OneofWrappers = []any{
 		(*WatchDevicesResponse_Device)(nil),
@@ -2064,8 +2787,8 @@ func file_uiwire_v1_device_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_device_proto_rawDesc), len(file_uiwire_v1_device_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   24,
+			NumEnums:      3,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

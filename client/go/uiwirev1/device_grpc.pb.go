@@ -29,6 +29,9 @@ const (
 	DeviceService_ListLeases_FullMethodName      = "/uiwire.v1.DeviceService/ListLeases"
 	DeviceService_EndLease_FullMethodName        = "/uiwire.v1.DeviceService/EndLease"
 	DeviceService_SetOutOfService_FullMethodName = "/uiwire.v1.DeviceService/SetOutOfService"
+	DeviceService_WatchLogs_FullMethodName       = "/uiwire.v1.DeviceService/WatchLogs"
+	DeviceService_StartRecording_FullMethodName  = "/uiwire.v1.DeviceService/StartRecording"
+	DeviceService_StopRecording_FullMethodName   = "/uiwire.v1.DeviceService/StopRecording"
 )
 
 // DeviceServiceClient is the client API for DeviceService service.
@@ -69,6 +72,17 @@ type DeviceServiceClient interface {
 	// back and forgets its faults. It outlives a restart of the service. Needs the
 	// `admin` grant.
 	SetOutOfService(ctx context.Context, in *SetOutOfServiceRequest, opts ...grpc.CallOption) (*SetOutOfServiceResponse, error)
+	// Sends an Android phone's log: the entries from `since`, a `synced` marker,
+	// and then each new one. All watchers of a phone share one `logcat`. A slow
+	// reader loses its oldest entries, and is told how many. Needs the `logs` grant.
+	WatchLogs(ctx context.Context, in *WatchLogsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchLogsResponse], error)
+	// Starts to film an Android phone's screen, and returns once that has begun.
+	// It goes on until StopRecording, `max_duration`, the end of the lease or a
+	// shutdown, and the film is then an artifact of this call's task.
+	StartRecording(ctx context.Context, in *StartRecordingRequest, opts ...grpc.CallOption) (*StartRecordingResponse, error)
+	// Ends the recording, and returns once its film is kept. Another caller's takes
+	// the monitor grant.
+	StopRecording(ctx context.Context, in *StopRecordingRequest, opts ...grpc.CallOption) (*StopRecordingResponse, error)
 }
 
 type deviceServiceClient struct {
@@ -198,6 +212,45 @@ func (c *deviceServiceClient) SetOutOfService(ctx context.Context, in *SetOutOfS
 	return out, nil
 }
 
+func (c *deviceServiceClient) WatchLogs(ctx context.Context, in *WatchLogsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchLogsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DeviceService_ServiceDesc.Streams[1], DeviceService_WatchLogs_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchLogsRequest, WatchLogsResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DeviceService_WatchLogsClient = grpc.ServerStreamingClient[WatchLogsResponse]
+
+func (c *deviceServiceClient) StartRecording(ctx context.Context, in *StartRecordingRequest, opts ...grpc.CallOption) (*StartRecordingResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StartRecordingResponse)
+	err := c.cc.Invoke(ctx, DeviceService_StartRecording_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *deviceServiceClient) StopRecording(ctx context.Context, in *StopRecordingRequest, opts ...grpc.CallOption) (*StopRecordingResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StopRecordingResponse)
+	err := c.cc.Invoke(ctx, DeviceService_StopRecording_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // DeviceServiceServer is the server API for DeviceService service.
 // All implementations must embed UnimplementedDeviceServiceServer
 // for forward compatibility.
@@ -236,6 +289,17 @@ type DeviceServiceServer interface {
 	// back and forgets its faults. It outlives a restart of the service. Needs the
 	// `admin` grant.
 	SetOutOfService(context.Context, *SetOutOfServiceRequest) (*SetOutOfServiceResponse, error)
+	// Sends an Android phone's log: the entries from `since`, a `synced` marker,
+	// and then each new one. All watchers of a phone share one `logcat`. A slow
+	// reader loses its oldest entries, and is told how many. Needs the `logs` grant.
+	WatchLogs(*WatchLogsRequest, grpc.ServerStreamingServer[WatchLogsResponse]) error
+	// Starts to film an Android phone's screen, and returns once that has begun.
+	// It goes on until StopRecording, `max_duration`, the end of the lease or a
+	// shutdown, and the film is then an artifact of this call's task.
+	StartRecording(context.Context, *StartRecordingRequest) (*StartRecordingResponse, error)
+	// Ends the recording, and returns once its film is kept. Another caller's takes
+	// the monitor grant.
+	StopRecording(context.Context, *StopRecordingRequest) (*StopRecordingResponse, error)
 	mustEmbedUnimplementedDeviceServiceServer()
 }
 
@@ -278,6 +342,15 @@ func (UnimplementedDeviceServiceServer) EndLease(context.Context, *EndLeaseReque
 }
 func (UnimplementedDeviceServiceServer) SetOutOfService(context.Context, *SetOutOfServiceRequest) (*SetOutOfServiceResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetOutOfService not implemented")
+}
+func (UnimplementedDeviceServiceServer) WatchLogs(*WatchLogsRequest, grpc.ServerStreamingServer[WatchLogsResponse]) error {
+	return status.Error(codes.Unimplemented, "method WatchLogs not implemented")
+}
+func (UnimplementedDeviceServiceServer) StartRecording(context.Context, *StartRecordingRequest) (*StartRecordingResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartRecording not implemented")
+}
+func (UnimplementedDeviceServiceServer) StopRecording(context.Context, *StopRecordingRequest) (*StopRecordingResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StopRecording not implemented")
 }
 func (UnimplementedDeviceServiceServer) mustEmbedUnimplementedDeviceServiceServer() {}
 func (UnimplementedDeviceServiceServer) testEmbeddedByValue()                       {}
@@ -491,6 +564,53 @@ func _DeviceService_SetOutOfService_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DeviceService_WatchLogs_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchLogsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DeviceServiceServer).WatchLogs(m, &grpc.GenericServerStream[WatchLogsRequest, WatchLogsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DeviceService_WatchLogsServer = grpc.ServerStreamingServer[WatchLogsResponse]
+
+func _DeviceService_StartRecording_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartRecordingRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeviceServiceServer).StartRecording(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeviceService_StartRecording_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeviceServiceServer).StartRecording(ctx, req.(*StartRecordingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DeviceService_StopRecording_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopRecordingRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DeviceServiceServer).StopRecording(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DeviceService_StopRecording_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DeviceServiceServer).StopRecording(ctx, req.(*StopRecordingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // DeviceService_ServiceDesc is the grpc.ServiceDesc for DeviceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -538,11 +658,24 @@ var DeviceService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "SetOutOfService",
 			Handler:    _DeviceService_SetOutOfService_Handler,
 		},
+		{
+			MethodName: "StartRecording",
+			Handler:    _DeviceService_StartRecording_Handler,
+		},
+		{
+			MethodName: "StopRecording",
+			Handler:    _DeviceService_StopRecording_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "WatchDevices",
 			Handler:       _DeviceService_WatchDevices_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "WatchLogs",
+			Handler:       _DeviceService_WatchLogs_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -100,6 +100,13 @@ const (
 	// UNAVAILABLE. The farm's node that has the device, task or lease does not
 	// answer. ABORTED if it may have sent input.
 	Reason_REASON_NODE_UNAVAILABLE Reason = 35
+	// FAILED_PRECONDITION. Android refused the APK, with the code in
+	// `details["code"]`.
+	Reason_REASON_INSTALL_FAILED Reason = 36
+	// NOT_FOUND. The task has no such artifact, or it is no longer kept.
+	Reason_REASON_ARTIFACT_NOT_FOUND Reason = 37
+	// FAILED_PRECONDITION. A recording is already running, or none is.
+	Reason_REASON_RECORDING_CONFLICT Reason = 38
 )
 
 // Enum value maps for Reason.
@@ -141,6 +148,9 @@ var (
 		33: "REASON_UNAUTHENTICATED",
 		34: "REASON_CONFLICT",
 		35: "REASON_NODE_UNAVAILABLE",
+		36: "REASON_INSTALL_FAILED",
+		37: "REASON_ARTIFACT_NOT_FOUND",
+		38: "REASON_RECORDING_CONFLICT",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":              0,
@@ -179,6 +189,9 @@ var (
 		"REASON_UNAUTHENTICATED":          33,
 		"REASON_CONFLICT":                 34,
 		"REASON_NODE_UNAVAILABLE":         35,
+		"REASON_INSTALL_FAILED":           36,
+		"REASON_ARTIFACT_NOT_FOUND":       37,
+		"REASON_RECORDING_CONFLICT":       38,
 	}
 )
 
@@ -406,7 +419,7 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\rStatusDetails\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
-	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xd5\a\n" +
+	"\adetails\x18\x03 \x03(\v2\x14.google.protobuf.AnyR\adetails*\xae\b\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REASON_INVALID_ARGUMENT\x10\x01\x12\x1b\n" +
@@ -444,7 +457,10 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\x10REASON_FORBIDDEN\x10 \x12\x1a\n" +
 	"\x16REASON_UNAUTHENTICATED\x10!\x12\x13\n" +
 	"\x0fREASON_CONFLICT\x10\"\x12\x1b\n" +
-	"\x17REASON_NODE_UNAVAILABLE\x10#B6\n" +
+	"\x17REASON_NODE_UNAVAILABLE\x10#\x12\x19\n" +
+	"\x15REASON_INSTALL_FAILED\x10$\x12\x1d\n" +
+	"\x19REASON_ARTIFACT_NOT_FOUND\x10%\x12\x1d\n" +
+	"\x19REASON_RECORDING_CONFLICT\x10&B6\n" +
 	"\tuiwire.v1B\n" +
 	"ErrorProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 

@@ -38,6 +38,10 @@ const (
 	TaskKind_TASK_KIND_FILE TaskKind = 4
 	// Exec, RunTemplate or RunTest.
 	TaskKind_TASK_KIND_COMMAND TaskKind = 5
+	// InstallApp or UninstallApp.
+	TaskKind_TASK_KIND_APP TaskKind = 6
+	// StartRecording or StopRecording.
+	TaskKind_TASK_KIND_RECORDING TaskKind = 7
 )
 
 // Enum value maps for TaskKind.
@@ -49,6 +53,8 @@ var (
 		3: "TASK_KIND_BATCH",
 		4: "TASK_KIND_FILE",
 		5: "TASK_KIND_COMMAND",
+		6: "TASK_KIND_APP",
+		7: "TASK_KIND_RECORDING",
 	}
 	TaskKind_value = map[string]int32{
 		"TASK_KIND_UNSPECIFIED": 0,
@@ -57,6 +63,8 @@ var (
 		"TASK_KIND_BATCH":       3,
 		"TASK_KIND_FILE":        4,
 		"TASK_KIND_COMMAND":     5,
+		"TASK_KIND_APP":         6,
+		"TASK_KIND_RECORDING":   7,
 	}
 )
 
@@ -152,7 +160,68 @@ func (TaskState) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{1}
 }
 
-// One task. In brief, it has no `progress`, `results` or
+// What an artifact holds.
+type ArtifactKind int32
+
+const (
+	// Never sent.
+	ArtifactKind_ARTIFACT_KIND_UNSPECIFIED ArtifactKind = 0
+	// A PNG picture. It can show typed text.
+	ArtifactKind_ARTIFACT_KIND_SCREENSHOT ArtifactKind = 1
+	// The screen's XML, without what fields hold.
+	ArtifactKind_ARTIFACT_KIND_TREE ArtifactKind = 2
+	// The end of the device's log, as text.
+	ArtifactKind_ARTIFACT_KIND_LOG ArtifactKind = 3
+	// An MP4 film. It can show typed text.
+	ArtifactKind_ARTIFACT_KIND_VIDEO ArtifactKind = 4
+)
+
+// Enum value maps for ArtifactKind.
+var (
+	ArtifactKind_name = map[int32]string{
+		0: "ARTIFACT_KIND_UNSPECIFIED",
+		1: "ARTIFACT_KIND_SCREENSHOT",
+		2: "ARTIFACT_KIND_TREE",
+		3: "ARTIFACT_KIND_LOG",
+		4: "ARTIFACT_KIND_VIDEO",
+	}
+	ArtifactKind_value = map[string]int32{
+		"ARTIFACT_KIND_UNSPECIFIED": 0,
+		"ARTIFACT_KIND_SCREENSHOT":  1,
+		"ARTIFACT_KIND_TREE":        2,
+		"ARTIFACT_KIND_LOG":         3,
+		"ARTIFACT_KIND_VIDEO":       4,
+	}
+)
+
+func (x ArtifactKind) Enum() *ArtifactKind {
+	p := new(ArtifactKind)
+	*p = x
+	return p
+}
+
+func (x ArtifactKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ArtifactKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_task_proto_enumTypes[2].Descriptor()
+}
+
+func (ArtifactKind) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_task_proto_enumTypes[2]
+}
+
+func (x ArtifactKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ArtifactKind.Descriptor instead.
+func (ArtifactKind) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{2}
+}
+
+// One task. In brief, it has no `progress`, `results`, `artifacts` or
 // `last_xml`.
 type TaskInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -201,7 +270,15 @@ type TaskInfo struct {
 	QualifiedName string `protobuf:"bytes,20,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
 	// Orders tasks. It rises with arrival, and is close to `created_at` in
 	// microseconds.
-	Sequence      int64 `protobuf:"varint,21,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	Sequence int64 `protobuf:"varint,21,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	// Its files, in the order that they were made.
+	Artifacts []*Artifact `protobuf:"bytes,22,rep,name=artifacts,proto3" json:"artifacts,omitempty"`
+	// More artifacts are on their way. Not set in brief.
+	ArtifactsPending bool `protobuf:"varint,23,opt,name=artifacts_pending,json=artifactsPending,proto3" json:"artifacts_pending,omitempty"`
+	// For a command that finished.
+	ExitCode *int32 `protobuf:"varint,24,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
+	// While a batch is in a wait step: what WaitFor would last have sent.
+	WaitProgress  *WaitProgress `protobuf:"bytes,25,opt,name=wait_progress,json=waitProgress,proto3" json:"wait_progress,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -383,6 +460,226 @@ func (x *TaskInfo) GetSequence() int64 {
 	return 0
 }
 
+func (x *TaskInfo) GetArtifacts() []*Artifact {
+	if x != nil {
+		return x.Artifacts
+	}
+	return nil
+}
+
+func (x *TaskInfo) GetArtifactsPending() bool {
+	if x != nil {
+		return x.ArtifactsPending
+	}
+	return false
+}
+
+func (x *TaskInfo) GetExitCode() int32 {
+	if x != nil && x.ExitCode != nil {
+		return *x.ExitCode
+	}
+	return 0
+}
+
+func (x *TaskInfo) GetWaitProgress() *WaitProgress {
+	if x != nil {
+		return x.WaitProgress
+	}
+	return nil
+}
+
+// A file that a task has left.
+type Artifact struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A file name that no other of the task's has, such as `failure.png`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What it holds.
+	Kind ArtifactKind `protobuf:"varint,2,opt,name=kind,proto3,enum=uiwire.v1.ArtifactKind" json:"kind,omitempty"`
+	// The batch step that it is from, from 1. Zero outside a batch.
+	Step int32 `protobuf:"varint,3,opt,name=step,proto3" json:"step,omitempty"`
+	// In bytes.
+	Size int64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
+	// Of its contents, in hex.
+	Sha256        string `protobuf:"bytes,5,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Artifact) Reset() {
+	*x = Artifact{}
+	mi := &file_uiwire_v1_task_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Artifact) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Artifact) ProtoMessage() {}
+
+func (x *Artifact) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_task_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
+func (*Artifact) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Artifact) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Artifact) GetKind() ArtifactKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ArtifactKind_ARTIFACT_KIND_UNSPECIFIED
+}
+
+func (x *Artifact) GetStep() int32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+func (x *Artifact) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Artifact) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+// Asks for an artifact's contents.
+type GetArtifactRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	TaskId string `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// Required. As GetTask lists it.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetArtifactRequest) Reset() {
+	*x = GetArtifactRequest{}
+	mi := &file_uiwire_v1_task_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetArtifactRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetArtifactRequest) ProtoMessage() {}
+
+func (x *GetArtifactRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_task_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetArtifactRequest.ProtoReflect.Descriptor instead.
+func (*GetArtifactRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GetArtifactRequest) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *GetArtifactRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// A piece of an artifact.
+type GetArtifactResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only in the first message.
+	Artifact *Artifact `protobuf:"bytes,1,opt,name=artifact,proto3" json:"artifact,omitempty"`
+	// The next bytes.
+	Content       []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetArtifactResponse) Reset() {
+	*x = GetArtifactResponse{}
+	mi := &file_uiwire_v1_task_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetArtifactResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetArtifactResponse) ProtoMessage() {}
+
+func (x *GetArtifactResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_task_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetArtifactResponse.ProtoReflect.Descriptor instead.
+func (*GetArtifactResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GetArtifactResponse) GetArtifact() *Artifact {
+	if x != nil {
+		return x.Artifact
+	}
+	return nil
+}
+
+func (x *GetArtifactResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 // Asks for one task.
 type GetTaskRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -396,7 +693,7 @@ type GetTaskRequest struct {
 
 func (x *GetTaskRequest) Reset() {
 	*x = GetTaskRequest{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[1]
+	mi := &file_uiwire_v1_task_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +705,7 @@ func (x *GetTaskRequest) String() string {
 func (*GetTaskRequest) ProtoMessage() {}
 
 func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[1]
+	mi := &file_uiwire_v1_task_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +718,7 @@ func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskRequest.ProtoReflect.Descriptor instead.
 func (*GetTaskRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{1}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetTaskRequest) GetTaskId() string {
@@ -449,7 +746,7 @@ type GetTaskResponse struct {
 
 func (x *GetTaskResponse) Reset() {
 	*x = GetTaskResponse{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[2]
+	mi := &file_uiwire_v1_task_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -461,7 +758,7 @@ func (x *GetTaskResponse) String() string {
 func (*GetTaskResponse) ProtoMessage() {}
 
 func (x *GetTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[2]
+	mi := &file_uiwire_v1_task_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -474,7 +771,7 @@ func (x *GetTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskResponse.ProtoReflect.Descriptor instead.
 func (*GetTaskResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{2}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetTaskResponse) GetTask() *TaskInfo {
@@ -499,7 +796,7 @@ type WaitTaskRequest struct {
 
 func (x *WaitTaskRequest) Reset() {
 	*x = WaitTaskRequest{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[3]
+	mi := &file_uiwire_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -511,7 +808,7 @@ func (x *WaitTaskRequest) String() string {
 func (*WaitTaskRequest) ProtoMessage() {}
 
 func (x *WaitTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[3]
+	mi := &file_uiwire_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -524,7 +821,7 @@ func (x *WaitTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitTaskRequest.ProtoReflect.Descriptor instead.
 func (*WaitTaskRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *WaitTaskRequest) GetTaskId() string {
@@ -559,7 +856,7 @@ type WaitTaskResponse struct {
 
 func (x *WaitTaskResponse) Reset() {
 	*x = WaitTaskResponse{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[4]
+	mi := &file_uiwire_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +868,7 @@ func (x *WaitTaskResponse) String() string {
 func (*WaitTaskResponse) ProtoMessage() {}
 
 func (x *WaitTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[4]
+	mi := &file_uiwire_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +881,7 @@ func (x *WaitTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitTaskResponse.ProtoReflect.Descriptor instead.
 func (*WaitTaskResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *WaitTaskResponse) GetTask() *TaskInfo {
@@ -605,7 +902,7 @@ type CancelTaskRequest struct {
 
 func (x *CancelTaskRequest) Reset() {
 	*x = CancelTaskRequest{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[5]
+	mi := &file_uiwire_v1_task_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -617,7 +914,7 @@ func (x *CancelTaskRequest) String() string {
 func (*CancelTaskRequest) ProtoMessage() {}
 
 func (x *CancelTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[5]
+	mi := &file_uiwire_v1_task_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -630,7 +927,7 @@ func (x *CancelTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTaskRequest.ProtoReflect.Descriptor instead.
 func (*CancelTaskRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CancelTaskRequest) GetTaskId() string {
@@ -651,7 +948,7 @@ type CancelTaskResponse struct {
 
 func (x *CancelTaskResponse) Reset() {
 	*x = CancelTaskResponse{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[6]
+	mi := &file_uiwire_v1_task_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -663,7 +960,7 @@ func (x *CancelTaskResponse) String() string {
 func (*CancelTaskResponse) ProtoMessage() {}
 
 func (x *CancelTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[6]
+	mi := &file_uiwire_v1_task_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -676,7 +973,7 @@ func (x *CancelTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelTaskResponse.ProtoReflect.Descriptor instead.
 func (*CancelTaskResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *CancelTaskResponse) GetTask() *TaskInfo {
@@ -709,7 +1006,7 @@ type ListTasksRequest struct {
 
 func (x *ListTasksRequest) Reset() {
 	*x = ListTasksRequest{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[7]
+	mi := &file_uiwire_v1_task_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +1018,7 @@ func (x *ListTasksRequest) String() string {
 func (*ListTasksRequest) ProtoMessage() {}
 
 func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[7]
+	mi := &file_uiwire_v1_task_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +1031,7 @@ func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
 func (*ListTasksRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListTasksRequest) GetLabels() map[string]string {
@@ -801,7 +1098,7 @@ type ListTasksResponse struct {
 
 func (x *ListTasksResponse) Reset() {
 	*x = ListTasksResponse{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[8]
+	mi := &file_uiwire_v1_task_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -813,7 +1110,7 @@ func (x *ListTasksResponse) String() string {
 func (*ListTasksResponse) ProtoMessage() {}
 
 func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[8]
+	mi := &file_uiwire_v1_task_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -826,7 +1123,7 @@ func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
 func (*ListTasksResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{8}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListTasksResponse) GetTasks() []*TaskInfo {
@@ -863,7 +1160,7 @@ type WatchTasksRequest struct {
 
 func (x *WatchTasksRequest) Reset() {
 	*x = WatchTasksRequest{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[9]
+	mi := &file_uiwire_v1_task_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1172,7 @@ func (x *WatchTasksRequest) String() string {
 func (*WatchTasksRequest) ProtoMessage() {}
 
 func (x *WatchTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[9]
+	mi := &file_uiwire_v1_task_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1185,7 @@ func (x *WatchTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchTasksRequest.ProtoReflect.Descriptor instead.
 func (*WatchTasksRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{9}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *WatchTasksRequest) GetLabels() map[string]string {
@@ -924,7 +1221,7 @@ type WatchTasksResponse struct {
 
 func (x *WatchTasksResponse) Reset() {
 	*x = WatchTasksResponse{}
-	mi := &file_uiwire_v1_task_proto_msgTypes[10]
+	mi := &file_uiwire_v1_task_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1233,7 @@ func (x *WatchTasksResponse) String() string {
 func (*WatchTasksResponse) ProtoMessage() {}
 
 func (x *WatchTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_task_proto_msgTypes[10]
+	mi := &file_uiwire_v1_task_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1246,7 @@ func (x *WatchTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchTasksResponse.ProtoReflect.Descriptor instead.
 func (*WatchTasksResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{10}
+	return file_uiwire_v1_task_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *WatchTasksResponse) GetEvent() isWatchTasksResponse_Event {
@@ -1048,7 +1345,7 @@ var File_uiwire_v1_task_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x14uiwire/v1/task.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\xc5\x06\n" +
+	"\x14uiwire/v1/task.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x12uiwire/v1/ui.proto\"\x93\b\n" +
 	"\bTaskInfo\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12'\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x13.uiwire.v1.TaskKindR\x04kind\x12*\n" +
@@ -1073,10 +1370,28 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\ttruncated\x18\x12 \x01(\bR\ttruncated\x12\x16\n" +
 	"\x06caller\x18\x13 \x01(\tR\x06caller\x12%\n" +
 	"\x0equalified_name\x18\x14 \x01(\tR\rqualifiedName\x12\x1a\n" +
-	"\bsequence\x18\x15 \x01(\x03R\bsequence\x1a9\n" +
+	"\bsequence\x18\x15 \x01(\x03R\bsequence\x121\n" +
+	"\tartifacts\x18\x16 \x03(\v2\x13.uiwire.v1.ArtifactR\tartifacts\x12+\n" +
+	"\x11artifacts_pending\x18\x17 \x01(\bR\x10artifactsPending\x12 \n" +
+	"\texit_code\x18\x18 \x01(\x05H\x00R\bexitCode\x88\x01\x01\x12<\n" +
+	"\rwait_progress\x18\x19 \x01(\v2\x17.uiwire.v1.WaitProgressR\fwaitProgress\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Q\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +
+	"\n" +
+	"_exit_code\"\x8b\x01\n" +
+	"\bArtifact\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x17.uiwire.v1.ArtifactKindR\x04kind\x12\x12\n" +
+	"\x04step\x18\x03 \x01(\x05R\x04step\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\x03R\x04size\x12\x16\n" +
+	"\x06sha256\x18\x05 \x01(\tR\x06sha256\"A\n" +
+	"\x12GetArtifactRequest\x12\x17\n" +
+	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"`\n" +
+	"\x13GetArtifactResponse\x12/\n" +
+	"\bartifact\x18\x01 \x01(\v2\x13.uiwire.v1.ArtifactR\bartifact\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"Q\n" +
 	"\x0eGetTaskRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12&\n" +
 	"\x0fmax_reply_bytes\x18\x02 \x01(\x05R\rmaxReplyBytes\":\n" +
@@ -1122,21 +1437,29 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\x05ended\x18\x03 \x01(\v2\x13.uiwire.v1.TaskInfoH\x00R\x05ended\x12\x18\n" +
 	"\x06synced\x18\x04 \x01(\bH\x00R\x06synced\x12+\n" +
 	"\x10unreachable_node\x18\x05 \x01(\tH\x00R\x0funreachableNodeB\a\n" +
-	"\x05event*\x8c\x01\n" +
+	"\x05event*\xb8\x01\n" +
 	"\bTaskKind\x12\x19\n" +
 	"\x15TASK_KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eTASK_KIND_WAIT\x10\x01\x12\x11\n" +
 	"\rTASK_KIND_ACT\x10\x02\x12\x13\n" +
 	"\x0fTASK_KIND_BATCH\x10\x03\x12\x12\n" +
 	"\x0eTASK_KIND_FILE\x10\x04\x12\x15\n" +
-	"\x11TASK_KIND_COMMAND\x10\x05*\xa1\x01\n" +
+	"\x11TASK_KIND_COMMAND\x10\x05\x12\x11\n" +
+	"\rTASK_KIND_APP\x10\x06\x12\x17\n" +
+	"\x13TASK_KIND_RECORDING\x10\a*\xa1\x01\n" +
 	"\tTaskState\x12\x1a\n" +
 	"\x16TASK_STATE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11TASK_STATE_QUEUED\x10\x01\x12\x16\n" +
 	"\x12TASK_STATE_RUNNING\x10\x02\x12\x18\n" +
 	"\x14TASK_STATE_SUCCEEDED\x10\x03\x12\x15\n" +
 	"\x11TASK_STATE_FAILED\x10\x04\x12\x18\n" +
-	"\x14TASK_STATE_CANCELLED\x10\x052\x96\x03\n" +
+	"\x14TASK_STATE_CANCELLED\x10\x05*\x93\x01\n" +
+	"\fArtifactKind\x12\x1d\n" +
+	"\x19ARTIFACT_KIND_UNSPECIFIED\x10\x00\x12\x1c\n" +
+	"\x18ARTIFACT_KIND_SCREENSHOT\x10\x01\x12\x16\n" +
+	"\x12ARTIFACT_KIND_TREE\x10\x02\x12\x15\n" +
+	"\x11ARTIFACT_KIND_LOG\x10\x03\x12\x17\n" +
+	"\x13ARTIFACT_KIND_VIDEO\x10\x042\xec\x03\n" +
 	"\vTaskService\x12F\n" +
 	"\aGetTask\x12\x19.uiwire.v1.GetTaskRequest\x1a\x1a.uiwire.v1.GetTaskResponse\"\x04\xe8\xe0\x18\x01\x12I\n" +
 	"\bWaitTask\x12\x1a.uiwire.v1.WaitTaskRequest\x1a\x1b.uiwire.v1.WaitTaskResponse\"\x04\xe8\xe0\x18\x01\x12S\n" +
@@ -1144,7 +1467,8 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"CancelTask\x12\x1c.uiwire.v1.CancelTaskRequest\x1a\x1d.uiwire.v1.CancelTaskResponse\"\b\xe8\xe0\x18\x03\xf0\xe0\x18\x01\x12L\n" +
 	"\tListTasks\x12\x1b.uiwire.v1.ListTasksRequest\x1a\x1c.uiwire.v1.ListTasksResponse\"\x04\xe8\xe0\x18\x01\x12Q\n" +
 	"\n" +
-	"WatchTasks\x12\x1c.uiwire.v1.WatchTasksRequest\x1a\x1d.uiwire.v1.WatchTasksResponse\"\x04\xe8\xe0\x18\x010\x01B5\n" +
+	"WatchTasks\x12\x1c.uiwire.v1.WatchTasksRequest\x1a\x1d.uiwire.v1.WatchTasksResponse\"\x04\xe8\xe0\x18\x010\x01\x12T\n" +
+	"\vGetArtifact\x12\x1d.uiwire.v1.GetArtifactRequest\x1a\x1e.uiwire.v1.GetArtifactResponse\"\x04\xe8\xe0\x18\x010\x01B5\n" +
 	"\tuiwire.v1B\tTaskProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -1159,67 +1483,78 @@ func file_uiwire_v1_task_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_task_proto_rawDescData
 }
 
-var file_uiwire_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_uiwire_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_uiwire_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_uiwire_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_uiwire_v1_task_proto_goTypes = []any{
 	(TaskKind)(0),                 // 0: uiwire.v1.TaskKind
 	(TaskState)(0),                // 1: uiwire.v1.TaskState
-	(*TaskInfo)(nil),              // 2: uiwire.v1.TaskInfo
-	(*GetTaskRequest)(nil),        // 3: uiwire.v1.GetTaskRequest
-	(*GetTaskResponse)(nil),       // 4: uiwire.v1.GetTaskResponse
-	(*WaitTaskRequest)(nil),       // 5: uiwire.v1.WaitTaskRequest
-	(*WaitTaskResponse)(nil),      // 6: uiwire.v1.WaitTaskResponse
-	(*CancelTaskRequest)(nil),     // 7: uiwire.v1.CancelTaskRequest
-	(*CancelTaskResponse)(nil),    // 8: uiwire.v1.CancelTaskResponse
-	(*ListTasksRequest)(nil),      // 9: uiwire.v1.ListTasksRequest
-	(*ListTasksResponse)(nil),     // 10: uiwire.v1.ListTasksResponse
-	(*WatchTasksRequest)(nil),     // 11: uiwire.v1.WatchTasksRequest
-	(*WatchTasksResponse)(nil),    // 12: uiwire.v1.WatchTasksResponse
-	nil,                           // 13: uiwire.v1.TaskInfo.LabelsEntry
-	nil,                           // 14: uiwire.v1.ListTasksRequest.LabelsEntry
-	nil,                           // 15: uiwire.v1.WatchTasksRequest.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
-	(*ErrorDetail)(nil),           // 18: uiwire.v1.ErrorDetail
-	(*StepResult)(nil),            // 19: uiwire.v1.StepResult
+	(ArtifactKind)(0),             // 2: uiwire.v1.ArtifactKind
+	(*TaskInfo)(nil),              // 3: uiwire.v1.TaskInfo
+	(*Artifact)(nil),              // 4: uiwire.v1.Artifact
+	(*GetArtifactRequest)(nil),    // 5: uiwire.v1.GetArtifactRequest
+	(*GetArtifactResponse)(nil),   // 6: uiwire.v1.GetArtifactResponse
+	(*GetTaskRequest)(nil),        // 7: uiwire.v1.GetTaskRequest
+	(*GetTaskResponse)(nil),       // 8: uiwire.v1.GetTaskResponse
+	(*WaitTaskRequest)(nil),       // 9: uiwire.v1.WaitTaskRequest
+	(*WaitTaskResponse)(nil),      // 10: uiwire.v1.WaitTaskResponse
+	(*CancelTaskRequest)(nil),     // 11: uiwire.v1.CancelTaskRequest
+	(*CancelTaskResponse)(nil),    // 12: uiwire.v1.CancelTaskResponse
+	(*ListTasksRequest)(nil),      // 13: uiwire.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),     // 14: uiwire.v1.ListTasksResponse
+	(*WatchTasksRequest)(nil),     // 15: uiwire.v1.WatchTasksRequest
+	(*WatchTasksResponse)(nil),    // 16: uiwire.v1.WatchTasksResponse
+	nil,                           // 17: uiwire.v1.TaskInfo.LabelsEntry
+	nil,                           // 18: uiwire.v1.ListTasksRequest.LabelsEntry
+	nil,                           // 19: uiwire.v1.WatchTasksRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
+	(*ErrorDetail)(nil),           // 22: uiwire.v1.ErrorDetail
+	(*StepResult)(nil),            // 23: uiwire.v1.StepResult
+	(*WaitProgress)(nil),          // 24: uiwire.v1.WaitProgress
 }
 var file_uiwire_v1_task_proto_depIdxs = []int32{
 	0,  // 0: uiwire.v1.TaskInfo.kind:type_name -> uiwire.v1.TaskKind
 	1,  // 1: uiwire.v1.TaskInfo.state:type_name -> uiwire.v1.TaskState
-	13, // 2: uiwire.v1.TaskInfo.labels:type_name -> uiwire.v1.TaskInfo.LabelsEntry
-	16, // 3: uiwire.v1.TaskInfo.created_at:type_name -> google.protobuf.Timestamp
-	16, // 4: uiwire.v1.TaskInfo.ended_at:type_name -> google.protobuf.Timestamp
-	17, // 5: uiwire.v1.TaskInfo.elapsed:type_name -> google.protobuf.Duration
-	18, // 6: uiwire.v1.TaskInfo.error:type_name -> uiwire.v1.ErrorDetail
-	19, // 7: uiwire.v1.TaskInfo.results:type_name -> uiwire.v1.StepResult
-	2,  // 8: uiwire.v1.GetTaskResponse.task:type_name -> uiwire.v1.TaskInfo
-	17, // 9: uiwire.v1.WaitTaskRequest.wait:type_name -> google.protobuf.Duration
-	2,  // 10: uiwire.v1.WaitTaskResponse.task:type_name -> uiwire.v1.TaskInfo
-	2,  // 11: uiwire.v1.CancelTaskResponse.task:type_name -> uiwire.v1.TaskInfo
-	14, // 12: uiwire.v1.ListTasksRequest.labels:type_name -> uiwire.v1.ListTasksRequest.LabelsEntry
-	1,  // 13: uiwire.v1.ListTasksRequest.state:type_name -> uiwire.v1.TaskState
-	16, // 14: uiwire.v1.ListTasksRequest.created_after:type_name -> google.protobuf.Timestamp
-	16, // 15: uiwire.v1.ListTasksRequest.created_before:type_name -> google.protobuf.Timestamp
-	2,  // 16: uiwire.v1.ListTasksResponse.tasks:type_name -> uiwire.v1.TaskInfo
-	15, // 17: uiwire.v1.WatchTasksRequest.labels:type_name -> uiwire.v1.WatchTasksRequest.LabelsEntry
-	2,  // 18: uiwire.v1.WatchTasksResponse.started:type_name -> uiwire.v1.TaskInfo
-	2,  // 19: uiwire.v1.WatchTasksResponse.progress:type_name -> uiwire.v1.TaskInfo
-	2,  // 20: uiwire.v1.WatchTasksResponse.ended:type_name -> uiwire.v1.TaskInfo
-	3,  // 21: uiwire.v1.TaskService.GetTask:input_type -> uiwire.v1.GetTaskRequest
-	5,  // 22: uiwire.v1.TaskService.WaitTask:input_type -> uiwire.v1.WaitTaskRequest
-	7,  // 23: uiwire.v1.TaskService.CancelTask:input_type -> uiwire.v1.CancelTaskRequest
-	9,  // 24: uiwire.v1.TaskService.ListTasks:input_type -> uiwire.v1.ListTasksRequest
-	11, // 25: uiwire.v1.TaskService.WatchTasks:input_type -> uiwire.v1.WatchTasksRequest
-	4,  // 26: uiwire.v1.TaskService.GetTask:output_type -> uiwire.v1.GetTaskResponse
-	6,  // 27: uiwire.v1.TaskService.WaitTask:output_type -> uiwire.v1.WaitTaskResponse
-	8,  // 28: uiwire.v1.TaskService.CancelTask:output_type -> uiwire.v1.CancelTaskResponse
-	10, // 29: uiwire.v1.TaskService.ListTasks:output_type -> uiwire.v1.ListTasksResponse
-	12, // 30: uiwire.v1.TaskService.WatchTasks:output_type -> uiwire.v1.WatchTasksResponse
-	26, // [26:31] is the sub-list for method output_type
-	21, // [21:26] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	17, // 2: uiwire.v1.TaskInfo.labels:type_name -> uiwire.v1.TaskInfo.LabelsEntry
+	20, // 3: uiwire.v1.TaskInfo.created_at:type_name -> google.protobuf.Timestamp
+	20, // 4: uiwire.v1.TaskInfo.ended_at:type_name -> google.protobuf.Timestamp
+	21, // 5: uiwire.v1.TaskInfo.elapsed:type_name -> google.protobuf.Duration
+	22, // 6: uiwire.v1.TaskInfo.error:type_name -> uiwire.v1.ErrorDetail
+	23, // 7: uiwire.v1.TaskInfo.results:type_name -> uiwire.v1.StepResult
+	4,  // 8: uiwire.v1.TaskInfo.artifacts:type_name -> uiwire.v1.Artifact
+	24, // 9: uiwire.v1.TaskInfo.wait_progress:type_name -> uiwire.v1.WaitProgress
+	2,  // 10: uiwire.v1.Artifact.kind:type_name -> uiwire.v1.ArtifactKind
+	4,  // 11: uiwire.v1.GetArtifactResponse.artifact:type_name -> uiwire.v1.Artifact
+	3,  // 12: uiwire.v1.GetTaskResponse.task:type_name -> uiwire.v1.TaskInfo
+	21, // 13: uiwire.v1.WaitTaskRequest.wait:type_name -> google.protobuf.Duration
+	3,  // 14: uiwire.v1.WaitTaskResponse.task:type_name -> uiwire.v1.TaskInfo
+	3,  // 15: uiwire.v1.CancelTaskResponse.task:type_name -> uiwire.v1.TaskInfo
+	18, // 16: uiwire.v1.ListTasksRequest.labels:type_name -> uiwire.v1.ListTasksRequest.LabelsEntry
+	1,  // 17: uiwire.v1.ListTasksRequest.state:type_name -> uiwire.v1.TaskState
+	20, // 18: uiwire.v1.ListTasksRequest.created_after:type_name -> google.protobuf.Timestamp
+	20, // 19: uiwire.v1.ListTasksRequest.created_before:type_name -> google.protobuf.Timestamp
+	3,  // 20: uiwire.v1.ListTasksResponse.tasks:type_name -> uiwire.v1.TaskInfo
+	19, // 21: uiwire.v1.WatchTasksRequest.labels:type_name -> uiwire.v1.WatchTasksRequest.LabelsEntry
+	3,  // 22: uiwire.v1.WatchTasksResponse.started:type_name -> uiwire.v1.TaskInfo
+	3,  // 23: uiwire.v1.WatchTasksResponse.progress:type_name -> uiwire.v1.TaskInfo
+	3,  // 24: uiwire.v1.WatchTasksResponse.ended:type_name -> uiwire.v1.TaskInfo
+	7,  // 25: uiwire.v1.TaskService.GetTask:input_type -> uiwire.v1.GetTaskRequest
+	9,  // 26: uiwire.v1.TaskService.WaitTask:input_type -> uiwire.v1.WaitTaskRequest
+	11, // 27: uiwire.v1.TaskService.CancelTask:input_type -> uiwire.v1.CancelTaskRequest
+	13, // 28: uiwire.v1.TaskService.ListTasks:input_type -> uiwire.v1.ListTasksRequest
+	15, // 29: uiwire.v1.TaskService.WatchTasks:input_type -> uiwire.v1.WatchTasksRequest
+	5,  // 30: uiwire.v1.TaskService.GetArtifact:input_type -> uiwire.v1.GetArtifactRequest
+	8,  // 31: uiwire.v1.TaskService.GetTask:output_type -> uiwire.v1.GetTaskResponse
+	10, // 32: uiwire.v1.TaskService.WaitTask:output_type -> uiwire.v1.WaitTaskResponse
+	12, // 33: uiwire.v1.TaskService.CancelTask:output_type -> uiwire.v1.CancelTaskResponse
+	14, // 34: uiwire.v1.TaskService.ListTasks:output_type -> uiwire.v1.ListTasksResponse
+	16, // 35: uiwire.v1.TaskService.WatchTasks:output_type -> uiwire.v1.WatchTasksResponse
+	6,  // 36: uiwire.v1.TaskService.GetArtifact:output_type -> uiwire.v1.GetArtifactResponse
+	31, // [31:37] is the sub-list for method output_type
+	25, // [25:31] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_task_proto_init() }
@@ -1230,8 +1565,9 @@ func file_uiwire_v1_task_proto_init() {
 	file_uiwire_v1_error_proto_init()
 	file_uiwire_v1_risk_proto_init()
 	file_uiwire_v1_ui_proto_init()
-	file_uiwire_v1_task_proto_msgTypes[7].OneofWrappers = []any{}
-	file_uiwire_v1_task_proto_msgTypes[10].OneofWrappers = []any{
+	file_uiwire_v1_task_proto_msgTypes[0].OneofWrappers = []any{}
+	file_uiwire_v1_task_proto_msgTypes[10].OneofWrappers = []any{}
+	file_uiwire_v1_task_proto_msgTypes[13].OneofWrappers = []any{
 		(*WatchTasksResponse_Started)(nil),
 		(*WatchTasksResponse_Progress)(nil),
 		(*WatchTasksResponse_Ended)(nil),
@@ -1243,8 +1579,8 @@ func file_uiwire_v1_task_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_task_proto_rawDesc), len(file_uiwire_v1_task_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   14,
+			NumEnums:      3,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -18,11 +18,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TaskService_GetTask_FullMethodName    = "/uiwire.v1.TaskService/GetTask"
-	TaskService_WaitTask_FullMethodName   = "/uiwire.v1.TaskService/WaitTask"
-	TaskService_CancelTask_FullMethodName = "/uiwire.v1.TaskService/CancelTask"
-	TaskService_ListTasks_FullMethodName  = "/uiwire.v1.TaskService/ListTasks"
-	TaskService_WatchTasks_FullMethodName = "/uiwire.v1.TaskService/WatchTasks"
+	TaskService_GetTask_FullMethodName     = "/uiwire.v1.TaskService/GetTask"
+	TaskService_WaitTask_FullMethodName    = "/uiwire.v1.TaskService/WaitTask"
+	TaskService_CancelTask_FullMethodName  = "/uiwire.v1.TaskService/CancelTask"
+	TaskService_ListTasks_FullMethodName   = "/uiwire.v1.TaskService/ListTasks"
+	TaskService_WatchTasks_FullMethodName  = "/uiwire.v1.TaskService/WatchTasks"
+	TaskService_GetArtifact_FullMethodName = "/uiwire.v1.TaskService/GetArtifact"
 )
 
 // TaskServiceClient is the client API for TaskService service.
@@ -49,6 +50,9 @@ type TaskServiceClient interface {
 	// progress and ends. A slow reader gets only a task's newest progress. No end
 	// is dropped: a reader that falls far behind gets OVERLOADED.
 	WatchTasks(ctx context.Context, in *WatchTasksRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchTasksResponse], error)
+	// Sends one of a task's artifacts, to whoever may see the task. A log also
+	// takes the `logs` grant.
+	GetArtifact(ctx context.Context, in *GetArtifactRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetArtifactResponse], error)
 }
 
 type taskServiceClient struct {
@@ -118,6 +122,25 @@ func (c *taskServiceClient) WatchTasks(ctx context.Context, in *WatchTasksReques
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type TaskService_WatchTasksClient = grpc.ServerStreamingClient[WatchTasksResponse]
 
+func (c *taskServiceClient) GetArtifact(ctx context.Context, in *GetArtifactRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetArtifactResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &TaskService_ServiceDesc.Streams[1], TaskService_GetArtifact_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[GetArtifactRequest, GetArtifactResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TaskService_GetArtifactClient = grpc.ServerStreamingClient[GetArtifactResponse]
+
 // TaskServiceServer is the server API for TaskService service.
 // All implementations must embed UnimplementedTaskServiceServer
 // for forward compatibility.
@@ -142,6 +165,9 @@ type TaskServiceServer interface {
 	// progress and ends. A slow reader gets only a task's newest progress. No end
 	// is dropped: a reader that falls far behind gets OVERLOADED.
 	WatchTasks(*WatchTasksRequest, grpc.ServerStreamingServer[WatchTasksResponse]) error
+	// Sends one of a task's artifacts, to whoever may see the task. A log also
+	// takes the `logs` grant.
+	GetArtifact(*GetArtifactRequest, grpc.ServerStreamingServer[GetArtifactResponse]) error
 	mustEmbedUnimplementedTaskServiceServer()
 }
 
@@ -166,6 +192,9 @@ func (UnimplementedTaskServiceServer) ListTasks(context.Context, *ListTasksReque
 }
 func (UnimplementedTaskServiceServer) WatchTasks(*WatchTasksRequest, grpc.ServerStreamingServer[WatchTasksResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchTasks not implemented")
+}
+func (UnimplementedTaskServiceServer) GetArtifact(*GetArtifactRequest, grpc.ServerStreamingServer[GetArtifactResponse]) error {
+	return status.Error(codes.Unimplemented, "method GetArtifact not implemented")
 }
 func (UnimplementedTaskServiceServer) mustEmbedUnimplementedTaskServiceServer() {}
 func (UnimplementedTaskServiceServer) testEmbeddedByValue()                     {}
@@ -271,6 +300,17 @@ func _TaskService_WatchTasks_Handler(srv interface{}, stream grpc.ServerStream) 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type TaskService_WatchTasksServer = grpc.ServerStreamingServer[WatchTasksResponse]
 
+func _TaskService_GetArtifact_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(GetArtifactRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TaskServiceServer).GetArtifact(m, &grpc.GenericServerStream[GetArtifactRequest, GetArtifactResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TaskService_GetArtifactServer = grpc.ServerStreamingServer[GetArtifactResponse]
+
 // TaskService_ServiceDesc is the grpc.ServiceDesc for TaskService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -299,6 +339,11 @@ var TaskService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "WatchTasks",
 			Handler:       _TaskService_WatchTasks_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "GetArtifact",
+			Handler:       _TaskService_GetArtifact_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -9,6 +9,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -312,6 +313,71 @@ func (Direction) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
 }
 
+// Which way up a screen is.
+type Orientation int32
+
+const (
+	// Not allowed.
+	Orientation_ORIENTATION_UNSPECIFIED Orientation = 0
+	// Upright.
+	Orientation_ORIENTATION_PORTRAIT Orientation = 1
+	// The device turned a quarter to the left.
+	Orientation_ORIENTATION_LANDSCAPE Orientation = 2
+	// Upside down.
+	Orientation_ORIENTATION_REVERSE_PORTRAIT Orientation = 3
+	// The device turned a quarter to the right.
+	Orientation_ORIENTATION_REVERSE_LANDSCAPE Orientation = 4
+	// As the sensor says. Android only.
+	Orientation_ORIENTATION_AUTO Orientation = 5
+)
+
+// Enum value maps for Orientation.
+var (
+	Orientation_name = map[int32]string{
+		0: "ORIENTATION_UNSPECIFIED",
+		1: "ORIENTATION_PORTRAIT",
+		2: "ORIENTATION_LANDSCAPE",
+		3: "ORIENTATION_REVERSE_PORTRAIT",
+		4: "ORIENTATION_REVERSE_LANDSCAPE",
+		5: "ORIENTATION_AUTO",
+	}
+	Orientation_value = map[string]int32{
+		"ORIENTATION_UNSPECIFIED":       0,
+		"ORIENTATION_PORTRAIT":          1,
+		"ORIENTATION_LANDSCAPE":         2,
+		"ORIENTATION_REVERSE_PORTRAIT":  3,
+		"ORIENTATION_REVERSE_LANDSCAPE": 4,
+		"ORIENTATION_AUTO":              5,
+	}
+)
+
+func (x Orientation) Enum() *Orientation {
+	p := new(Orientation)
+	*p = x
+	return p
+}
+
+func (x Orientation) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Orientation) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
+}
+
+func (Orientation) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_ui_proto_enumTypes[4]
+}
+
+func (x Orientation) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Orientation.Descriptor instead.
+func (Orientation) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+}
+
 // A kind of sound that has a volume of its own.
 type AudioStream int32
 
@@ -369,11 +435,11 @@ func (x AudioStream) String() string {
 }
 
 func (AudioStream) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
 }
 
 func (AudioStream) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[4]
+	return &file_uiwire_v1_ui_proto_enumTypes[5]
 }
 
 func (x AudioStream) Number() protoreflect.EnumNumber {
@@ -382,7 +448,7 @@ func (x AudioStream) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AudioStream.Descriptor instead.
 func (AudioStream) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
 }
 
 // An image encoding.
@@ -422,11 +488,11 @@ func (x ImageFormat) String() string {
 }
 
 func (ImageFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[6].Descriptor()
 }
 
 func (ImageFormat) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[5]
+	return &file_uiwire_v1_ui_proto_enumTypes[6]
 }
 
 func (x ImageFormat) Number() protoreflect.EnumNumber {
@@ -435,7 +501,62 @@ func (x ImageFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ImageFormat.Descriptor instead.
 func (ImageFormat) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
+}
+
+// When a task keeps a screenshot, the tree and the end of the device's log. The
+// log is left out for a caller without the `logs` grant. A picture can show typed
+// text.
+type Evidence int32
+
+const (
+	// Never.
+	Evidence_EVIDENCE_UNSPECIFIED Evidence = 0
+	// If it fails. They are collected after the reply.
+	Evidence_EVIDENCE_ON_FAILURE Evidence = 1
+	// Also after each step. A batch pauses for that between its steps.
+	Evidence_EVIDENCE_EVERY_STEP Evidence = 2
+)
+
+// Enum value maps for Evidence.
+var (
+	Evidence_name = map[int32]string{
+		0: "EVIDENCE_UNSPECIFIED",
+		1: "EVIDENCE_ON_FAILURE",
+		2: "EVIDENCE_EVERY_STEP",
+	}
+	Evidence_value = map[string]int32{
+		"EVIDENCE_UNSPECIFIED": 0,
+		"EVIDENCE_ON_FAILURE":  1,
+		"EVIDENCE_EVERY_STEP":  2,
+	}
+)
+
+func (x Evidence) Enum() *Evidence {
+	p := new(Evidence)
+	*p = x
+	return p
+}
+
+func (x Evidence) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Evidence) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_ui_proto_enumTypes[7].Descriptor()
+}
+
+func (Evidence) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_ui_proto_enumTypes[7]
+}
+
+func (x Evidence) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Evidence.Descriptor instead.
+func (Evidence) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
 }
 
 // The capture that a reply was read from.
@@ -1978,7 +2099,9 @@ type WaitForRequest struct {
 	// and is needed to send input to a leased device.
 	LeaseId string `protobuf:"bytes,8,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
 	// Up to 32 labels for finding the task, each key and value at most 256 bytes.
-	Labels        map[string]string `protobuf:"bytes,9,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Labels map[string]string `protobuf:"bytes,9,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// What to keep as artifacts of the task.
+	Evidence      Evidence `protobuf:"varint,10,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2074,6 +2197,13 @@ func (x *WaitForRequest) GetLabels() map[string]string {
 		return x.Labels
 	}
 	return nil
+}
+
+func (x *WaitForRequest) GetEvidence() Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return Evidence_EVIDENCE_UNSPECIFIED
 }
 
 // One message of a wait.
@@ -3130,7 +3260,15 @@ func (x *PressAction) GetKey() string {
 type OpenAppAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. The app's package name.
-	Package       string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	Package string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	// On Android, the activity to start in place of the icon's, such as `.Main`.
+	Activity string `protobuf:"bytes,2,opt,name=activity,proto3" json:"activity,omitempty"`
+	// Up to 64 values for the app, each a string, a number, a boolean or null. On
+	// Android they are the intent's extras, and on iOS the arguments `-KEY VALUE`.
+	// An app that is running needs `restart` to get them.
+	Extras map[string]*structpb.Value `protobuf:"bytes,3,rep,name=extras,proto3" json:"extras,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Stops the app first.
+	Restart       bool `protobuf:"varint,4,opt,name=restart,proto3" json:"restart,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3172,6 +3310,429 @@ func (x *OpenAppAction) GetPackage() string {
 	return ""
 }
 
+func (x *OpenAppAction) GetActivity() string {
+	if x != nil {
+		return x.Activity
+	}
+	return ""
+}
+
+func (x *OpenAppAction) GetExtras() map[string]*structpb.Value {
+	if x != nil {
+		return x.Extras
+	}
+	return nil
+}
+
+func (x *OpenAppAction) GetRestart() bool {
+	if x != nil {
+		return x.Restart
+	}
+	return false
+}
+
+// Stops an Android app, and erases its data and its granted permissions.
+type ClearAppAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. The app's package name.
+	Package       string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClearAppAction) Reset() {
+	*x = ClearAppAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClearAppAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClearAppAction) ProtoMessage() {}
+
+func (x *ClearAppAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClearAppAction.ProtoReflect.Descriptor instead.
+func (*ClearAppAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ClearAppAction) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+// Grants and revokes an Android app's permissions, and reads them back. Revoking
+// one that it holds stops the app.
+type SetPermissionsAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. The app's package name.
+	Package string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	// Each is a full name, a short one such as `camera` or `read_contacts`, a group
+	// such as `location`, or `all` for every runtime permission that it asks for.
+	Grant []string `protobuf:"bytes,2,rep,name=grant,proto3" json:"grant,omitempty"`
+	// Likewise. A name overrides `all` or a group in the other list.
+	Revoke        []string `protobuf:"bytes,3,rep,name=revoke,proto3" json:"revoke,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetPermissionsAction) Reset() {
+	*x = SetPermissionsAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPermissionsAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPermissionsAction) ProtoMessage() {}
+
+func (x *SetPermissionsAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPermissionsAction.ProtoReflect.Descriptor instead.
+func (*SetPermissionsAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *SetPermissionsAction) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+func (x *SetPermissionsAction) GetGrant() []string {
+	if x != nil {
+		return x.Grant
+	}
+	return nil
+}
+
+func (x *SetPermissionsAction) GetRevoke() []string {
+	if x != nil {
+		return x.Revoke
+	}
+	return nil
+}
+
+// Turns the screen. On Android `rotation` is unverified if the app in front does
+// not follow. Like the settings below, it is put back when the caller's lease ends.
+type SetOrientationAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Orientation   Orientation `protobuf:"varint,1,opt,name=orientation,proto3,enum=uiwire.v1.Orientation" json:"orientation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetOrientationAction) Reset() {
+	*x = SetOrientationAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetOrientationAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetOrientationAction) ProtoMessage() {}
+
+func (x *SetOrientationAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetOrientationAction.ProtoReflect.Descriptor instead.
+func (*SetOrientationAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *SetOrientationAction) GetOrientation() Orientation {
+	if x != nil {
+		return x.Orientation
+	}
+	return Orientation_ORIENTATION_UNSPECIFIED
+}
+
+// Turns Android's animations on or off.
+type SetAnimationsAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	On            *bool `protobuf:"varint,1,opt,name=on,proto3,oneof" json:"on,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetAnimationsAction) Reset() {
+	*x = SetAnimationsAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetAnimationsAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetAnimationsAction) ProtoMessage() {}
+
+func (x *SetAnimationsAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetAnimationsAction.ProtoReflect.Descriptor instead.
+func (*SetAnimationsAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *SetAnimationsAction) GetOn() bool {
+	if x != nil && x.On != nil {
+		return *x.On
+	}
+	return false
+}
+
+// Turns dark mode on or off, from Android 10 and on iOS.
+type SetDarkModeAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	On            *bool `protobuf:"varint,1,opt,name=on,proto3,oneof" json:"on,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetDarkModeAction) Reset() {
+	*x = SetDarkModeAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetDarkModeAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetDarkModeAction) ProtoMessage() {}
+
+func (x *SetDarkModeAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetDarkModeAction.ProtoReflect.Descriptor instead.
+func (*SetDarkModeAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *SetDarkModeAction) GetOn() bool {
+	if x != nil && x.On != nil {
+		return *x.On
+	}
+	return false
+}
+
+// Sets one app's language, from Android 13.
+type SetAppLocaleAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. The app's package name.
+	Package string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	// A language tag such as `fr-FR`, or several with commas between. Empty follows
+	// the phone.
+	Locale        string `protobuf:"bytes,2,opt,name=locale,proto3" json:"locale,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetAppLocaleAction) Reset() {
+	*x = SetAppLocaleAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetAppLocaleAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetAppLocaleAction) ProtoMessage() {}
+
+func (x *SetAppLocaleAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetAppLocaleAction.ProtoReflect.Descriptor instead.
+func (*SetAppLocaleAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *SetAppLocaleAction) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+func (x *SetAppLocaleAction) GetLocale() string {
+	if x != nil {
+		return x.Locale
+	}
+	return ""
+}
+
+// Turns airplane mode on or off, from Android 11. UNSUPPORTED where it would cut
+// adb over Wi-Fi.
+type SetAirplaneModeAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	On            *bool `protobuf:"varint,1,opt,name=on,proto3,oneof" json:"on,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetAirplaneModeAction) Reset() {
+	*x = SetAirplaneModeAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetAirplaneModeAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetAirplaneModeAction) ProtoMessage() {}
+
+func (x *SetAirplaneModeAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetAirplaneModeAction.ProtoReflect.Descriptor instead.
+func (*SetAirplaneModeAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *SetAirplaneModeAction) GetOn() bool {
+	if x != nil && x.On != nil {
+		return *x.On
+	}
+	return false
+}
+
+// Puts text on the clipboard, which cannot be read back. It is emptied when the
+// caller's lease ends. Not on the uiautomator driver, and on iOS only on Apple's
+// simulator.
+type SetClipboardAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 4 KiB. Empty clears it.
+	Text          string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClipboardAction) Reset() {
+	*x = SetClipboardAction{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClipboardAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClipboardAction) ProtoMessage() {}
+
+func (x *SetClipboardAction) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClipboardAction.ProtoReflect.Descriptor instead.
+func (*SetClipboardAction) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *SetClipboardAction) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // Opens a link in the app that handles it.
 type OpenUrlAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3183,7 +3744,7 @@ type OpenUrlAction struct {
 
 func (x *OpenUrlAction) Reset() {
 	*x = OpenUrlAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3195,7 +3756,7 @@ func (x *OpenUrlAction) String() string {
 func (*OpenUrlAction) ProtoMessage() {}
 
 func (x *OpenUrlAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3208,7 +3769,7 @@ func (x *OpenUrlAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenUrlAction.ProtoReflect.Descriptor instead.
 func (*OpenUrlAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *OpenUrlAction) GetUrl() string {
@@ -3229,7 +3790,7 @@ type StopAppAction struct {
 
 func (x *StopAppAction) Reset() {
 	*x = StopAppAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3241,7 +3802,7 @@ func (x *StopAppAction) String() string {
 func (*StopAppAction) ProtoMessage() {}
 
 func (x *StopAppAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3254,7 +3815,7 @@ func (x *StopAppAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopAppAction.ProtoReflect.Descriptor instead.
 func (*StopAppAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *StopAppAction) GetPackage() string {
@@ -3275,7 +3836,7 @@ type SetDisplayAction struct {
 
 func (x *SetDisplayAction) Reset() {
 	*x = SetDisplayAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3287,7 +3848,7 @@ func (x *SetDisplayAction) String() string {
 func (*SetDisplayAction) ProtoMessage() {}
 
 func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3300,7 +3861,7 @@ func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetDisplayAction.ProtoReflect.Descriptor instead.
 func (*SetDisplayAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *SetDisplayAction) GetAwake() bool {
@@ -3323,7 +3884,7 @@ type SetVolumeAction struct {
 
 func (x *SetVolumeAction) Reset() {
 	*x = SetVolumeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3335,7 +3896,7 @@ func (x *SetVolumeAction) String() string {
 func (*SetVolumeAction) ProtoMessage() {}
 
 func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3348,7 +3909,7 @@ func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetVolumeAction.ProtoReflect.Descriptor instead.
 func (*SetVolumeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *SetVolumeAction) GetAudioStream() AudioStream {
@@ -3376,7 +3937,7 @@ type VibrateAction struct {
 
 func (x *VibrateAction) Reset() {
 	*x = VibrateAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3388,7 +3949,7 @@ func (x *VibrateAction) String() string {
 func (*VibrateAction) ProtoMessage() {}
 
 func (x *VibrateAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3401,7 +3962,7 @@ func (x *VibrateAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VibrateAction.ProtoReflect.Descriptor instead.
 func (*VibrateAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *VibrateAction) GetDuration() *durationpb.Duration {
@@ -3426,7 +3987,7 @@ type ShowNotificationAction struct {
 
 func (x *ShowNotificationAction) Reset() {
 	*x = ShowNotificationAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3438,7 +3999,7 @@ func (x *ShowNotificationAction) String() string {
 func (*ShowNotificationAction) ProtoMessage() {}
 
 func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3451,7 +4012,7 @@ func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowNotificationAction.ProtoReflect.Descriptor instead.
 func (*ShowNotificationAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ShowNotificationAction) GetTitle() string {
@@ -3489,7 +4050,7 @@ type SetFlashlightAction struct {
 
 func (x *SetFlashlightAction) Reset() {
 	*x = SetFlashlightAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3501,7 +4062,7 @@ func (x *SetFlashlightAction) String() string {
 func (*SetFlashlightAction) ProtoMessage() {}
 
 func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3514,7 +4075,7 @@ func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFlashlightAction.ProtoReflect.Descriptor instead.
 func (*SetFlashlightAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *SetFlashlightAction) GetOn() bool {
@@ -3558,6 +4119,14 @@ type UiAction struct {
 	//	*UiAction_SetFlashlight
 	//	*UiAction_HideKeyboard
 	//	*UiAction_SetValue
+	//	*UiAction_ClearApp
+	//	*UiAction_SetPermissions
+	//	*UiAction_SetOrientation
+	//	*UiAction_SetAnimations
+	//	*UiAction_SetDarkMode
+	//	*UiAction_SetAppLocale
+	//	*UiAction_SetAirplaneMode
+	//	*UiAction_SetClipboard
 	Kind          isUiAction_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3565,7 +4134,7 @@ type UiAction struct {
 
 func (x *UiAction) Reset() {
 	*x = UiAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3577,7 +4146,7 @@ func (x *UiAction) String() string {
 func (*UiAction) ProtoMessage() {}
 
 func (x *UiAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3590,7 +4159,7 @@ func (x *UiAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UiAction.ProtoReflect.Descriptor instead.
 func (*UiAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *UiAction) GetKind() isUiAction_Kind {
@@ -3780,6 +4349,78 @@ func (x *UiAction) GetSetValue() *SetValueAction {
 	return nil
 }
 
+func (x *UiAction) GetClearApp() *ClearAppAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_ClearApp); ok {
+			return x.ClearApp
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetPermissions() *SetPermissionsAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetPermissions); ok {
+			return x.SetPermissions
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetOrientation() *SetOrientationAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetOrientation); ok {
+			return x.SetOrientation
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetAnimations() *SetAnimationsAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetAnimations); ok {
+			return x.SetAnimations
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetDarkMode() *SetDarkModeAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetDarkMode); ok {
+			return x.SetDarkMode
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetAppLocale() *SetAppLocaleAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetAppLocale); ok {
+			return x.SetAppLocale
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetAirplaneMode() *SetAirplaneModeAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetAirplaneMode); ok {
+			return x.SetAirplaneMode
+		}
+	}
+	return nil
+}
+
+func (x *UiAction) GetSetClipboard() *SetClipboardAction {
+	if x != nil {
+		if x, ok := x.Kind.(*UiAction_SetClipboard); ok {
+			return x.SetClipboard
+		}
+	}
+	return nil
+}
+
 type isUiAction_Kind interface {
 	isUiAction_Kind()
 }
@@ -3884,6 +4525,46 @@ type UiAction_SetValue struct {
 	SetValue *SetValueAction `protobuf:"bytes,20,opt,name=set_value,json=setValue,proto3,oneof"`
 }
 
+type UiAction_ClearApp struct {
+	// Erases an app's data.
+	ClearApp *ClearAppAction `protobuf:"bytes,21,opt,name=clear_app,json=clearApp,proto3,oneof"`
+}
+
+type UiAction_SetPermissions struct {
+	// Grants and revokes permissions.
+	SetPermissions *SetPermissionsAction `protobuf:"bytes,22,opt,name=set_permissions,json=setPermissions,proto3,oneof"`
+}
+
+type UiAction_SetOrientation struct {
+	// Turns the screen.
+	SetOrientation *SetOrientationAction `protobuf:"bytes,23,opt,name=set_orientation,json=setOrientation,proto3,oneof"`
+}
+
+type UiAction_SetAnimations struct {
+	// Turns animations on or off.
+	SetAnimations *SetAnimationsAction `protobuf:"bytes,24,opt,name=set_animations,json=setAnimations,proto3,oneof"`
+}
+
+type UiAction_SetDarkMode struct {
+	// Turns dark mode on or off.
+	SetDarkMode *SetDarkModeAction `protobuf:"bytes,25,opt,name=set_dark_mode,json=setDarkMode,proto3,oneof"`
+}
+
+type UiAction_SetAppLocale struct {
+	// Sets an app's language.
+	SetAppLocale *SetAppLocaleAction `protobuf:"bytes,26,opt,name=set_app_locale,json=setAppLocale,proto3,oneof"`
+}
+
+type UiAction_SetAirplaneMode struct {
+	// Turns airplane mode on or off.
+	SetAirplaneMode *SetAirplaneModeAction `protobuf:"bytes,27,opt,name=set_airplane_mode,json=setAirplaneMode,proto3,oneof"`
+}
+
+type UiAction_SetClipboard struct {
+	// Sets the clipboard.
+	SetClipboard *SetClipboardAction `protobuf:"bytes,28,opt,name=set_clipboard,json=setClipboard,proto3,oneof"`
+}
+
 func (*UiAction_Tap) isUiAction_Kind() {}
 
 func (*UiAction_Type) isUiAction_Kind() {}
@@ -3924,6 +4605,22 @@ func (*UiAction_HideKeyboard) isUiAction_Kind() {}
 
 func (*UiAction_SetValue) isUiAction_Kind() {}
 
+func (*UiAction_ClearApp) isUiAction_Kind() {}
+
+func (*UiAction_SetPermissions) isUiAction_Kind() {}
+
+func (*UiAction_SetOrientation) isUiAction_Kind() {}
+
+func (*UiAction_SetAnimations) isUiAction_Kind() {}
+
+func (*UiAction_SetDarkMode) isUiAction_Kind() {}
+
+func (*UiAction_SetAppLocale) isUiAction_Kind() {}
+
+func (*UiAction_SetAirplaneMode) isUiAction_Kind() {}
+
+func (*UiAction_SetClipboard) isUiAction_Kind() {}
+
 // Asks for one action.
 type ActRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3947,13 +4644,15 @@ type ActRequest struct {
 	// outcome again, or join the run in progress. The task then outlives its
 	// call. At most 256 bytes.
 	IdempotencyKey string `protobuf:"bytes,8,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// What to keep as artifacts of the task.
+	Evidence      Evidence `protobuf:"varint,9,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActRequest) Reset() {
 	*x = ActRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3965,7 +4664,7 @@ func (x *ActRequest) String() string {
 func (*ActRequest) ProtoMessage() {}
 
 func (x *ActRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3978,7 +4677,7 @@ func (x *ActRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActRequest.ProtoReflect.Descriptor instead.
 func (*ActRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ActRequest) GetSerial() string {
@@ -4037,6 +4736,13 @@ func (x *ActRequest) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *ActRequest) GetEvidence() Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return Evidence_EVIDENCE_UNSPECIFIED
+}
+
 // An action that succeeded.
 type ActResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4063,7 +4769,7 @@ type ActResponse struct {
 
 func (x *ActResponse) Reset() {
 	*x = ActResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4075,7 +4781,7 @@ func (x *ActResponse) String() string {
 func (*ActResponse) ProtoMessage() {}
 
 func (x *ActResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4088,7 +4794,7 @@ func (x *ActResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActResponse.ProtoReflect.Descriptor instead.
 func (*ActResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ActResponse) GetSerial() string {
@@ -4169,7 +4875,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4181,7 +4887,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4194,7 +4900,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *MapRequest) GetSerial() string {
@@ -4260,7 +4966,7 @@ type MapEntry struct {
 
 func (x *MapEntry) Reset() {
 	*x = MapEntry{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4272,7 +4978,7 @@ func (x *MapEntry) String() string {
 func (*MapEntry) ProtoMessage() {}
 
 func (x *MapEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4285,7 +4991,7 @@ func (x *MapEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapEntry.ProtoReflect.Descriptor instead.
 func (*MapEntry) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *MapEntry) GetRef() string {
@@ -4345,7 +5051,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4357,7 +5063,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4370,7 +5076,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *MapResponse) GetSerial() string {
@@ -4420,7 +5126,7 @@ type ScreenshotRequest struct {
 
 func (x *ScreenshotRequest) Reset() {
 	*x = ScreenshotRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4432,7 +5138,7 @@ func (x *ScreenshotRequest) String() string {
 func (*ScreenshotRequest) ProtoMessage() {}
 
 func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4445,7 +5151,7 @@ func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotRequest.ProtoReflect.Descriptor instead.
 func (*ScreenshotRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ScreenshotRequest) GetSerial() string {
@@ -4528,7 +5234,7 @@ type ScreenshotResponse struct {
 
 func (x *ScreenshotResponse) Reset() {
 	*x = ScreenshotResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4540,7 +5246,7 @@ func (x *ScreenshotResponse) String() string {
 func (*ScreenshotResponse) ProtoMessage() {}
 
 func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4553,7 +5259,7 @@ func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotResponse.ProtoReflect.Descriptor instead.
 func (*ScreenshotResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ScreenshotResponse) GetSerial() string {
@@ -4630,7 +5336,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4642,7 +5348,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4655,7 +5361,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Step) GetKind() isStep_Kind {
@@ -4811,14 +5517,16 @@ type BatchRequest struct {
 	// call. At most 256 bytes.
 	IdempotencyKey string `protobuf:"bytes,8,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// Replies at once with only `task_id`. Follow the batch with TaskService.
-	Background    bool `protobuf:"varint,9,opt,name=background,proto3" json:"background,omitempty"`
+	Background bool `protobuf:"varint,9,opt,name=background,proto3" json:"background,omitempty"`
+	// What to keep as artifacts of the task.
+	Evidence      Evidence `protobuf:"varint,10,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4830,7 +5538,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4843,7 +5551,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{45}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *BatchRequest) GetSerial() string {
@@ -4909,6 +5617,13 @@ func (x *BatchRequest) GetBackground() bool {
 	return false
 }
 
+func (x *BatchRequest) GetEvidence() Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return Evidence_EVIDENCE_UNSPECIFIED
+}
+
 // What one step did.
 type StepResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4938,7 +5653,7 @@ type StepResult struct {
 
 func (x *StepResult) Reset() {
 	*x = StepResult{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4950,7 +5665,7 @@ func (x *StepResult) String() string {
 func (*StepResult) ProtoMessage() {}
 
 func (x *StepResult) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4963,7 +5678,7 @@ func (x *StepResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
 func (*StepResult) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{46}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *StepResult) GetNumber() int32 {
@@ -5135,7 +5850,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5147,7 +5862,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5160,7 +5875,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{47}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *BatchResponse) GetSerial() string {
@@ -5195,7 +5910,7 @@ var File_uiwire_v1_ui_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\n" +
-	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\x8f\x02\n" +
+	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\x8f\x02\n" +
 	"\bSnapshot\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\vcaptured_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -5386,7 +6101,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\tidle_time\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\bidleTime\x12\x16\n" +
 	"\x06negate\x18\a \x01(\bR\x06negateB\a\n" +
 	"\x05_textB\b\n" +
-	"\x06_count\"\xfb\x03\n" +
+	"\x06_count\"\xac\x04\n" +
 	"\x0eWaitForRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -5396,7 +6111,9 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\rpoll_interval\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\fpollInterval\x12F\n" +
 	"\x11progress_interval\x18\a \x01(\v2\x19.google.protobuf.DurationR\x10progressInterval\x12\x19\n" +
 	"\blease_id\x18\b \x01(\tR\aleaseId\x12=\n" +
-	"\x06labels\x18\t \x03(\v2%.uiwire.v1.WaitForRequest.LabelsEntryR\x06labels\x1a9\n" +
+	"\x06labels\x18\t \x03(\v2%.uiwire.v1.WaitForRequest.LabelsEntryR\x06labels\x12/\n" +
+	"\bevidence\x18\n" +
+	" \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +
@@ -5482,9 +6199,37 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x05point\x18\x02 \x01(\v2\x10.uiwire.v1.PointR\x05point\x12\x14\n" +
 	"\x05scale\x18\x03 \x01(\x01R\x05scale\"\x1f\n" +
 	"\vPressAction\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\")\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\"\xf0\x01\n" +
 	"\rOpenAppAction\x12\x18\n" +
-	"\apackage\x18\x01 \x01(\tR\apackage\"!\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\x12\x1a\n" +
+	"\bactivity\x18\x02 \x01(\tR\bactivity\x12<\n" +
+	"\x06extras\x18\x03 \x03(\v2$.uiwire.v1.OpenAppAction.ExtrasEntryR\x06extras\x12\x18\n" +
+	"\arestart\x18\x04 \x01(\bR\arestart\x1aQ\n" +
+	"\vExtrasEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05value:\x028\x01\"*\n" +
+	"\x0eClearAppAction\x12\x18\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\"^\n" +
+	"\x14SetPermissionsAction\x12\x18\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\x12\x14\n" +
+	"\x05grant\x18\x02 \x03(\tR\x05grant\x12\x16\n" +
+	"\x06revoke\x18\x03 \x03(\tR\x06revoke\"P\n" +
+	"\x14SetOrientationAction\x128\n" +
+	"\vorientation\x18\x01 \x01(\x0e2\x16.uiwire.v1.OrientationR\vorientation\"1\n" +
+	"\x13SetAnimationsAction\x12\x13\n" +
+	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01B\x05\n" +
+	"\x03_on\"/\n" +
+	"\x11SetDarkModeAction\x12\x13\n" +
+	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01B\x05\n" +
+	"\x03_on\"F\n" +
+	"\x12SetAppLocaleAction\x12\x18\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\x12\x16\n" +
+	"\x06locale\x18\x02 \x01(\tR\x06locale\"3\n" +
+	"\x15SetAirplaneModeAction\x12\x13\n" +
+	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01B\x05\n" +
+	"\x03_on\"(\n" +
+	"\x12SetClipboardAction\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"!\n" +
 	"\rOpenUrlAction\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\")\n" +
 	"\rStopAppAction\x12\x18\n" +
@@ -5505,7 +6250,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x13SetFlashlightAction\x12\x13\n" +
 	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01\x12\x12\n" +
 	"\x04tile\x18\x02 \x01(\tR\x04tileB\x05\n" +
-	"\x03_on\"\xf5\t\n" +
+	"\x03_on\"\xe1\x0e\n" +
 	"\bUiAction\x12.\n" +
 	"\x03tap\x18\x01 \x01(\v2\x14.uiwire.v1.TapActionB\x04\xe8\xe0\x18\x03H\x00R\x03tap\x121\n" +
 	"\x04type\x18\x02 \x01(\v2\x15.uiwire.v1.TypeActionB\x04\xe8\xe0\x18\x03H\x00R\x04type\x121\n" +
@@ -5531,8 +6276,16 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x11show_notification\x18\x11 \x01(\v2!.uiwire.v1.ShowNotificationActionB\x04\xe8\xe0\x18\x02H\x00R\x10showNotification\x12M\n" +
 	"\x0eset_flashlight\x18\x12 \x01(\v2\x1e.uiwire.v1.SetFlashlightActionB\x04\xe8\xe0\x18\x03H\x00R\rsetFlashlight\x12J\n" +
 	"\rhide_keyboard\x18\x13 \x01(\v2\x1d.uiwire.v1.HideKeyboardActionB\x04\xe8\xe0\x18\x03H\x00R\fhideKeyboard\x12>\n" +
-	"\tset_value\x18\x14 \x01(\v2\x19.uiwire.v1.SetValueActionB\x04\xe8\xe0\x18\x03H\x00R\bsetValueB\x06\n" +
-	"\x04kind\"\x93\x03\n" +
+	"\tset_value\x18\x14 \x01(\v2\x19.uiwire.v1.SetValueActionB\x04\xe8\xe0\x18\x03H\x00R\bsetValue\x12>\n" +
+	"\tclear_app\x18\x15 \x01(\v2\x19.uiwire.v1.ClearAppActionB\x04\xe8\xe0\x18\x03H\x00R\bclearApp\x12P\n" +
+	"\x0fset_permissions\x18\x16 \x01(\v2\x1f.uiwire.v1.SetPermissionsActionB\x04\xe8\xe0\x18\x03H\x00R\x0esetPermissions\x12P\n" +
+	"\x0fset_orientation\x18\x17 \x01(\v2\x1f.uiwire.v1.SetOrientationActionB\x04\xe8\xe0\x18\x03H\x00R\x0esetOrientation\x12M\n" +
+	"\x0eset_animations\x18\x18 \x01(\v2\x1e.uiwire.v1.SetAnimationsActionB\x04\xe8\xe0\x18\x03H\x00R\rsetAnimations\x12H\n" +
+	"\rset_dark_mode\x18\x19 \x01(\v2\x1c.uiwire.v1.SetDarkModeActionB\x04\xe8\xe0\x18\x03H\x00R\vsetDarkMode\x12K\n" +
+	"\x0eset_app_locale\x18\x1a \x01(\v2\x1d.uiwire.v1.SetAppLocaleActionB\x04\xe8\xe0\x18\x03H\x00R\fsetAppLocale\x12T\n" +
+	"\x11set_airplane_mode\x18\x1b \x01(\v2 .uiwire.v1.SetAirplaneModeActionB\x04\xe8\xe0\x18\x03H\x00R\x0fsetAirplaneMode\x12J\n" +
+	"\rset_clipboard\x18\x1c \x01(\v2\x1d.uiwire.v1.SetClipboardActionB\x04\xe8\xe0\x18\x03H\x00R\fsetClipboardB\x06\n" +
+	"\x04kind\"\xc4\x03\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
@@ -5542,7 +6295,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x19\n" +
 	"\blease_id\x18\x06 \x01(\tR\aleaseId\x129\n" +
 	"\x06labels\x18\a \x03(\v2!.uiwire.v1.ActRequest.LabelsEntryR\x06labels\x12'\n" +
-	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x1a9\n" +
+	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x12/\n" +
+	"\bevidence\x18\t \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9b\x02\n" +
@@ -5606,7 +6360,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"screenshot\x18\a \x01(\v2\x1c.uiwire.v1.ScreenshotRequestH\x00R\n" +
 	"screenshot\x12\x1a\n" +
 	"\boptional\x18\b \x01(\bR\boptionalB\x06\n" +
-	"\x04kind\"\xb1\x03\n" +
+	"\x04kind\"\xe2\x03\n" +
 	"\fBatchRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -5618,7 +6372,9 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x12\x1e\n" +
 	"\n" +
 	"background\x18\t \x01(\bR\n" +
-	"background\x1a9\n" +
+	"background\x12/\n" +
+	"\bevidence\x18\n" +
+	" \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdf\x03\n" +
@@ -5680,7 +6436,14 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\fDIRECTION_UP\x10\x01\x12\x12\n" +
 	"\x0eDIRECTION_DOWN\x10\x02\x12\x12\n" +
 	"\x0eDIRECTION_LEFT\x10\x03\x12\x13\n" +
-	"\x0fDIRECTION_RIGHT\x10\x04*\xe1\x01\n" +
+	"\x0fDIRECTION_RIGHT\x10\x04*\xba\x01\n" +
+	"\vOrientation\x12\x1b\n" +
+	"\x17ORIENTATION_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14ORIENTATION_PORTRAIT\x10\x01\x12\x19\n" +
+	"\x15ORIENTATION_LANDSCAPE\x10\x02\x12 \n" +
+	"\x1cORIENTATION_REVERSE_PORTRAIT\x10\x03\x12!\n" +
+	"\x1dORIENTATION_REVERSE_LANDSCAPE\x10\x04\x12\x14\n" +
+	"\x10ORIENTATION_AUTO\x10\x05*\xe1\x01\n" +
 	"\vAudioStream\x12\x1c\n" +
 	"\x18AUDIO_STREAM_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11AUDIO_STREAM_CALL\x10\x01\x12\x17\n" +
@@ -5693,7 +6456,11 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\vImageFormat\x12\x1c\n" +
 	"\x18IMAGE_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10IMAGE_FORMAT_PNG\x10\x01\x12\x15\n" +
-	"\x11IMAGE_FORMAT_JPEG\x10\x022\xe6\x03\n" +
+	"\x11IMAGE_FORMAT_JPEG\x10\x02*V\n" +
+	"\bEvidence\x12\x18\n" +
+	"\x14EVIDENCE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13EVIDENCE_ON_FAILURE\x10\x01\x12\x17\n" +
+	"\x13EVIDENCE_EVERY_STEP\x10\x022\xe6\x03\n" +
 	"\tUiService\x12=\n" +
 	"\x04Dump\x12\x16.uiwire.v1.DumpRequest\x1a\x17.uiwire.v1.DumpResponse\"\x04\xe8\xe0\x18\x01\x12=\n" +
 	"\x04Find\x12\x16.uiwire.v1.FindRequest\x1a\x17.uiwire.v1.FindResponse\"\x04\xe8\xe0\x18\x01\x12H\n" +
@@ -5717,216 +6484,242 @@ func file_uiwire_v1_ui_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_ui_proto_rawDescData
 }
 
-var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
+var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
+var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 60)
 var file_uiwire_v1_ui_proto_goTypes = []any{
 	(Driver)(0),                    // 0: uiwire.v1.Driver
 	(WindowKind)(0),                // 1: uiwire.v1.WindowKind
 	(Condition)(0),                 // 2: uiwire.v1.Condition
 	(Direction)(0),                 // 3: uiwire.v1.Direction
-	(AudioStream)(0),               // 4: uiwire.v1.AudioStream
-	(ImageFormat)(0),               // 5: uiwire.v1.ImageFormat
-	(*Snapshot)(nil),               // 6: uiwire.v1.Snapshot
-	(*Bounds)(nil),                 // 7: uiwire.v1.Bounds
-	(*Point)(nil),                  // 8: uiwire.v1.Point
-	(*Element)(nil),                // 9: uiwire.v1.Element
-	(*Window)(nil),                 // 10: uiwire.v1.Window
-	(*Node)(nil),                   // 11: uiwire.v1.Node
-	(*Selector)(nil),               // 12: uiwire.v1.Selector
-	(*DumpRequest)(nil),            // 13: uiwire.v1.DumpRequest
-	(*DumpResponse)(nil),           // 14: uiwire.v1.DumpResponse
-	(*FindRequest)(nil),            // 15: uiwire.v1.FindRequest
-	(*FindResponse)(nil),           // 16: uiwire.v1.FindResponse
-	(*Expectation)(nil),            // 17: uiwire.v1.Expectation
-	(*WaitForRequest)(nil),         // 18: uiwire.v1.WaitForRequest
-	(*WaitForResponse)(nil),        // 19: uiwire.v1.WaitForResponse
-	(*WaitProgress)(nil),           // 20: uiwire.v1.WaitProgress
-	(*WaitResult)(nil),             // 21: uiwire.v1.WaitResult
-	(*TapAction)(nil),              // 22: uiwire.v1.TapAction
-	(*TypeAction)(nil),             // 23: uiwire.v1.TypeAction
-	(*FillAction)(nil),             // 24: uiwire.v1.FillAction
-	(*ClearTextAction)(nil),        // 25: uiwire.v1.ClearTextAction
-	(*SetCheckedAction)(nil),       // 26: uiwire.v1.SetCheckedAction
-	(*SetValueAction)(nil),         // 27: uiwire.v1.SetValueAction
-	(*HideKeyboardAction)(nil),     // 28: uiwire.v1.HideKeyboardAction
-	(*SwipeAction)(nil),            // 29: uiwire.v1.SwipeAction
-	(*ScrollToAction)(nil),         // 30: uiwire.v1.ScrollToAction
-	(*DragAction)(nil),             // 31: uiwire.v1.DragAction
-	(*PinchAction)(nil),            // 32: uiwire.v1.PinchAction
-	(*PressAction)(nil),            // 33: uiwire.v1.PressAction
-	(*OpenAppAction)(nil),          // 34: uiwire.v1.OpenAppAction
-	(*OpenUrlAction)(nil),          // 35: uiwire.v1.OpenUrlAction
-	(*StopAppAction)(nil),          // 36: uiwire.v1.StopAppAction
-	(*SetDisplayAction)(nil),       // 37: uiwire.v1.SetDisplayAction
-	(*SetVolumeAction)(nil),        // 38: uiwire.v1.SetVolumeAction
-	(*VibrateAction)(nil),          // 39: uiwire.v1.VibrateAction
-	(*ShowNotificationAction)(nil), // 40: uiwire.v1.ShowNotificationAction
-	(*SetFlashlightAction)(nil),    // 41: uiwire.v1.SetFlashlightAction
-	(*UiAction)(nil),               // 42: uiwire.v1.UiAction
-	(*ActRequest)(nil),             // 43: uiwire.v1.ActRequest
-	(*ActResponse)(nil),            // 44: uiwire.v1.ActResponse
-	(*MapRequest)(nil),             // 45: uiwire.v1.MapRequest
-	(*MapEntry)(nil),               // 46: uiwire.v1.MapEntry
-	(*MapResponse)(nil),            // 47: uiwire.v1.MapResponse
-	(*ScreenshotRequest)(nil),      // 48: uiwire.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),     // 49: uiwire.v1.ScreenshotResponse
-	(*Step)(nil),                   // 50: uiwire.v1.Step
-	(*BatchRequest)(nil),           // 51: uiwire.v1.BatchRequest
-	(*StepResult)(nil),             // 52: uiwire.v1.StepResult
-	(*BatchResponse)(nil),          // 53: uiwire.v1.BatchResponse
-	nil,                            // 54: uiwire.v1.WaitForRequest.LabelsEntry
-	nil,                            // 55: uiwire.v1.ActRequest.LabelsEntry
-	nil,                            // 56: uiwire.v1.BatchRequest.LabelsEntry
-	(*timestamppb.Timestamp)(nil),  // 57: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 58: google.protobuf.Duration
-	(*CommandResult)(nil),          // 59: uiwire.v1.CommandResult
+	(Orientation)(0),               // 4: uiwire.v1.Orientation
+	(AudioStream)(0),               // 5: uiwire.v1.AudioStream
+	(ImageFormat)(0),               // 6: uiwire.v1.ImageFormat
+	(Evidence)(0),                  // 7: uiwire.v1.Evidence
+	(*Snapshot)(nil),               // 8: uiwire.v1.Snapshot
+	(*Bounds)(nil),                 // 9: uiwire.v1.Bounds
+	(*Point)(nil),                  // 10: uiwire.v1.Point
+	(*Element)(nil),                // 11: uiwire.v1.Element
+	(*Window)(nil),                 // 12: uiwire.v1.Window
+	(*Node)(nil),                   // 13: uiwire.v1.Node
+	(*Selector)(nil),               // 14: uiwire.v1.Selector
+	(*DumpRequest)(nil),            // 15: uiwire.v1.DumpRequest
+	(*DumpResponse)(nil),           // 16: uiwire.v1.DumpResponse
+	(*FindRequest)(nil),            // 17: uiwire.v1.FindRequest
+	(*FindResponse)(nil),           // 18: uiwire.v1.FindResponse
+	(*Expectation)(nil),            // 19: uiwire.v1.Expectation
+	(*WaitForRequest)(nil),         // 20: uiwire.v1.WaitForRequest
+	(*WaitForResponse)(nil),        // 21: uiwire.v1.WaitForResponse
+	(*WaitProgress)(nil),           // 22: uiwire.v1.WaitProgress
+	(*WaitResult)(nil),             // 23: uiwire.v1.WaitResult
+	(*TapAction)(nil),              // 24: uiwire.v1.TapAction
+	(*TypeAction)(nil),             // 25: uiwire.v1.TypeAction
+	(*FillAction)(nil),             // 26: uiwire.v1.FillAction
+	(*ClearTextAction)(nil),        // 27: uiwire.v1.ClearTextAction
+	(*SetCheckedAction)(nil),       // 28: uiwire.v1.SetCheckedAction
+	(*SetValueAction)(nil),         // 29: uiwire.v1.SetValueAction
+	(*HideKeyboardAction)(nil),     // 30: uiwire.v1.HideKeyboardAction
+	(*SwipeAction)(nil),            // 31: uiwire.v1.SwipeAction
+	(*ScrollToAction)(nil),         // 32: uiwire.v1.ScrollToAction
+	(*DragAction)(nil),             // 33: uiwire.v1.DragAction
+	(*PinchAction)(nil),            // 34: uiwire.v1.PinchAction
+	(*PressAction)(nil),            // 35: uiwire.v1.PressAction
+	(*OpenAppAction)(nil),          // 36: uiwire.v1.OpenAppAction
+	(*ClearAppAction)(nil),         // 37: uiwire.v1.ClearAppAction
+	(*SetPermissionsAction)(nil),   // 38: uiwire.v1.SetPermissionsAction
+	(*SetOrientationAction)(nil),   // 39: uiwire.v1.SetOrientationAction
+	(*SetAnimationsAction)(nil),    // 40: uiwire.v1.SetAnimationsAction
+	(*SetDarkModeAction)(nil),      // 41: uiwire.v1.SetDarkModeAction
+	(*SetAppLocaleAction)(nil),     // 42: uiwire.v1.SetAppLocaleAction
+	(*SetAirplaneModeAction)(nil),  // 43: uiwire.v1.SetAirplaneModeAction
+	(*SetClipboardAction)(nil),     // 44: uiwire.v1.SetClipboardAction
+	(*OpenUrlAction)(nil),          // 45: uiwire.v1.OpenUrlAction
+	(*StopAppAction)(nil),          // 46: uiwire.v1.StopAppAction
+	(*SetDisplayAction)(nil),       // 47: uiwire.v1.SetDisplayAction
+	(*SetVolumeAction)(nil),        // 48: uiwire.v1.SetVolumeAction
+	(*VibrateAction)(nil),          // 49: uiwire.v1.VibrateAction
+	(*ShowNotificationAction)(nil), // 50: uiwire.v1.ShowNotificationAction
+	(*SetFlashlightAction)(nil),    // 51: uiwire.v1.SetFlashlightAction
+	(*UiAction)(nil),               // 52: uiwire.v1.UiAction
+	(*ActRequest)(nil),             // 53: uiwire.v1.ActRequest
+	(*ActResponse)(nil),            // 54: uiwire.v1.ActResponse
+	(*MapRequest)(nil),             // 55: uiwire.v1.MapRequest
+	(*MapEntry)(nil),               // 56: uiwire.v1.MapEntry
+	(*MapResponse)(nil),            // 57: uiwire.v1.MapResponse
+	(*ScreenshotRequest)(nil),      // 58: uiwire.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),     // 59: uiwire.v1.ScreenshotResponse
+	(*Step)(nil),                   // 60: uiwire.v1.Step
+	(*BatchRequest)(nil),           // 61: uiwire.v1.BatchRequest
+	(*StepResult)(nil),             // 62: uiwire.v1.StepResult
+	(*BatchResponse)(nil),          // 63: uiwire.v1.BatchResponse
+	nil,                            // 64: uiwire.v1.WaitForRequest.LabelsEntry
+	nil,                            // 65: uiwire.v1.OpenAppAction.ExtrasEntry
+	nil,                            // 66: uiwire.v1.ActRequest.LabelsEntry
+	nil,                            // 67: uiwire.v1.BatchRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil),  // 68: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 69: google.protobuf.Duration
+	(*CommandResult)(nil),          // 70: uiwire.v1.CommandResult
+	(*structpb.Value)(nil),         // 71: google.protobuf.Value
 }
 var file_uiwire_v1_ui_proto_depIdxs = []int32{
-	57,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
-	58,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
+	68,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
+	69,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
 	0,   // 2: uiwire.v1.Snapshot.driver:type_name -> uiwire.v1.Driver
-	7,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
+	9,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
 	1,   // 4: uiwire.v1.Window.kind:type_name -> uiwire.v1.WindowKind
-	7,   // 5: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
-	9,   // 6: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
-	12,  // 7: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
-	12,  // 8: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
-	12,  // 9: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
-	12,  // 10: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
-	12,  // 11: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
-	12,  // 12: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
+	9,   // 5: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
+	11,  // 6: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
+	14,  // 7: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
+	14,  // 8: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
+	14,  // 9: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
+	14,  // 10: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
+	14,  // 11: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
+	14,  // 12: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
 	1,   // 13: uiwire.v1.Selector.window:type_name -> uiwire.v1.WindowKind
 	0,   // 14: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
-	58,  // 15: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
-	58,  // 16: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
-	11,  // 17: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
-	6,   // 18: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	10,  // 19: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
+	69,  // 15: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
+	69,  // 16: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
+	13,  // 17: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
+	8,   // 18: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	12,  // 19: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
 	0,   // 20: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
-	12,  // 21: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
-	58,  // 22: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
-	58,  // 23: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
-	9,   // 24: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
-	6,   // 25: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	12,  // 26: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
+	14,  // 21: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
+	69,  // 22: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
+	69,  // 23: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
+	11,  // 24: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
+	8,   // 25: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	14,  // 26: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
 	2,   // 27: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
-	58,  // 28: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
+	69,  // 28: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
 	0,   // 29: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
-	17,  // 30: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
-	58,  // 31: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
-	58,  // 32: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
-	58,  // 33: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
-	54,  // 34: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
-	20,  // 35: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
-	21,  // 36: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
-	58,  // 37: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
-	2,   // 38: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
-	9,   // 39: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
-	58,  // 40: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
-	6,   // 41: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
-	12,  // 42: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
-	8,   // 43: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
-	58,  // 44: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
-	8,   // 45: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
-	12,  // 46: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
-	12,  // 47: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
-	12,  // 48: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
-	12,  // 49: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
-	12,  // 50: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
-	12,  // 51: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
-	8,   // 52: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
-	3,   // 53: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
-	8,   // 54: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
-	58,  // 55: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
-	12,  // 56: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
-	12,  // 57: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
-	3,   // 58: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
-	12,  // 59: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
-	8,   // 60: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
-	12,  // 61: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
-	8,   // 62: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
-	58,  // 63: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
-	12,  // 64: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
-	8,   // 65: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
-	4,   // 66: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
-	58,  // 67: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
-	22,  // 68: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
-	23,  // 69: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
-	24,  // 70: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
-	25,  // 71: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
-	26,  // 72: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
-	29,  // 73: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
-	30,  // 74: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
-	31,  // 75: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
-	32,  // 76: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
-	33,  // 77: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
-	34,  // 78: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
-	35,  // 79: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
-	36,  // 80: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
-	37,  // 81: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
-	38,  // 82: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
-	39,  // 83: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
-	40,  // 84: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
-	41,  // 85: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
-	28,  // 86: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
-	27,  // 87: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
-	0,   // 88: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
-	42,  // 89: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
-	58,  // 90: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
-	55,  // 91: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
-	9,   // 92: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
-	8,   // 93: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
-	6,   // 94: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 95: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
-	58,  // 96: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
-	58,  // 97: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
-	9,   // 98: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
-	46,  // 99: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
-	6,   // 100: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 101: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
-	5,   // 102: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
-	12,  // 103: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
-	58,  // 104: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
-	5,   // 105: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
-	6,   // 106: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	13,  // 107: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
-	15,  // 108: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
-	18,  // 109: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
-	43,  // 110: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
-	58,  // 111: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
-	45,  // 112: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
-	48,  // 113: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
-	0,   // 114: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
-	50,  // 115: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
-	58,  // 116: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
-	56,  // 117: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
-	14,  // 118: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
-	16,  // 119: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
-	21,  // 120: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
-	44,  // 121: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
-	47,  // 122: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
-	49,  // 123: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
-	59,  // 124: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
-	52,  // 125: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
-	13,  // 126: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
-	15,  // 127: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
-	18,  // 128: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
-	51,  // 129: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
-	43,  // 130: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
-	45,  // 131: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
-	48,  // 132: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
-	14,  // 133: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
-	16,  // 134: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
-	19,  // 135: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
-	53,  // 136: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
-	44,  // 137: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
-	47,  // 138: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
-	49,  // 139: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
-	133, // [133:140] is the sub-list for method output_type
-	126, // [126:133] is the sub-list for method input_type
-	126, // [126:126] is the sub-list for extension type_name
-	126, // [126:126] is the sub-list for extension extendee
-	0,   // [0:126] is the sub-list for field type_name
+	19,  // 30: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
+	69,  // 31: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
+	69,  // 32: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
+	69,  // 33: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
+	64,  // 34: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
+	7,   // 35: uiwire.v1.WaitForRequest.evidence:type_name -> uiwire.v1.Evidence
+	22,  // 36: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
+	23,  // 37: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
+	69,  // 38: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
+	2,   // 39: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
+	11,  // 40: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
+	69,  // 41: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
+	8,   // 42: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
+	14,  // 43: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
+	10,  // 44: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
+	69,  // 45: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
+	10,  // 46: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
+	14,  // 47: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
+	14,  // 48: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
+	14,  // 49: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
+	14,  // 50: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
+	14,  // 51: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
+	14,  // 52: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
+	10,  // 53: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
+	3,   // 54: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
+	10,  // 55: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
+	69,  // 56: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
+	14,  // 57: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
+	14,  // 58: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
+	3,   // 59: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
+	14,  // 60: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
+	10,  // 61: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
+	14,  // 62: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
+	10,  // 63: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
+	69,  // 64: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
+	14,  // 65: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
+	10,  // 66: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
+	65,  // 67: uiwire.v1.OpenAppAction.extras:type_name -> uiwire.v1.OpenAppAction.ExtrasEntry
+	4,   // 68: uiwire.v1.SetOrientationAction.orientation:type_name -> uiwire.v1.Orientation
+	5,   // 69: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
+	69,  // 70: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
+	24,  // 71: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
+	25,  // 72: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
+	26,  // 73: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
+	27,  // 74: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
+	28,  // 75: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
+	31,  // 76: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
+	32,  // 77: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
+	33,  // 78: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
+	34,  // 79: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
+	35,  // 80: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
+	36,  // 81: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
+	45,  // 82: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
+	46,  // 83: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
+	47,  // 84: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
+	48,  // 85: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
+	49,  // 86: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
+	50,  // 87: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
+	51,  // 88: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
+	30,  // 89: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
+	29,  // 90: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
+	37,  // 91: uiwire.v1.UiAction.clear_app:type_name -> uiwire.v1.ClearAppAction
+	38,  // 92: uiwire.v1.UiAction.set_permissions:type_name -> uiwire.v1.SetPermissionsAction
+	39,  // 93: uiwire.v1.UiAction.set_orientation:type_name -> uiwire.v1.SetOrientationAction
+	40,  // 94: uiwire.v1.UiAction.set_animations:type_name -> uiwire.v1.SetAnimationsAction
+	41,  // 95: uiwire.v1.UiAction.set_dark_mode:type_name -> uiwire.v1.SetDarkModeAction
+	42,  // 96: uiwire.v1.UiAction.set_app_locale:type_name -> uiwire.v1.SetAppLocaleAction
+	43,  // 97: uiwire.v1.UiAction.set_airplane_mode:type_name -> uiwire.v1.SetAirplaneModeAction
+	44,  // 98: uiwire.v1.UiAction.set_clipboard:type_name -> uiwire.v1.SetClipboardAction
+	0,   // 99: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
+	52,  // 100: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
+	69,  // 101: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
+	66,  // 102: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
+	7,   // 103: uiwire.v1.ActRequest.evidence:type_name -> uiwire.v1.Evidence
+	11,  // 104: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
+	10,  // 105: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
+	8,   // 106: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 107: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
+	69,  // 108: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
+	69,  // 109: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
+	11,  // 110: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
+	56,  // 111: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
+	8,   // 112: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 113: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
+	6,   // 114: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
+	14,  // 115: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
+	69,  // 116: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
+	6,   // 117: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
+	8,   // 118: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	15,  // 119: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
+	17,  // 120: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
+	20,  // 121: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
+	53,  // 122: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
+	69,  // 123: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
+	55,  // 124: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
+	58,  // 125: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
+	0,   // 126: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
+	60,  // 127: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
+	69,  // 128: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
+	67,  // 129: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
+	7,   // 130: uiwire.v1.BatchRequest.evidence:type_name -> uiwire.v1.Evidence
+	16,  // 131: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
+	18,  // 132: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
+	23,  // 133: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
+	54,  // 134: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
+	57,  // 135: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
+	59,  // 136: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
+	70,  // 137: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
+	62,  // 138: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
+	71,  // 139: uiwire.v1.OpenAppAction.ExtrasEntry.value:type_name -> google.protobuf.Value
+	15,  // 140: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
+	17,  // 141: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
+	20,  // 142: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
+	61,  // 143: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
+	53,  // 144: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
+	55,  // 145: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
+	58,  // 146: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
+	16,  // 147: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
+	18,  // 148: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
+	21,  // 149: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
+	63,  // 150: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
+	54,  // 151: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
+	57,  // 152: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
+	59,  // 153: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
+	147, // [147:154] is the sub-list for method output_type
+	140, // [140:147] is the sub-list for method input_type
+	140, // [140:140] is the sub-list for extension type_name
+	140, // [140:140] is the sub-list for extension extendee
+	0,   // [0:140] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_ui_proto_init() }
@@ -5948,10 +6741,13 @@ func file_uiwire_v1_ui_proto_init() {
 	file_uiwire_v1_ui_proto_msgTypes[18].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[20].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[24].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[31].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[32].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[33].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[35].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[36].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[39].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[40].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[43].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[44].OneofWrappers = []any{
 		(*UiAction_Tap)(nil),
 		(*UiAction_Type)(nil),
 		(*UiAction_Fill)(nil),
@@ -5972,9 +6768,17 @@ func file_uiwire_v1_ui_proto_init() {
 		(*UiAction_SetFlashlight)(nil),
 		(*UiAction_HideKeyboard)(nil),
 		(*UiAction_SetValue)(nil),
+		(*UiAction_ClearApp)(nil),
+		(*UiAction_SetPermissions)(nil),
+		(*UiAction_SetOrientation)(nil),
+		(*UiAction_SetAnimations)(nil),
+		(*UiAction_SetDarkMode)(nil),
+		(*UiAction_SetAppLocale)(nil),
+		(*UiAction_SetAirplaneMode)(nil),
+		(*UiAction_SetClipboard)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[42].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[44].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[50].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[52].OneofWrappers = []any{
 		(*Step_Dump)(nil),
 		(*Step_Find)(nil),
 		(*Step_WaitFor)(nil),
@@ -5983,7 +6787,7 @@ func file_uiwire_v1_ui_proto_init() {
 		(*Step_Map)(nil),
 		(*Step_Screenshot)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[46].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[54].OneofWrappers = []any{
 		(*StepResult_Dump)(nil),
 		(*StepResult_Find)(nil),
 		(*StepResult_WaitFor)(nil),
@@ -5997,8 +6801,8 @@ func file_uiwire_v1_ui_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_ui_proto_rawDesc), len(file_uiwire_v1_ui_proto_rawDesc)),
-			NumEnums:      6,
-			NumMessages:   51,
+			NumEnums:      8,
+			NumMessages:   60,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -52,6 +52,13 @@ absl::StatusOr<std::string> AndroidShell::LaunchCommand(
   constexpr char kIntent[] =
       " -a android.intent.action.MAIN -c android.intent.category.LAUNCHER ";
   const std::string package = adb::Quote(app.package);
+  const std::string start = "am start -W" + LaunchOptions(app);
+  if (!app.activity.empty()) {
+    const bool is_bare = !absl::StrContains(app.activity, '.');
+    return absl::StrCat(start, " -n ",
+                        adb::Quote(absl::StrCat(
+                            app.package, is_bare ? "/." : "/", app.activity)));
+  }
   ASSIGN_OR_RETURN(const adb::CommandResult resolved,
                    RunAlone(absl::StrCat("cmd package resolve-activity --brief",
                                          kIntent, package)));
@@ -71,10 +78,18 @@ absl::StatusOr<std::string> AndroidShell::LaunchCommand(
     chosen = ChooseLauncherActivity(all.out, app.package);
   }
   // monkey is the last resort, since it also releases the rotation lock.
-  if (chosen.empty()) return InputCommand(app);
+  if (chosen.empty() && !app.extras.empty()) {
+    return Error(v1::REASON_UNSUPPORTED,
+                 "the phone does not name the app's launcher activity, which "
+                 "extras need")
+        .Remedy("Give the activity.");
+  }
+  if (chosen.empty())
+    return (app.restart ? *InputCommand(input::StopApp{app.package}) + "; "
+                        : "") +
+           *InputCommand(app);
   // The icon's own intent and flags, so that a running app is resumed as it is.
-  return absl::StrCat("am start -W", kIntent, "-f 0x10200000 -n ",
-                      adb::Quote(chosen));
+  return absl::StrCat(start, kIntent, "-f 0x10200000 -n ", adb::Quote(chosen));
 }
 
 std::optional<bool> AndroidShell::KeyboardIsShown() {

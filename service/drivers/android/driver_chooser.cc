@@ -70,6 +70,9 @@ std::optional<std::vector<Window>> DriverChooser::ListWindows() {
 }
 
 absl::Status DriverChooser::Check(const Input& input) {
+  if (const auto* setting = std::get_if<input::Setting>(&input);
+      setting && !ClipboardText(input))
+    return AndroidSettings(shell_).Check(*setting);
   if (InputCommand(input).ok()) return absl::OkStatus();  // Every driver can.
   ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
   absl::Status able = driver->Check(input);
@@ -80,6 +83,15 @@ absl::Status DriverChooser::Check(const Input& input) {
 }
 
 absl::Status DriverChooser::Send(const Input& input, const Gate& gate) {
+  if (const auto* setting = std::get_if<input::Setting>(&input);
+      setting && !ClipboardText(input)) {
+    // A driver that stops puts back the rotation lock that it found at its
+    // start.
+    if (setting->kind == input::Setting::kOrientation) {
+      for (AndroidDriver* driver : drivers_) driver->Stop();
+    }
+    return AndroidSettings(shell_).Write(*setting, gate);
+  }
   if (choice_.suspended) return shell_.Send(input, gate);
   ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
   return driver->Send(input, gate);

@@ -2,6 +2,7 @@
 
 #include "service/drivers/android/android_driver.h"
 #include "service/drivers/android/android_shell.h"
+#include "service/drivers/android/settings.h"
 #include "service/drivers/device_connection.h"
 
 namespace uiwire::service {
@@ -27,6 +28,10 @@ class DriverChooser final : public Driver {
   ScreenPtr ReadNode(const NodeHandle& node) override;
   bool HasFocus(const Node& field) override;
   std::optional<Rect> Display() override { return shell_.Display(rotation_); }
+  absl::StatusOr<std::string> ReadSetting(
+      const input::Setting& setting) override {
+    return AndroidSettings(shell_).Read(setting);
+  }
   void StopOnDevice() override;
 
  private:

@@ -18,6 +18,16 @@ absl::StatusOr<std::string> InputCommand(const Input& input);
 absl::Status InterpretInputResult(const Input& input,
                                   const adb::CommandResult& result);
 
+// "The phone could not WHAT", with the reason that its words suggest.
+absl::Status CommandFailed(absl::string_view what,
+                           const adb::CommandResult& result);
+
+// UNSUPPORTED if `sdk` is known and lower than `oldest`.
+absl::Status CheckSdk(int sdk, int oldest);
+
+// The options of `am start` that give the app its extras, and restart it.
+std::string LaunchOptions(const input::OpenApp& app);
+
 // Whether a tool's output says that Android refused it.
 bool SaysPermissionDenied(absl::string_view words);
 

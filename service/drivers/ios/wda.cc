@@ -7,6 +7,7 @@
 #include "service/base/text.h"
 #include "service/base/thread_pool.h"
 #include "service/drivers/ios/wda_input.h"
+#include "service/drivers/ios/wda_settings.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {
@@ -45,6 +46,11 @@ class WdaDriver final : public DeviceConnection, private Driver {
     if (const std::string app = AppAfter(input); !app.empty())
       RETURN_IF_ERROR(Prefer(app));
     return input_.Send(input, scale_, gate);
+  }
+
+  absl::StatusOr<std::string> ReadSetting(
+      const input::Setting& setting) override {
+    return ReadWdaSetting(client_, setting);
   }
 
   std::optional<Rect> Display() override {
@@ -94,7 +100,8 @@ class WdaDriver final : public DeviceConnection, private Driver {
 
   absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {
     return Error(v1::REASON_UNSUPPORTED,
-                 "iOS gives no access to its shell, files, state or controls")
+                 "iOS gives no access to its shell, files, state, controls, "
+                 "installed apps, logs or films")
         .Remedy("GetDevice's capabilities say what a device has.");
   }
 

@@ -414,6 +414,24 @@ absl::Status ActionContext::Send(const Input& input, const Target* field) {
       /*only_reads=*/false);
 }
 
+absl::Status ActionContext::ChangeSetting(const input::Setting& setting) {
+  if (call_.remember_setting) {
+    input::Setting before = {setting.kind, "", setting.package};
+    if (!ClipboardText(setting)) {
+      const auto value = std::make_shared<absl::StatusOr<std::string>>();
+      RETURN_IF_ERROR(OnWorker(
+          [value, setting](Driver& driver, const Gate&) {
+            return (*value = driver.ReadSetting(setting)).status();
+          },
+          /*only_reads=*/true));
+      before.value = **value;
+    }
+    RETURN_IF_ERROR(call_.remember_setting(call_, before));
+  }
+  if (ClipboardText(setting)) call_.device->typed()->Remember(setting.value);
+  return Send(setting);
+}
+
 absl::Status ActionContext::WithShell(
     const std::function<absl::Status(const ShellSession&)>& work) {
   call_.device->worker().EndHold();

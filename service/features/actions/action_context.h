@@ -118,6 +118,11 @@ class ActionContext {
   // again or, for text, that `field` has focus.
   absl::Status Send(const Input& input, const Target* field = nullptr);
 
+  // As Send(). Under a lease, it is put back when that ends.
+  absl::Status ChangeSetting(const input::Setting& setting);
+
+  DeviceContext& device() const { return *call_.device; }
+
   // Runs `work` on a socket of its own, while others' captures go on.
   absl::Status WithShell(
       const std::function<absl::Status(const ShellSession&)>& work);

@@ -45,7 +45,7 @@ absl::StatusOr<Action> PlanText(const v1::Selector* target,
                                 const std::string& text, bool replace,
                                 const std::string& field);
 
-// state_actions.cc
+// value_actions.cc
 absl::StatusOr<Action> PlanSetValue(const v1::SetValueAction& set,
                                     const std::string& field);
 absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
@@ -55,14 +55,24 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
 Action PlanHideKeyboard();
 absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
                                  const std::string& field);
-absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
-                                   const std::string& field);
 absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
                                    const std::string& field);
 absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
                                    const std::string& field);
 
-// control_actions.cc
+// app_actions.cc
+absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanClearApp(const v1::ClearAppAction& clear,
+                                    const std::string& field);
+absl::StatusOr<Action> PlanSetPermissions(const v1::SetPermissionsAction& set,
+                                          const std::string& field);
+
+// setting_actions.cc. `action` must be one of the settings.
+absl::StatusOr<Action> PlanSetting(const v1::UiAction& action,
+                                   const std::string& field);
+
+// hardware_actions.cc
 absl::StatusOr<Action> PlanHardwareAction(const v1::SetDisplayAction& control,
                                           const std::string& field);
 absl::StatusOr<Action> PlanHardwareAction(const v1::SetVolumeAction& control,

@@ -11,19 +11,6 @@
 namespace uiwire::service {
 namespace {
 
-absl::Status ControlFailed(absl::string_view what,
-                           const adb::CommandResult& result) {
-  const std::string words = OneLine(result.err + " " + result.out, 300);
-  const bool is_missing = result.exit_code == 127 ||
-                          absl::StrContains(words, "Can't find service") ||
-                          absl::StrContains(words, "Unknown command");
-  return Error(SaysPermissionDenied(words) ? v1::REASON_PERMISSION_DENIED
-               : is_missing                ? v1::REASON_UNSUPPORTED
-                                           : v1::REASON_BACKEND_ERROR,
-               "the phone could not ", what, " (exit ", result.exit_code,
-               "): ", words);
-}
-
 struct VolumeReading {
   int level, lowest, highest;
 };
@@ -34,18 +21,15 @@ absl::StatusOr<VolumeReading> ReadVolume(const adb::CommandResult& result) {
                         R"(volume is (\d+) in range \[(\d+)\.\.(\d+)\])",
                         &volume.level, &volume.lowest, &volume.highest))
     return volume;
-  return ControlFailed("give its volume", result);
+  return CommandFailed("give its volume", result);
 }
 
 }  // namespace
 
 absl::StatusOr<int> RequireSdk(const ShellSession& shell, int oldest) {
   ASSIGN_OR_RETURN(const int sdk, shell.Sdk());
-  if (sdk == 0 || sdk >= oldest) return sdk == 0 ? INT_MAX : sdk;
-  return Error(v1::REASON_UNSUPPORTED,
-               "Android's shell can do this from API level ", oldest,
-               ", and this phone has ", sdk)
-      .Remedy("Use a phone with a newer Android.");
+  RETURN_IF_ERROR(CheckSdk(sdk, oldest));
+  return sdk == 0 ? INT_MAX : sdk;
 }
 
 absl::StatusOr<bool> SetDisplay(const ShellSession& shell, bool awake) {
@@ -117,7 +101,7 @@ absl::Status Vibrate(const ShellSession& shell, Duration duration) {
         .Remedy("Turn it off.");
   }
   return result.exit_code == 0 ? absl::OkStatus()
-                               : ControlFailed("vibrate", result);
+                               : CommandFailed("vibrate", result);
 }
 
 absl::Status ShowNotification(const ShellSession& shell,
@@ -136,14 +120,14 @@ absl::Status ShowNotification(const ShellSession& shell,
           " ", adb::Quote(notification.text()))));
   return result.exit_code == 0 && absl::StrContains(result.out, "posting:")
              ? absl::OkStatus()
-             : ControlFailed("post the notification", result);
+             : CommandFailed("post the notification", result);
 }
 
 absl::Status ClosePanels(const ShellSession& shell) {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
                    shell.Execute("cmd statusbar collapse"));
   return result.exit_code == 0 ? absl::OkStatus()
-                               : ControlFailed("close its panels", result);
+                               : CommandFailed("close its panels", result);
 }
 
 }  // namespace uiwire::service

@@ -62,6 +62,17 @@ absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
       return PlanHardwareAction(action.show_notification(), field);
     case v1::UiAction::kSetFlashlight:
       return PlanHardwareAction(action.set_flashlight(), field);
+    case v1::UiAction::kClearApp:
+      return PlanClearApp(action.clear_app(), field);
+    case v1::UiAction::kSetPermissions:
+      return PlanSetPermissions(action.set_permissions(), field);
+    case v1::UiAction::kSetOrientation:
+    case v1::UiAction::kSetAnimations:
+    case v1::UiAction::kSetDarkMode:
+    case v1::UiAction::kSetAppLocale:
+    case v1::UiAction::kSetAirplaneMode:
+    case v1::UiAction::kSetClipboard:
+      return PlanSetting(action, field);
     case v1::UiAction::KIND_NOT_SET:
       break;
   }
@@ -82,7 +93,9 @@ std::string DescribeAction(const v1::UiAction& action) {
   }
   for (const std::string& object :
        {action.press().key(), action.open_app().package(),
-        action.stop_app().package()}) {
+        action.stop_app().package(), action.clear_app().package(),
+        action.set_permissions().package(),
+        action.set_app_locale().package()}) {
     if (!object.empty()) absl::StrAppend(&words, " ", object);
   }
   return words;

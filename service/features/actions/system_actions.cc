@@ -4,6 +4,7 @@
 
 #include "service/drivers/keys.h"
 #include "service/features/actions/action_kinds.h"
+#include "service/features/apps/packages.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {
@@ -15,15 +16,6 @@ Action JustSend(const Input& input, const std::string& summary) {
             return summary;
           },
           input, std::nullopt, /*only_sends=*/true};
-}
-
-absl::Status CheckPackage(const std::string& package,
-                          const std::string& field) {
-  static const RE2& name = *new RE2(R"([A-Za-z][\w-]*(\.[\w-]+)*)");
-  if (package.size() <= 255 && RE2::FullMatch(package, name))
-    return absl::OkStatus();
-  return InvalidField(field + ".package", Quoted(package),
-                      " is not a package name such as com.example.app");
 }
 
 }  // namespace
@@ -71,31 +63,6 @@ Action PlanHideKeyboard() {
   }};
 }
 
-absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
-                                   const std::string& field) {
-  RETURN_IF_ERROR(CheckPackage(open.package(), field));
-  return Action{[package = open.package()](
-                    ActionContext& context) -> absl::StatusOr<std::string> {
-    RETURN_IF_ERROR(context.Send(input::OpenApp{package}));
-    const auto in_front = [&](const View& view) -> absl::Status {
-      const absl::string_view front = AppInFront(view.screen());
-      // An app that asks for a permission as it starts has still been
-      // opened.
-      if (front == package || IsPermissionPrompt(view.screen()))
-        return absl::OkStatus();
-      return Error(v1::REASON_NOT_CONFIRMED, package, " was started, but ",
-                   IsLockScreen(view.screen())
-                       ? "the phone is locked"
-                       : OneLine(front) + " is in front")
-          .Detail("check", "in_front");
-    };
-    ASSIGN_OR_RETURN(const View view, context.Confirm(in_front, 8s));
-    if (AppInFront(view.screen()) == package) return "opened " + package;
-    context.NoteUnverified("in_front");
-    return absl::StrCat("opened ", package, ", behind a permission prompt");
-  }};
-}
-
 absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
                                    const std::string& field) {
   static const RE2& absolute =
@@ -114,7 +81,7 @@ absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
 
 absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
                                    const std::string& field) {
-  RETURN_IF_ERROR(CheckPackage(stop.package(), field));
+  RETURN_IF_ERROR(CheckPackage(stop.package(), field + ".package"));
   return JustSend(input::StopApp{stop.package()}, "stopped " + stop.package());
 }
 

@@ -51,6 +51,9 @@ absl::Status RefuseBatchFields(const Request& request,
   if constexpr (requires { request.labels(); }) {
     if (!request.labels().empty()) field = "labels";
   }
+  if constexpr (requires { request.evidence(); }) {
+    if (request.evidence() != v1::EVIDENCE_UNSPECIFIED) field = "evidence";
+  }
   if (request.max_reply_bytes() != 0) field = "max_reply_bytes";
   if (!request.lease_id().empty()) field = "lease_id";
   if (request.driver() != v1::DRIVER_UNSPECIFIED) field = "driver";
@@ -174,6 +177,9 @@ class BatchRun {
       }
       result.set_summary(CutToBytes(result.summary(), kRoomForSummary - 20));
       call_.NoteResult(result);
+      // The last step's is collected after the reply.
+      if (call_.trace_step && &step != &steps.back())
+        call_.trace_step(call_, result.number());
       if (const size_t size = result.ByteSizeLong(); size <= room) {
         room -= size;
       } else if (result.data_case() != v1::StepResult::DATA_NOT_SET) {

@@ -9,6 +9,7 @@
 #include "service/base/text.h"
 #include "service/base/validation.h"
 #include "service/calls/shell_call.h"
+#include "service/calls/upload.h"
 #include "service/features/files/atomic_write.h"
 #include "service/features/files/file_reads.h"
 #include "service/features/files/unified_diff.h"
@@ -98,20 +99,6 @@ absl::StatusOr<std::string> ReadForChange(
                " is not as if_sha256 expects; nothing was written");
 }
 
-// Calls `start` with a callback, and waits for the caller's stream to call
-// that.
-template <typename T, typename Start>
-absl::StatusOr<T> AwaitStream(const Call& call, Instant deadline, Start start) {
-  return AwaitOperation<T>(
-      call, call.Now() + (deadline - Now()),
-      Error(v1::REASON_TIMEOUT, "the caller's end of the stream stalled"),
-      [&](auto step) {
-        start([step](absl::StatusOr<T> value = T()) {
-          step->Finish(std::move(value));
-        });
-      });
-}
-
 // The contents of an upload, as its messages arrive.
 class UploadReader {
  public:
@@ -125,11 +112,7 @@ class UploadReader {
 
   absl::StatusOr<std::string> operator()() {
     while (unread_.empty() && !ended_) {
-      auto next = AwaitStream<v1::UploadFileRequest>(
-          call_, deadline_, [&](auto got) { rest_.Next(got); });
-      if (!next.ok() && UnlessEndOfFeed(next.status()).ok())
-        return InvalidField(
-            "last", "was not set when the stream ended; nothing was written");
+      auto next = NextOfUpload(call_, rest_, deadline_);
       RETURN_IF_ERROR(next.status());
       unread_ = std::move(*next->mutable_content());
       ended_ = next->last();

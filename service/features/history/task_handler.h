@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "service/calls/call.h"
+#include "service/storage/artifact_store.h"
 #include "service/tasks/task_store.h"
 
 namespace uiwire::service {
@@ -11,8 +12,10 @@ namespace uiwire::service {
 // Ownership: borrows its arguments. Threads: any.
 class TaskHandler {
  public:
-  TaskHandler(TaskStore& store, Runtime& runtime)
-      : store_(store), runtime_(runtime) {}
+  using ArtifactFeed = Feed<v1::GetArtifactResponse>;
+
+  TaskHandler(TaskStore& store, ArtifactStore& artifacts, Runtime& runtime)
+      : store_(store), artifacts_(artifacts), runtime_(runtime) {}
 
   void Run(const v1::GetTaskRequest& request, CallContextPtr caller,
            Done<v1::GetTaskResponse> done);
@@ -27,7 +30,11 @@ class TaskHandler {
     store_.Watch(request, caller->identity(), std::move(feed));
   }
 
+  void Run(const v1::GetArtifactRequest& request, const CallContextPtr& caller,
+           std::shared_ptr<ArtifactFeed> feed);
+
  private:
+  absl::Status CheckMaySee(const std::string& id, const Identity& viewer) const;
   // Replies with the task once it has ended or `wait` has passed. Returns the
   // task if it is live.
   template <typename Response>
@@ -36,6 +43,7 @@ class TaskHandler {
                                 Done<Response> done);
 
   TaskStore& store_;
+  ArtifactStore& artifacts_;
   Runtime& runtime_;
 };
 

@@ -1,5 +1,6 @@
 #include "service/features/reads/scene_cache.h"
 
+#include "service/features/logs/crash_monitor.h"
 #include "service/query/refs.h"
 
 namespace uiwire::service {
@@ -19,6 +20,7 @@ struct SceneCache {
 }  // namespace
 
 ScenePtr SceneOf(DeviceContext& device, const Capture& capture) {
+  NoteAppInFront(device, capture);
   auto& cache = device.feature_data().Get<SceneCache>();
   // A ref must not name another element after a replug.
   const auto& refs =

@@ -153,6 +153,7 @@ class Wait final : public Poll<v1::WaitResult> {
     }
     progress.set_task_id(call().context->id());
     call().context->Report(progress);
+    if (call().record) call().store->NoteWaitProgress(*call().record, progress);
   }
 
   Instant NextDue(const Capture& capture) const {

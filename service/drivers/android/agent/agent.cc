@@ -11,6 +11,8 @@ namespace {
 // The request for `input`, given its node's name or null.
 absl::StatusOr<Json> AgentRequestFor(const Input& input, const Json& node) {
   Json request;
+  if (const std::string* text = ClipboardText(input))
+    return Json{{"op", "set_clipboard"}, {"text", *text}};
   if (const auto* key = std::get_if<input::Key>(&input))
     return Json{{"op", "key"}, {"code", key->code}};
   if (const auto* value = std::get_if<input::Value>(&input)) {

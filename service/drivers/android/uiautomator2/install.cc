@@ -9,6 +9,7 @@
 #include "service/base/log.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
+#include "service/drivers/android/stream_apk.h"
 
 namespace uiwire::service {
 namespace {
@@ -20,24 +21,13 @@ absl::Status InstallApk(const adb::Transport& transport,
   absl::StatusOr<adb::Socket> socket = transport.Open(
       absl::StrCat("exec:cmd package install -r -S ", apk.size()), limit);
   if (!socket.ok()) return FromAdb(socket.status());
-  // The phone may refuse before it has read everything, and then says why.
-  constexpr size_t kChunk = 256 << 10;
-  absl::Status link;
-  for (size_t at = 0; at < apk.size() && link.ok() && socket->IsQuiet();
-       at += kChunk) {
-    link = socket->Write(absl::string_view(apk).substr(at, kChunk), limit);
-  }
+  RETURN_IF_ERROR(StreamApk(
+      *socket, [&](size_t at) { return apk.substr(at, 256 << 10); }, limit));
   std::string reply;
-  for (absl::StatusOr<absl::string_view> more;
-       reply.size() < kChunk && (more = socket->Peek(limit)).ok() &&
-       !more->empty();) {
-    absl::StrAppend(&reply, *more);
-    socket->Consume(more->size());
-  }
-  if (absl::StrContains("\n" + reply, "\nSuccess")) return absl::OkStatus();
+  ReadInstallAnswer(*socket, reply, limit);
+  if (SaysSuccess(reply)) return absl::OkStatus();
   if (reply.empty()) {
-    return Error(v1::REASON_DEVICE_OFFLINE, "the install got no answer ",
-                 link.message());
+    return Error(v1::REASON_DEVICE_OFFLINE, "the install got no answer");
   }
   return Error(v1::REASON_UIAUTOMATOR_FAILED,
                "the phone refused to install the UiAutomator2 server: ",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/webdriver/w3c_actions.h"
@@ -187,6 +188,12 @@ absl::StatusOr<std::optional<WebDriverReply>> UiAutomator2::SendOnce(
     ASSIGN_OR_RETURN(const std::string element, ElementAt(*value));
     return server_.Write("/element/" + element + "/value",
                          {{"text", value->text}, {"replace", true}}, gate);
+  }
+  if (const std::string* text = ClipboardText(input)) {
+    return server_.Write(
+        "/appium/device/set_clipboard",
+        {{"content", absl::Base64Escape(*text)}, {"contentType", "plaintext"}},
+        gate);
   }
   if (const auto* key = std::get_if<input::Key>(&input)) {
     // Giving flags skips the server's wait for idle.

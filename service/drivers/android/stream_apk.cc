@@ -1,0 +1,38 @@
+#include "service/drivers/android/stream_apk.h"
+
+#include "absl/strings/match.h"
+#include "adb/failure.h"
+#include "service/base/error.h"
+
+namespace uiwire::service {
+
+absl::Status StreamApk(
+    adb::Socket& socket,
+    const std::function<absl::StatusOr<std::string>(size_t)>& piece_at,
+    adb::Deadline deadline) {
+  for (size_t at = 0; socket.IsQuiet();) {
+    ASSIGN_OR_RETURN(const std::string piece, piece_at(at));
+    if (piece.empty() || !socket.Write(piece, deadline).ok()) break;
+    at += piece.size();
+  }
+  return absl::OkStatus();
+}
+
+bool ReadInstallAnswer(adb::Socket& socket, std::string& answer,
+                       adb::Deadline deadline) {
+  while (answer.size() < 64 << 10) {
+    const absl::StatusOr<absl::string_view> more = socket.Peek(deadline);
+    if (!more.ok())
+      return adb::FailureOf(more.status()) != adb::Failure::kTimedOut;
+    if (more->empty()) break;
+    absl::StrAppend(&answer, *more);
+    socket.Consume(more->size());
+  }
+  return true;
+}
+
+bool SaysSuccess(absl::string_view answer) {
+  return absl::StrContains(absl::StrCat("\n", answer), "\nSuccess");
+}
+
+}  // namespace uiwire::service

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "adb/socket.h"
+
+namespace uiwire::service {
+
+// The stream of a `cmd package` command that reads an APK from its input.
+
+// Sends pieces until `piece_at` gives an empty one, or the phone answers early,
+// as it does to refuse. Only `piece_at`'s errors are returned, since the answer
+// tells of the link's.
+absl::Status StreamApk(
+    adb::Socket& socket,
+    const std::function<absl::StatusOr<std::string>(size_t offset)>& piece_at,
+    adb::Deadline deadline);
+
+// Adds what the phone says to `answer`. Returns false if it may say more after
+// `deadline`.
+bool ReadInstallAnswer(adb::Socket& socket, std::string& answer,
+                       adb::Deadline deadline);
+
+// Warnings may come first.
+bool SaysSuccess(absl::string_view answer);
+
+}  // namespace uiwire::service

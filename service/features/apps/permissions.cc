@@ -1,0 +1,199 @@
+#include "service/features/apps/permissions.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "adb/shell_protocol.h"
+#include "re2/re2.h"
+#include "service/base/text.h"
+#include "service/drivers/android/shell_input.h"
+
+namespace uiwire::service {
+namespace {
+
+constexpr char kAndroidPermission[] = "android.permission.";
+
+// Each group, and a pattern for the permissions in it.
+constexpr std::pair<const char*, const char*> kPermissionGroups[] = {
+    {"BLUETOOTH", "BLUETOOTH_(ADVERTISE|CONNECT|SCAN)"},
+    {"CALENDAR", "(READ|WRITE)_CALENDAR"},
+    {"CONTACTS", "(READ|WRITE)_CONTACTS|GET_ACCOUNTS"},
+    {"LOCATION", "ACCESS_(COARSE|FINE)_LOCATION"},
+    {"MICROPHONE", "RECORD_AUDIO"},
+    {"NOTIFICATIONS", "POST_NOTIFICATIONS"},
+    {"PHONE", "(ANSWER_PHONE_CALLS|CALL_PHONE|READ_PHONE_(NUMBERS|STATE))"},
+    {"PHOTOS", "READ_MEDIA_(IMAGES|VIDEO)|READ_EXTERNAL_STORAGE"},
+    {"SMS", "(READ|RECEIVE|SEND)_SMS"},
+    {"STORAGE",
+     "(READ|WRITE)_EXTERNAL_STORAGE|READ_MEDIA_(AUDIO|IMAGES|VIDEO)"}};
+
+// The operation of `appops` that stands for a special access. Empty for any
+// other permission.
+std::string AppOpOf(absl::string_view permission) {
+  if (!absl::ConsumePrefix(&permission, kAndroidPermission)) return "";
+  if (permission == "PACKAGE_USAGE_STATS") return "GET_USAGE_STATS";
+  for (const char* op :
+       {"SYSTEM_ALERT_WINDOW", "WRITE_SETTINGS", "REQUEST_INSTALL_PACKAGES",
+        "MANAGE_EXTERNAL_STORAGE", "SCHEDULE_EXACT_ALARM"}) {
+    if (permission == op) return op;
+  }
+  return "";
+}
+
+struct PermissionChange {
+  bool grant = false;
+  // 0 from `all`, 1 from a group, and 2 by its own name. The highest wins.
+  int precision = 0;
+};
+using PermissionChanges = std::map<std::string, PermissionChange>;
+
+absl::Status AddPermissionChanges(const InstalledApp& app,
+                                  const std::string& name, bool grant,
+                                  PermissionChanges& changes) {
+  const std::string bare =
+      absl::StrReplaceAll(absl::AsciiStrToUpper(name), {{"-", "_"}});
+  const auto* group = std::ranges::find_if(
+      kPermissionGroups,
+      [&](const auto& known) { return bare == known.first; });
+  const int precision = bare == "ALL"                          ? 0
+                        : group != std::end(kPermissionGroups) ? 1
+                                                               : 2;
+  bool found = precision == 0;
+  for (const auto& [permission, granted] : app.permissions) {
+    const std::string last = permission.substr(permission.rfind('.') + 1);
+    if (precision == 0 ? app.granted_at_install.contains(permission) ||
+                             !AppOpOf(permission).empty()
+        : precision == 1 ? !RE2::FullMatch(last, group->second)
+                         : permission != name && last != bare)
+      continue;
+    found = true;
+    PermissionChange& change =
+        changes.try_emplace(permission, PermissionChange{grant, precision})
+            .first->second;
+    if (change.precision == precision && change.grant != grant)
+      return InvalidField("set_permissions", permission,
+                          " is in both grant and revoke");
+    if (change.precision < precision) change = {grant, precision};
+  }
+  if (found) return absl::OkStatus();
+  return InvalidField(
+             grant ? "set_permissions.grant" : "set_permissions.revoke",
+             app.package, " does not ask for ", Quoted(name),
+             "; nothing was changed")
+      .Remedy("`uiwire app " + app.package + "` lists what it asks for.");
+}
+
+// Returns false for one that was only swept up by `all` or a group, and cannot
+// be changed.
+absl::StatusOr<bool> ChangePermission(const ShellSession& shell,
+                                      const InstalledApp& app,
+                                      const std::string& permission,
+                                      const PermissionChange& change) {
+  const std::string op = AppOpOf(permission);
+  ASSIGN_OR_RETURN(
+      const adb::CommandResult result,
+      shell.Execute(
+          op.empty()
+              ? absl::StrCat(change.grant ? "pm grant " : "pm revoke ",
+                             app.Arguments(), " ", adb::Quote(permission))
+              : absl::StrCat("appops set ", app.Arguments(), " ", op,
+                             change.grant ? " allow" : " deny")));
+  const std::string words = result.out + result.err;
+  if (!RE2::PartialMatch(
+          words, "not a changeable|Unknown permission|managed by role")) {
+    if (result.exit_code == 0) return true;
+    return CommandFailed("change " + permission, result);
+  }
+  if (change.precision < 2) return false;
+  return Error(v1::REASON_UNSUPPORTED, permission,
+               " is not a runtime permission on this phone")
+      .Remedy(
+          "Leave it out: it is settled at install, or is newer than this "
+          "Android.");
+}
+
+}  // namespace
+
+absl::Status CheckPermissions(const v1::SetPermissionsAction& set,
+                              const std::string& field) {
+  RETURN_IF_ERROR(CheckPackage(set.package(), field + ".package"));
+  if (const int count = set.grant_size() + set.revoke_size();
+      count < 1 || count > 200)
+    return InvalidField(field, "needs 1 to 200 names in grant and revoke");
+  for (const auto& [list, names] :
+       {std::pair(".grant", &set.grant()), {".revoke", &set.revoke()}}) {
+    for (const std::string& name : *names) {
+      if (!CheckPackage(name, "").ok())
+        return InvalidField(
+            field + list, Quoted(name),
+            " is not a permission such as camera or android.permission.CAMERA");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<InstalledApp> ReadAppWithSpecialAccess(
+    const ShellSession& shell, const std::string& package) {
+  ASSIGN_OR_RETURN(InstalledApp app, ReadApp(shell, package));
+  for (auto& [permission, granted] : app.permissions) {
+    const std::string op = AppOpOf(permission);
+    if (op.empty()) continue;
+    ASSIGN_OR_RETURN(
+        const adb::CommandResult result,
+        shell.Query(absl::StrCat("appops get ", app.Arguments(), " ", op)));
+    // The uid's mode overrides the package's. With neither, the permission
+    // itself decides.
+    std::string mode;
+    if ((RE2::PartialMatch(result.out, "Uid mode: " + op + R"(: (\w+))",
+                           &mode) ||
+         RE2::PartialMatch(result.out, op + R"(: (\w+))", &mode)) &&
+        mode != "default")
+      granted = mode == "allow";
+  }
+  return app;
+}
+
+absl::StatusOr<std::string> SetPermissions(
+    const ShellSession& shell, const v1::SetPermissionsAction& set) {
+  ASSIGN_OR_RETURN(const InstalledApp before,
+                   ReadAppWithSpecialAccess(shell, set.package()));
+  PermissionChanges changes;
+  for (const std::string& name : set.grant())
+    RETURN_IF_ERROR(AddPermissionChanges(before, name, true, changes));
+  for (const std::string& name : set.revoke())
+    RETURN_IF_ERROR(AddPermissionChanges(before, name, false, changes));
+  std::vector<std::string> settled;
+  for (const auto& [permission, change] : changes) {
+    bool applies = true;
+    if (before.permissions.at(permission) != change.grant) {
+      ASSIGN_OR_RETURN(applies,
+                       ChangePermission(shell, before, permission, change));
+    }
+    if (applies) settled.push_back(permission);
+  }
+
+  // Android also fails in silence, with exit code 0.
+  ASSIGN_OR_RETURN(InstalledApp after,
+                   ReadAppWithSpecialAccess(shell, set.package()));
+  std::vector<std::string> done;
+  for (const std::string& permission : settled) {
+    const bool grant = changes.at(permission).grant;
+    if (after.permissions[permission] != grant) {
+      return Error(v1::REASON_NOT_CONFIRMED, permission, " is still ",
+                   grant ? "not granted to " : "granted to ", set.package())
+          .Detail("check", "permission")
+          .Remedy(
+              "A device policy or the system may have fixed it, or the app "
+              "targets an API level below 23.");
+    }
+    done.push_back(
+        absl::StrCat(grant ? "granted " : "revoked ",
+                     absl::StripPrefix(permission, kAndroidPermission)));
+  }
+  return absl::StrCat(set.package(), ": ",
+                      done.empty() ? "no runtime permission to change"
+                                   : absl::StrJoin(done, ", "));
+}
+
+}  // namespace uiwire::service

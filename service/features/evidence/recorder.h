@@ -1,0 +1,42 @@
+#pragma once
+
+#include "service/calls/open_calls.h"
+#include "service/calls/shell_call.h"
+#include "service/devices/leases.h"
+#include "service/storage/artifact_store.h"
+
+namespace uiwire::service {
+
+// Films phones' screens, one recording a phone, into artifacts. Ownership:
+// borrows its arguments. Threads: any.
+class Recorder {
+ public:
+  Recorder(ArtifactStore& artifacts, LeaseTable& leases)
+      : artifacts_(artifacts), leases_(leases) {}
+
+  absl::StatusOr<Plan<v1::StartRecordingResponse>> PlanStart(
+      const v1::StartRecordingRequest& request);
+  absl::StatusOr<Plan<v1::StopRecordingResponse>> PlanStop();
+
+  // Ends every recording, and waits until its film is kept.
+  void Close() { open_.Drain(Now()); }
+
+ private:
+  struct Recording;
+  struct DeviceSlot;
+
+  absl::Status Start(const Call& call, const ShellSession& session,
+                     Duration length);
+  absl::StatusOr<v1::StopRecordingResponse> Stop(const Call& call,
+                                                 const ShellSession& session);
+  absl::Status Film(Recording& recording);
+
+  ArtifactStore& artifacts_;
+  LeaseTable& leases_;
+  OpenCalls open_;
+};
+
+v1::TaskInfo DescribeTask(const v1::StartRecordingRequest& request);
+v1::TaskInfo DescribeTask(const v1::StopRecordingRequest& request);
+
+}  // namespace uiwire::service

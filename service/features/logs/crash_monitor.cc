@@ -1,0 +1,202 @@
+#include "service/features/logs/crash_monitor.h"
+#include <deque>
+#include "absl/strings/str_join.h"
+#include "service/calls/operation.h"
+#include "service/features/logs/crashes.h"
+#include "service/screen/system_screens.h"
+
+namespace uiwire::service {
+namespace {
+
+class CrashMonitor {
+ public:
+  using Waiter = Operation<std::monostate>;
+
+  explicit CrashMonitor(Worker& worker) : worker_(worker) {}
+  ~CrashMonitor() {
+    const MutexLock lock(mutex_);
+    if (shell_) shell_->Interrupt();
+  }
+
+  static CrashMonitor& Of(DeviceContext& device) {
+    return device.feature_data().Get<CrashMonitor>(std::ref(device.worker()));
+  }
+
+  void NoteFront(absl::string_view package, Instant since,
+                 bool is_fresh_start) {
+    const MutexLock lock(mutex_);
+    if (!fronts_.empty() &&
+        (since <= fronts_.back().since ||
+         (!is_fresh_start && package == fronts_.back().package)))
+      return;
+    fronts_.push_back({std::string(package), since});
+    if (fronts_.size() > 6) fronts_.pop_front();
+  }
+
+  // Reads the log again, unless a read began within `age`.
+  void Refresh(Duration age) {
+    const MutexLock lock(mutex_);
+    if (is_reading_ || Now() < asked_at_ + age) return;
+    is_reading_ = true;
+    asked_at_ = Now();
+    thread_.Post([this] { Read(); });
+  }
+
+  bool is_reading() {
+    const MutexLock lock(mutex_);
+    return is_reading_;
+  }
+
+  void FinishAfterRead(const Waiter::Ptr& waiter) {
+    MutexLock lock(mutex_);
+    if (is_reading_) return waiters_.push_back(waiter);
+    lock.unlock();
+    waiter->Finish(std::monostate());
+  }
+
+  // The newest crash that can explain the failure of a call that arrived then,
+  // and whose it is.
+  std::optional<std::pair<std::string, Crash>> Blame(Instant arrived) {
+    const MutexLock lock(mutex_);
+    for (auto at = crashes_.rbegin(); at != crashes_.rend(); ++at) {
+      const auto& [when, crash] = *at;
+      if (when < arrived - 1min) break;
+      // Android's own dialog about it is all that was ever seen.
+      if (fronts_.size() == 1 && fronts_[0].package == "android")
+        return std::pair(crash.process, crash);
+      for (size_t i = 0; i < fronts_.size(); ++i) {
+        // The clocks are matched only roughly, and a hang is logged long after
+        // its dialog may show.
+        const bool is_last = i + 1 == fronts_.size();
+        if (!crash.IsOf(fronts_[i].package) ||
+            when < fronts_[i].since - (i == 0 ? 1min : 50ms) ||
+            (!is_last &&
+             when > fronts_[i + 1].since +
+                        (crash.kind == Crash::kNotResponding ? 1min : 2s)))
+          continue;
+        // An app that is back in front has recovered, unless this call saw it
+        // go.
+        const bool is_back = std::any_of(
+            fronts_.begin() + i + 1, fronts_.end(), [&](const Front& later) {
+              return later.package == fronts_[i].package;
+            });
+        if (when >= arrived - (is_back ? 0s : is_last ? 2s : 60s))
+          return std::pair(fronts_[i].package, crash);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Front {
+    std::string package;
+    Instant since;
+  };
+  using TimedCrashes = std::vector<std::pair<Instant, Crash>>;
+
+  absl::StatusOr<TimedCrashes> AskPhone() {
+    ASSIGN_OR_RETURN(const std::shared_ptr<DeviceShell> shell,
+                     worker_.connection()->OpenShell());
+    MutexLock lock(mutex_);
+    shell_ = shell;
+    lock.unlock();
+    const Instant deadline = Now() + 3s;
+    ASSIGN_OR_RETURN(const std::vector<LogLinePtr> log,
+                     ReadLog(*shell, kCrashFilters, deadline));
+    std::vector<Crash> found = FindCrashes(log);
+    TimedCrashes crashes;
+    if (found.empty()) return crashes;
+    ASSIGN_OR_RETURN(const int64_t phone_time, ReadPhoneTime(*shell, deadline));
+    const Instant now = Now();
+    for (Crash& crash : found) {
+      if (const int64_t age = phone_time - crash.time;
+          age > -2000 && age < 15 * 60'000)
+        crashes.emplace_back(now - age * 1ms, std::move(crash));
+    }
+    return crashes;
+  }
+
+  void Read() {
+    absl::StatusOr<TimedCrashes> crashes = AskPhone();
+    MutexLock lock(mutex_);
+    if (crashes.ok()) crashes_ = *std::move(crashes);
+    is_reading_ = false;
+    shell_ = nullptr;
+    const auto waiters = std::exchange(waiters_, {});
+    lock.unlock();
+    for (const auto& weak : waiters) {
+      if (const Waiter::Ptr waiter = weak.lock())
+        waiter->Finish(std::monostate());
+    }
+  }
+
+  Worker& worker_;
+  Mutex mutex_;
+  std::deque<Front> fronts_ ABSL_GUARDED_BY(mutex_);
+  TimedCrashes crashes_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::weak_ptr<Waiter>> waiters_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<DeviceShell> shell_ ABSL_GUARDED_BY(mutex_);
+  Instant asked_at_ ABSL_GUARDED_BY(mutex_);
+  bool is_reading_ ABSL_GUARDED_BY(mutex_) = false;
+  ThreadPool thread_{{.name = "crashes"}};
+};
+
+absl::Status WithCrash(const Call& call, const absl::Status& failure) {
+  const auto blamed =
+      CrashMonitor::Of(*call.device).Blame(call.context->arrived());
+  if (!blamed) return failure;
+  const auto& [package, crash] = *blamed;
+  const bool hangs = crash.kind == Crash::kNotResponding;
+  std::string words =
+      absl::StrCat(package, hangs ? " is not responding" : " crashed",
+                   crash.lines.empty() ? "" : ": ",
+                   absl::StrJoin(crash.lines, "\n    "), "\n");
+  call.device->typed()->Scrub(words);
+  return Error(failure)
+      .Prefix(words)
+      .Detail(hangs ? "not_responding" : "crashed", package)
+      .Retryable(false)
+      .Remedy(absl::StrCat("See `uiwire logs ", package,
+                           " --since 5m`, and open the app again."));
+}
+
+}  // namespace
+
+void NoteAppInFront(DeviceContext& device, const Capture& capture) {
+  if (const absl::string_view package = AppInFront(**capture.screen);
+      !package.empty())
+    CrashMonitor::Of(device).NoteFront(package, capture.started,
+                                       /*is_fresh_start=*/false);
+}
+
+void NoteAppOpened(DeviceContext& device, const std::string& package,
+                   Instant when) {
+  CrashMonitor::Of(device).NoteFront(package, when, /*is_fresh_start=*/true);
+}
+
+void LookForCrashes(const Call& call) {
+  CrashMonitor::Of(*call.device).Refresh(300ms);
+}
+
+void ExplainCrash(const Call& call, const absl::Status& failure,
+                  std::function<void(const absl::Status&)> done) {
+  const v1::Reason reason = ReasonOf(failure);
+  // This one comes before the deadline, and the others at it.
+  const bool has_time = reason == v1::REASON_NOT_CONFIRMED;
+  if (!has_time && reason != v1::REASON_TIMEOUT &&
+      reason != v1::REASON_ELEMENT_NOT_FOUND &&
+      reason != v1::REASON_NOT_ACTIONABLE &&
+      reason != v1::REASON_UI_HIERARCHY_UNAVAILABLE)
+    return done(failure);
+  CrashMonitor& monitor = CrashMonitor::Of(*call.device);
+  if (has_time) monitor.Refresh(300ms);
+  if (!monitor.is_reading()) return done(WithCrash(call, failure));
+  monitor.FinishAfterRead(CrashMonitor::Waiter::Start(
+      call, call.Now() + (has_time ? 1000ms : 50ms),
+      [call, failure, done = std::move(done)](const auto&) {
+        done(WithCrash(call, failure));
+      },
+      [] { return std::monostate(); }));
+}
+
+}  // namespace uiwire::service

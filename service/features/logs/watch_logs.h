@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include "service/base/feed.h"
+#include "service/calls/call.h"
+#include "uiwire/v1/device.pb.h"
+
+namespace uiwire::service {
+
+// FORBIDDEN unless the caller may read devices' logs.
+absl::Status RequireLogsGrant(const Identity& identity);
+
+absl::StatusOr<Plan<v1::WatchLogsResponse>> PlanWatchLogs(
+    const v1::WatchLogsRequest& request,
+    std::shared_ptr<Feed<v1::WatchLogsResponse>> feed);
+
+}  // namespace uiwire::service
