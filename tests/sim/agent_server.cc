@@ -228,6 +228,9 @@ class AgentConnection {
       return Type(op, request.at("text"), request.value("append", false));
     if (op == "touch") {
       Touch(request.at("fingers"));
+    } else if (op == "set_clipboard") {
+      Inject(phone_, "clipboard",
+             [&](Android& android) { android.clipboard = request.at("text"); });
     } else if (op == "key") {
       const int code = request.at("code");
       Inject(phone_, absl::StrCat("keyevent ", code),

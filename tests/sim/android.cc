@@ -91,10 +91,23 @@ Window Android::ActiveWindow() {
     return FullScreen(kSystemUi, {Label("keyguard_indication_text",
                                         "Swipe to unlock", kLine)});
   if (shade != Shade::kClosed) return FullScreen(kSystemUi, ShadeViews());
+  if (hangs_) {
+    return {
+        "android",
+        {.bounds = {28, 900, 1052, 1400},
+         .children = {Label("alertTitle", "Demo isn't responding",
+                            {48, 960, 1032, 1080}),
+                      Button("aerr_close", "Close app", {48, 1100, 1032, 1220},
+                             [this] { ForceStop(std::string(foreground_)); }),
+                      Button("aerr_wait", "Wait", {48, 1240, 1032, 1360},
+                             [this] { hangs_ = false; })}}};
+  }
   if (foreground_ == kBrowser)
     return FullScreen(kBrowser, {Label("url_bar", url_, kLine)});
   if (foreground_ == DemoApp::kPackage)
     return custom_screen ? custom_screen() : app.Build();
+  if (foreground_ != kLauncher)
+    return FullScreen(foreground_, {Label("title", foreground_, kLine)});
   return FullScreen(kLauncher, {Button("icon", "Demo", {48, 1900, 288, 2140},
                                        [this] { Launch(DemoApp::kPackage); })});
 }
@@ -215,7 +228,9 @@ bool Android::SetText(const std::string& text) {
 
 bool Android::Launch(const std::string& package, bool resumes) {
   Invalidate();
-  if (package != DemoApp::kPackage && package != kBrowser) return false;
+  App* installed = packages.Find(package);
+  if (installed == nullptr) return false;
+  packages.Start(*installed);
   if (package == DemoApp::kPackage && !resumes) app.Show("login");
   foreground_ = package;
   shade = Shade::kClosed;
@@ -223,6 +238,8 @@ bool Android::Launch(const std::string& package, bool resumes) {
 }
 
 bool Android::OpenUrl(const std::string& url) {
+  if (url == "demo://crash")
+    return Launch(DemoApp::kPackage) && (Crash(/*native=*/false), true);
   if (absl::StartsWith(url, "demo://")) {
     return app.Show(std::string(absl::StripPrefix(url, "demo://"))) &&
            Launch(DemoApp::kPackage);
@@ -234,7 +251,21 @@ bool Android::OpenUrl(const std::string& url) {
 void Android::ForceStop(const std::string& package) {
   Invalidate();
   if (package == DemoApp::kPackage) app = DemoApp();
-  if (package == foreground_) foreground_ = kLauncher;
+  if (App* installed = packages.Find(package))
+    packages.Kill(*installed, "stop " + package);
+  if (package != foreground_) return;
+  foreground_ = kLauncher;
+  hangs_ = false;
+}
+
+void Android::Crash(bool native) {
+  if (App* front = packages.Find(foreground_)) packages.Crash(*front, native);
+  ForceStop(std::string(foreground_));
+}
+
+void Android::Hang() {
+  const App* front = packages.Find(foreground_);
+  if ((hangs_ = front != nullptr)) packages.Hang(*front);
 }
 
 }  // namespace uiwire::sim

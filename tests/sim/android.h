@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/sim/demo_app.h"
+#include "tests/sim/packages.h"
 
 namespace uiwire::sim {
 
@@ -41,6 +42,9 @@ class Android {
   bool Launch(const std::string& package, bool resumes = true);
   bool OpenUrl(const std::string& url);
   void ForceStop(const std::string& package);
+  // Of the app in front. It vanishes, as after any first crash.
+  void Crash(bool native);
+  void Hang();
 
   // Call after changing anything directly.
   void Invalidate() {
@@ -56,6 +60,15 @@ class Android {
   Instant busy_until() const;
 
   DemoApp app;
+  Packages packages;
+  std::map<std::string, std::string> settings = {
+      {"accelerometer_rotation", "1"},
+      {"window_animation_scale", "1.0"},
+      {"transition_animation_scale", "0.5"},
+      {"airplane_mode_on", "0"},
+      {"wifi_on", "1"}};
+  std::string night_mode = "no";
+  std::string clipboard;
   // If set, the views that the demo app shows in place of its own.
   std::function<Window()> custom_screen;
   bool locked = false;
@@ -82,6 +95,7 @@ class Android {
 
   std::string foreground_ = DemoApp::kPackage;
   std::string url_;
+  bool hangs_ = false;
 
   bool keyboard_wanted_ = false;
   Instant last_tap_;

@@ -1,18 +1,34 @@
 // `am`, `pm`, `cmd` and `monkey`.
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "tests/sim/tools.h"
 
 namespace uiwire::sim {
 namespace {
 
-bool IsInstalledApp(const std::string& package) {
-  return package == DemoApp::kPackage || package == Android::kBrowser;
+bool IsInstalledApp(const ToolCall& call, const std::string& package) {
+  return call.phone.With([&](PhoneState& state) {
+    return state.android.packages.apps.contains(package);
+  });
 }
 
 int UnknownCommand(const ToolCall& call, const std::string& name) {
   call.Out("Unknown command: " + name + "\n");
   return 255;
+}
+
+// Each as `TYPE KEY=VALUE`.
+std::vector<std::string> ExtrasOf(const ToolCall& call) {
+  std::vector<std::string> extras;
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    if (!call.args[i].starts_with("--e")) continue;
+    const bool is_null = call.args[i] == "--esn";
+    extras.push_back(absl::StrCat(call.args[i].substr(3), " ", call.Arg(i + 1),
+                                  "=", is_null ? "" : call.Arg(i + 2)));
+    i += is_null ? 1 : 2;
+  }
+  return extras;
 }
 
 // Exits 0 even when nothing starts.
@@ -23,18 +39,30 @@ int StartActivity(const ToolCall& call) {
                                  ? "cmp=" + component
                                  : "act=android.intent.action.VIEW dat=" + url;
   call.Out("Starting: Intent { " + intent + " }\n");
+  const std::string package = component.substr(0, component.find('/'));
+  const bool is_icons = call.After("-a") == "android.intent.action.MAIN" &&
+                        call.After("-c") == "android.intent.category.LAUNCHER";
+  const bool crashes = call.Strikes("crash-on-start");
   bool started = false;
+  bool was_running = false;
   Inject(call.phone, "start " + (url.empty() ? component : url),
          [&](Android& android) {
-           started =
-               url.empty()
-                   ? android.Launch(
-                         component.substr(0, component.find('/')),
-                         call.After("-a") == "android.intent.action.MAIN" &&
-                             call.After("-c") ==
-                                 "android.intent.category.LAUNCHER")
-                   : android.OpenUrl(url);
+           if (call.Has("-S")) android.ForceStop(package);
+           App* app = android.packages.Find(package);
+           was_running = is_icons && app != nullptr && app->pid != 0;
+           started = url.empty() ? absl::StrContains(component, "Main") &&
+                                       android.Launch(package, is_icons)
+                                 : android.OpenUrl(url);
+           if (started && app != nullptr && !was_running) {
+             for (const std::string& extra : ExtrasOf(call))
+               android.packages.LogFrom(*app, 'D', "Extra", extra);
+           }
+           if (started && crashes) android.Crash(/*native=*/false);
          });
+  if (was_running)
+    call.Out(
+        "Warning: Activity not started, its current task has been brought to "
+        "the front\n");
   const bool waits = std::ranges::count(call.args, "-W") > 0;
   if (started) {
     if (waits)
@@ -57,6 +85,7 @@ int StartActivity(const ToolCall& call) {
 int RunAm(const ToolCall& call) {
   if (call.Arg(0) == "start") return StartActivity(call);
   if (call.Arg(0) == "instrument") return Instrument(call);
+  if (call.Arg(0) == "get-current-user") return call.Out("0\n"), 0;
   if (call.Arg(0) != "force-stop") return UnknownCommand(call, call.Arg(0));
   if (call.Arg(1) == kServerPackage || call.Arg(1) == kRunnerPackage) {
     call.phone.With([](PhoneState& state) { state.StopUia2(); });
@@ -87,19 +116,16 @@ int RunPm(const ToolCall& call) {
   }
   if (call.Arg(0) == "resolve-activity") {
     call.Out(
-        IsInstalledApp(call.args.back())
+        IsInstalledApp(call, call.args.back())
             ? "priority=0 preferredOrder=0 match=0x108000 isDefault=true\n" +
                   call.args.back() + "/.Main$Activity\n"
             : "No activity found\n");
     return 0;
   }
-  if (call.Arg(0) == "install") return InstallPackage(call);
-  if (call.Arg(0) == "uninstall") return UninstallPackage(call);
+  if (call.Arg(0).starts_with("install")) return InstallPackage(call);
   if (call.Arg(1) == "instrumentation") return ListInstrumentation(call);
-  if (call.Arg(0) != "list") return UnknownCommand(call, call.Arg(0));
-  call.Out(absl::StrCat("package:", DemoApp::kPackage,
-                        "\npackage:", Android::kBrowser, "\n"));
-  return 0;
+  const std::optional<int> status = RunPackageCommand(call);
+  return status ? *status : UnknownCommand(call, call.Arg(0));
 }
 
 int RunCmd(const ToolCall& call) {
@@ -110,6 +136,9 @@ int RunCmd(const ToolCall& call) {
   const bool booting = call.Strikes("booting");
   if (const std::optional<int> status =
           booting ? std::nullopt : RunHardwareService(call))
+    return *status;
+  if (const std::optional<int> status =
+          booting ? std::nullopt : RunSettingService(call))
     return *status;
   if (booting || (call.Arg(0) != "package" && call.Arg(0) != "statusbar")) {
     call.Err("cmd: Can't find service: " + call.Arg(0) + "\n");
@@ -135,7 +164,7 @@ int RunCmd(const ToolCall& call) {
 
 int RunMonkey(const ToolCall& call) {
   const std::string package = call.After("-p");
-  if (!IsInstalledApp(package)) {
+  if (!IsInstalledApp(call, package)) {
     call.Out("** No activities found to run, monkey aborted.\n");
     return 252;
   }

@@ -157,24 +157,4 @@ int RunIp(const ToolCall& call) {
   return 0;
 }
 
-int RunSettings(const ToolCall& call) {
-  std::map<std::string, std::string> values = {{"airplane_mode_on", "0"},
-                                               {"wifi_on", "1"}};
-  if (call.Sdk() >= 29)
-    values["flashlight_enabled"] = call.phone.With([](PhoneState& state) {
-      return state.android.flashlight;
-    })
-                                       ? "1"
-                                       : "0";
-  if (call.Strikes("dual-sim"))
-    values.insert({{"mobile_data", "1"},
-                   {"multi_sim_data_call", "2"},
-                   {"mobile_data1", "1"},
-                   {"mobile_data2", "0"}});
-  if (call.Arg(0) == "get")
-    call.Out(values.contains(call.Arg(2)) ? values[call.Arg(2)] + "\n"
-                                          : "null\n");
-  return 0;
-}
-
 }  // namespace uiwire::sim

@@ -72,6 +72,36 @@ void Describe(CLI::App& app, Settings& settings) {
       "interrupted. `adb -P PORT shell simctl` lists the controls and faults.");
 }
 
+struct ApkOrder {
+  Apk apk;
+  std::string path;
+  size_t megabytes = 0;
+};
+
+void DescribeApkCommand(CLI::App& app, ApkOrder& order) {
+  CLI::App& command = *app.add_subcommand(
+      "apk", "Write an APK that simulated phones install, and exit");
+  command.add_option("FILE", order.path, "Where")->required();
+  command.add_option("--package", order.apk.package,
+                     "Its name (com.example.demo)");
+  command.add_option("--version_code", order.apk.version_code, "(1)");
+  command.add_option("--version_name", order.apk.version_name, "(1.0)");
+  command.add_option("--min_sdk", order.apk.min_sdk, "(23)");
+  command.add_option("--target_sdk", order.apk.target_sdk, "(34)");
+  command.add_option("--permission", order.apk.permissions,
+                     "The full names of those that it asks for");
+  command.add_option("--split", order.apk.split,
+                     "Make it a split of this name");
+  command.add_flag("--needs_splits", order.apk.needs_splits,
+                   "It cannot be installed alone");
+  command.add_option("--signer", order.apk.signer,
+                     "Stands for its key (debug)");
+  command.add_option("--abi", order.apk.abi,
+                     "Of its native code; the phones take arm64-v8a");
+  command.add_option("--megabytes", order.megabytes, "Pad it by this much")
+      ->check(CLI::Range(0, 4000));
+}
+
 std::vector<std::string> ReadDocuments(const std::string& folder) {
   if (folder.empty()) return {};
   std::vector<std::string> documents;
@@ -139,11 +169,16 @@ int main(int argc, char** argv) {
                "uiwire-sim");
   uiwire::sim::Settings settings;
   uiwire::sim::Describe(app, settings);
+  uiwire::sim::ApkOrder order;
+  uiwire::sim::DescribeApkCommand(app, order);
   CLI11_PARSE(app, argc, argv);
   if (settings.phone.uia2_version == "none")
     settings.phone.uia2_version.clear();
   try {
-    uiwire::sim::Simulate(settings);
+    app.got_subcommand("apk")
+        ? uiwire::sim::WriteApk(order.apk, order.path,
+                                order.megabytes * 1'000'000)
+        : uiwire::sim::Simulate(settings);
   } catch (const std::exception& error) {
     std::cerr << "uiwire-sim: " << error.what() << "\n";
     return 1;

@@ -37,7 +37,11 @@ const std::map<std::string, int (*)(const ToolCall&)>& Tools() {
       *new std::map<std::string, int (*)(const ToolCall&)>{
           {"am", RunAm},
           {"app_process", RunAppProcess},
+          {"appops", RunAppOps},
           {"cmd", RunCmd},
+          {"logcat", RunLogcat},
+          {"pidof", RunPidof},
+          {"screenrecord", RunScreenrecord},
           {"dumpsys", RunDumpsys},
           {"getprop", RunGetprop},
           {"input", RunInput},

@@ -28,6 +28,8 @@ struct PhoneOptions {
   int framework_port = 0;
   Duration idle_limit = 10s;  // How long it waits for a moving one.
   std::string uia2_version;   // The UiAutomator2 server installed, if any.
+  // How much faster than the clock screenrecord's time limit passes.
+  int recording_speed = 1;
   // Its ro.serialno. Empty is one of its own.
   std::string serial_number;
   bool emulator = false;
@@ -69,6 +71,12 @@ struct WdaState {
   std::vector<int> typing_speeds;
 };
 
+// From `install-create` to its commit.
+struct InstallSession {
+  std::vector<std::string> flags;
+  std::vector<std::optional<Apk>> apks;  // Unset for a file that is none.
+};
+
 // All that a phone knows. Reach it through Phone::With().
 struct PhoneState {
   PhoneOptions options;
@@ -91,6 +99,9 @@ struct PhoneState {
   int captures_finished = 0;
   int captures_killed = 0;  // For finding the client taken.
   int streams_opened = 0;
+  int logcats = 0;     // Those that are following the log now.
+  int recordings = 0;  // Started.
+  std::map<int, InstallSession> install_sessions;
   int window_lists = 0;     // How often the server was asked for its windows.
   std::string found_xpath;  // Of the element that a server last found.
   std::vector<std::string> inputs;  // Such as "tap 540 1170", in order.

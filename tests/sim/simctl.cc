@@ -18,6 +18,9 @@ std::string Usage() {
       "served file\n"
       "simctl banner TEXT     change the first line of the feed\n"
       "simctl lock | unlock\n"
+      "simctl crash [native]  of the app in front\n"
+      "simctl anr             it stops responding\n"
+      "simctl log TEXT [N]    the demo app logs that, N times\n"
       "simctl inputs          print every input received\n"
       "simctl captures        print how many were started\n"
       "simctl link drop | offline | unauthorized\n"
@@ -44,6 +47,14 @@ std::optional<std::string> Apply(PhoneState& state, const std::string& verb,
     android.app.banner = value;
   } else if (verb == "lock" || verb == "unlock") {
     android.locked = verb == "lock";
+  } else if (verb == "crash") {
+    android.Crash(value == "native");
+  } else if (verb == "anr") {
+    android.Hang();
+  } else if (const App* app = android.packages.Find(DemoApp::kPackage);
+             verb == "log" && app != nullptr) {
+    for (int i = std::max(std::atoi(count.c_str()), 1); i > 0; --i)
+      android.packages.LogFrom(*app, 'I', "Demo", value);
   } else if (verb == "inputs") {
     for (const std::string& input : state.inputs)
       absl::StrAppend(&output, input, "\n");
@@ -89,6 +100,20 @@ const std::map<std::string, std::string>& Faults() {
        "input takes effect and is not acknowledged, until cleared"},
       {"input-drops-link", "input takes effect and the link drops"},
       {"install-refused", "installs fail with INSTALL_FAILED_USER_RESTRICTED"},
+      {"install-prompt", "an install waits on a prompt, until cleared"},
+      {"install-warning", "a warning comes before an install's Success"},
+      {"install-undone", "an install says Success, and changes nothing"},
+      {"verifier-refuses",
+       "installs fail with INSTALL_FAILED_VERIFICATION_FAILURE"},
+      {"crash-on-start", "an app crashes as it starts, and `am` says ok"},
+      {"permission-fixed", "grant and revoke exit 0, and do nothing"},
+      {"setting-ignored", "a change of setting exits 0, and does nothing"},
+      {"settings-denied", "`settings put` is refused"},
+      {"adb-over-wifi",
+       "adbd listens on Wi-Fi, so airplane mode cuts the link"},
+      {"logcat-cut-off", "a logcat that follows ends with Unexpected EOF"},
+      {"encoder-failed", "screenrecord fails at once, and exits 0"},
+      {"recorder-killed", "screenrecord dies before it finishes its file"},
       {"server-no-start", "the UiAutomator2 server crashes as it starts"},
       {"server-crash", "it crashes on reading a request"},
       {"server-crash-after-input", "it crashes before it acknowledges input"},
@@ -121,7 +146,7 @@ const std::map<std::string, std::string>& Faults() {
       {"dual-sim",
        "it has two SIMs, and mobile data is off for the one in use"},
       {"test-hang", "the demo app's own UI test blocks, until cleared"},
-      {"disk-full", "a file that is pushed fails with ENOSPC"},
+      {"disk-full", "pushes and installs fail for lack of space"},
       {"location-hang", "`dumpsys location` blocks, until cleared"},
       {"volume-ignored", "setting a volume succeeds and does nothing"},
       {"no-flashlight-tile", "quick settings have no flashlight tile"},

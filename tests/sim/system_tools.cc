@@ -24,6 +24,7 @@ int RunScreencap(const ToolCall& call) {
 }
 
 int RunWm(const ToolCall& call) {
+  if (const std::optional<int> status = RunRotation(call)) return *status;
   if (call.Arg(0) == "size") call.Out("Physical size: 1080x2400\n");
   if (call.Arg(0) == "density") call.Out("Physical density: 420\n");
   return 0;
@@ -63,6 +64,7 @@ int RunGetprop(const ToolCall& call) {
       {"ro.build.version.sdk", absl::StrCat(sdk)},
       {"ro.product.manufacturer", "uiwire"},
       {"ro.product.model", "Sim Phone"},
+      {"service.adb.tcp.port", call.Strikes("adb-over-wifi") ? "5555" : ""},
       {"sys.boot_completed", "1"}};
   if (!call.args.empty()) {
     const auto found = properties.find(call.Arg(0));

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 
 namespace {
 
@@ -38,6 +39,16 @@ bool AwaitOrder(int phone, bool& watches_stdin) {
     if (!watches_stdin) return shutdown(phone, SHUT_WR) == 0;
   }
   return true;
+}
+
+int interrupted_phone = -1;
+
+void CatchInterrupt(int phone) {
+  interrupted_phone = phone;
+  struct sigaction action = {};
+  action.sa_handler = [](int) { shutdown(interrupted_phone, SHUT_WR); };
+  action.sa_flags = SA_RESTART | SA_RESETHAND;
+  for (const int number : {SIGINT, SIGHUP}) sigaction(number, &action, nullptr);
 }
 
 }  // namespace
@@ -72,6 +83,7 @@ int main(int argc, char** argv) {
     char name[4096] = {};
     if (order == 'X') return static_cast<int>(value);
     if (order == 'D') watches_stdin = true;
+    if (order == 'S') CatchInterrupt(phone);
     if (order == 'K') raise(SIGKILL);
     if (order == 'O') Copy(phone, STDOUT_FILENO, value);
     if (order == 'E') Copy(phone, STDERR_FILENO, value);

@@ -27,6 +27,16 @@ struct ToolCall {
   }
   // The argument after `option`, or "".
   std::string After(const std::string& option) const;
+  bool Has(const std::string& option) const {
+    return std::ranges::count(args, option) > 0;
+  }
+  // The same call, less `option` and its value.
+  ToolCall Without(const std::string& option) const {
+    ToolCall rest = *this;
+    const auto at = std::ranges::find(rest.args, option);
+    rest.args.erase(at, at + std::min<ptrdiff_t>(2, rest.args.end() - at));
+    return rest;
+  }
   bool Strikes(const std::string& fault) const;
   int Sdk() const;
 
@@ -36,6 +46,9 @@ struct ToolCall {
   std::optional<std::string> ReadStdin(size_t size) const;
   // From now on, the end of its standard input looks like the process's death.
   void WatchStdin() const { Order('D', ""); }
+
+  // Likewise for its first SIGINT or SIGHUP, which it then survives.
+  void CatchInterrupt() const { Order('S', ""); }
 
   // Waits for `holds` or the deadline. Returns false if the process died first.
   bool Await(const std::function<bool(PhoneState&)>& holds,
@@ -63,6 +76,16 @@ int RunSimctl(const ToolCall& call);
 int RunIp(const ToolCall& call);
 int RunMedia(const ToolCall& call);
 int RunSettings(const ToolCall& call);
+int RunAppOps(const ToolCall& call);
+int RunLogcat(const ToolCall& call);
+int RunPidof(const ToolCall& call);
+int RunScreenrecord(const ToolCall& call);
+
+// The parts of `cmd` and `wm` that change settings. Empty for any other.
+std::optional<int> RunSettingService(const ToolCall& call);
+std::optional<int> RunRotation(const ToolCall& call);
+// The parts of `pm` that concern installed apps. Empty for any other.
+std::optional<int> RunPackageCommand(const ToolCall& call);
 
 // The parts of `cmd` and `dumpsys` that concern the hardware. Empty for a
 // service that is not among them on this release.
@@ -77,10 +100,9 @@ std::optional<std::string> DumpWindowService(
 inline constexpr char kInnerPanel[] = "4619827259835644672";
 inline constexpr char kOuterPanel[] = "4619827551948147201";
 
-// Subcommands of the above that concern the UiAutomator2 server.
+// Subcommands of the above.
 int Instrument(const ToolCall& call);
 int InstallPackage(const ToolCall& call);
-int UninstallPackage(const ToolCall& call);
 int ListInstrumentation(const ToolCall& call);
 int DumpPackage(const ToolCall& call);
 inline constexpr char kServerPackage[] = "io.appium.uiautomator2.server";

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -293,6 +294,11 @@ class Uia2Connection {
       const Point at = {body.at("offset").at("x"), body.at("offset").at("y")};
       Inject(phone_, absl::StrCat("tap ", at.x, " ", at.y),
              [&](Android& android) { android.Touch(at, "tap"); });
+    } else if (path == "/appium/device/set_clipboard") {
+      Inject(phone_, "clipboard", [&](Android& android) {
+        absl::Base64Unescape(body.at("content").get<std::string>(),
+                             &android.clipboard);
+      });
     } else if (path == "/appium/device/press_keycode") {
       const int code = body.at("keycode");
       Inject(phone_, absl::StrCat("keyevent ", code),

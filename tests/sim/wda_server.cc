@@ -40,6 +40,10 @@ class WdaRequest {
 
   Json Answer() {
     if (route_ == "/session") return NewSession();
+    if (route_ == "/wda/device/appearance")
+      return Apply("appearance", [&](Android& android) {
+        android.night_mode = body_.at("name") == "dark" ? "yes" : "no";
+      });
     if (route_ == "/wda/homescreen")
       return Switch("home", "com.apple.springboard",
                     [](Android& android) { android.Key(3); });
@@ -63,6 +67,9 @@ class WdaRequest {
     if (route_ == "/wda/device/info")
       return {{"name", "Sim"},
               {"model", "iPhone"},
+              {"userInterfaceStyle", phone_.With([](PhoneState& state) {
+                 return state.android.night_mode == "yes" ? "dark" : "light";
+               })},
               {"isSimulator", Strikes("apple-simulator")}};
     if (route_ == "/wda/locked")
       return phone_.With(
@@ -225,13 +232,29 @@ class WdaRequest {
     if (route_ == "/wda/apps/terminate")
       return Switch("terminate " + app, "com.apple.springboard",
                     [&](Android& android) { android.ForceStop(app); });
+    // The demo app is upright only.
+    if (route_ == "/orientation" &&
+        body_.value("orientation", "PORTRAIT") != "PORTRAIT")
+      throw WdaError{500, "unknown error", "Unable To Rotate Device"};
+    if (route_ == "/orientation")
+      return body_.empty() ? Json("PORTRAIT") : Json();
+    // On a phone it succeeds, and does nothing.
+    if (route_ == "/wda/setPasteboard")
+      return Apply("clipboard", [&, works = Strikes("apple-simulator")](
+                                    Android& android) {
+        if (works)
+          absl::Base64Unescape(body_.at("content").get<std::string>(),
+                               &android.clipboard);
+      });
     if (route_ == "/actions") return Actions();
     if (route_ == "/appium/settings") return Settings();
     if (route_ != "/wda/apps/launch" && route_ != "/url") return std::nullopt;
     bool opened = false;
     const std::string url = body_.value("url", "");
-    Switch("start " + app + url, app.empty() ? "?" : app,
-           [&](Android& android) {
+    Switch("start " + app + url +
+               (body_.contains("arguments") ? " " + body_["arguments"].dump()
+                                            : ""),
+           app.empty() ? "?" : app, [&](Android& android) {
              opened = app.empty() ? android.OpenUrl(url) : android.Launch(app);
            });
     if (!opened)

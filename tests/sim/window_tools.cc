@@ -19,6 +19,12 @@ std::string DumpDisplays(PhoneState& state) {
       "  Display: mDisplayId=0\n    init=1080x2400 420dpi cur=1080x2400 "
       "app=1080x2274 "
       "rng=1080x1017-2274x2274\n    mRotation=0\n";
+  if (state.faults.contains("install-prompt"))
+    dump +=
+        "  mCurrentFocus=Window{3c1d u0 "
+        "com.android.vending/"
+        "com.google.android.finsky.protectdialogs.activity."
+        "PlayProtectDialogsActivity}\n";
   if (state.options.sdk < 30) return dump;
   const bool up = state.android.KeyboardIsUp();
   return absl::StrFormat(
