@@ -12,6 +12,7 @@ add_executable(uiwire
   act_commands.cc batch_command.cc device_commands.cc doctor_command.cc file_commands.cc
   lease_command.cc main.cc options.cc print.cc read_commands.cc session.cc shell_commands.cc
   signals.cc state_command.cc task_commands.cc token_command.cc transfer.cc wait_command.cc
+  app_commands.cc artifacts.cc log_command.cc progress.cc record_command.cc
   inspector/inspect_command.cc inspector/json_call.cc ${embedded})
 set_target_properties(uiwire PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(uiwire PRIVATE ${PROJECT_SOURCE_DIR})

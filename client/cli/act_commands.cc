@@ -9,6 +9,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
+#include "google/protobuf/util/json_util.h"
 
 namespace uiwire::cli {
 namespace {
@@ -67,6 +68,17 @@ struct ActCommand : Command<v1::ActRequest> {
            },
            "Read the text from standard input")
         ->excludes("TEXT");
+  }
+
+  void AddPackage(google::protobuf::Message& kind) {
+    AddField(app, kind, "package", "The app", "PACKAGE")->required();
+  }
+
+  void AddOnOrOff(google::protobuf::Message& kind) {
+    app.add_option_function<bool>(
+           "STATE", [&kind](bool on) { SetField(kind, "on", on ? "1" : "0"); },
+           "on or off")
+        ->required();
   }
 
   v1::UiAction& action = *request.mutable_action();
@@ -176,6 +188,100 @@ void AddFormCommands(CLI::App& app, Session& session) {
   }
 }
 
+void AddExtra(v1::OpenAppAction& open, const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos)
+    throw CLI::ValidationError("--extra takes KEY=TEXT or KEY:=JSON");
+  const std::string key = text.substr(0, equals);
+  google::protobuf::Value& value =
+      (*open.mutable_extras())[std::string(absl::StripSuffix(key, ":"))];
+  if (!key.ends_with(':'))
+    return value.set_string_value(text.substr(equals + 1));
+  if (!google::protobuf::util::JsonStringToMessage(text.substr(equals + 1),
+                                                   &value)
+           .ok())
+    throw CLI::ValidationError("`" + text.substr(equals + 1) +
+                               "` is not a number, true, false or null");
+}
+
+void AddLaunchOptions(ActCommand& open) {
+  const auto launch = [&action = open.action]() -> v1::OpenAppAction& {
+    if (action.has_open_url())
+      throw CLI::ValidationError(
+          "--activity, --extra and --restart are for an app, not a link");
+    return *action.mutable_open_app();
+  };
+  open.app.add_option_function<std::string>(
+      "--activity",
+      [launch](const std::string& name) { launch().set_activity(name); },
+      "Start this activity, as in .Main");
+  open.app
+      .add_option_function<std::vector<std::string>>(
+          "--extra",
+          [launch](const std::vector<std::string>& extras) {
+            for (const std::string& extra : extras) AddExtra(launch(), extra);
+          },
+          "A string for the app, or with := a number, true, false or null")
+      ->type_name("KEY=TEXT")
+      ->allow_extra_args(false);
+  open.app.add_flag_callback(
+      "--restart", [launch] { launch().set_restart(true); },
+      "Stop the app first");
+}
+
+void AddResetCommands(CLI::App& app, Session& session) {
+  ActCommand clear(app, session, "clear-app", "Erase an app's data",
+                   "  uiwire clear-app com.example.demo");
+  clear.AddPackage(*clear.action.mutable_clear_app());
+  for (const bool grants : {true, false}) {
+    const std::string name = grants ? "grant" : "revoke";
+    ActCommand change(
+        app, session, name,
+        grants ? "Grant permissions to an app" : "Revoke an app's permissions",
+        "  uiwire " + name + " com.example.demo camera location\n  uiwire " +
+            name + " com.example.demo all");
+    v1::SetPermissionsAction& set = *change.action.mutable_set_permissions();
+    change.AddPackage(set);
+    change.app
+        .add_option_function<std::vector<std::string>>(
+            "PERMISSION",
+            [list = grants ? set.mutable_grant() : set.mutable_revoke()](
+                const std::vector<std::string>& names) {
+              list->Add(names.begin(), names.end());
+            },
+            "A short or full name, a group, or all")
+        ->required();
+  }
+}
+
+void AddSettingCommands(CLI::App& app, Session& session) {
+  ActCommand turn(app, session, "orientation", "Turn the screen",
+                  "  uiwire orientation landscape");
+  AddField(turn.app, *turn.action.mutable_set_orientation(), "orientation",
+           "portrait, landscape, reverse-portrait, reverse-landscape or auto",
+           "ORIENTATION")
+      ->required();
+  ActCommand animations(app, session, "animations", "Turn animations on or off",
+                        "  uiwire animations off");
+  animations.AddOnOrOff(*animations.action.mutable_set_animations());
+  ActCommand dark(app, session, "dark-mode", "Turn dark mode on or off",
+                  "  uiwire dark-mode on");
+  dark.AddOnOrOff(*dark.action.mutable_set_dark_mode());
+  ActCommand airplane(app, session, "airplane-mode",
+                      "Turn airplane mode on or off",
+                      "  uiwire airplane-mode on");
+  airplane.AddOnOrOff(*airplane.action.mutable_set_airplane_mode());
+  ActCommand locale(app, session, "locale", "Set an app's language",
+                    "  uiwire locale com.example.demo fr-FR");
+  locale.AddPackage(*locale.action.mutable_set_app_locale());
+  AddField(locale.app, *locale.action.mutable_set_app_locale(), "locale",
+           "Left out, it follows the phone", "LOCALE");
+  ActCommand clipboard(app, session, "clipboard",
+                       "Put text on the clipboard, or empty it",
+                       "  uiwire clipboard 'SAVE20'");
+  clipboard.AddText(*clipboard.action.mutable_set_clipboard());
+}
+
 void AddSystemCommands(CLI::App& app, Session& session) {
   ActCommand press(app, session, "press", "Press a key, or open a system panel",
                    "  uiwire press back\n  uiwire press enter");
@@ -198,12 +304,11 @@ void AddSystemCommands(CLI::App& app, Session& session) {
           },
           "A package name, or a URL")
       ->required();
+  AddLaunchOptions(open);
 
   ActCommand stop(app, session, "stop", "Stop an app",
                   "  uiwire stop com.android.settings");
-  AddField(stop.app, *stop.action.mutable_stop_app(), "package", "The app",
-           "PACKAGE")
-      ->required();
+  stop.AddPackage(*stop.action.mutable_stop_app());
 }
 
 void AddControlCommands(CLI::App& app, Session& session) {
@@ -240,10 +345,7 @@ void AddControlCommands(CLI::App& app, Session& session) {
                         "Turn the flashlight on or off",
                         "  uiwire flashlight on");
   v1::SetFlashlightAction& torch = *flashlight.action.mutable_set_flashlight();
-  flashlight.app
-      .add_option_function<bool>(
-          "STATE", [&torch](bool on) { torch.set_on(on); }, "on or off")
-      ->required();
+  flashlight.AddOnOrOff(torch);
   AddField(flashlight.app, torch, "tile",
            "The name of its tile in quick settings");
 }
@@ -254,6 +356,8 @@ void AddActCommands(CLI::App& app, Session& session) {
   AddGestures(app, session);
   AddFormCommands(app, session);
   AddSystemCommands(app, session);
+  AddResetCommands(app, session);
+  AddSettingCommands(app, session);
   AddControlCommands(app, session);
 }
 

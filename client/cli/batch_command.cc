@@ -8,6 +8,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
+#include "client/cli/progress.h"
 
 namespace uiwire::cli {
 namespace {
@@ -107,6 +108,51 @@ v1::BatchRequest ReadBatch(const std::string& path) {
   throw Failure(kBadInput, name + ": " + Locate(json, batch, ""));
 }
 
+void SaveImages(const google::protobuf::RepeatedPtrField<v1::StepResult>& steps,
+                const std::string& folder) {
+  for (const v1::StepResult& step : steps) {
+    if (!step.has_screenshot()) continue;
+    const bool is_png = step.screenshot().format() == v1::IMAGE_FORMAT_PNG;
+    WriteFile(
+        absl::StrCat(folder, "/step-", step.number(), is_png ? ".png" : ".jpg"),
+        step.screenshot().image());
+  }
+}
+
+// With an `images` folder, saves the pictures of the steps that ran, even if a
+// later one fails.
+v1::BatchResponse RunBatch(Session& session, v1::BatchRequest request,
+                           const std::string& images) {
+  session.Aim(request);
+  std::optional<TaskFollower> follower;
+  if (!request.background() &&
+      std::ranges::any_of(request.steps(), &v1::Step::has_wait_for)) {
+    follower.emplace(session, request.labels(),
+                     [](const v1::TaskInfo& task, ProgressLine& line) {
+                       if (task.has_wait_progress())
+                         line.Show(task.wait_progress(),
+                                   absl::StrCat("step ", task.step(), ": "));
+                     });
+  }
+  v1::BatchResponse reply;
+  const grpc::Status status =
+      session.Try(&v1::UiService::Stub::Batch, request, reply);
+  follower.reset();
+  if (!images.empty()) {
+    v1::GetTaskRequest failed;
+    failed.set_task_id(
+        GetErrorDetail(status).value_or(v1::ErrorDetail()).task_id());
+    v1::GetTaskResponse kept;
+    if (!failed.task_id().empty())
+      session.Try(&v1::TaskService::Stub::GetTask, failed, kept);
+    SaveImages(status.ok() ? reply.results() : kept.task().results(), images);
+  }
+  session.Check(status);
+  if (request.evidence() == v1::EVIDENCE_EVERY_STEP)
+    std::cerr << Printable(HowToSave(reply.task_id())) << "\n";
+  return reply;
+}
+
 }  // namespace
 
 void AddBatchCommand(CLI::App& app, Session& session) {
@@ -130,8 +176,7 @@ void AddBatchCommand(CLI::App& app, Session& session) {
     if (from_options.has_timeout())
       *request.mutable_timeout() = from_options.timeout();
     if (from_options.background()) request.set_background(true);
-    const v1::BatchResponse reply =
-        session.Call(&v1::UiService::Stub::Batch, request);
+    const v1::BatchResponse reply = RunBatch(session, request, *images);
     session.Show(reply, [&] {
       if (request.background()) std::cout << reply.task_id() << "\n";
       if (reply.replayed()) std::cerr << kReplayed;
@@ -140,12 +185,6 @@ void AddBatchCommand(CLI::App& app, Session& session) {
       }
     });
     for (const v1::StepResult& step : reply.results()) {
-      if (step.has_screenshot() && !images->empty()) {
-        const bool is_png = step.screenshot().format() == v1::IMAGE_FORMAT_PNG;
-        WriteFile(absl::StrCat(*images, "/step-", step.number(),
-                               is_png ? ".png" : ".jpg"),
-                  step.screenshot().image());
-      }
       session.Check(RequireWhole(step.dump()));
       session.Check(RequireWhole(step.find()));
     }

@@ -86,6 +86,13 @@ int Run(int argc, char** argv) {
          "Label the task, or list only tasks with this label")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  app.add_flag_callback(
+      "--evidence", [&] { session.evidence = v1::EVIDENCE_ON_FAILURE; },
+      "If a wait, action or batch fails, keep a screenshot, the tree and the "
+      "log");
+  app.add_flag_callback(
+      "--trace", [&] { session.evidence = v1::EVIDENCE_EVERY_STEP; },
+      "Keep those after every step too");
   app.add_flag("--json", session.json,
                "Print replies and errors as JSON, one a line");
   AddDeviceCommands(app, session);
@@ -94,6 +101,9 @@ int Run(int argc, char** argv) {
   AddWaitCommand(app, session);
   AddActCommands(app, session);
   AddBatchCommand(app, session);
+  AddAppCommands(app, session);
+  AddLogsCommand(app, session);
+  AddRecordCommand(app, session);
   AddStateCommands(app, session);
   AddFileCommands(app, session);
   AddShellCommands(app, session);

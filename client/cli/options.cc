@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
 
 namespace uiwire::cli {
@@ -33,6 +34,22 @@ google::protobuf::Duration ParseDuration(const std::string& text) {
       absl::ToInt64Nanoseconds(duration));
 }
 
+absl::Time ParseTime(const std::string& text) {
+  if (absl::Duration ago; absl::ParseDuration(text, &ago))
+    return absl::Now() - ago;
+  if (double days = 0; text.ends_with('d') &&
+                       absl::SimpleAtod(text.substr(0, text.size() - 1), &days))
+    return absl::Now() - absl::Hours(24) * days;
+  for (const char* format :
+       {"%Y-%m-%d%ET%H:%M:%E*S%Ez", "%Y-%m-%d%ET%H:%M:%E*S",
+        "%Y-%m-%d %H:%M:%E*S", "%Y-%m-%d %H:%M", "%Y-%m-%d"}) {
+    if (absl::Time time;
+        absl::ParseTime(format, text, absl::LocalTimeZone(), &time, nullptr))
+      return time;
+  }
+  Refuse(text, "a time such as 10m (ago), 2d or 2026-01-31T09:00:00");
+}
+
 void SetMessage(Message& target, const std::string& text) {
   if (auto* selector = dynamic_cast<v1::Selector*>(&target)) {
     selector->set_locator(text);
@@ -40,6 +57,9 @@ void SetMessage(Message& target, const std::string& text) {
     const std::optional<v1::Point> parsed = ParsePoint(text);
     if (!parsed) Refuse(text, "a point such as 540,1200");
     *point = *parsed;
+  } else if (auto* time = dynamic_cast<google::protobuf::Timestamp*>(&target)) {
+    *time = google::protobuf::util::TimeUtil::NanosecondsToTimestamp(
+        absl::ToUnixNanos(ParseTime(text)));
   } else {
     target.CopyFrom(ParseDuration(text));
   }
@@ -48,6 +68,8 @@ void SetMessage(Message& target, const std::string& text) {
 std::string TypeName(const FieldDescriptor& field) {
   if (field.message_type() == v1::Selector::descriptor()) return "LOCATOR";
   if (field.message_type() == v1::Point::descriptor()) return "X,Y";
+  if (field.message_type() == google::protobuf::Timestamp::descriptor())
+    return "TIME";
   if (field.message_type() != nullptr) return "DURATION";
   if (field.enum_type() != nullptr) return "NAME";
   return field.cpp_type() == FieldDescriptor::CPPTYPE_STRING ? "TEXT"

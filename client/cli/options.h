@@ -32,8 +32,9 @@ struct Command {
 };
 
 // Sets `field` of `message` from the option's value: a string, number or flag,
-// a duration such as 5s or 200ms, an enum by its short name, a selector by a
-// locator, or a point as X,Y. `names` defaults to the field's own name.
+// a duration such as 5s or 200ms, a time such as 10m (ago) or
+// 2026-01-31T09:00:00, an enum by its short name, a selector by a locator, or a
+// point as X,Y. `names` defaults to the field's own name.
 CLI::Option* AddField(CLI::App& app, google::protobuf::Message& message,
                       const std::string& field, const std::string& help,
                       std::string names = "");

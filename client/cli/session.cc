@@ -28,6 +28,7 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
     case v1::REASON_INVALID_ARGUMENT:
     case v1::REASON_AMBIGUOUS_DEVICE:
     case v1::REASON_TASK_NOT_FOUND:
+    case v1::REASON_ARTIFACT_NOT_FOUND:
       return kBadInput;
     case v1::REASON_SHUTTING_DOWN:
     case v1::REASON_NODE_UNAVAILABLE:
@@ -54,6 +55,8 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
     case v1::REASON_FORBIDDEN:
     case v1::REASON_UNAUTHENTICATED:
     case v1::REASON_CONFLICT:
+    case v1::REASON_INSTALL_FAILED:
+    case v1::REASON_RECORDING_CONFLICT:
       return kRefused;
     case v1::REASON_NOT_CONFIRMED:
     case v1::REASON_OUTCOME_UNKNOWN:
@@ -74,7 +77,8 @@ std::string Session::NewKey() {
 void Session::CancelOnInterrupt(
     google::protobuf::Map<std::string, std::string>& task_labels) {
   v1::ListTasksRequest mine;
-  (*mine.mutable_labels())["uiwire.cli"] = task_labels["uiwire.cli"] = NewKey();
+  (*mine.mutable_labels())[kOwnTaskLabel] = task_labels[kOwnTaskLabel] =
+      NewKey();
   channel();
   ExitOnInterrupt([mine, connection = channel_] {
     Session other;
@@ -152,7 +156,10 @@ void Session::Check(const grpc::Status& status) const {
           detail.reason() == v1::REASON_UNSPECIFIED || reason == code_name
               ? ""
               : " (" + reason + ")",
-          ": ", message, detail.remedy().empty() ? "" : "\n", detail.remedy()));
+          ": ", message, detail.remedy().empty() ? "" : "\n", detail.remedy(),
+          evidence == v1::EVIDENCE_UNSPECIFIED || detail.task_id().empty()
+              ? ""
+              : "\n" + HowToSave(detail.task_id())));
 }
 
 void Session::Show(const google::protobuf::Message& message,

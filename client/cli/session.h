@@ -29,6 +29,14 @@ inline constexpr char kHowToStartService[] =
     "Start one with `uiwired`, or say where it is with --address or "
     "UIWIRE_ADDRESS. If it uses TLS, check --tls-ca, --tls-cert and --tls-key.";
 
+// The label by which a command finds its own task.
+inline constexpr char kOwnTaskLabel[] = "uiwire.cli";
+
+// How to get a task's artifacts.
+inline std::string HowToSave(const std::string& task_id) {
+  return "For the evidence: uiwire tasks show " + task_id + " --save DIR";
+}
+
 // Ends the command. CLI11 runs commands as callbacks and reports its own errors
 // by exception, so this program does too.
 struct Failure : std::runtime_error {
@@ -44,6 +52,7 @@ class Session {
   Credentials credentials = Credentials::FromEnvironment();
   std::string serial;
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
+  v1::Evidence evidence = v1::EVIDENCE_UNSPECIFIED;
   bool json = false;
   std::string lease_id;
   std::string key;
@@ -61,6 +70,9 @@ class Session {
     }
     if constexpr (requires { request.driver(); }) {
       if (driver != v1::DRIVER_UNSPECIFIED) request.set_driver(driver);
+    }
+    if constexpr (requires { request.evidence(); }) {
+      if (evidence != v1::EVIDENCE_UNSPECIFIED) request.set_evidence(evidence);
     }
     if constexpr (requires { request.max_reply_bytes(); }) {
       if (request.max_reply_bytes() == 0)
@@ -117,9 +129,11 @@ class Session {
   template <typename Stub, typename Request, typename Event, typename OnEvent>
   void Follow(std::unique_ptr<grpc::ClientReader<Event>> (Stub::*method)(
                   grpc::ClientContext*, const Request&),
-              Request request, OnEvent on_event) {
+              Request request, OnEvent on_event,
+              bool waits_for_service = false) {
     Aim(request);
     grpc::ClientContext context;
+    context.set_wait_for_ready(waits_for_service);
     Stub stub(channel());
     const auto stream = (stub.*method)(&context, request);
     for (Event event; stream->Read(&event);) {

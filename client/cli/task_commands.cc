@@ -9,7 +9,9 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "client/cli/artifacts.h"
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
@@ -27,7 +29,17 @@ using Tasks = v1::TaskService::Stub;
 using Row = std::vector<std::string>;
 
 Row TaskHeader() {
-  return {"TASK", "DEVICE", "KIND", "STATE", "ELAPSED", "DOING", "LAST SAW"};
+  return {"TASK",    "DEVICE",  "KIND",  "STATE",
+          "STARTED", "ELAPSED", "DOING", "LAST SAW"};
+}
+
+// A command that exits with an error has still done as it was asked.
+std::string FormatState(const v1::TaskInfo& task) {
+  const std::string state =
+      ShortName(*v1::TaskState_descriptor(), task.state());
+  return task.exit_code() == 0
+             ? state
+             : absl::StrCat(state, "(exit=", task.exit_code(), ")");
 }
 
 // `since` is how long ago the task was like this.
@@ -37,7 +49,8 @@ Row TaskRow(const v1::TaskInfo& task, double since = 0) {
   return {task.task_id(),
           task.serial(),
           ShortName(*v1::TaskKind_descriptor(), task.kind()),
-          ShortName(*v1::TaskState_descriptor(), task.state()),
+          FormatState(task),
+          absl::StrReplaceAll(FormatTime(task.created_at()), {{" ", "T"}}),
           FormatElapsed(task, since),
           task.step() > 0
               ? absl::StrFormat("step %d of %d", task.step(), task.step_count())
@@ -46,18 +59,19 @@ Row TaskRow(const v1::TaskInfo& task, double since = 0) {
 }
 
 void PrintTask(const v1::TaskInfo& task) {
-  std::vector<Row> rows = {
-      {"task", task.task_id()},
-      {"device", task.serial()},
-      {"state", ShortName(*v1::TaskState_descriptor(), task.state())},
-      {"asked", task.description()},
-      {"began", FormatTime(task.created_at())},
-      {"took", FormatElapsed(task, 0)}};
+  std::vector<Row> rows = {{"task", task.task_id()},
+                           {"device", task.serial()},
+                           {"state", FormatState(task)},
+                           {"asked", task.description()},
+                           {"began", FormatTime(task.created_at())},
+                           {"took", FormatElapsed(task, 0)}};
   for (const auto& [key, value] :
        std::map(task.labels().begin(), task.labels().end())) {
     rows.push_back({"label", absl::StrCat(key, "=", value)});
   }
   for (const std::string& line : task.progress()) rows.push_back({"saw", line});
+  for (const v1::Artifact& file : task.artifacts())
+    rows.push_back({"kept", file.name() + ", " + FormatSize(file.size())});
   PrintTable(rows);
   for (const v1::StepResult& step : task.results()) {
     PrintStepLine(step.number(), step.summary());
@@ -75,6 +89,9 @@ void AddList(CLI::App& tasks, Session& session) {
       "  uiwire tasks list --state failed --label job=nightly");
   AddField(list.app, list.request, "state",
            "queued, running, succeeded, failed or cancelled");
+  AddField(list.app, list.request, "created_after",
+           "Only those that began then or later, as in 10m or 2026-01-31",
+           "--since");
   AddField(list.app, list.request, "page_size",
            "The most to list, up to 1000 (100)", "--limit");
   AddField(list.app, list.request, "page_token",
@@ -103,7 +120,19 @@ void AddTaskCommands(CLI::App& tasks, Session& session) {
   AddField(show.app, show.request, "task_id", "The task", "ID")->required();
   const CLI::Option* xml = show.app.add_flag("--xml")->description(
       "Print only the last screen of a failed task");
-  show.Run([&session, xml](const v1::GetTaskRequest& request) {
+  const auto folder = std::make_shared<std::string>();
+  show.app
+      .add_option(
+          "--save", *folder,
+          "Write its screenshots, trees, logs and films into this folder")
+      ->type_name("DIR");
+  show.Run([&session, xml, folder](const v1::GetTaskRequest& request) {
+    if (!folder->empty()) {
+      const v1::TaskInfo task =
+          GetTaskWithArtifacts(session, request.task_id());
+      session.Show(task, [&] { PrintTask(task); });
+      return SaveArtifacts(session, task, *folder);
+    }
     const v1::TaskInfo task = session.Call(&Tasks::GetTask, request).task();
     if (xml->count() == 0) return session.Show(task, [&] { PrintTask(task); });
     if (task.last_xml().empty())
@@ -158,6 +187,17 @@ class Dashboard {
     if (ended_.size() > kEndsShown) ended_.pop_back();
   }
 
+  // The live tasks are about to be sent again, or cannot be known.
+  void Reset(const std::string& notice) {
+    const std::lock_guard lock(mutex_);
+    live_.clear();
+    notice_ = notice;
+  }
+  void ClearNotice() {
+    const std::lock_guard lock(mutex_);
+    notice_.clear();
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
 
@@ -175,7 +215,10 @@ class Dashboard {
     }
     for (const v1::TaskInfo& task : ended_) rows.push_back(TaskRow(task));
     // Home, erase, and no wrapping while the table is drawn.
-    std::cout << "\x1b[H\x1b[J\x1b[?7l" << live_.size() << " live\n";
+    std::cout << "\x1b[H\x1b[J\x1b[?7l"
+              << (notice_.empty() ? absl::StrCat(live_.size(), " live")
+                                  : notice_)
+              << "\n";
     PrintTable(rows);
     std::cout << "\x1b[?7h" << std::flush;
   }
@@ -186,22 +229,40 @@ class Dashboard {
            std::pair<v1::TaskInfo, Clock::time_point>>
       live_;
   std::deque<v1::TaskInfo> ended_;
+  std::string notice_;
   std::jthread painter_;
 };
 
 void Monitor(Session& session, const v1::WatchTasksRequest& request) {
   std::optional<Dashboard> dashboard;
   if (!session.json && isatty(STDOUT_FILENO) != 0) dashboard.emplace();
-  session.Follow(
-      &Tasks::WatchTasks, request, [&](const v1::WatchTasksResponse& event) {
-        session.Show(event, [&] {
-          if (event.has_synced()) return;
-          const v1::TaskInfo& task = event.has_started() ? event.started()
-                                     : event.has_ended() ? event.ended()
-                                                         : event.progress();
-          dashboard ? dashboard->Update(task) : PrintTable({TaskRow(task)});
-        });
-      });
+  constexpr char kLost[] = "The service has stopped answering; waiting for it.";
+  bool has_synced = false;
+  bool is_lost = false;
+  const auto show = [&](const v1::WatchTasksResponse& event) {
+    has_synced |= event.synced();
+    if (event.synced() && std::exchange(is_lost, false))
+      dashboard ? dashboard->ClearNotice()
+                : void(std::cerr << "The service is back.\n");
+    session.Show(event, [&] {
+      if (event.has_synced()) return;
+      const v1::TaskInfo& task = event.has_started() ? event.started()
+                                 : event.has_ended() ? event.ended()
+                                                     : event.progress();
+      dashboard ? dashboard->Update(task) : PrintTable({TaskRow(task)});
+    });
+  };
+  while (true) {
+    try {
+      return session.Follow(&Tasks::WatchTasks, request, show,
+                            /*waits_for_service=*/is_lost);
+    } catch (const Failure& failure) {
+      if (failure.code != kNoService || !has_synced) throw;
+    }
+    if (!std::exchange(is_lost, true))
+      dashboard ? dashboard->Reset(kLost) : void(std::cerr << kLost << "\n");
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
 }
 
 }  // namespace

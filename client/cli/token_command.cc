@@ -21,6 +21,7 @@ struct TokenOptions {
   std::vector<std::string> devices;
   bool monitor = false;
   bool admin = false;
+  bool logs = false;
   std::string file;
 };
 
@@ -55,13 +56,14 @@ void MakeToken(const TokenOptions& options) {
       throw Failure(kBadInput, "--devices takes serials, with commas between");
   }
   const std::string token = "uiwire_" + NewSecret();
-  AppendLine(options.file,
-             absl::StrCat(options.name, " ", options.risk,
-                          " sha256:", service::Sha256Hex(token),
-                          options.devices.empty() ? "" : " devices=",
-                          absl::StrJoin(options.devices, ","),
-                          options.monitor ? " monitor" : "",
-                          options.admin ? " admin" : ""));
+  AppendLine(
+      options.file,
+      absl::StrCat(options.name, " ", options.risk,
+                   " sha256:", service::Sha256Hex(token),
+                   options.devices.empty() ? "" : " devices=",
+                   absl::StrJoin(options.devices, ","),
+                   options.monitor ? " monitor" : "",
+                   options.admin ? " admin" : "", options.logs ? " logs" : ""));
   std::cout << token << "\n";
 }
 
@@ -94,6 +96,7 @@ void AddTokenCommand(CLI::App& app) {
   token.app.add_flag(
       "--admin", token.request.admin,
       "Let it end others' leases and take devices out of service");
+  token.app.add_flag("--logs", token.request.logs, "Let it read devices' logs");
   token.Run(MakeToken);
 }
 

@@ -2,17 +2,21 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <mutex>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/print.h"
+#include "client/cli/progress.h"
 #include "client/cli/signals.h"
 #include "service/base/digest.h"
+#include "uiwire/v1/app.grpc.pb.h"
 #include "uiwire/v1/file.grpc.pb.h"
 
 namespace uiwire::cli {
@@ -76,6 +80,37 @@ LocalFile OpenRewindable(const std::string& name) {
   if (copy == nullptr) throw FileFailure("keep a copy of", name);
   std::rewind(copy.get());
   return copy;
+}
+
+// The files are read by offset, since several threads send them.
+InstallOutcome SendApks(const std::shared_ptr<grpc::Channel>& channel,
+                        v1::InstallAppRequest request,
+                        const std::vector<LocalFile>& files,
+                        const std::function<void(size_t)>& on_sent) {
+  grpc::ClientContext context;
+  InstallOutcome outcome;
+  const auto stream =
+      v1::AppService::Stub(channel).InstallApp(&context, &outcome.reply);
+  bool is_open = true;
+  for (const LocalFile& file : files) {
+    for (off_t at = 0; is_open;) {
+      std::string piece(1 << 20, '\0');
+      const ssize_t size =
+          pread(fileno(file.get()), piece.data(), piece.size(), at);
+      // After a read error, the service finds that the hash is wrong.
+      if (size <= 0) break;
+      piece.resize(size);
+      request.set_content(std::move(piece));
+      request.set_next_file(at == 0);
+      is_open = stream->Write(std::exchange(request, {}));
+      at += size;
+      on_sent(size);
+    }
+  }
+  request.set_last(true);
+  stream->WriteLast(request, {});
+  outcome.status = stream->Finish();
+  return outcome;
 }
 
 }  // namespace
@@ -144,6 +179,58 @@ v1::UploadFileResponse Upload(Session& session, v1::UploadFileRequest request,
   stream->WriteLast(request, {});
   session.Check(stream->Finish());
   return reply;
+}
+
+std::vector<InstallOutcome> Install(Session& session,
+                                    v1::InstallAppRequest request,
+                                    const std::vector<std::string>& files,
+                                    const std::vector<std::string>& serials) {
+  constexpr size_t kMostAtOnce = 8;
+  std::vector<LocalFile> opened;
+  service::Sha256 digest;
+  int64_t total = 0;
+  for (const std::string& name : files) {
+    const int64_t before = total;
+    ForEachPiece(opened.emplace_back(OpenRewindable(name)).get(), name,
+                 [&](const std::string& piece) {
+                   total += piece.size();
+                   digest.Add(piece);
+                   return true;
+                 });
+    if (total == before)
+      throw Failure(kBadInput, name + " is empty, and so no APK");
+  }
+  request.set_sha256(digest.Finish());
+  session.Aim(request);
+
+  std::vector<InstallOutcome> outcomes(std::max<size_t>(serials.size(), 1));
+  const TaskFollower follower(
+      session, request.labels(),
+      [](const v1::TaskInfo& task, ProgressLine& line) {
+        if (absl::StrContains(task.observed(), "prompt"))
+          line.Show("", task.serial() + ": " + task.observed());
+      });
+  ProgressBar bar;
+  std::mutex bar_mutex;
+  std::atomic<size_t> next = 0;
+  const auto work = [&, channel = session.channel()] {
+    for (size_t i = next++; i < outcomes.size(); i = next++) {
+      v1::InstallAppRequest own = request;
+      if (!serials.empty()) {
+        own.set_serial(serials[i]);
+        own.set_idempotency_key(request.idempotency_key() + "/" + serials[i]);
+      }
+      outcomes[i] = SendApks(channel, own, opened, [&](size_t bytes) {
+        const std::lock_guard lock(bar_mutex);
+        bar.Add(bytes, total * outcomes.size());
+      });
+    }
+  };
+  std::vector<std::jthread> threads;
+  while (threads.size() < std::min(outcomes.size(), kMostAtOnce))
+    threads.emplace_back(work);
+  threads.clear();
+  return outcomes;
 }
 
 }  // namespace uiwire::cli

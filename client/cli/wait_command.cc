@@ -6,37 +6,10 @@
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
+#include "client/cli/progress.h"
 
 namespace uiwire::cli {
 namespace {
-
-// On a terminal, one line that is redrawn. Elsewhere, a line for each change.
-class ProgressLine {
- public:
-  ~ProgressLine() {
-    if (is_terminal_ && !last_.empty()) std::cerr << kEraseLine;
-  }
-
-  void Show(const v1::WaitProgress& progress) {
-    const bool changed =
-        std::exchange(last_, progress.observed()) != progress.observed();
-    const std::string line =
-        absl::StrFormat("%5.1fs  poll %d  %s", ToSeconds(progress.elapsed()),
-                        progress.poll_count(), Printable(progress.observed()));
-    if (is_terminal_) {
-      // With wrapping off, a long line cannot spill onto one that is not
-      // erased.
-      std::cerr << kEraseLine << "\x1b[?7l" + line + "\x1b[?7h" << std::flush;
-    } else if (changed) {
-      std::cerr << line << "\n";
-    }
-  }
-
- private:
-  static constexpr char kEraseLine[] = "\r\x1b[K";
-  const bool is_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::string last_;
-};
 
 // `--text` is what to compare with for two conditions, and a criterion
 // otherwise.

@@ -1,0 +1,71 @@
+#include "client/cli/artifacts.h"
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <thread>
+#include "absl/cleanup/cleanup.h"
+#include "uiwire/v1/task.grpc.pb.h"
+
+namespace uiwire::cli {
+
+v1::TaskInfo GetTaskWithArtifacts(Session& session,
+                                  const std::string& task_id) {
+  v1::GetTaskRequest request;
+  request.set_task_id(task_id);
+  while (true) {
+    v1::TaskInfo task =
+        session.Call(&v1::TaskService::Stub::GetTask, request).task();
+    // A recording is pending for as long as it runs.
+    if (!task.artifacts_pending() || !task.has_ended_at() ||
+        task.kind() == v1::TASK_KIND_RECORDING)
+      return task;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+void SaveArtifact(Session& session, const std::string& task_id,
+                  const v1::Artifact& artifact, const std::string& path) {
+  const std::string partial = path + ".part";
+  std::ofstream file(partial, std::ios::binary);
+  if (!file) throw FileFailure("write", path);
+  const absl::Cleanup tidy = [&] { std::remove(partial.c_str()); };
+  v1::GetArtifactRequest request;
+  request.set_task_id(task_id);
+  request.set_name(artifact.name());
+  session.Follow(&v1::TaskService::Stub::GetArtifact, request,
+                 [&](const v1::GetArtifactResponse& piece) {
+                   if (!(file << piece.content()).flush())
+                     throw FileFailure("write", path);
+                 });
+  if (std::rename(partial.c_str(), path.c_str()) != 0)
+    throw FileFailure("write", path);
+  std::cerr << "saved " << Printable(path) << ", "
+            << FormatSize(artifact.size()) << "\n";
+}
+
+void SaveArtifacts(Session& session, const v1::TaskInfo& task,
+                   const std::string& folder) {
+  if (task.artifacts().empty())
+    throw Failure(
+        kOtherFailure,
+        task.artifacts_pending()
+            ? "this task has no files yet"
+            : "this task kept no files; --evidence or --trace asks for them");
+  std::error_code ignored;  // Writing reports it.
+  std::filesystem::create_directories(folder, ignored);
+  // A log takes a grant of its own, and its refusal must not cost the other
+  // files.
+  std::optional<Failure> refusal;
+  for (const v1::Artifact& artifact : task.artifacts()) {
+    try {
+      SaveArtifact(session, task.task_id(), artifact,
+                   folder / std::filesystem::path(artifact.name()).filename());
+    } catch (const Failure& failure) {
+      if (failure.code != kRefused) throw;
+      refusal = failure;
+    }
+  }
+  if (refusal) throw Failure(*refusal);
+}
+
+}  // namespace uiwire::cli

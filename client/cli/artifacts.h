@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include "client/cli/session.h"
+#include "uiwire/v1/task.pb.h"
+
+namespace uiwire::cli {
+
+// A task in full, once it has ended and has all its artifacts. One that is
+// still running is returned as it is.
+v1::TaskInfo GetTaskWithArtifacts(Session& session, const std::string& task_id);
+
+// `path` appears only once it is whole.
+void SaveArtifact(Session& session, const std::string& task_id,
+                  const v1::Artifact& artifact, const std::string& path);
+
+// Writes each into `folder`, which it makes, and names it on standard error.
+void SaveArtifacts(Session& session, const v1::TaskInfo& task,
+                   const std::string& folder);
+
+}  // namespace uiwire::cli
