@@ -50,4 +50,17 @@ run uiwire batch docs/examples/login.json
 say "A wait that fails says what the screen showed instead"
 run uiwire wait --text 'Battery Saver' --timeout 1s || (($? == 1))
 
+say "Install a new build, and start from a clean app"
+cd "$scratch" || exit
+run uiwire-sim apk demo.apk --version_code 2 --version_name 1.1
+run uiwire install demo.apk
+run uiwire clear-app com.example.demo
+run uiwire grant com.example.demo camera
+run uiwire open com.example.demo
+
+say "Make it crash. The error names the crash, and the task keeps the evidence"
+run uiwire open demo://crash
+run uiwire wait text=Welcome --timeout 1s --evidence || (($? == 1))
+run uiwire tasks show "$(uiwire tasks list --limit 1 2>/dev/null | awk 'NR == 2 { print $1 }')" --save evidence
+
 say "Done. For a real phone, run build/bin/uiwired and then build/bin/uiwire map."

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "absl/strings/str_replace.h"
+#include "service/engine/methods.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/any_rpc.h"
 #include "tests/support/credentials.h"
@@ -15,11 +16,11 @@ class AccessTest : public ServiceTest {
   void SetUp() override {
     other_ = &rig_.AddPhone();
     for (const char* risk : {"read", "write", "execute"})
-      tokens_[risk] = MakeToken(file_, {risk, "--class", risk});
+      tokens_[risk] = MakeToken(file_, {risk, "--class", risk, "--logs"});
     tokens_["monitor"] = MakeToken(file_, {"monitor", "--monitor"});
     tokens_["stranger"] =
         MakeToken(file_, {"stranger", "--class", "execute", "--monitor",
-                          "--admin", "--devices", other_->serial()});
+                          "--admin", "--logs", "--devices", other_->serial()});
     tokens_["admin"] =
         MakeToken(file_, {"admin", "--class", "write", "--admin"});
     const std::string templates = rig_.rack().folder() / "templates.json";
@@ -65,6 +66,8 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
     std::string request;  // `$ON` is the phone. Without a `$`, it is about no
                           // one device.
   };
+  const std::string apk = rig_.rack().folder() / "other.apk";
+  sim::WriteApk({.package = "com.example.other"}, apk);
   const std::map<std::string, Row> table = {
       {"Dump", {"read", "$ON"}},
       {"Find", {"read", "$ON selector { text: 'a' }"}},
@@ -108,12 +111,25 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
       {"ListTemplates", {"read", ""}},
       {"RunTemplate", {"execute", "$ON template_id: 'test'"}},
       {"RunTest", {"execute", "$ON"}},
+      {"WatchLogs", {"read", "$ON"}},
+      {"StartRecording", {"write", "$ON"}},
+      {"StopRecording", {"write", "$ON"}},
+      {"GetArtifact", {"read", "task_id: $TASK name: 'step-1.png'"}},
+      {"InstallApp",
+       {"execute", "$ON last: true content: '" +
+                       absl::CEscape(sim::ReadWholeFile(apk)) + "'"}},
+      {"UninstallApp", {"execute", "$ON package: 'com.example.other'"}},
+      {"ListApps", {"read", "$ON"}},
+      {"GetApp", {"read", "$ON package: 'com.example.demo'"}},
   };
   const std::map<std::string, std::string> class_below = {
       {"write", "read"}, {"execute", "write"}, {"admin", "execute"}};
   std::ofstream(phone_->home().root / "sdcard/a") << "a";
   As("read");
-  const std::string task = Must(Batch(on_ + "steps { dump {} }")).task_id();
+  const std::string task =
+      Must(Batch(on_ + "evidence: EVIDENCE_EVERY_STEP steps { dump {} } steps "
+                       "{ dump {} }"))
+          .task_id();
 
   for (const auto* method : AllRpcs()) {
     SCOPED_TRACE(method->name());
@@ -157,6 +173,32 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
     EXPECT_THAT(call_with(tokens_[row.least_class]), IsOk());
     release();
   }
+}
+
+TEST_F(AccessTest, LogsTakeTheirOwnGrantWhereverTheyAre) {
+  const std::string traced =
+      on_ + "evidence: EVIDENCE_EVERY_STEP steps { dump {} } steps { dump {} }";
+  const std::string task = Must(Batch(traced)).task_id();
+  const auto call = [&](const google::protobuf::Descriptor* request,
+                        const std::string& text) {
+    return CallAnyRpc(rig_.channel(), MethodOf(*request), text);
+  };
+  const auto fetch = [&](const std::string& id, const std::string& name) {
+    return call(v1::GetArtifactRequest::descriptor(),
+                "task_id: '" + id + "' name: '" + name + "'");
+  };
+  EXPECT_THAT(fetch(task, "step-1.log"), IsOk());
+  As("read");
+  EXPECT_THAT(fetch(task, "step-1.png"),
+              FailsWith(v1::REASON_FORBIDDEN, "monitor"));
+  As("monitor");
+  EXPECT_THAT(fetch(task, "step-1.png"), IsOk());
+  EXPECT_THAT(fetch(task, "step-1.log"),
+              FailsWith(v1::REASON_FORBIDDEN, "logs grant"));
+  EXPECT_THAT(call(v1::WatchLogsRequest::descriptor(), on_),
+              FailsWith(v1::REASON_FORBIDDEN, "logs grant"));
+  EXPECT_THAT(fetch(Must(Batch(traced)).task_id(), "step-1.log"),
+              FailsWith(v1::REASON_ARTIFACT_NOT_FOUND, ""));
 }
 
 TEST_F(AccessTest, ANotificationIsOnlyAWrite) {

@@ -3,16 +3,7 @@
 namespace uiwire::service::test {
 namespace {
 
-class CliTest : public ServiceTest {
- protected:
-  Output Cli(std::vector<std::string> arguments, const std::string& input = "",
-             const std::string& serial = "") {
-    arguments.insert(arguments.begin(), sim::SiblingProgram("uiwire"));
-    return RunProgram(
-        arguments, input,
-        {"UIWIRE_ADDRESS=" + rig_.address(), "ANDROID_SERIAL=" + serial});
-  }
-};
+using CliTest = ServiceTest;
 
 TEST_F(CliTest, EachKindOfFailureHasItsExitCode) {
   Sim("screen playground");
@@ -99,6 +90,45 @@ TEST_F(CliTest, InterruptingABatchCancelsItAndTheMonitorShowsThat) {
     return absl::StrContains(sim::ReadWholeFile(log), "batch  cancelled");
   });
   EXPECT_THAT(Cli({"tasks"}).out, HasSubstr("the task was cancelled"));
+}
+
+TEST_F(CliTest, TheMonitorOutlastsARestart) {
+  const std::string log = rig_.rack().folder() / "monitor";
+  const sim::Process monitor(
+      {.argv = {"bash", "-c",
+                absl::StrCat("exec ", sim::SiblingProgram("uiwire").string(),
+                             " --address ", rig_.address(), " monitor >", log,
+                             " 2>&1")}});
+  for (const char* key : {"tab", "enter"}) {
+    PollUntil([&] {
+      Cli({"press", key});
+      return absl::StrContains(sim::ReadWholeFile(log),
+                               absl::StrCat("pressed ", key));
+    });
+    Restart(SIGKILL);
+  }
+  EXPECT_THAT(sim::ReadWholeFile(log), HasSubstr("The service is back"));
+}
+
+TEST_F(CliTest, ABatchShowsItsWaitAndSavesPicturesThoughItFails) {
+  const std::filesystem::path folder = rig_.rack().folder();
+  const Output run = Cli(
+      {"batch", "--images", folder},
+      R"([{"screenshot": {}}, {"wait_for": {"until": [{"selector": {"text": "Nowhere"}}], "timeout": "4s"}}])");
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_THAT(run.err, testing::ContainsRegex("poll [0-9]+  step 2: no match"));
+  EXPECT_THAT(sim::ReadWholeFile(folder / "step-1.png"), StartsWith("\x89PNG"));
+}
+
+TEST_F(CliTest, TheListOfTasksHasTimesAndExitCodes) {
+  Restart(SIGTERM, {"--allow_shell"});
+  Cli({"exec", "exit 3"});
+  EXPECT_THAT(
+      Cli({"tasks", "list", "--since", "1d"}).out,
+      testing::ContainsRegex(R"(succeeded\(exit=3\)  2[0-9-]+T[0-9:]+ )"));
+  EXPECT_THAT(Cli({"tasks", "list", "--since", "2199-01-01"}).out,
+              Not(HasSubstr("succeeded")));
+  EXPECT_EQ(Cli({"tasks", "list", "--since", "lately"}).exit_code, 2);
 }
 
 TEST_F(CliTest, JsonCoversRepliesAndErrors) {

@@ -92,6 +92,7 @@ INSTANTIATE_TEST_SUITE_P(Pages, DocsTest,
                                          "docs/waits.md", "docs/actions.md",
                                          "docs/batches.md", "docs/errors.md",
                                          "docs/drivers.md", "docs/device.md",
+                                         "docs/apps.md", "docs/evidence.md",
                                          "docs/orchestration.md"));
 
 }  // namespace

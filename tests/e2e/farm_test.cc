@@ -551,6 +551,25 @@ TEST_F(FarmTest, OverMutualTlsTheCallerIsCarriedAndCannotBeForged) {
               FailsWith(v1::REASON_UNAUTHENTICATED, "claims to be forwarded"));
 }
 
+TEST_F(FarmTest, AppsLogsAndArtifactsPassThroughAnotherNode) {
+  const std::filesystem::path folder = a_.rack().folder();
+  sim::WriteApk({.version_code = 7}, folder / "a.apk", 5 << 20);
+  const auto cli = [&](std::vector<std::string> argv) {
+    argv.insert(argv.begin(), {sim::SiblingProgram("uiwire"), "--address",
+                               a_.address(), "-s", b_.phone->serial()});
+    const Output run = RunProgram(argv);
+    EXPECT_EQ(run.exit_code, 0) << run.err;
+    return run.out;
+  };
+  cli({"install", folder / "a.apk", "--all"});
+  for (FarmNode* node : nodes_) EXPECT_EQ(node->Inputs(), 1);
+  EXPECT_THAT(cli({"logs", "com.example.demo", "--no-follow"}),
+              HasSubstr("onCreate"));
+  cli({"record", "start"});
+  cli({"record", "stop", folder / "film.mp4"});
+  EXPECT_THAT(sim::ReadWholeFile(folder / "film.mp4"), HasSubstr("moov"));
+}
+
 }  // namespace
 
 }  // namespace uiwire::service::test

@@ -102,6 +102,19 @@ class ServiceTest : public testing::Test {
     rig_.StartService(flags);
   }
 
+  Output Cli(std::vector<std::string> arguments, const std::string& input = "",
+             const std::string& serial = "") {
+    arguments.insert(arguments.begin(), sim::SiblingProgram("uiwire"));
+    return RunProgram(
+        arguments, input,
+        {"UIWIRE_ADDRESS=" + rig_.address(), "ANDROID_SERIAL=" + serial});
+  }
+  void Release(const std::string& lease_id) {
+    Must(rig_.Call(
+        &Devices::ReleaseLease,
+        Proto<v1::ReleaseLeaseRequest>("lease_id: '" + lease_id + "'")));
+  }
+
   // The one element that `locator` finds.
   v1::Element Only(const std::string& locator) {
     v1::FindRequest request;

@@ -1,6 +1,6 @@
 # With UIWIRE_FUZZ these are programs. Otherwise they are only compiled, so that
 # the usual build and the linters keep them current.
-foreach(target adb_framing agent_frames device_output dump locator patch)
+foreach(target adb_framing agent_frames device_output dump locator log manifest patch)
   if(UIWIRE_FUZZ)
     add_executable(fuzz_${target} entry.cc ${target}.cc)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)

@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include "service/storage/artifact_store.h"
+#include "service/storage/tables.h"
 #include "tests/engine/engine_fixture.h"
 
 namespace uiwire::service::test {
@@ -67,6 +69,62 @@ TEST_F(StateTest, OpensADatabaseOfSchemaOne) {
   EXPECT_EQ(Must(store.Get("a", 0)).error().reason(),
             v1::REASON_OUTCOME_UNKNOWN);
   EXPECT_EQ(Must(store.Get("b", 0)).error().reason(), v1::REASON_INTERRUPTED);
+}
+
+// The first release wrote it: a keyed tap, a failed wait, a command and a
+// lease.
+TEST_F(StateTest, OpensAFolderOfTheFirstReleaseWhole) {
+  std::filesystem::copy_file(
+      UIWIRE_SOURCE_DIR "/tests/storage/schema1/uiwire.db", DatabasePath());
+  const auto journal = Must(Journal::Open(folder_.path()));
+  TaskStore store(*journal, {.age = 100 * 365 * 24 * 60min});
+  ASSERT_THAT(store.Load(), IsOk());
+  const v1::ListTasksResponse list = Must(store.List({}, *Anyone()));
+  ASSERT_THAT(list.tasks(), SizeIs(3));
+  const auto whole = [&](int index) {
+    return Must(store.Get(list.tasks(index).task_id(), 1 << 20));
+  };
+  EXPECT_EQ(whole(0).results(0).command().exit_code(), 3);
+  EXPECT_EQ(whole(0).exit_code(), 3);
+  EXPECT_THAT(whole(1).last_xml(), HasSubstr("Remember me"));
+  EXPECT_EQ(whole(2).labels().at("job"), "nightly");
+  std::vector<std::string> kept;
+  EXPECT_THAT(
+      ReadLeases(*journal, [&](const v1::Lease& lease,
+                               Duration) { kept.push_back(lease.owner()); }),
+      IsOk());
+  EXPECT_THAT(journal->Read("SELECT key FROM keys WHERE state = 1", {},
+                            [&](auto& row) { kept.push_back(row.Bytes(0)); }),
+              IsOk());
+  EXPECT_THAT(kept, testing::IsSupersetOf({"nightly", "tap-once"}));
+  EXPECT_THAT(ArtifactStore(*journal, 1).Load(), IsOk());
+}
+
+TEST_F(StateTest, ArtifactsAreSharedBoundedAndDroppedWithTheirTasks) {
+  const auto journal = Must(Journal::Open(folder_.path()));
+  ArtifactStore store(*journal, 10);
+  const auto add = [&](const std::string& task, const std::string& bytes) {
+    return store.Add(bytes, {{task, Proto<v1::Artifact>("name: 'f'")}});
+  };
+  const auto files = [&] {
+    return std::ranges::distance(
+        std::filesystem::directory_iterator(folder_.path() / "artifacts"));
+  };
+  for (const char* task : {"a", "b"}) ASSERT_THAT(add(task, "same!"), IsOk());
+  ASSERT_THAT(add("c", "other"), IsOk());
+  EXPECT_EQ(files(), 2);
+  EXPECT_THAT(add("d", "over the limit"),
+              FailsWith(v1::REASON_TOO_LARGE, "--max_artifact_bytes"));
+  ASSERT_THAT(add("d", "new"), IsOk());
+  EXPECT_THAT(store.Open("b", "f").status(),
+              FailsWith(v1::REASON_ARTIFACT_NOT_FOUND, ""));
+  store.Prune([](const std::string& task) { return task == "d"; });
+  store.Close();
+  EXPECT_EQ(files(), 1);
+  journal->Flush();
+  ArtifactStore reopened(*journal, 10);
+  ASSERT_THAT(reopened.Load(), IsOk());
+  EXPECT_EQ(Must(ReadPiece(Must(reopened.Open("d", "f")).second, 0)), "new");
 }
 
 TEST_F(StateTest, TasksThatFailOnOneScreenShareItAcrossARestart) {
