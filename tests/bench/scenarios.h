@@ -27,6 +27,8 @@ void Growth();
 
 // agent.cc
 void AgentTargets();
+// install.cc
+void LargeInstall();
 // isolation.cc
 void Isolation();
 // soak.cc
@@ -65,6 +67,13 @@ inline v1::WaitForRequest WaitForText(const sim::Phone& phone,
   return test::Proto<v1::WaitForRequest>(
       "serial: '" + phone.serial() + "' timeout { seconds: 120 }" +
       "until { selector { text: '" + text + "' } }");
+}
+
+// Runs one of our programs, and throws if it fails.
+inline void MustRun(std::vector<std::string> argv) {
+  argv[0] = sim::SiblingProgram(argv[0]);
+  const test::Output run = test::RunProgram(argv);
+  if (run.exit_code != 0) throw std::runtime_error(run.out + run.err);
 }
 
 inline double MillisSince(Instant start) {

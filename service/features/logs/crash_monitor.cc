@@ -33,13 +33,15 @@ class CrashMonitor {
     if (fronts_.size() > 6) fronts_.pop_front();
   }
 
-  // Reads the log again, unless a read began within `age`.
-  void Refresh(Duration age) {
+  // Reads the log again, unless a read began within `age`. Returns whether it
+  // did.
+  bool Refresh(Duration age) {
     const MutexLock lock(mutex_);
-    if (is_reading_ || Now() < asked_at_ + age) return;
+    if (is_reading_ || Now() < asked_at_ + age) return false;
     is_reading_ = true;
     asked_at_ = Now();
     thread_.Post([this] { Read(); });
+    return true;
   }
 
   bool is_reading() {
@@ -189,10 +191,11 @@ void ExplainCrash(const Call& call, const absl::Status& failure,
       reason != v1::REASON_UI_HIERARCHY_UNAVAILABLE)
     return done(failure);
   CrashMonitor& monitor = CrashMonitor::Of(*call.device);
-  if (has_time) monitor.Refresh(300ms);
+  // A read from just before the deadline means that there is no time left.
+  const bool reads_anew = has_time && monitor.Refresh(800ms);
   if (!monitor.is_reading()) return done(WithCrash(call, failure));
   monitor.FinishAfterRead(CrashMonitor::Waiter::Start(
-      call, call.Now() + (has_time ? 1000ms : 50ms),
+      call, call.Now() + (reads_anew ? 1000ms : 50ms),
       [call, failure, done = std::move(done)](const auto&) {
         done(WithCrash(call, failure));
       },
