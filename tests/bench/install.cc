@@ -21,7 +21,8 @@ void LargeInstall() {
   const std::string apk = owner.rack().folder() / "large.apk";
   const auto install = [&](const std::string& megabytes) {
     MustRun({"uiwire-sim", "apk", apk, "--megabytes", megabytes});
-    MustRun({"uiwire", "--address", entry.address(), "install", apk});
+    MustRun({"uiwire", "--address", entry.LoggedAfter("listening on "),
+             "install", apk});
     return std::pair(test::PeakMegabytes(owner.service_pid()),
                      test::PeakMegabytes(entry.service_pid()));
   };
