@@ -52,7 +52,7 @@ service/engine service/(base|storage|calls|features)/
 service/farm grpc|adb/socket.h|service/(base|devices|calls|engine)/
 service/rpc grpc|adb/socket.h|service/(base|devices|engine|farm)/
 client/cpp grpc|service/base/loopback.h
-client/cli grpc|service/base/digest.h
+client/cli grpc|service/base/(digest|text).h
 RULES
 
 say clang-tidy

@@ -120,6 +120,7 @@ void AddGestures(CLI::App& app, Session& session) {
   AddField(scroll.app, seek, "direction",
            "Where the element lies (down, then up)");
   AddField(scroll.app, seek, "max_swipes", "Give up after this many (30)");
+  AddField(scroll.app, seek, "center", "Bring it near the middle of its list");
 
   ActCommand drag(app, session, "drag", "Drag from one place to another",
                   "  uiwire drag testid=card testid=bin");
@@ -290,6 +291,8 @@ void AddSystemCommands(CLI::App& app, Session& session) {
            "a key code",
            "KEY")
       ->required();
+  AddField(press.app, *press.action.mutable_press(), "count",
+           "How many times (1)");
 
   ActCommand open(
       app, session, "open", "Open an app or a link",
@@ -309,6 +312,8 @@ void AddSystemCommands(CLI::App& app, Session& session) {
   ActCommand stop(app, session, "stop", "Stop an app",
                   "  uiwire stop com.android.settings");
   stop.AddPackage(*stop.action.mutable_stop_app());
+  AddField(stop.app, *stop.action.mutable_stop_app(), "kill",
+           "Only if it is in the background, as low memory would");
 }
 
 void AddControlCommands(CLI::App& app, Session& session) {

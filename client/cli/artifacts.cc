@@ -39,8 +39,27 @@ void SaveArtifact(Session& session, const std::string& task_id,
                  });
   if (std::rename(partial.c_str(), path.c_str()) != 0)
     throw FileFailure("write", path);
+}
+
+std::vector<std::string> SaveFilm(Session& session,
+                                  const v1::StopRecordingResponse& film,
+                                  const std::filesystem::path& path) {
+  std::vector<std::string> paths;
+  for (const v1::Artifact& artifact : film.artifacts()) {
+    std::filesystem::path part = path;
+    if (!paths.empty())
+      part.replace_filename(absl::StrCat(path.stem().string(), "-",
+                                         paths.size() + 1,
+                                         path.extension().string()));
+    SaveArtifact(session, film.task_id(), artifact, part);
+    paths.push_back(part);
+  }
+  return paths;
+}
+
+void PrintSaved(const std::string& path) {
   std::cerr << "saved " << Printable(path) << ", "
-            << FormatSize(artifact.size()) << "\n";
+            << FormatSize(std::filesystem::file_size(path)) << "\n";
 }
 
 void SaveArtifacts(Session& session, const v1::TaskInfo& task,
@@ -58,8 +77,10 @@ void SaveArtifacts(Session& session, const v1::TaskInfo& task,
   std::optional<Failure> refusal;
   for (const v1::Artifact& artifact : task.artifacts()) {
     try {
-      SaveArtifact(session, task.task_id(), artifact,
-                   folder / std::filesystem::path(artifact.name()).filename());
+      const std::string path =
+          folder / std::filesystem::path(artifact.name()).filename();
+      SaveArtifact(session, task.task_id(), artifact, path);
+      PrintSaved(path);
     } catch (const Failure& failure) {
       if (failure.code != kRefused) throw;
       refusal = failure;

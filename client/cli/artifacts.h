@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 #include "client/cli/session.h"
 #include "uiwire/v1/task.pb.h"
 
@@ -13,6 +15,14 @@ v1::TaskInfo GetTaskWithArtifacts(Session& session, const std::string& task_id);
 // `path` appears only once it is whole.
 void SaveArtifact(Session& session, const std::string& task_id,
                   const v1::Artifact& artifact, const std::string& path);
+
+// Further parts get -2, -3 and so on. Returns the paths.
+std::vector<std::string> SaveFilm(Session& session,
+                                  const v1::StopRecordingResponse& film,
+                                  const std::filesystem::path& path);
+
+// Names a file that was written, on standard error.
+void PrintSaved(const std::string& path);
 
 // Writes each into `folder`, which it makes, and names it on standard error.
 void SaveArtifacts(Session& session, const v1::TaskInfo& task,

@@ -13,6 +13,7 @@ void AddReadCommands(CLI::App& app, Session& session);
 void AddWaitCommand(CLI::App& app, Session& session);
 void AddActCommands(CLI::App& app, Session& session);
 void AddBatchCommand(CLI::App& app, Session& session);
+void AddFlowCommand(CLI::App& app, Session& session);
 void AddTasksCommand(CLI::App& app, Session& session);
 void AddLeaseCommand(CLI::App& app, Session& session);
 void AddTokenCommand(CLI::App& app);

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <iostream>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
+#include "client/cli/held_leases.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
 #include "client/cli/signals.h"
@@ -16,9 +16,7 @@ namespace uiwire::cli {
 namespace {
 
 using Devices = v1::DeviceService::Stub;
-using Leases = google::protobuf::RepeatedPtrField<v1::Lease>;
-
-void PrintLeases(const Leases& leases) {
+void PrintLeases(const google::protobuf::RepeatedPtrField<v1::Lease>& leases) {
   const bool with_ids = !leases.empty() && !leases[0].lease_id().empty();
   std::vector<std::vector<std::string>> rows = {
       {"SERIAL", with_ids ? "LEASE" : "OWNER", "EXPIRES"}};
@@ -45,14 +43,15 @@ void AddAcquireOptions(Command<v1::AcquireLeaseRequest>& command) {
   AddField(command.app, filter, "platform", "Only this platform");
 }
 
-v1::AcquireLeaseResponse Acquire(Session& session,
-                                 v1::AcquireLeaseRequest request) {
+v1::AcquireLeaseRequest WithSerial(const Session& session,
+                                   v1::AcquireLeaseRequest request) {
   if (!session.serial.empty())
     request.mutable_filter()->add_serials(session.serial);
-  return session.Call(&Devices::AcquireLease, request);
+  return request;
 }
 
-void ExportLeases(const Session& session, const Leases& leases) {
+void ExportLeases(const Session& session,
+                  const std::vector<v1::Lease>& leases) {
   const auto join = [&](const std::string& (v1::Lease::*field)() const) {
     return absl::StrJoin(leases, " ",
                          [&](std::string* out, const v1::Lease& lease) {
@@ -82,49 +81,19 @@ pid_t Spawn(const std::vector<std::string>& command) {
   return child;
 }
 
-// Returns false if a lease is gone. A service that is restarting still has it.
-bool RenewAll(Session& session, const Leases& leases) {
-  for (const v1::Lease& lease : leases) {
-    v1::RenewLeaseRequest request;
-    request.set_lease_id(lease.lease_id());
-    v1::RenewLeaseResponse renewed;
-    const auto refusal =
-        GetErrorDetail(session.Try(&Devices::RenewLease, request, renewed));
-    if (refusal && refusal->reason() == v1::REASON_LEASE_EXPIRED) return false;
-  }
-  return true;
-}
-
-void ReleaseAll(Session& session, const Leases& leases) {
-  for (const v1::Lease& lease : leases) {
-    v1::ReleaseLeaseRequest request;
-    request.set_lease_id(lease.lease_id());
-    v1::ReleaseLeaseResponse released;
-    if (!session.Try(&Devices::ReleaseLease, request, released).ok()) {
-      std::cerr << "could not release " << Printable(lease.serial())
-                << "; its lease will lapse\n";
-    }
-  }
-}
-
 void RunUnderLease(Session& session, const v1::AcquireLeaseRequest& request,
                    const std::vector<std::string>& command) {
-  const Leases leases = Acquire(session, request).leases();
-  const auto pause = std::chrono::milliseconds(static_cast<int>(
-      1000 * (request.has_ttl() ? ToSeconds(request.ttl()) : 60) / 4));
-  session.patience =
-      std::max<std::chrono::milliseconds>(pause, std::chrono::seconds(2));
-  const absl::Cleanup release = [&] { ReleaseAll(session, leases); };
-  ExportLeases(session, leases);
+  HeldLeases leases(session, WithSerial(session, request));
+  ExportLeases(session, leases.all());
 
   CatchSignals({SIGCHLD, SIGINT, SIGTERM, SIGHUP});
   const pid_t child = Spawn(command);
   int status = 0;
   bool lost = false;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    const int caught = NextSignal(pause);
+    const int caught = NextSignal(leases.renewal_interval());
     if (caught != 0 && caught != SIGCHLD) kill(child, caught);
-    if (!lost && !RenewAll(session, leases)) {
+    if (!lost && !leases.Renew()) {
       lost = true;
       kill(child, SIGTERM);
     }
@@ -163,7 +132,8 @@ void AddLeaseCommand(CLI::App& app, Session& session) {
       "  uiwire lease acquire --count 2 --ttl 10m");
   AddAcquireOptions(acquire);
   acquire.Run([&session](const v1::AcquireLeaseRequest& request) {
-    const v1::AcquireLeaseResponse reply = Acquire(session, request);
+    const v1::AcquireLeaseResponse reply =
+        session.Call(&Devices::AcquireLease, WithSerial(session, request));
     session.Show(reply, [&] { PrintLeases(reply.leases()); });
   });
 

@@ -1,7 +1,4 @@
 #include <iostream>
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
-#include "absl/time/time.h"
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "uiwire/v1/device.grpc.pb.h"
@@ -12,18 +9,8 @@ namespace {
 void PrintLog(const v1::WatchLogsResponse& event) {
   if (event.missed() > 0)
     std::cout << "--- " << event.missed() << " entries were missed here ---\n";
-  for (const v1::LogEntry& entry : event.entries()) {
-    const absl::Time time = absl::FromUnixSeconds(entry.time().seconds()) +
-                            absl::Nanoseconds(entry.time().nanos());
-    std::cout << absl::StrFormat(
-        "%s %5d %c %s: %s\n",
-        absl::FormatTime("%m-%d %H:%M:%E3S", time, absl::LocalTimeZone()),
-        entry.pid(),
-        absl::ascii_toupper(
-            ShortName(*v1::LogLevel_descriptor(), entry.level())[0]),
-        Printable(entry.tag()),
-        Printable(absl::StrReplaceAll(entry.message(), {{"\t", "    "}})));
-  }
+  for (const v1::LogEntry& entry : event.entries())
+    std::cout << FormatLogEntry(entry) << "\n";
   std::cout.flush();
 }
 

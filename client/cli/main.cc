@@ -15,7 +15,7 @@ constexpr char kFooter[] = R"(Examples:
   uiwire fill testid=email ada@example.com
   uiwire tap 'text=Sign in'
   uiwire wait text=Welcome --timeout 20s
-  uiwire batch flow.json
+  uiwire flow run login.yaml
 
 Exit codes:
   0  success
@@ -101,6 +101,7 @@ int Run(int argc, char** argv) {
   AddWaitCommand(app, session);
   AddActCommands(app, session);
   AddBatchCommand(app, session);
+  AddFlowCommand(app, session);
   AddAppCommands(app, session);
   AddLogsCommand(app, session);
   AddRecordCommand(app, session);

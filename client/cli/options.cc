@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 
@@ -79,8 +80,10 @@ std::string TypeName(const FieldDescriptor& field) {
 }  // namespace
 
 std::optional<v1::Point> ParsePoint(const std::string& text) {
-  const std::pair<std::string, std::string> parts =
+  std::pair<absl::string_view, absl::string_view> parts =
       absl::StrSplit(text, absl::MaxSplits(',', 1));
+  const bool percent = absl::ConsumeSuffix(&parts.first, "%");
+  if (percent && !absl::ConsumeSuffix(&parts.second, "%")) return std::nullopt;
   int x = 0;
   int y = 0;
   if (!absl::SimpleAtoi(parts.first, &x) ||
@@ -90,6 +93,7 @@ std::optional<v1::Point> ParsePoint(const std::string& text) {
   v1::Point point;
   point.set_x(x);
   point.set_y(y);
+  point.set_percent(percent);
   return point;
 }
 
@@ -171,7 +175,9 @@ void AddSelectorOptions(CLI::App& app, v1::Selector& selector, bool with_text) {
   const google::protobuf::Descriptor& criteria = *v1::Selector::descriptor();
   for (int i = 0; i < criteria.field_count(); ++i) {
     const std::string name(criteria.field(i)->name());
-    if (name == "locator" || (name == "text" && !with_text)) continue;
+    if (name == "locator" || name == "size" || name == "relations" ||
+        (name == "text" && !with_text))
+      continue;
     AddField(app, selector, name, "")
         ->group("Criteria (all must hold; a flag also takes =false)");
   }

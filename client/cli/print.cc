@@ -10,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 
 namespace uiwire::cli {
@@ -88,6 +89,18 @@ std::string DescribeElement(const v1::Element& e) {
 
 double ToSeconds(const google::protobuf::Duration& duration) {
   return duration.seconds() + duration.nanos() / 1e9;
+}
+
+std::string FormatLogEntry(const v1::LogEntry& entry) {
+  const absl::Time time = absl::FromUnixSeconds(entry.time().seconds()) +
+                          absl::Nanoseconds(entry.time().nanos());
+  return absl::StrFormat(
+      "%s %5d %c %s: %s",
+      absl::FormatTime("%m-%d %H:%M:%E3S", time, absl::LocalTimeZone()),
+      entry.pid(),
+      "?VDIWEF"[v1::LogLevel_IsValid(entry.level()) ? entry.level() : 0],
+      Printable(entry.tag()),
+      Printable(absl::StrReplaceAll(entry.message(), {{"\t", "    "}})));
 }
 
 std::string FormatTime(const google::protobuf::Timestamp& time) {

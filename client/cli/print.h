@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "uiwire/v1/device.pb.h"
 #include "uiwire/v1/ui.pb.h"
 
 namespace uiwire::cli {
@@ -31,6 +32,9 @@ std::string FormatSize(int64_t bytes);
 void PrintCommandOutput(const v1::CommandResult& result);
 // In local time, to the second.
 std::string FormatTime(const google::protobuf::Timestamp& time);
+
+// As logcat's line, without its end.
+std::string FormatLogEntry(const v1::LogEntry& entry);
 
 // On standard error.
 

@@ -37,13 +37,9 @@ void AddRecordCommand(CLI::App& app, Session& session) {
       std::cout << Printable(reply.summary() + ", as task " + reply.task_id())
                 << "\n";
     });
-    for (int i = 0; i < reply.artifacts_size() && !file->empty(); ++i) {
-      std::filesystem::path path = *file;
-      if (i > 0)
-        path.replace_filename(absl::StrCat(path.stem().string(), "-", i + 1,
-                                           path.extension().string()));
-      SaveArtifact(session, reply.task_id(), reply.artifacts(i), path);
-    }
+    if (file->empty()) return;
+    for (const std::string& path : SaveFilm(session, reply, *file))
+      PrintSaved(path);
   });
 }
 

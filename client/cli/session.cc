@@ -74,25 +74,33 @@ std::string Session::NewKey() {
       absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16));
 }
 
-void Session::CancelOnInterrupt(
-    google::protobuf::Map<std::string, std::string>& task_labels) {
-  v1::ListTasksRequest mine;
-  (*mine.mutable_labels())[kOwnTaskLabel] = task_labels[kOwnTaskLabel] =
-      NewKey();
-  channel();
-  ExitOnInterrupt([mine, connection = channel_] {
-    Session other;
-    other.channel_ = connection;
-    other.patience = std::chrono::seconds(2);
+void Session::CancelOwnTasks(const std::string& id) const {
+  Session other;
+  other.channel_ = channel_;
+  other.patience = std::chrono::seconds(2);
+  // In this order, so that none slips from one state to the other unseen.
+  for (const v1::TaskState state :
+       {v1::TASK_STATE_QUEUED, v1::TASK_STATE_RUNNING}) {
+    v1::ListTasksRequest mine;
+    (*mine.mutable_labels())[kOwnTaskLabel] = id;
+    mine.set_state(state);
+    mine.set_page_size(1000);
     v1::ListTasksResponse found;
-    other.Try(&v1::TaskService::Stub::ListTasks, mine, found);
+    if (!other.Try(&v1::TaskService::Stub::ListTasks, mine, found).ok()) return;
     for (const v1::TaskInfo& task : found.tasks()) {
       v1::CancelTaskRequest cancel;
       cancel.set_task_id(task.task_id());
       v1::CancelTaskResponse cancelled;
       other.Try(&v1::TaskService::Stub::CancelTask, cancel, cancelled);
     }
-  });
+  }
+}
+
+void Session::CancelOnInterrupt(
+    google::protobuf::Map<std::string, std::string>& task_labels) {
+  const std::string id = task_labels[kOwnTaskLabel] = NewKey();
+  channel();
+  ExitOnInterrupt([id, session = *this] { session.CancelOwnTasks(id); });
 }
 
 const std::shared_ptr<grpc::Channel>& Session::channel() {

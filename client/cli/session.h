@@ -148,6 +148,12 @@ class Session {
     Check(stream->Finish());
   }
 
+  static std::string NewKey();
+
+  // Cancels the live tasks whose kOwnTaskLabel is `id`, as far as the service
+  // answers.
+  void CancelOwnTasks(const std::string& id) const;
+
   // Throws Failure for an error. With --json, prints it as JSON first.
   void Check(const grpc::Status& status) const;
 
@@ -168,7 +174,6 @@ class Session {
 
   Diagnosis Diagnose(const grpc::Status& status) const;
 
-  static std::string NewKey();
   // A keyed task outlives its call, so Ctrl-C has to find it and cancel it.
   void CancelOnInterrupt(
       google::protobuf::Map<std::string, std::string>& task_labels);

@@ -1,5 +1,9 @@
 #include "service/base/text.h"
 
+#include <numeric>
+#include <utility>
+#include <vector>
+
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -184,6 +188,20 @@ bool IsSeparator(char32_t character) {
   const utf8proc_category_t category = utf8proc_category(character);
   return IsBlank(character) ||
          (category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_SC);
+}
+
+int EditDistance(absl::string_view a, absl::string_view b) {
+  std::vector<int> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    int diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const int best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
 }
 
 std::string Plural(size_t count, absl::string_view noun,

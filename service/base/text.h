@@ -49,6 +49,9 @@ std::u32string FoldedCharacters(absl::string_view text);
 // A space, punctuation or a sign: what a field adds when it formats its text.
 bool IsSeparator(char32_t character);
 
+// How many bytes must be added, dropped or changed to make one the other.
+int EditDistance(absl::string_view a, absl::string_view b);
+
 // "1 read", "2 reads".
 std::string Plural(size_t count, absl::string_view noun,
                    absl::string_view suffix = "s");

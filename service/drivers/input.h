@@ -102,6 +102,7 @@ struct OpenUrl {
 
 struct StopApp {
   std::string package;
+  bool only_in_background = false;
 };
 
 }  // namespace uiwire::service::input

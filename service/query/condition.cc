@@ -229,6 +229,12 @@ void Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
   const bool wants_some = condition() == v1::CONDITION_PRESENT ||
                           condition() == v1::CONDITION_VISIBLE;
   seen.holds = (wants_some ? count > 0 : count == proto_.count()) != negated();
+  if (seen.holds && count > 1) {
+    const auto target = std::ranges::find(
+        seen.elements, VisibleTarget(scene, *selector_, matches));
+    if (target != seen.elements.end())
+      std::rotate(seen.elements.begin(), target, target + 1);
+  }
 
   if (count == 0 && IsLockScreen(screen)) {
     seen.holds = false;

@@ -11,8 +11,6 @@
 #include "service/query/refs.h"
 
 namespace uiwire::service {
-namespace {
-
 std::vector<NodeId> Kept(const Fits& fits) {
   std::vector<NodeId> kept;
   for (size_t id = 0; id < fits.size(); ++id) {
@@ -26,6 +24,8 @@ void KeepOnly(const std::vector<NodeId>& nodes, Fits& fits) {
   for (const NodeId id : nodes) kept[id] = fits[id];
   fits = std::move(kept);
 }
+
+namespace {
 
 Fit WordsFit(absl::string_view value, absl::string_view words, bool whole) {
   const Fit fit = SubstringFit(value, words);
@@ -112,7 +112,7 @@ Fits ApplyFilters(const Filters& filters, const Search& search) {
   Fits fits(screen.size());
   for (NodeId id = 0; id < screen.size(); ++id) {
     fits[id] = ExactFit(search.window == v1::WINDOW_KIND_UNSPECIFIED
-                            ? screen[id].in_front
+                            ? screen[id].in_front || search.all_windows
                             : screen[id].window_kind == search.window);
   }
   for (const Filter& filter : filters) {
@@ -150,10 +150,10 @@ Filter RoleFilter(Role role) {
   };
 }
 
-Filter RegexFilter(Regex regex) {
-  return [regex = std::move(regex)](const Search& search, Fits& fits) {
+Filter RegexFilter(Regex regex, absl::string_view Node::*value) {
+  return [regex = std::move(regex), value](const Search& search, Fits& fits) {
     for (const NodeId id : Kept(fits)) {
-      const auto extent = regex.Match(search.scene.screen()[id].text);
+      const auto extent = regex.Match(search.scene.screen()[id].*value);
       if (!extent.ok()) return search.failure.Update(extent.status());
       if (*extent == Regex::kNone) fits[id] = kNoFit;
       if (*extent == Regex::kPart) fits[id] = kPartFit;

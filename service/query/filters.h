@@ -23,6 +23,7 @@ struct Search {
   const Scene& scene;
   Matches& report;  // Where a stale ref is noted.
   v1::WindowKind window;
+  bool all_windows;
   absl::Status& failure;  // Once it is set, the fits mean nothing.
 };
 
@@ -32,6 +33,10 @@ using Filters = std::vector<Filter>;
 // Starts from every node of the windows searched, and applies `filters` in
 // order.
 Fits ApplyFilters(const Filters& filters, const Search& search);
+
+// The nodes that fit at all, in document order.
+std::vector<NodeId> Kept(const Fits& fits);
+void KeepOnly(const std::vector<NodeId>& nodes, Fits& fits);
 
 inline Fit ExactFit(bool matches) { return matches ? kWholeFit : kNoFit; }
 
@@ -51,7 +56,7 @@ Fit SubstringFit(absl::string_view value, absl::string_view part);
 Filter IdFilter(std::string id);
 Filter ClassFilter(std::string name);
 Filter RoleFilter(Role role);
-Filter RegexFilter(Regex regex);
+Filter RegexFilter(Regex regex, absl::string_view Node::*value);
 Filter XPathFilter(XPath xpath);
 Filter InsideFilter(Filters ancestor);
 Filter ContainingFilter(Filters descendant);

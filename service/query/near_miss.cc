@@ -1,7 +1,6 @@
 #include "service/query/near_miss.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -16,20 +15,6 @@ namespace {
 constexpr NodeId kNodesExamined = 3000;
 constexpr size_t kLongestCompared = 80;
 constexpr int kFar = 1000;
-
-int EditDistance(absl::string_view a, absl::string_view b) {
-  std::vector<int> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    int diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const int best =
-          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
-}
 
 // How unlike the folded `sought` a value is, or kFar.
 int Unlikeness(absl::string_view sought, absl::string_view value) {

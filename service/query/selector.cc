@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "service/base/error.h"
-#include "service/query/filters.h"
+#include "service/query/flow_filters.h"
 
 namespace uiwire::service {
 namespace {
@@ -56,12 +57,27 @@ constexpr std::pair<Criterion<const Proto&>, Side> kSideCriteria[] = {
     {CRITERION(right_of), Side::kRightOf},
 };
 
+constexpr std::pair<Criterion<const std::string&>, absl::string_view Node::*>
+    kRegexCriteria[] = {
+        {CRITERION(text_regex), &Node::text},
+        {CRITERION(resource_id_regex), &Node::resource_id},
+        {CRITERION(content_desc_regex), &Node::content_desc},
+        {CRITERION(hint_regex), &Node::hint},
+};
+
+constexpr std::pair<Criterion<const std::string&>, Filter (*)(Pattern)>
+    kPatternCriteria[] = {
+        {CRITERION(text_pattern), TextPatternFilter},
+        {CRITERION(id_pattern), IdPatternFilter},
+};
+
 #undef CRITERION
 
 // What compiling learns about the whole selector, nested ones included.
 struct SelectorTraits {
   bool slow = false;
   v1::WindowKind window = v1::WINDOW_KIND_UNSPECIFIED;
+  bool all_windows = false;
   int levels_left = 200;  // Bounds the work of one match.
   std::string sought;
 };
@@ -78,12 +94,16 @@ class SelectorCompiler {
       return InvalidField(field_, "a selector holds at most 200 nested ones");
     }
     RETURN_IF_ERROR(AddOwnValues(selector));
-    if (selector.has_text_regex())
-      RETURN_IF_ERROR(AddRegex(selector.text_regex()));
+    RETURN_IF_ERROR(AddGeometry(selector));
+    RETURN_IF_ERROR(AddRegexes(selector));
     if (selector.has_role()) RETURN_IF_ERROR(AddRole(selector.role()));
     if (selector.has_xpath()) RETURN_IF_ERROR(AddXPath(selector.xpath()));
     if (selector.has_locator()) RETURN_IF_ERROR(AddLocator(selector.locator()));
+    if (selector.innermost() && !filters_.empty())
+      filters_.push_back(InnermostFilter());
     RETURN_IF_ERROR(AddRelatives(selector));
+    RETURN_IF_ERROR(AddRelations(selector));
+    traits_.all_windows |= selector.all_windows();
     if (selector.window() != v1::WINDOW_KIND_UNSPECIFIED) {
       RETURN_IF_ERROR(SetWindow(selector.window(), "window"));
       words_.push_back("window:" + WindowKindName(selector.window()));
@@ -91,6 +111,12 @@ class SelectorCompiler {
       return InvalidField(field_,
                           "give at least one criterion, such as text, "
                           "resource_id or locator");
+    }
+    if (traits_.all_windows && traits_.window != v1::WINDOW_KIND_UNSPECIFIED)
+      return InvalidField(Path("all_windows"), "does not go with a window");
+    if (selector.has_index()) {
+      filters_.push_back(IndexFilter(selector.index()));
+      words_.push_back(absl::StrCat("index:", selector.index()));
     }
     if (selector.has_nth()) {
       if (selector.nth() < 1) {
@@ -171,11 +197,48 @@ class SelectorCompiler {
     return absl::OkStatus();
   }
 
-  absl::Status AddRegex(const std::string& pattern) {
-    RETURN_IF_ERROR(Note("text_regex", pattern));
-    ASSIGN_OR_RETURN(Regex regex, Regex::Compile(pattern, Path("text_regex")));
-    traits_.slow |= regex.slow();
-    filters_.push_back(RegexFilter(std::move(regex)));
+  absl::Status AddGeometry(const Proto& selector) {
+    if (selector.has_min_visible_percent()) {
+      const int percent = selector.min_visible_percent();
+      if (percent < 1 || percent > 100)
+        return InvalidField(Path("min_visible_percent"), "must be 1 to 100");
+      filters_.push_back(VisiblePercentFilter(percent));
+    }
+    if (!selector.has_size()) return absl::OkStatus();
+    const v1::Size& size = selector.size();
+    if (size.has_width())
+      words_.push_back(absl::StrCat("width:", size.width()));
+    if (size.has_height())
+      words_.push_back(absl::StrCat("height:", size.height()));
+    if (size.square()) words_.emplace_back("square");
+    if (std::min({size.width(), size.height(), size.tolerance()}) < 0 ||
+        !(size.has_width() || size.has_height() || size.square()))
+      return InvalidField(
+          Path("size"),
+          "needs a width, a height or square, and no negative number");
+    filters_.push_back(SizeFilter(size));
+    return absl::OkStatus();
+  }
+
+  absl::Status AddRegexes(const Proto& selector) {
+    for (const auto& [field, value] : kRegexCriteria) {
+      if (!(selector.*field.has)()) continue;
+      const std::string& source = (selector.*field.get)();
+      RETURN_IF_ERROR(Note(field.name, source));
+      ASSIGN_OR_RETURN(Regex regex, Regex::Compile(source, Path(field.name)));
+      traits_.slow |= regex.slow();
+      filters_.push_back(RegexFilter(std::move(regex), value));
+    }
+    for (const auto& [field, make_filter] : kPatternCriteria) {
+      if (!(selector.*field.has)()) continue;
+      const std::string& source = (selector.*field.get)();
+      RETURN_IF_ERROR(Note(field.name, source));
+      Seek(source);
+      ASSIGN_OR_RETURN(Pattern pattern,
+                       Pattern::Compile(source, Path(field.name)));
+      traits_.slow |= pattern.slow();
+      filters_.push_back(make_filter(std::move(pattern)));
+    }
     return absl::OkStatus();
   }
 
@@ -248,6 +311,20 @@ class SelectorCompiler {
     return absl::OkStatus();
   }
 
+  absl::Status AddRelations(const Proto& selector) {
+    if (selector.relations_size() > 16)
+      return InvalidField(Path("relations"), "has over 16");
+    for (const v1::Relation& relation : selector.relations()) {
+      if (relation.kind() == v1::RELATION_KIND_UNSPECIFIED)
+        return InvalidField(Path("relations.kind"), "is required");
+      const std::string name = absl::AsciiStrToLower(absl::StripPrefix(
+          v1::RelationKind_Name(relation.kind()), "RELATION_KIND_"));
+      ASSIGN_OR_RETURN(Filters other, Nested(name, relation.selector()));
+      filters_.push_back(RelationFilter(relation.kind(), std::move(other)));
+    }
+    return absl::OkStatus();
+  }
+
   const std::string field_;
   const int level_;
   SelectorTraits& traits_;
@@ -263,6 +340,8 @@ struct Selector::Compiled {
   std::string sought;
   bool slow;
   v1::WindowKind window;
+  bool all_windows;
+  bool pick_first;
 };
 
 absl::StatusOr<Selector> Selector::Compile(const v1::Selector& selector,
@@ -274,15 +353,17 @@ absl::StatusOr<Selector> Selector::Compile(const v1::Selector& selector,
   compiled.compiled_ = std::make_shared<const Compiled>(
       Compiled{std::move(filters),
                absl::StrCat("`", CutToBytes(compiler.Description(), 200), "`"),
-               std::move(traits.sought), traits.slow, traits.window});
+               std::move(traits.sought), traits.slow, traits.window,
+               traits.all_windows, selector.pick_first()});
   return compiled;
 }
 
 absl::StatusOr<Matches> Selector::Match(const Scene& scene) const {
   Matches matches;
   absl::Status failure;
-  const Fits fits = ApplyFilters(compiled_->filters,
-                                 {scene, matches, compiled_->window, failure});
+  const Fits fits = ApplyFilters(
+      compiled_->filters,
+      {scene, matches, compiled_->window, compiled_->all_windows, failure});
   RETURN_IF_ERROR(failure);
   for (size_t id = 0; id < fits.size(); ++id) {
     if (fits[id] != kNoFit) matches.nodes.push_back(id);
@@ -307,6 +388,7 @@ std::string Selector::WhyAbsenceIsUnknown(const Screen& screen) const {
 }
 
 bool Selector::slow() const { return compiled_->slow; }
+bool Selector::pick_first() const { return compiled_->pick_first; }
 
 absl::Status StaleRefError(const Matches& matches) {
   return Error(v1::REASON_STALE_REF, "@e", matches.stale_ref,

@@ -42,6 +42,8 @@ class Selector {
 
   // Whether matching may take long, as XPath or a large regex can.
   bool slow() const;
+  // Whether the first of several matches will do as a target.
+  bool pick_first() const;
 
  private:
   struct Compiled;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "service/base/error.h"
+#include "service/query/flow_filters.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/touch_point.h"
 #include "service/query/near_miss.h"
@@ -48,6 +49,14 @@ std::vector<NodeId> Uppermost(const Scene& scene,
   return top.empty() ? nodes : top;
 }
 
+NodeId PickFirst(const Scene& scene, const std::vector<NodeId>& visible) {
+  std::vector<NodeId> in_front = visible;
+  std::erase_if(in_front,
+                [&](NodeId id) { return !scene.screen()[id].in_front; });
+  return FirstClickable(
+      scene.screen(), Uppermost(scene, in_front.empty() ? visible : in_front));
+}
+
 absl::Status Ambiguous(const Scene& scene, const Selector& selector,
                        const std::vector<NodeId>& nodes) {
   constexpr size_t kListed = 10;
@@ -76,6 +85,30 @@ std::vector<NodeId> VisibleAmong(const Screen& screen,
   return nodes;
 }
 
+bool HasSeveralTargets(const Scene& scene, const Matches& matches) {
+  const std::vector<NodeId> visible =
+      VisibleAmong(scene.screen(), matches.nodes);
+  return !visible.empty() && !IsOneElement(scene, visible);
+}
+
+NodeId VisibleTarget(const Scene& scene, const Selector& selector,
+                     const Matches& matches) {
+  const Screen& screen = scene.screen();
+  const std::vector<NodeId> visible = VisibleAmong(screen, matches.nodes);
+  if (visible.empty()) return kNoNode;
+  if (IsOneElement(scene, visible)) return visible[0];
+  if (selector.pick_first()) return PickFirst(scene, visible);
+  const std::vector<NodeId> whole =
+      Uppermost(scene, VisibleAmong(screen, matches.whole));
+  const std::vector<NodeId> top = Uppermost(scene, visible);
+  // A covered "Allow" loses to a match on the page above it, but not to the
+  // "Don't allow" beside it.
+  if (IsOneElement(scene, top) &&
+      (whole.empty() || IsUnderContainerOf(scene, whole[0], top[0])))
+    return top[0];
+  return IsOneElement(scene, whole) ? whole[0] : kNoNode;
+}
+
 absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
                                     const Selector& selector,
                                     const Matches& matches) {
@@ -95,16 +128,9 @@ absl::StatusOr<NodeId> ChooseTarget(const Scene& scene,
                                    " is in the tree but not visible"),
                       "Scroll to it first.");
   }
-  if (IsOneElement(scene, visible)) return visible[0];
-  const std::vector<NodeId> whole =
-      Uppermost(scene, VisibleAmong(screen, matches.whole));
+  if (const NodeId id = VisibleTarget(scene, selector, matches); id != kNoNode)
+    return id;
   const std::vector<NodeId> top = Uppermost(scene, visible);
-  // A covered "Allow" loses to a match on the page above it, but not to the
-  // "Don't allow" beside it.
-  if (IsOneElement(scene, top) &&
-      (whole.empty() || IsUnderContainerOf(scene, whole[0], top[0])))
-    return top[0];
-  if (IsOneElement(scene, whole)) return whole[0];
   return Ambiguous(scene, selector, top.size() > 1 ? top : visible);
 }
 

@@ -258,6 +258,12 @@ void Android::ForceStop(const std::string& package) {
   hangs_ = false;
 }
 
+void Android::KillInBackground(const std::string& package) {
+  if (App* installed = packages.Find(package);
+      installed && package != foreground_)
+    packages.Kill(*installed, "kill background");
+}
+
 void Android::Crash(bool native) {
   if (App* front = packages.Find(foreground_)) packages.Crash(*front, native);
   ForceStop(std::string(foreground_));

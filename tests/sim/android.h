@@ -42,6 +42,8 @@ class Android {
   bool Launch(const std::string& package, bool resumes = true);
   bool OpenUrl(const std::string& url);
   void ForceStop(const std::string& package);
+  // The app's screen is kept, as its saved state would bring it back.
+  void KillInBackground(const std::string& package);
   // Of the app in front. It vanishes, as after any first crash.
   void Crash(bool native);
   void Hang();

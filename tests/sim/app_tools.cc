@@ -86,6 +86,11 @@ int RunAm(const ToolCall& call) {
   if (call.Arg(0) == "start") return StartActivity(call);
   if (call.Arg(0) == "instrument") return Instrument(call);
   if (call.Arg(0) == "get-current-user") return call.Out("0\n"), 0;
+  if (call.Arg(0) == "kill") {
+    Inject(call.phone, "kill " + call.Arg(1),
+           [&](Android& android) { android.KillInBackground(call.Arg(1)); });
+    return 0;
+  }
   if (call.Arg(0) != "force-stop") return UnknownCommand(call, call.Arg(0));
   if (call.Arg(1) == kServerPackage || call.Arg(1) == kRunnerPackage) {
     call.phone.With([](PhoneState& state) { state.StopUia2(); });

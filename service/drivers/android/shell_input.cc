@@ -111,7 +111,8 @@ struct CommandWriter {
            adb::Quote(link.url);
   }
   Result operator()(const input::StopApp& app) const {
-    return "am force-stop " + adb::Quote(app.package);
+    return (app.only_in_background ? "am kill " : "am force-stop ") +
+           adb::Quote(app.package);
   }
 };
 

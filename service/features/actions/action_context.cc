@@ -61,8 +61,8 @@ absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
   }
   if (!needs.offset) return FindTouchPoint(scene, id, needs.touch);
   const Rect& bounds = screen[id].bounds;
-  const Point point = {bounds.left + needs.offset->x,
-                       bounds.top + needs.offset->y};
+  const Point offset = needs.offset->Within(bounds);
+  const Point point = {bounds.left + offset.x, bounds.top + offset.y};
   if (screen[id].shown.Contains(point))
     return CheckTouchPoint(scene, id, point, needs.touch);
   return NotVisible(
@@ -91,21 +91,30 @@ absl::Status NotConfirmed(absl::string_view check, const Target& target,
       .Detail("check", check);
 }
 
+Point Position::Within(const Rect& area) const {
+  if (!percent) return value;
+  const auto share = [](int64_t size, int hundredths) {
+    return static_cast<int>(std::min(size * hundredths / 100, size - 1));
+  };
+  return {share(area.width(), value.x), share(area.height(), value.y)};
+}
+
 std::string Target::Describe() const { return DescribeNode(view.screen(), id); }
 
-ActionContext::ActionContext(Call call, std::optional<Duration> timeout,
+ActionContext::ActionContext(Call call, const ActionTimeouts& timeouts,
                              int restarts)
     : call_(std::move(call)),
-      deadline_(ReadyDeadline(call_, timeout)),
+      deadline_(ReadyDeadline(call_, timeouts)),
       deadline_after_input_(
-          call_.DeadlineAfter(timeout.value_or(kDefaultWholeTimeout))),
+          call_.DeadlineAfter(timeouts.whole.value_or(kDefaultWholeTimeout))),
       restarts_(restarts) {}
 
 ActionContext::~ActionContext() { call_.device->worker().EndHold(); }
 
 Instant ActionContext::ReadyDeadline(const Call& call,
-                                     std::optional<Duration> timeout) {
-  return call.DeadlineAfter(timeout.value_or(kDefaultReadyTimeout));
+                                     const ActionTimeouts& timeouts) {
+  return call.DeadlineAfter(
+      timeouts.whole.value_or(timeouts.ready.value_or(kDefaultReadyTimeout)));
 }
 
 absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
@@ -205,6 +214,8 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
       selector.slow() ? Await<Matches>(offloaded) : match();
   if (!matches.ok()) return Permanent(matches.status());
   absl::StatusOr<NodeId> id = ChooseTarget(*view.scene, selector, *matches);
+  picked_among_several_ =
+      selector.pick_first() && HasSeveralTargets(*view.scene, *matches);
   const v1::Reason reason = ReasonOf(id.status());
   // iOS calls what its keyboard covers not visible.
   if (reason != v1::REASON_ELEMENT_NOT_FOUND &&
@@ -455,6 +466,7 @@ void ActionContext::NoteUnverified(const std::string& check) {
 }
 
 v1::ActResponse ActionContext::TakeResponse(std::string summary) {
+  if (picked_among_several_) NoteUnverified("unique");
   response_.set_serial(call_.device->serial());
   response_.set_task_id(call_.context->id());
   response_.set_summary(std::move(summary));

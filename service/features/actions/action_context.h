@@ -11,6 +11,21 @@
 
 namespace uiwire::service {
 
+// A request's position, in pixels or in hundredths of some area.
+struct Position {
+  Point value;
+  bool percent = false;
+
+  // In pixels from the area's top left corner.
+  Point Within(const Rect& area) const;
+};
+
+// What a request says of an action's time.
+struct ActionTimeouts {
+  std::optional<Duration> whole;
+  std::optional<Duration> ready;  // Only without `whole`.
+};
+
 // One readable capture.
 struct View {
   CapturePtr capture;
@@ -48,18 +63,16 @@ class ActionContext {
     std::function<bool(const Screen&, NodeId)> is_ready;
     Touch touch = Touch::kTap;
     // The one point to touch, from its top left corner.
-    std::optional<Point> offset;
+    std::optional<Position> offset;
   };
 
-  // `timeout` is the request's, if it gave one. `restarts` is how often the
-  // action
-  // has had to start over.
-  ActionContext(Call call, std::optional<Duration> timeout, int restarts = 0);
+  // `restarts` is how often the action has had to start over.
+  ActionContext(Call call, const ActionTimeouts& timeouts, int restarts = 0);
   ~ActionContext();
 
-  // Until when an action with this timeout may wait for its turn and target.
+  // Until when an action may wait for its turn and target.
   static Instant ReadyDeadline(const Call& call,
-                               std::optional<Duration> timeout);
+                               const ActionTimeouts& timeouts);
 
   // Looks at fresh captures until `check` passes, and otherwise returns the
   // last failure: at the deadline, or at once for one that cannot pass.
@@ -159,6 +172,7 @@ class ActionContext {
   const int restarts_;
   NodeHandle to_recheck_;
   bool sent_ = false;
+  bool picked_among_several_ = false;  // In the last Choose().
   bool wants_windows_ = false;
   bool may_touch_ = false;  // The next capture may be the last before a touch.
   Instant windows_asked_at_;

@@ -39,10 +39,11 @@ Point Moved(Point from, const Rect& area, v1::Direction direction,
 absl::StatusOr<Action> PlanScrollTo(const v1::ScrollToAction& scroll,
                                     const std::string& field);
 
-// text_actions.cc. With no `target`, the text goes as keys to whatever has
-// focus.
-absl::StatusOr<Action> PlanText(const v1::Selector* target,
-                                const std::string& text, bool replace,
+// text_actions.cc
+absl::StatusOr<Action> PlanType(const v1::TypeAction& type,
+                                const std::string& field);
+absl::StatusOr<Action> PlanFill(const v1::Selector& target,
+                                const std::string& text,
                                 const std::string& field);
 
 // value_actions.cc

@@ -15,7 +15,7 @@ constexpr Rect kAnyDisplay = {0, 0, 100'000, 100'000};
 // Where a gesture starts or ends: an element, a point, or neither.
 struct GestureEnd {
   std::optional<Selector> selector;
-  std::optional<Point> point;
+  std::optional<Position> point;
 
   bool given() const { return selector || point; }
 };
@@ -32,6 +32,30 @@ std::string FormatPoint(Point p) {
   return absl::StrCat("(", p.x, ",", p.y, ")");
 }
 
+absl::StatusOr<Position> CheckPosition(const v1::Point& point,
+                                       const std::string& field,
+                                       absl::string_view problem) {
+  const Position position = {{point.x(), point.y()}, point.percent()};
+  if (position.percent && !Rect{0, 0, 101, 101}.Contains(position.value))
+    return InvalidField(field, FormatPoint(position.value),
+                        " is not two percentages from 0 to 100");
+  if (!kAnyDisplay.Contains(position.value))
+    return InvalidField(field, FormatPoint(position.value), " ", problem);
+  return position;
+}
+
+template <typename Gesture>
+absl::StatusOr<std::optional<Position>> CheckOffset(const Gesture& gesture,
+                                                    const std::string& field) {
+  if (!gesture.has_offset()) return std::nullopt;
+  if (!gesture.has_target())
+    return InvalidField(field + ".offset", "needs a target");
+  ASSIGN_OR_RETURN(const Position offset,
+                   CheckPosition(gesture.offset(), field + ".offset",
+                                 "is inside no element"));
+  return std::optional(offset);
+}
+
 // `prefix` is "action.tap." for `target` and `point`, or "action.drag.to_".
 absl::StatusOr<GestureEnd> CheckGestureEnd(const std::string& prefix,
                                            const v1::Selector* target,
@@ -45,12 +69,8 @@ absl::StatusOr<GestureEnd> CheckGestureEnd(const std::string& prefix,
                      Selector::Compile(*target, prefix + "target"));
   }
   if (point != nullptr) {
-    place.point = {point->x(), point->y()};
-
-    if (!kAnyDisplay.Contains(*place.point)) {
-      return InvalidField(prefix + "point", FormatPoint(*place.point),
-                          " is on no screen");
-    }
+    ASSIGN_OR_RETURN(place.point, CheckPosition(*point, prefix + "point",
+                                                "is on no screen"));
   }
   return place;
 }
@@ -69,9 +89,12 @@ absl::StatusOr<GestureEnd> CheckStart(const Gesture& gesture,
 // For a point, or for the whole screen. It needs no capture, so it works on a
 // game or a video that cannot be read.
 absl::StatusOr<Location> LocateOnDisplay(ActionContext& context,
-                                         std::optional<Point> point,
+                                         std::optional<Position> position,
                                          bool needs_area) {
   ASSIGN_OR_RETURN(std::optional<Rect> display, context.Display());
+  const bool is_percent = position && position->percent;
+  std::optional<Point> point;
+  if (position && !is_percent) point = position->value;
   if (point && display && !display->Contains(*point)) {
     return FailedCheck(
         "on_screen",
@@ -80,13 +103,14 @@ absl::StatusOr<Location> LocateOnDisplay(ActionContext& context,
         "Give a point in screen pixels.");
   }
   if (point && !display) context.NoteUnverified("on_screen");
-  if (!display && needs_area) {
+  if (!display && (needs_area || is_percent)) {
     ASSIGN_OR_RETURN(const View view, context.Until([](const View&) {
       return absl::OkStatus();
     }));
     display = view.screen().area();
   }
   const Rect area = display.value_or(Rect());
+  if (is_percent) point = position->Within(area);
   return Location{point.value_or(area.center()), area,
                   point ? FormatPoint(*point) : "the screen"};
 }
@@ -134,6 +158,19 @@ absl::StatusOr<Rect> ClearOfCovers(const Location& location, Point start) {
   return location.area;
 }
 
+// Where a stroke from `from` has a tenth of the display left.
+Point NearEdge(Point from, const Rect& display, v1::Direction direction) {
+  const Point edge = Moved(display.center(), display, direction, 0.4);
+  const bool is_vertical =
+      direction == v1::DIRECTION_UP || direction == v1::DIRECTION_DOWN;
+  const Point end = is_vertical ? Point{from.x, edge.y} : Point{edge.x, from.y};
+  // From beyond that line, the finger must still go the way asked.
+  const Point least = Moved(from, display, direction, 0.05);
+  return direction == v1::DIRECTION_UP || direction == v1::DIRECTION_LEFT
+             ? Point{std::min(end.x, least.x), std::min(end.y, least.y)}
+             : Point{std::max(end.x, least.x), std::max(end.y, least.y)};
+}
+
 }  // namespace
 
 Point Moved(Point from, const Rect& area, v1::Direction direction,
@@ -162,14 +199,7 @@ absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
     return InvalidField(field + ".hold", "does not go with a tap_count of 2");
   }
   ActionContext::Needs needs;
-  if (tap.has_offset()) {
-    if (!place.selector)
-      return InvalidField(field + ".offset", "needs a target");
-    needs.offset = {tap.offset().x(), tap.offset().y()};
-    if (!kAnyDisplay.Contains(*needs.offset))
-      return InvalidField(field + ".offset", FormatPoint(*needs.offset),
-                          " is inside no element");
-  }
+  ASSIGN_OR_RETURN(needs.offset, CheckOffset(tap, field));
   return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
     ASSIGN_OR_RETURN(const Location location,
                      Locate(context, place, false, needs));
@@ -199,20 +229,30 @@ absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
   ASSIGN_OR_RETURN(const Duration duration,
                    CHECKED_DURATION(field + ".", swipe, duration,
                                     {300ms, kOverZero, kLongestGesture}));
+  const bool to_edge = swipe.to_edge();
+  if (to_edge && (!start.selector || end.given()))
+    return InvalidField(field + ".to_edge", "needs a target and a direction");
+  if (swipe.has_offset() && !to_edge)
+    return InvalidField(field + ".offset", "needs to_edge");
+  ActionContext::Needs needs = {.touch = Touch::kSwipe};
+  ASSIGN_OR_RETURN(needs.offset, CheckOffset(swipe, field));
   return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
     // Staying clear of the edges keeps Android's own edge gestures out of it.
     constexpr double kReach = 0.3;
-    if (end.given()) RETURN_IF_ERROR(Locate(context, end, false).status());
+    Location goal;
+    if (end.given() || to_edge) {
+      ASSIGN_OR_RETURN(goal, Locate(context, end, to_edge));
+    }
     ASSIGN_OR_RETURN(const Location location,
-                     start.given() ? Locate(context, start, !end.given(),
-                                            {.touch = Touch::kSwipe})
+                     start.given() ? Locate(context, start, !end.given(), needs)
                                    : LocateWindow(context));
-    input::Swipe stroke = {location.point, end.point.value_or(location.point),
-                           duration};
-    if (!end.given()) {
+    input::Swipe stroke = {location.point, goal.point, duration};
+    if (to_edge) {
+      stroke.to = NearEdge(stroke.from, goal.area, direction);
+    } else if (!end.given()) {
       const auto start_in = [&](const Rect& area) {
-        return start.point.value_or(
-            Moved(area.center(), area, direction, -kReach));
+        return start.point ? location.point
+                           : Moved(area.center(), area, direction, -kReach);
       };
       ASSIGN_OR_RETURN(const Rect area,
                        ClearOfCovers(location, start_in(location.area)));
@@ -282,7 +322,7 @@ absl::StatusOr<Action> PlanPinch(const v1::PinchAction& pinch,
             Locate(context, place, true, {.touch = Touch::kSwipe}));
         ASSIGN_OR_RETURN(const Rect area,
                          ClearOfCovers(location, location.area.center()));
-        const Point center = place.point.value_or(area.center());
+        const Point center = place.point ? location.point : area.center();
         const int wide =
             0.8 * std::min(center.x - area.left, area.right - center.x);
         const int narrow = std::max<int>(1, wide * std::min(scale, 1 / scale));

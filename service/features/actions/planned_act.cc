@@ -18,18 +18,13 @@ absl::StatusOr<Action> PlanAction(const v1::UiAction& action,
     case v1::UiAction::kTap:
       return PlanTap(action.tap(), field);
     case v1::UiAction::kType:
-      if (action.type().text().empty())
-        return InvalidField(field + ".text", "is required");
-      return PlanText(
-          action.type().has_target() ? &action.type().target() : nullptr,
-          action.type().text(), false, field);
+      return PlanType(action.type(), field);
     case v1::UiAction::kFill:
       if (!action.fill().has_text())
         return InvalidField(field + ".text", "is required");
-      return PlanText(&action.fill().target(), action.fill().text(), true,
-                      field);
+      return PlanFill(action.fill().target(), action.fill().text(), field);
     case v1::UiAction::kClearText:
-      return PlanText(&action.clear_text().target(), "", true, field);
+      return PlanFill(action.clear_text().target(), "", field);
     case v1::UiAction::kSetChecked:
       return PlanSetChecked(action.set_checked(), field);
     case v1::UiAction::kSetValue:
@@ -109,22 +104,30 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
   ASSIGN_OR_RETURN(act.action_, PlanAction(request.action(), path + "action"));
   act.description_ = DescribeAction(request.action());
   if (request.has_timeout()) {
-    ASSIGN_OR_RETURN(act.timeout_, CHECKED_DURATION(path, request, timeout,
-                                                    {{}, kOverZero, 120s}));
+    ASSIGN_OR_RETURN(
+        act.timeouts_.whole,
+        CHECKED_DURATION(path, request, timeout, {{}, kOverZero, 120s}));
+  }
+  if (request.has_ready_timeout()) {
+    if (request.has_timeout())
+      return InvalidField(path + "ready_timeout", "does not go with timeout");
+    ASSIGN_OR_RETURN(
+        act.timeouts_.ready,
+        CHECKED_DURATION(path, request, ready_timeout, {{}, kOverZero, 120s}));
   }
   return act;
 }
 
 absl::Status PlannedAct::CheckSupported(const Call& call,
-                                        std::optional<Duration> timeout) const {
+                                        const ActionTimeouts& timeouts) const {
   if (action_.oldest_sdk) {
-    return ActionContext(call, timeout)
+    return ActionContext(call, timeouts)
         .WithShell([&](const ShellSession& shell) {
           return RequireSdk(shell, *action_.oldest_sdk).status();
         });
   }
   if (!action_.demands) return absl::OkStatus();
-  return ActionContext(call, timeout).Require(*action_.demands);
+  return ActionContext(call, timeouts).Require(*action_.demands);
 }
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
@@ -143,7 +146,7 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
 absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
   absl::Status refusal;
   for (int restarts = 0;; ++restarts) {
-    ActionContext context(call, timeout_, restarts);
+    ActionContext context(call, timeouts_, restarts);
     absl::StatusOr<std::string> summary = action_.run(context);
     if (summary.ok()) return context.TakeResponse(*std::move(summary));
     // Time that runs out in starting over is the moving target's doing.
@@ -158,11 +161,12 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
 Plan<v1::ActResponse> PlannedAct::InTurn() const {
   return [act = *this](const Call& call, Done<v1::ActResponse> done) {
     RunInQueue<v1::ActResponse>(
-        call, Queue::kActions, ActionContext::ReadyDeadline(call, act.timeout_),
+        call, Queue::kActions,
+        ActionContext::ReadyDeadline(call, act.timeouts_),
         [act, call]() -> absl::StatusOr<v1::ActResponse> {
           call.NoteRunning(0);
           if (!act.action_.only_sends) {
-            RETURN_IF_ERROR(act.CheckSupported(call, act.timeout_));
+            RETURN_IF_ERROR(act.CheckSupported(call, act.timeouts_));
           }
           return act.Run(call);
         },

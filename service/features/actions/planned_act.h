@@ -17,7 +17,7 @@ class PlannedAct {
   // These two block, and are for the device's runner.
   // UNSUPPORTED if the device's driver cannot do this action.
   absl::Status CheckSupported(const Call& call,
-                              std::optional<Duration> timeout) const;
+                              const ActionTimeouts& timeouts) const;
   absl::StatusOr<v1::ActResponse> Run(const Call& call) const;
 
   // Both of the above, once it is this call's turn.
@@ -28,7 +28,7 @@ class PlannedAct {
 
   Action action_;
   std::string description_;
-  std::optional<Duration> timeout_;
+  ActionTimeouts timeouts_;
 };
 
 // The field that is set in the oneof `kind` of an action or a step.

@@ -16,6 +16,7 @@ struct ScrollOptions {
   std::optional<Selector> container;
   v1::Direction direction = v1::DIRECTION_UNSPECIFIED;
   int max_swipes = 0;
+  bool center = false;
 };
 
 Axis AxisAlong(v1::Direction direction) {
@@ -95,7 +96,8 @@ class Scroller {
     }
     if (list_ == kNoNode)
       return Error(found_.status())
-          .Prefix("nothing on the screen scrolls, and ");
+          .Prefix("nothing on the screen scrolls, and ")
+          .Detail("nothing_scrolls", "true");
     area_ = FindClearArea(scene(), list_).area;
     if (area_.empty())
       return FindTouchPoint(scene(), list_, Touch::kSwipe).status();
@@ -159,24 +161,33 @@ class Scroller {
         const Axis axis = AxisOf(screen, list) == Axis::kHorizontal
                               ? Axis::kHorizontal
                               : Axis::kVertical;
-        if (IsPartlyHidden(control, list, axis, tries == 0 && swipes_ > 0))
+        if (IsPartlyHidden(control, list, axis, tries == 0 && swipes_ > 0) ||
+            (options_.center && (axis_ == Axis::kUnknown || axis == axis_) &&
+             std::abs(OffCentre(control, list, axis)) > 0.2))
           hiding = {list, axis};
       }
       if (!hiding) break;
       const auto [list, axis] = *hiding;
       area_ = FindClearArea(scene(), list).area;
-      const Extent room = Along(axis, area_);
-      const Extent place = Along(axis, screen[control].shown);
-      const double off_centre =
-          (place.start + place.end - room.start - room.end) /
-          (2.0 * room.size());
-      ASSIGN_OR_RETURN(
-          const bool moved,
-          Swipe(area_, DirectionOn(axis, off_centre > 0),
-                std::clamp(std::abs(off_centre) - 0.25, 0.16, 0.5), 0));
+      const double off_centre = OffCentre(control, list, axis);
+      const double distance =
+          std::abs(off_centre) - (options_.center ? 0 : 0.25);
+      ASSIGN_OR_RETURN(const bool moved,
+                       Swipe(area_, DirectionOn(axis, off_centre > 0),
+                             std::clamp(distance, 0.16, 0.5), 0));
       if (!moved) break;
     }
     return absl::OkStatus();
+  }
+
+  // As a fraction of the list's clear part. Positive is past its middle.
+  double OffCentre(NodeId control, NodeId list, Axis axis) const {
+    const Extent room = Along(axis, FindClearArea(scene(), list).area);
+    const Extent place = Along(axis, view_.screen()[control].shown);
+    return room.size() <= 0
+               ? 0
+               : (place.start + place.end - room.start - room.end) /
+                     (2.0 * room.size());
   }
 
   // A row that has `just_come_in` at the edge may be missing a part, such as
@@ -278,7 +289,8 @@ class Scroller {
 
 absl::StatusOr<Action> PlanScrollTo(const v1::ScrollToAction& scroll,
                                     const std::string& field) {
-  ScrollOptions options = {.direction = scroll.direction()};
+  ScrollOptions options = {.direction = scroll.direction(),
+                           .center = scroll.center()};
   ASSIGN_OR_RETURN(options.target,
                    Selector::Compile(scroll.target(), field + ".target"));
   if (scroll.has_container()) {

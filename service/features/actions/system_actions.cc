@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "service/base/validation.h"
 #include "service/drivers/keys.h"
 #include "service/features/actions/action_kinds.h"
 #include "service/features/apps/packages.h"
@@ -10,9 +11,10 @@
 namespace uiwire::service {
 namespace {
 
-Action JustSend(const Input& input, const std::string& summary) {
+Action JustSend(const Input& input, const std::string& summary, int times = 1) {
   return {[=](ActionContext& context) -> absl::StatusOr<std::string> {
-            RETURN_IF_ERROR(context.Send(input));
+            for (int i = 0; i < times; ++i)
+              RETURN_IF_ERROR(context.Send(input));
             return summary;
           },
           input, std::nullopt, /*only_sends=*/true};
@@ -29,7 +31,12 @@ absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
         "; use back, home, recents, notifications, quick_settings, "
         "an Android key name such as enter, or a key code");
   }
-  return JustSend(*key, "pressed " + OneLine(press.key()));
+  ASSIGN_OR_RETURN(const int count,
+                   CHECKED_NUMBER(field + ".", press, count, 1, 1, 1000));
+  return JustSend(*key,
+                  absl::StrCat("pressed ", OneLine(press.key()),
+                               count == 1 ? "" : " " + Plural(count, "time")),
+                  count);
 }
 
 Action PlanHideKeyboard() {
@@ -82,7 +89,10 @@ absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
 absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
                                    const std::string& field) {
   RETURN_IF_ERROR(CheckPackage(stop.package(), field + ".package"));
-  return JustSend(input::StopApp{stop.package()}, "stopped " + stop.package());
+  return JustSend(
+      input::StopApp{stop.package(), stop.kill()},
+      stop.kill() ? "killed " + stop.package() + ", if it was in the background"
+                  : "stopped " + stop.package());
 }
 
 }  // namespace uiwire::service

@@ -155,9 +155,29 @@ bool IsSpreadOverFields(const Screen& screen, NodeId first,
   return fields > 1 && HoldsOnly(joined, typed, "");
 }
 
+// The screen once `tapped` has focus, or has had its time to take it.
+absl::StatusOr<std::optional<View>> ViewWithFocus(
+    ActionContext& context, const std::optional<Selector>& tapped) {
+  const auto has_focus = [&](const View& view) -> absl::Status {
+    const NodeId focused = FocusedField(view.screen());
+    const absl::StatusOr<NodeId> id = context.Choose(*tapped, view);
+    // A search bar often opens another screen, with a field of its own.
+    if (focused != kNoNode && (!id.ok() || *id == focused))
+      return absl::OkStatus();
+    return Error(v1::REASON_NOT_ACTIONABLE, "the field has not taken focus");
+  };
+  ASSIGN_OR_RETURN(std::optional<View> view, context.TryCapture());
+  if (!tapped || !view || has_focus(*view).ok()) return view;
+  if (absl::StatusOr<View> later = context.Confirm(has_focus); later.ok())
+    return std::optional(*std::move(later));
+  return context.TryCapture();
+}
+
 absl::StatusOr<std::string> TypeKeys(ActionContext& context,
-                                     const input::Text& typed) {
-  ASSIGN_OR_RETURN(const std::optional<View> view, context.TryCapture());
+                                     const input::Text& typed,
+                                     const std::optional<Selector>& tapped) {
+  ASSIGN_OR_RETURN(const std::optional<View> view,
+                   ViewWithFocus(context, tapped));
   const Target field = {view.value_or(View()),
                         view ? FocusedField(view->screen()) : kNoNode};
   const input::Text sent =
@@ -184,28 +204,53 @@ absl::StatusOr<std::string> TypeKeys(ActionContext& context,
   return "typed into " + field.Describe();
 }
 
-}  // namespace
-
-absl::StatusOr<Action> PlanText(const v1::Selector* target,
-                                const std::string& text, bool replace,
-                                const std::string& field) {
-  std::optional<Selector> selector;
-  if (target != nullptr) {
-    ASSIGN_OR_RETURN(selector, Selector::Compile(*target, field + ".target"));
-  }
+absl::Status CheckTypedText(const std::string& text, const std::string& field) {
   if (text.size() > Selector::kMaxStringBytes) {
     return InvalidField(field + ".text", "is ", text.size(),
                         " bytes, over the limit of 4 KiB");
   }
   if (absl::StrContains(text, '\0'))
     return InvalidField(field + ".text", "holds NUL");
-  const input::Text typed = {
-      .text = text, .replace = replace, .as_keys = !selector};
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Action> PlanTypeInto(const v1::Selector& target,
+                                    const input::Text& typed,
+                                    const std::string& field) {
+  ASSIGN_OR_RETURN(const Selector selector,
+                   Selector::Compile(target, field + ".target"));
+  RETURN_IF_ERROR(CheckTypedText(typed.text, field));
   return Action{[=](ActionContext& context) {
-                  return selector ? TypeInto(context, *selector, typed)
-                                  : TypeKeys(context, typed);
+                  return TypeInto(context, selector, typed);
                 },
                 typed};
+}
+
+}  // namespace
+
+absl::StatusOr<Action> PlanType(const v1::TypeAction& type,
+                                const std::string& field) {
+  if (type.text().empty()) return InvalidField(field + ".text", "is required");
+  if (type.has_target() && type.has_await_focus())
+    return InvalidField(field + ".await_focus", "does not go with a target");
+  if (type.has_target())
+    return PlanTypeInto(type.target(), {.text = type.text()}, field);
+  RETURN_IF_ERROR(CheckTypedText(type.text(), field));
+  std::optional<Selector> tapped;
+  if (type.has_await_focus()) {
+    ASSIGN_OR_RETURN(
+        tapped, Selector::Compile(type.await_focus(), field + ".await_focus"));
+  }
+  const input::Text typed = {.text = type.text(), .as_keys = true};
+  return Action{
+      [=](ActionContext& context) { return TypeKeys(context, typed, tapped); },
+      typed};
+}
+
+absl::StatusOr<Action> PlanFill(const v1::Selector& target,
+                                const std::string& text,
+                                const std::string& field) {
+  return PlanTypeInto(target, {.text = text, .replace = true}, field);
 }
 
 }  // namespace uiwire::service

@@ -155,7 +155,7 @@ class BatchRun {
     for (size_t i = 0; i < steps.size(); ++i) {
       if (!steps[i].act) continue;
       const absl::Status supported =
-          steps[i].act->CheckSupported(NextCall(), timeout_);
+          steps[i].act->CheckSupported(NextCall(), {.whole = timeout_});
       if (!supported.ok()) return AtStep(supported, i + 1);
     }
     // Summaries always fit: the data gives way first.

@@ -220,6 +220,8 @@ absl::StatusOr<v1::DisplayState> ParseDisplay(absl::string_view all) {
             Grab<int>(output, absl::StrCat(kind, R"( density: (\d+))")))
       display.set_density(*density);
   }
+  if (const auto night = Grab(output, R"(Night mode: (yes|no)\b)"))
+    display.set_dark_mode(*night == "yes");
   if (display.ByteSizeLong() == 0) return NotReported("its display", output);
   return display;
 }

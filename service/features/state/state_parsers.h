@@ -27,7 +27,7 @@ absl::StatusOr<v1::StorageState> ParseStorage(absl::string_view output);
 
 inline constexpr char kDisplayCommand[] =
     "dumpsys power; dumpsys window policy; dumpsys window displays; wm size; "
-    "wm density";
+    "wm density; cmd uimode night 2>/dev/null; true";
 absl::StatusOr<v1::DisplayState> ParseDisplay(absl::string_view output);
 
 inline constexpr char kAudioCommand[] = "dumpsys audio";

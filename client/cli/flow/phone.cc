@@ -1,0 +1,151 @@
+#include "client/cli/flow/phone.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <condition_variable>
+
+namespace uiwire::cli::flow {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long to go on trying after this failure. Zero if it is the answer.
+Millis PatienceFor(const grpc::Status& status, v1::Reason reason) {
+  switch (reason) {
+    case v1::REASON_UNSPECIFIED:  // The connection broke.
+      return status.error_code() == grpc::StatusCode::UNAVAILABLE ||
+                     status.error_code() == grpc::StatusCode::CANCELLED ||
+                     status.error_code() == grpc::StatusCode::UNKNOWN
+                 ? 60s
+                 : 0s;
+    case v1::REASON_SHUTTING_DOWN:
+    case v1::REASON_NODE_UNAVAILABLE:
+      return 60s;
+    case v1::REASON_OVERLOADED:
+    case v1::REASON_ADB_UNAVAILABLE:
+    case v1::REASON_DEVICE_OFFLINE:
+    case v1::REASON_DEVICE_NOT_FOUND:
+      return 10s;
+    default:
+      return 0s;
+  }
+}
+
+StepFailure::Kind KindOfFailure(const v1::ErrorDetail& detail) {
+  if (detail.details().contains("unreadable")) return StepFailure::kFatal;
+  switch (detail.reason()) {
+    case v1::REASON_TIMEOUT:
+    case v1::REASON_ELEMENT_NOT_FOUND:
+    case v1::REASON_NOT_CONFIRMED:
+    case v1::REASON_APP_NOT_FOUND:
+    case v1::REASON_UNSUPPORTED:
+      return StepFailure::kTest;
+    case v1::REASON_NOT_ACTIONABLE: {
+      // Behind the lock screen, nothing is known to be absent.
+      const auto check = detail.details().find("check");
+      return check != detail.details().end() && check->second == "unlocked"
+                 ? StepFailure::kFatal
+                 : StepFailure::kTest;
+    }
+    case v1::REASON_UNSPECIFIED:
+    case v1::REASON_SHUTTING_DOWN:
+    case v1::REASON_NODE_UNAVAILABLE:
+    case v1::REASON_ADB_UNAVAILABLE:
+    case v1::REASON_DEVICE_OFFLINE:
+    case v1::REASON_DEVICE_NOT_FOUND:
+    case v1::REASON_DEVICE_UNAUTHORIZED:
+    case v1::REASON_LEASE_EXPIRED:
+    case v1::REASON_DEVICE_LEASED:
+      return StepFailure::kPhoneLost;
+    default:
+      return StepFailure::kFatal;
+  }
+}
+
+}  // namespace
+
+google::protobuf::Duration ToDuration(Millis time) {
+  return google::protobuf::util::TimeUtil::MillisecondsToDuration(time.count());
+}
+
+Phone::Phone(Session session, v1::Lease lease, std::stop_token interrupt)
+    : session_(std::move(session)),
+      lease_(std::move(lease)),
+      interrupt_(std::move(interrupt)) {
+  session_.serial.clear();
+  session_.key.clear();
+  session_.lease_id = lease_.lease_id();
+}
+
+v1::Platform Phone::platform() {
+  if (!platform_) {
+    v1::GetDeviceRequest request;
+    request.set_serial(lease_.qualified_name());
+    platform_ =
+        Call(&v1::DeviceService::Stub::GetDevice, request).device().platform();
+  }
+  return *platform_;
+}
+
+v1::ActResponse Phone::Act(const v1::UiAction& action,
+                           std::optional<Millis> ready_timeout) {
+  v1::ActRequest request;
+  *request.mutable_action() = action;
+  if (ready_timeout)
+    *request.mutable_ready_timeout() =
+        ToDuration(std::min<Millis>(*ready_timeout, 120s));
+  return Call(&v1::UiService::Stub::Act, request);
+}
+
+v1::WaitResult Phone::Wait(const std::function<v1::WaitForRequest()>& prepare) {
+  v1::WaitResult result;
+  Send([&](grpc::ClientContext& context) {
+    v1::WaitForRequest request = prepare();
+    session_.Aim(request);
+    v1::UiService::Stub ui(session_.channel());
+    return WaitFor(ui, &context, request, &result);
+  });
+  return result;
+}
+
+void Phone::Send(
+    const std::function<grpc::Status(grpc::ClientContext&)>& call) {
+  std::optional<Clock::time_point> failing_since;
+  while (true) {
+    CheckInterrupt();
+    grpc::ClientContext context;
+    // The service ends every call sooner than this, unless it has frozen.
+    context.set_deadline(std::chrono::system_clock::now() + 3min);
+    const std::stop_callback cancel(interrupt_, [&] { context.TryCancel(); });
+    const grpc::Status status = call(context);
+    if (status.ok()) return;
+    CheckInterrupt();
+    const v1::ErrorDetail detail =
+        GetErrorDetail(status).value_or(v1::ErrorDetail());
+    if (!failing_since) failing_since = Clock::now();
+    // A key's outcome is final once input was sent.
+    if (detail.replayed() ||
+        Clock::now() >= *failing_since + PatienceFor(status, detail.reason())) {
+      throw StepFailure{KindOfFailure(detail),
+                        (detail.reason() == v1::REASON_UNSPECIFIED
+                             ? "the service does not answer: "
+                             : "") +
+                            status.error_message(),
+                        detail};
+    }
+    SleepUntil(Clock::now() + 200ms);
+  }
+}
+
+void Phone::SleepUntil(Clock::time_point time) const {
+  if (time > Clock::now()) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_until(lock, interrupt_, time,
+                                             [] { return false; });
+  }
+  if (interrupt_.stop_requested())
+    throw StepFailure{StepFailure::kInterrupted, "the run was interrupted"};
+}
+
+}  // namespace uiwire::cli::flow

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "client/cli/flow/step_failure.h"
+#include "client/cli/flow/values.h"
+#include "client/cli/session.h"
+
+namespace uiwire::cli::flow {
+
+using Clock = std::chrono::steady_clock;
+
+google::protobuf::Duration ToDuration(Millis time);
+
+// The calls to one leased phone. Each has a key if it changes anything, and is
+// sent again while the service restarts. A failure is thrown as StepFailure.
+// Threads: one at a time.
+class Phone {
+ public:
+  Phone(Session session, v1::Lease lease, std::stop_token interrupt);
+
+  const std::string& serial() const { return lease_.serial(); }
+  v1::Platform platform();
+  // Its calls are for this phone, with its lease and labels.
+  Session& session() { return session_; }
+
+  template <typename Stub, typename Request, typename Response>
+  Response Call(Session::Method<Stub, Request, Response> method,
+                Request request) {
+    if constexpr (requires { request.idempotency_key(); })
+      request.set_idempotency_key(Session::NewKey());
+    session_.Aim(request);
+    Response response;
+    Send([&](grpc::ClientContext& context) {
+      Stub stub(session_.channel());
+      return (stub.*method)(&context, request, &response);
+    });
+    return response;
+  }
+
+  v1::ActResponse Act(const v1::UiAction& action,
+                      std::optional<Millis> ready_timeout = std::nullopt);
+  // `prepare` is called for each try, so that it can count the time left.
+  v1::WaitResult Wait(const std::function<v1::WaitForRequest()>& prepare);
+
+  // Makes a call that is safe to repeat.
+  void Send(const std::function<grpc::Status(grpc::ClientContext&)>& call);
+
+  // Throws as soon as the run is interrupted.
+  void SleepUntil(Clock::time_point time) const;
+  void CheckInterrupt() const { SleepUntil({}); }
+
+ private:
+  Session session_;
+  const v1::Lease lease_;
+  const std::stop_token interrupt_;
+  std::optional<v1::Platform> platform_;
+};
+
+}  // namespace uiwire::cli::flow

@@ -1,0 +1,267 @@
+#include "client/cli/flow/runner.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "client/cli/flow/evidence.h"
+#include "service/base/text.h"
+
+namespace uiwire::cli::flow {
+namespace {
+
+// A loop can run for hours, and its report must stay small.
+constexpr size_t kMostStepsKept = 5000;
+constexpr int kMostRetries = 3;
+
+const Handlers& AllHandlers() {
+  static const Handlers& all = *[] {
+    auto* handlers = new Handlers;
+    for (const auto make : {GestureHandlers, TextHandlers, AssertionHandlers,
+                            DeviceHandlers, MediaHandlers})
+      handlers->merge(make());
+    return handlers;
+  }();
+  return all;
+}
+
+// Runs `work`, and returns how it failed, if it did.
+std::optional<StepFailure> Attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const StepFailure& failure) {
+    return failure;
+  } catch (const std::runtime_error& error) {  // A bad value, or a local file.
+    return StepFailure::Fatal(error.what());
+  }
+}
+
+std::string Explain(const StepFailure& failure) {
+  const v1::ErrorDetail& detail = failure.detail;
+  std::string words = failure.step.empty() ? "" : failure.step + "\n";
+  if (detail.reason() != v1::REASON_UNSPECIFIED)
+    absl::StrAppend(
+        &words, absl::StripPrefix(v1::Reason_Name(detail.reason()), "REASON_"),
+        ": ");
+  words += failure.message;
+  if (!detail.remedy().empty()) absl::StrAppend(&words, "\n", detail.remedy());
+  if (!detail.task_id().empty())
+    absl::StrAppend(&words, "\nThe task is ", detail.task_id(), ".");
+  return words;
+}
+
+class Runner {
+ public:
+  Runner(Context& context, Console& console)
+      : context_(context), console_(console) {}
+
+  std::optional<StepFailure> Run() {
+    FlowResult& result = context_.result;
+    std::optional<StepFailure> failure = Attempt([&] {
+      const Variables::Scope scope(context_.variables, result.flow->env);
+      // A name that cannot be worked out is shown as it is written.
+      Attempt([&] { result.name = context_.variables.Expand(result.name); });
+      for (auto& property : result.properties)
+        Attempt([&] {
+          property.second = context_.variables.Expand(property.second);
+        });
+      console_.FlowStarted(result);
+      RunWithHooks(*result.flow);
+    });
+    if (failure) KeepEvidence(*failure);
+    const std::optional<StepFailure> unsaved =
+        Attempt([&] { FinishRecording(context_); });
+    return failure ? failure : unsaved;
+  }
+
+ private:
+  void KeepEvidence(const StepFailure& failure) {
+    if (failure.kind >= StepFailure::kPhoneLost ||
+        std::exchange(has_evidence_, true))
+      return;
+    context_.result.evidence =
+        CollectEvidence(context_.phone, context_.result.started);
+  }
+
+  void RunWithHooks(const Flow& flow) {
+    std::optional<StepFailure> failure = Attempt([&] {
+      RunAll(flow.on_start);
+      RunAll(flow.commands);
+    });
+    if (!flow.on_complete.empty() &&
+        (!failure || failure->kind < StepFailure::kPhoneLost)) {
+      // The hook may well change the screen.
+      if (failure) KeepEvidence(*failure);
+      const std::optional<StepFailure> later =
+          Attempt([&] { RunAll(flow.on_complete); });
+      if (!failure || (later && later->kind >= StepFailure::kPhoneLost))
+        failure = later;
+    }
+    if (failure) throw *failure;
+  }
+
+  void RunAll(const std::vector<Command>& commands) {
+    context_.phone.CheckInterrupt();
+    for (const Command& command : commands) RunStep(command);
+  }
+
+  void RunStep(const Command& command) {
+    context_.phone.CheckInterrupt();
+    std::vector<StepResult>& steps = context_.result.steps;
+    StepResult step = {command.title, command.where.ToString(), depth_};
+    if (command.has_label)
+      Attempt([&] { step.title = context_.variables.Expand(command.title); });
+    // A block stands before its steps, though it ends after them.
+    const size_t place = steps.size();
+    const bool is_kept = place < kMostStepsKept;
+    if (is_kept) steps.push_back(step);
+    context_.phone.session().labels["uiwire.flow.step"] = service::CutToBytes(
+        service::ValidUtf8(absl::StrCat(
+            std::filesystem::path(command.where.file).filename().string(), ":",
+            command.where.line)),
+        256);
+    console_.StepStarted(context_.result, step);
+
+    const Clock::time_point started = Clock::now();
+    bool entered = false;
+    std::optional<StepFailure> failure = Attempt([&] {
+      if (!Execute(command, step, entered)) step.outcome = Outcome::kSkipped;
+    });
+    step.seconds =
+        std::chrono::duration<double>(Clock::now() - started).count();
+    step.notes = std::exchange(context_.warnings, {});
+    if (failure && failure->kind == StepFailure::kTest && command.optional) {
+      step.notes.push_back("optional, so the flow goes on: " +
+                           std::exchange(failure, std::nullopt)->message);
+      has_evidence_ = false;
+    }
+    if (!step.notes.empty()) step.outcome = Outcome::kWarned;
+    if (failure)
+      step.outcome = failure->kind == StepFailure::kInterrupted
+                         ? Outcome::kSkipped
+                         : Outcome::kFailed;
+
+    if (!entered || step.outcome == Outcome::kWarned)
+      console_.StepEnded(context_.result, step);
+    if (is_kept) steps[place] = step;
+    if (!failure) return;
+    if (failure->step.empty()) failure->step = step.where + ": " + step.title;
+    throw *failure;
+  }
+
+  // Returns false if the step was skipped. Sets `entered` if it ran other
+  // steps.
+  bool Execute(const Command& command, const StepResult& step, bool& entered) {
+    if (const auto handler = AllHandlers().find(command.name);
+        handler != AllHandlers().end()) {
+      handler->second(
+          context_, {command, context_.variables.ExpandAll(command.arguments)});
+      return true;
+    }
+    const auto run_block = [&] {
+      if (!std::exchange(entered, true))
+        console_.BlockEntered(context_.result, step);
+      ++depth_;
+      const absl::Cleanup leave = [&] { --depth_; };
+      if (!command.included) return RunAll(command.commands);
+      const Variables::Scope scope(context_.variables, command.included->env);
+      RunWithHooks(*command.included);
+    };
+    const auto count = [&](const char* key, int unset) {
+      return command.arguments.contains(key)
+                 ? ToCount(context_.variables.Expand(command.arguments[key]))
+                 : unset;
+    };
+    if (command.name == "repeat") {
+      for (int left = count("times", INT_MAX);
+           left > 0 && Holds(command.condition); --left)
+        run_block();
+      return entered;
+    }
+    if (!Holds(command.condition)) return false;
+    const Variables::Scope scope(context_.variables,
+                                 command.arguments.value("env", Strings()));
+    if (command.name == "runFlow") {
+      run_block();
+    } else if (command.name == "retry") {
+      Retry(std::min(count("maxRetries", 1), kMostRetries), run_block);
+    } else {
+      command.name == "runScript"
+          ? context_.variables.RunScript(command.script)
+          : context_.variables.Expand(command.arguments["script"]);
+      context_.NoteInteraction();
+    }
+    return true;
+  }
+
+  void Retry(int retries, const std::function<void()>& run_block) {
+    for (int tries = 1;; ++tries) {
+      const std::optional<StepFailure> failure = Attempt(run_block);
+      if (!failure && tries > 1)
+        context_.Warn(absl::StrCat("it passed on try ", tries));
+      if (!failure) return;
+      if (failure->kind != StepFailure::kTest || tries > retries)
+        throw *failure;
+      has_evidence_ = false;
+    }
+  }
+
+  bool Holds(const Json& condition) {
+    const auto value = [&](const char* key) {
+      return context_.variables.ExpandAll(condition[key]);
+    };
+    if (condition.contains("platform") &&
+        ToPlatform(value("platform")) != context_.phone.platform())
+      return false;
+    if (condition.contains("true") && !IsTruthy(value("true"))) return false;
+    if (!condition.contains("visible") && !condition.contains("notVisible"))
+      return true;
+    // The screen that the last input is leaving must not decide it.
+    context_.Settle();
+    const std::optional<StepFailure> failure = Attempt([&] {
+      if (condition.contains("visible"))
+        context_.AwaitVisible(context_.SelectorFor(value("visible")),
+                              kOptionalLookupTime);
+      if (condition.contains("notVisible"))
+        context_.AwaitHidden(context_.SelectorFor(value("notVisible")),
+                             kOptionalLookupTime);
+    });
+    if (failure && failure->kind != StepFailure::kTest) throw *failure;
+    return !failure;
+  }
+
+  Context& context_;
+  Console& console_;
+  int depth_ = 0;
+  bool has_evidence_ = false;  // Of the failure that is under way.
+};
+
+}  // namespace
+
+bool RunFlow(Phone& phone, Strings variables, const RunOptions& options,
+             Secrets& secrets, Console& console, FlowResult& result) {
+  result.serial = phone.serial();
+  result.started = absl::Now();
+  phone.session().labels["uiwire.flow"] =
+      service::CutToBytes(service::ValidUtf8(result.name), 256);
+  Context context(phone, std::move(variables), options, secrets, result);
+  const std::optional<StepFailure> failure = Runner(context, console).Run();
+  result.seconds = absl::ToDoubleSeconds(absl::Now() - result.started);
+  result.printed = context.variables.printed();
+  result.message = failure ? Explain(*failure) : "";
+  if (failure) {
+    result.outcome = failure->kind == StepFailure::kInterrupted
+                         ? Outcome::kSkipped
+                         : Outcome::kFailed;
+  } else {
+    result.evidence = {};
+    result.outcome = std::ranges::count(result.steps, Outcome::kWarned,
+                                        &StepResult::outcome) > 0
+                         ? Outcome::kWarned
+                         : Outcome::kPassed;
+  }
+  return !failure || failure->kind < StepFailure::kPhoneLost;
+}
+
+}  // namespace uiwire::cli::flow

@@ -1,0 +1,32 @@
+// Which flows a command line and a config.yaml select.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/cli/flow/arguments.h"
+#include "client/cli/flow/flow.h"
+
+namespace uiwire::cli::flow {
+
+struct Selection {
+  std::vector<std::string> paths;
+  std::string config;
+  std::vector<std::string> include_tags;
+  std::vector<std::string> exclude_tags;
+};
+
+struct Workspace {
+  std::vector<FlowPtr> ordered;  // These run first, in turn, on one phone.
+  bool order_continues_on_failure = true;
+  std::vector<FlowPtr> others;
+  bool disable_animations = false;
+  std::string output_folder;
+
+  size_t size() const { return ordered.size() + others.size(); }
+};
+
+// It is fit to run only if the findings have no mistake.
+Workspace ReadWorkspace(Selection selection, Findings& findings);
+
+}  // namespace uiwire::cli::flow
