@@ -823,7 +823,9 @@ type DisplayState struct {
 	// In dots per inch.
 	Density *int32 `protobuf:"varint,5,opt,name=density,proto3,oneof" json:"density,omitempty"`
 	// Quarter turns, 0 to 3.
-	Rotation      *int32 `protobuf:"varint,6,opt,name=rotation,proto3,oneof" json:"rotation,omitempty"`
+	Rotation *int32 `protobuf:"varint,6,opt,name=rotation,proto3,oneof" json:"rotation,omitempty"`
+	// Dark mode is on. Unset before Android 10, and while it follows a schedule.
+	DarkMode      *bool `protobuf:"varint,7,opt,name=dark_mode,json=darkMode,proto3,oneof" json:"dark_mode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -898,6 +900,13 @@ func (x *DisplayState) GetRotation() int32 {
 		return *x.Rotation
 	}
 	return 0
+}
+
+func (x *DisplayState) GetDarkMode() bool {
+	if x != nil && x.DarkMode != nil {
+		return *x.DarkMode
+	}
+	return false
 }
 
 // The volume of one stream.
@@ -1236,19 +1245,22 @@ const file_uiwire_v1_state_proto_rawDesc = "" +
 	"\vtotal_bytes\x18\x01 \x01(\x03R\n" +
 	"totalBytes\x12\x1d\n" +
 	"\n" +
-	"free_bytes\x18\x02 \x01(\x03R\tfreeBytes\"\xe2\x01\n" +
+	"free_bytes\x18\x02 \x01(\x03R\tfreeBytes\"\x92\x02\n" +
 	"\fDisplayState\x12\x19\n" +
 	"\x05awake\x18\x01 \x01(\bH\x00R\x05awake\x88\x01\x01\x12\x1b\n" +
 	"\x06locked\x18\x02 \x01(\bH\x01R\x06locked\x88\x01\x01\x12\x14\n" +
 	"\x05width\x18\x03 \x01(\x05R\x05width\x12\x16\n" +
 	"\x06height\x18\x04 \x01(\x05R\x06height\x12\x1d\n" +
 	"\adensity\x18\x05 \x01(\x05H\x02R\adensity\x88\x01\x01\x12\x1f\n" +
-	"\brotation\x18\x06 \x01(\x05H\x03R\brotation\x88\x01\x01B\b\n" +
+	"\brotation\x18\x06 \x01(\x05H\x03R\brotation\x88\x01\x01\x12 \n" +
+	"\tdark_mode\x18\a \x01(\bH\x04R\bdarkMode\x88\x01\x01B\b\n" +
 	"\x06_awakeB\t\n" +
 	"\a_lockedB\n" +
 	"\n" +
 	"\b_densityB\v\n" +
-	"\t_rotation\"\xaf\x01\n" +
+	"\t_rotationB\f\n" +
+	"\n" +
+	"_dark_mode\"\xaf\x01\n" +
 	"\fStreamVolume\x129\n" +
 	"\faudio_stream\x18\x01 \x01(\x0e2\x16.uiwire.v1.AudioStreamR\vaudioStream\x12\x14\n" +
 	"\x05level\x18\x02 \x01(\x05R\x05level\x12\x1b\n" +

@@ -149,6 +149,80 @@ func (WindowKind) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{1}
 }
 
+// How an element stands to another. The first four compare top left corners
+// only, on one axis, and any match of the other will do.
+type RelationKind int32
+
+const (
+	// Not allowed.
+	RelationKind_RELATION_KIND_UNSPECIFIED RelationKind = 0
+	// Its top edge is lower.
+	RelationKind_RELATION_KIND_STARTS_BELOW RelationKind = 1
+	// Its top edge is higher.
+	RelationKind_RELATION_KIND_STARTS_ABOVE RelationKind = 2
+	// Its left edge is further left.
+	RelationKind_RELATION_KIND_STARTS_LEFT_OF RelationKind = 3
+	// Its left edge is further right.
+	RelationKind_RELATION_KIND_STARTS_RIGHT_OF RelationKind = 4
+	// The other is its direct child.
+	RelationKind_RELATION_KIND_PARENT_OF RelationKind = 5
+	// The other is inside it, at any depth.
+	RelationKind_RELATION_KIND_ANCESTOR_OF RelationKind = 6
+	// It is, or is inside, the other's first clickable match, or else its first.
+	RelationKind_RELATION_KIND_WITHIN_FIRST RelationKind = 7
+)
+
+// Enum value maps for RelationKind.
+var (
+	RelationKind_name = map[int32]string{
+		0: "RELATION_KIND_UNSPECIFIED",
+		1: "RELATION_KIND_STARTS_BELOW",
+		2: "RELATION_KIND_STARTS_ABOVE",
+		3: "RELATION_KIND_STARTS_LEFT_OF",
+		4: "RELATION_KIND_STARTS_RIGHT_OF",
+		5: "RELATION_KIND_PARENT_OF",
+		6: "RELATION_KIND_ANCESTOR_OF",
+		7: "RELATION_KIND_WITHIN_FIRST",
+	}
+	RelationKind_value = map[string]int32{
+		"RELATION_KIND_UNSPECIFIED":     0,
+		"RELATION_KIND_STARTS_BELOW":    1,
+		"RELATION_KIND_STARTS_ABOVE":    2,
+		"RELATION_KIND_STARTS_LEFT_OF":  3,
+		"RELATION_KIND_STARTS_RIGHT_OF": 4,
+		"RELATION_KIND_PARENT_OF":       5,
+		"RELATION_KIND_ANCESTOR_OF":     6,
+		"RELATION_KIND_WITHIN_FIRST":    7,
+	}
+)
+
+func (x RelationKind) Enum() *RelationKind {
+	p := new(RelationKind)
+	*p = x
+	return p
+}
+
+func (x RelationKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RelationKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_ui_proto_enumTypes[2].Descriptor()
+}
+
+func (RelationKind) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_ui_proto_enumTypes[2]
+}
+
+func (x RelationKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RelationKind.Descriptor instead.
+func (RelationKind) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
+}
+
 // What an expectation asks of the screen. The target is the one visible match.
 type Condition int32
 
@@ -236,11 +310,11 @@ func (x Condition) String() string {
 }
 
 func (Condition) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[2].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
 }
 
 func (Condition) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[2]
+	return &file_uiwire_v1_ui_proto_enumTypes[3]
 }
 
 func (x Condition) Number() protoreflect.EnumNumber {
@@ -249,7 +323,7 @@ func (x Condition) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Condition.Descriptor instead.
 func (Condition) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
 }
 
 // A way across the screen.
@@ -297,11 +371,11 @@ func (x Direction) String() string {
 }
 
 func (Direction) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
 }
 
 func (Direction) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[3]
+	return &file_uiwire_v1_ui_proto_enumTypes[4]
 }
 
 func (x Direction) Number() protoreflect.EnumNumber {
@@ -310,7 +384,7 @@ func (x Direction) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Direction.Descriptor instead.
 func (Direction) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
 }
 
 // Which way up a screen is.
@@ -362,11 +436,11 @@ func (x Orientation) String() string {
 }
 
 func (Orientation) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
 }
 
 func (Orientation) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[4]
+	return &file_uiwire_v1_ui_proto_enumTypes[5]
 }
 
 func (x Orientation) Number() protoreflect.EnumNumber {
@@ -375,7 +449,7 @@ func (x Orientation) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Orientation.Descriptor instead.
 func (Orientation) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
 }
 
 // A kind of sound that has a volume of its own.
@@ -435,11 +509,11 @@ func (x AudioStream) String() string {
 }
 
 func (AudioStream) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[6].Descriptor()
 }
 
 func (AudioStream) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[5]
+	return &file_uiwire_v1_ui_proto_enumTypes[6]
 }
 
 func (x AudioStream) Number() protoreflect.EnumNumber {
@@ -448,7 +522,7 @@ func (x AudioStream) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AudioStream.Descriptor instead.
 func (AudioStream) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
 }
 
 // An image encoding.
@@ -488,11 +562,11 @@ func (x ImageFormat) String() string {
 }
 
 func (ImageFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[6].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[7].Descriptor()
 }
 
 func (ImageFormat) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[6]
+	return &file_uiwire_v1_ui_proto_enumTypes[7]
 }
 
 func (x ImageFormat) Number() protoreflect.EnumNumber {
@@ -501,7 +575,7 @@ func (x ImageFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ImageFormat.Descriptor instead.
 func (ImageFormat) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
 }
 
 // When a task keeps a screenshot, the tree and the end of the device's log. The
@@ -543,11 +617,11 @@ func (x Evidence) String() string {
 }
 
 func (Evidence) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[7].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[8].Descriptor()
 }
 
 func (Evidence) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[7]
+	return &file_uiwire_v1_ui_proto_enumTypes[8]
 }
 
 func (x Evidence) Number() protoreflect.EnumNumber {
@@ -556,7 +630,7 @@ func (x Evidence) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Evidence.Descriptor instead.
 func (Evidence) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
 }
 
 // The capture that a reply was read from.
@@ -757,7 +831,10 @@ type Point struct {
 	// From the left edge.
 	X int32 `protobuf:"varint,1,opt,name=x,proto3" json:"x,omitempty"`
 	// From the top edge.
-	Y             int32 `protobuf:"varint,2,opt,name=y,proto3" json:"y,omitempty"`
+	Y int32 `protobuf:"varint,2,opt,name=y,proto3" json:"y,omitempty"`
+	// In a request: both are 0 to 100, in hundredths of the screen or, for an
+	// offset, of the element.
+	Percent       bool `protobuf:"varint,3,opt,name=percent,proto3" json:"percent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -804,6 +881,13 @@ func (x *Point) GetY() int32 {
 		return x.Y
 	}
 	return 0
+}
+
+func (x *Point) GetPercent() bool {
+	if x != nil {
+		return x.Percent
+	}
+	return false
 }
 
 // One node of the screen.
@@ -1250,7 +1334,38 @@ type Selector struct {
 	Locator *string `protobuf:"bytes,28,opt,name=locator,proto3,oneof" json:"locator,omitempty"`
 	// Looks in windows of this kind, where the driver has their nodes. It applies
 	// to the whole selector, nested ones included.
-	Window        WindowKind `protobuf:"varint,29,opt,name=window,proto3,enum=uiwire.v1.WindowKind" json:"window,omitempty"`
+	Window WindowKind `protobuf:"varint,29,opt,name=window,proto3,enum=uiwire.v1.WindowKind" json:"window,omitempty"`
+	// As `text_regex`, in the id as reported.
+	ResourceIdRegex *string `protobuf:"bytes,30,opt,name=resource_id_regex,json=resourceIdRegex,proto3,oneof" json:"resource_id_regex,omitempty"`
+	// As `text_regex`, in the description.
+	ContentDescRegex *string `protobuf:"bytes,31,opt,name=content_desc_regex,json=contentDescRegex,proto3,oneof" json:"content_desc_regex,omitempty"`
+	// As `text_regex`, in the placeholder.
+	HintRegex *string `protobuf:"bytes,32,opt,name=hint_regex,json=hintRegex,proto3,oneof" json:"hint_regex,omitempty"`
+	// A Java regex that matches all of the text, the placeholder or the
+	// description, ignoring case, as `text` does in a Maestro flow. A value that
+	// equals it also matches, and a line break also counts as a space. One that does
+	// not compile is taken literally. Look-around and back-references are refused.
+	TextPattern *string `protobuf:"bytes,33,opt,name=text_pattern,json=textPattern,proto3,oneof" json:"text_pattern,omitempty"`
+	// The same kind of regex, for all of the id or its part after the last `/`.
+	IdPattern *string `protobuf:"bytes,34,opt,name=id_pattern,json=idPattern,proto3,oneof" json:"id_pattern,omitempty"`
+	// Its width, height or shape.
+	Size *Size `protobuf:"bytes,35,opt,name=size,proto3" json:"size,omitempty"`
+	// 1 to 100: it, or a descendant, is visible and shows this much of its area.
+	MinVisiblePercent *int32 `protobuf:"varint,36,opt,name=min_visible_percent,json=minVisiblePercent,proto3,oneof" json:"min_visible_percent,omitempty"`
+	// Drops a match if a descendant also meets the criteria that name no other
+	// selector.
+	Innermost bool `protobuf:"varint,37,opt,name=innermost,proto3" json:"innermost,omitempty"`
+	// Up to 16 further relations to other elements.
+	Relations []*Relation `protobuf:"bytes,38,rep,name=relations,proto3" json:"relations,omitempty"`
+	// Keeps one match by its place from top to bottom and then left to right, from
+	// 0. A negative one counts from the end. Applied just before `nth`.
+	Index *int32 `protobuf:"varint,39,opt,name=index,proto3,oneof" json:"index,omitempty"`
+	// Looks in every window that the driver has nodes of, in place of `window`.
+	AllWindows bool `protobuf:"varint,40,opt,name=all_windows,json=allWindows,proto3" json:"all_windows,omitempty"`
+	// Where one target is needed and several match, takes the first that is
+	// clickable, or else the first. Those in front and uncovered go before the
+	// others. An action then lists `unique` in `unverified`.
+	PickFirst     bool `protobuf:"varint,41,opt,name=pick_first,json=pickFirst,proto3" json:"pick_first,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1488,6 +1603,218 @@ func (x *Selector) GetWindow() WindowKind {
 	return WindowKind_WINDOW_KIND_UNSPECIFIED
 }
 
+func (x *Selector) GetResourceIdRegex() string {
+	if x != nil && x.ResourceIdRegex != nil {
+		return *x.ResourceIdRegex
+	}
+	return ""
+}
+
+func (x *Selector) GetContentDescRegex() string {
+	if x != nil && x.ContentDescRegex != nil {
+		return *x.ContentDescRegex
+	}
+	return ""
+}
+
+func (x *Selector) GetHintRegex() string {
+	if x != nil && x.HintRegex != nil {
+		return *x.HintRegex
+	}
+	return ""
+}
+
+func (x *Selector) GetTextPattern() string {
+	if x != nil && x.TextPattern != nil {
+		return *x.TextPattern
+	}
+	return ""
+}
+
+func (x *Selector) GetIdPattern() string {
+	if x != nil && x.IdPattern != nil {
+		return *x.IdPattern
+	}
+	return ""
+}
+
+func (x *Selector) GetSize() *Size {
+	if x != nil {
+		return x.Size
+	}
+	return nil
+}
+
+func (x *Selector) GetMinVisiblePercent() int32 {
+	if x != nil && x.MinVisiblePercent != nil {
+		return *x.MinVisiblePercent
+	}
+	return 0
+}
+
+func (x *Selector) GetInnermost() bool {
+	if x != nil {
+		return x.Innermost
+	}
+	return false
+}
+
+func (x *Selector) GetRelations() []*Relation {
+	if x != nil {
+		return x.Relations
+	}
+	return nil
+}
+
+func (x *Selector) GetIndex() int32 {
+	if x != nil && x.Index != nil {
+		return *x.Index
+	}
+	return 0
+}
+
+func (x *Selector) GetAllWindows() bool {
+	if x != nil {
+		return x.AllWindows
+	}
+	return false
+}
+
+func (x *Selector) GetPickFirst() bool {
+	if x != nil {
+		return x.PickFirst
+	}
+	return false
+}
+
+// An element's size in pixels. All that is given must hold.
+type Size struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its width.
+	Width *int32 `protobuf:"varint,1,opt,name=width,proto3,oneof" json:"width,omitempty"`
+	// Its height.
+	Height *int32 `protobuf:"varint,2,opt,name=height,proto3,oneof" json:"height,omitempty"`
+	// How far each may be off.
+	Tolerance int32 `protobuf:"varint,3,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
+	// Its width and height are within 3% of each other.
+	Square        bool `protobuf:"varint,4,opt,name=square,proto3" json:"square,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Size) Reset() {
+	*x = Size{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Size) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Size) ProtoMessage() {}
+
+func (x *Size) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Size.ProtoReflect.Descriptor instead.
+func (*Size) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Size) GetWidth() int32 {
+	if x != nil && x.Width != nil {
+		return *x.Width
+	}
+	return 0
+}
+
+func (x *Size) GetHeight() int32 {
+	if x != nil && x.Height != nil {
+		return *x.Height
+	}
+	return 0
+}
+
+func (x *Size) GetTolerance() int32 {
+	if x != nil {
+		return x.Tolerance
+	}
+	return 0
+}
+
+func (x *Size) GetSquare() bool {
+	if x != nil {
+		return x.Square
+	}
+	return false
+}
+
+// A criterion about another element.
+type Relation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Kind RelationKind `protobuf:"varint,1,opt,name=kind,proto3,enum=uiwire.v1.RelationKind" json:"kind,omitempty"`
+	// Required. The other element.
+	Selector      *Selector `protobuf:"bytes,2,opt,name=selector,proto3" json:"selector,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Relation) Reset() {
+	*x = Relation{}
+	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Relation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Relation) ProtoMessage() {}
+
+func (x *Relation) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Relation.ProtoReflect.Descriptor instead.
+func (*Relation) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Relation) GetKind() RelationKind {
+	if x != nil {
+		return x.Kind
+	}
+	return RelationKind_RELATION_KIND_UNSPECIFIED
+}
+
+func (x *Relation) GetSelector() *Selector {
+	if x != nil {
+		return x.Selector
+	}
+	return nil
+}
+
 // Asks for the screen's hierarchy.
 type DumpRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1520,7 +1847,7 @@ type DumpRequest struct {
 
 func (x *DumpRequest) Reset() {
 	*x = DumpRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1532,7 +1859,7 @@ func (x *DumpRequest) String() string {
 func (*DumpRequest) ProtoMessage() {}
 
 func (x *DumpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[7]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1545,7 +1872,7 @@ func (x *DumpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DumpRequest.ProtoReflect.Descriptor instead.
 func (*DumpRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DumpRequest) GetSerial() string {
@@ -1655,7 +1982,7 @@ type DumpResponse struct {
 
 func (x *DumpResponse) Reset() {
 	*x = DumpResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1667,7 +1994,7 @@ func (x *DumpResponse) String() string {
 func (*DumpResponse) ProtoMessage() {}
 
 func (x *DumpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[8]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1680,7 +2007,7 @@ func (x *DumpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DumpResponse.ProtoReflect.Descriptor instead.
 func (*DumpResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DumpResponse) GetSerial() string {
@@ -1777,7 +2104,7 @@ type FindRequest struct {
 
 func (x *FindRequest) Reset() {
 	*x = FindRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1789,7 +2116,7 @@ func (x *FindRequest) String() string {
 func (*FindRequest) ProtoMessage() {}
 
 func (x *FindRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[9]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1802,7 +2129,7 @@ func (x *FindRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindRequest.ProtoReflect.Descriptor instead.
 func (*FindRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{9}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *FindRequest) GetSerial() string {
@@ -1899,7 +2226,7 @@ type FindResponse struct {
 
 func (x *FindResponse) Reset() {
 	*x = FindResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1911,7 +2238,7 @@ func (x *FindResponse) String() string {
 func (*FindResponse) ProtoMessage() {}
 
 func (x *FindResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[10]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1924,7 +2251,7 @@ func (x *FindResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindResponse.ProtoReflect.Descriptor instead.
 func (*FindResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{10}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FindResponse) GetSerial() string {
@@ -1999,7 +2326,7 @@ type Expectation struct {
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2338,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[11]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2351,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{11}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Expectation) GetSelector() *Selector {
@@ -2108,7 +2435,7 @@ type WaitForRequest struct {
 
 func (x *WaitForRequest) Reset() {
 	*x = WaitForRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2120,7 +2447,7 @@ func (x *WaitForRequest) String() string {
 func (*WaitForRequest) ProtoMessage() {}
 
 func (x *WaitForRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[12]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2133,7 +2460,7 @@ func (x *WaitForRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitForRequest.ProtoReflect.Descriptor instead.
 func (*WaitForRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{12}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *WaitForRequest) GetSerial() string {
@@ -2222,7 +2549,7 @@ type WaitForResponse struct {
 
 func (x *WaitForResponse) Reset() {
 	*x = WaitForResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2234,7 +2561,7 @@ func (x *WaitForResponse) String() string {
 func (*WaitForResponse) ProtoMessage() {}
 
 func (x *WaitForResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[13]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2247,7 +2574,7 @@ func (x *WaitForResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitForResponse.ProtoReflect.Descriptor instead.
 func (*WaitForResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{13}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *WaitForResponse) GetUpdate() isWaitForResponse_Update {
@@ -2314,7 +2641,7 @@ type WaitProgress struct {
 
 func (x *WaitProgress) Reset() {
 	*x = WaitProgress{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2326,7 +2653,7 @@ func (x *WaitProgress) String() string {
 func (*WaitProgress) ProtoMessage() {}
 
 func (x *WaitProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[14]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2339,7 +2666,7 @@ func (x *WaitProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitProgress.ProtoReflect.Descriptor instead.
 func (*WaitProgress) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{14}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *WaitProgress) GetPollCount() int32 {
@@ -2397,7 +2724,8 @@ type WaitResult struct {
 	Satisfied bool `protobuf:"varint,4,opt,name=satisfied,proto3" json:"satisfied,omitempty"`
 	// All matches of its selector.
 	MatchCount int32 `protobuf:"varint,5,opt,name=match_count,json=matchCount,proto3" json:"match_count,omitempty"`
-	// Up to 50 of the elements that made it hold, with refs and locators.
+	// Up to 50 of the elements that made it hold, with refs and locators. The one
+	// that an action would take comes first, and the rest in document order.
 	Elements []*Element `protobuf:"bytes,6,rep,name=elements,proto3" json:"elements,omitempty"`
 	// Time since the wait arrived.
 	Waited *durationpb.Duration `protobuf:"bytes,7,opt,name=waited,proto3" json:"waited,omitempty"`
@@ -2415,7 +2743,7 @@ type WaitResult struct {
 
 func (x *WaitResult) Reset() {
 	*x = WaitResult{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2427,7 +2755,7 @@ func (x *WaitResult) String() string {
 func (*WaitResult) ProtoMessage() {}
 
 func (x *WaitResult) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[15]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2440,7 +2768,7 @@ func (x *WaitResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitResult.ProtoReflect.Descriptor instead.
 func (*WaitResult) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{15}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WaitResult) GetSerial() string {
@@ -2539,7 +2867,7 @@ type TapAction struct {
 
 func (x *TapAction) Reset() {
 	*x = TapAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2551,7 +2879,7 @@ func (x *TapAction) String() string {
 func (*TapAction) ProtoMessage() {}
 
 func (x *TapAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[16]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2564,7 +2892,7 @@ func (x *TapAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TapAction.ProtoReflect.Descriptor instead.
 func (*TapAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{16}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *TapAction) GetTarget() *Selector {
@@ -2608,14 +2936,17 @@ type TypeAction struct {
 	// The field, or a label inside it. Unset sends keys to whatever has focus.
 	Target *Selector `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
 	// Required, at most 4 KiB. Never stored, logged or sent back.
-	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// With no `target`: a field that was just tapped. The keys wait up to 2 s for it
+	// to take focus, and then go to whatever has it.
+	AwaitFocus    *Selector `protobuf:"bytes,3,opt,name=await_focus,json=awaitFocus,proto3" json:"await_focus,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TypeAction) Reset() {
 	*x = TypeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2627,7 +2958,7 @@ func (x *TypeAction) String() string {
 func (*TypeAction) ProtoMessage() {}
 
 func (x *TypeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[17]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2640,7 +2971,7 @@ func (x *TypeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeAction.ProtoReflect.Descriptor instead.
 func (*TypeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{17}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *TypeAction) GetTarget() *Selector {
@@ -2657,6 +2988,13 @@ func (x *TypeAction) GetText() string {
 	return ""
 }
 
+func (x *TypeAction) GetAwaitFocus() *Selector {
+	if x != nil {
+		return x.AwaitFocus
+	}
+	return nil
+}
+
 // Replaces a field's text.
 type FillAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2670,7 +3008,7 @@ type FillAction struct {
 
 func (x *FillAction) Reset() {
 	*x = FillAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2682,7 +3020,7 @@ func (x *FillAction) String() string {
 func (*FillAction) ProtoMessage() {}
 
 func (x *FillAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[18]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2695,7 +3033,7 @@ func (x *FillAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillAction.ProtoReflect.Descriptor instead.
 func (*FillAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{18}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *FillAction) GetTarget() *Selector {
@@ -2723,7 +3061,7 @@ type ClearTextAction struct {
 
 func (x *ClearTextAction) Reset() {
 	*x = ClearTextAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2735,7 +3073,7 @@ func (x *ClearTextAction) String() string {
 func (*ClearTextAction) ProtoMessage() {}
 
 func (x *ClearTextAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[19]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2748,7 +3086,7 @@ func (x *ClearTextAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClearTextAction.ProtoReflect.Descriptor instead.
 func (*ClearTextAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{19}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ClearTextAction) GetTarget() *Selector {
@@ -2771,7 +3109,7 @@ type SetCheckedAction struct {
 
 func (x *SetCheckedAction) Reset() {
 	*x = SetCheckedAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2783,7 +3121,7 @@ func (x *SetCheckedAction) String() string {
 func (*SetCheckedAction) ProtoMessage() {}
 
 func (x *SetCheckedAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[20]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2796,7 +3134,7 @@ func (x *SetCheckedAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetCheckedAction.ProtoReflect.Descriptor instead.
 func (*SetCheckedAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{20}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SetCheckedAction) GetTarget() *Selector {
@@ -2827,7 +3165,7 @@ type SetValueAction struct {
 
 func (x *SetValueAction) Reset() {
 	*x = SetValueAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2839,7 +3177,7 @@ func (x *SetValueAction) String() string {
 func (*SetValueAction) ProtoMessage() {}
 
 func (x *SetValueAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[21]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2852,7 +3190,7 @@ func (x *SetValueAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetValueAction.ProtoReflect.Descriptor instead.
 func (*SetValueAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{21}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SetValueAction) GetTarget() *Selector {
@@ -2878,7 +3216,7 @@ type HideKeyboardAction struct {
 
 func (x *HideKeyboardAction) Reset() {
 	*x = HideKeyboardAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2890,7 +3228,7 @@ func (x *HideKeyboardAction) String() string {
 func (*HideKeyboardAction) ProtoMessage() {}
 
 func (x *HideKeyboardAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[22]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2903,7 +3241,7 @@ func (x *HideKeyboardAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HideKeyboardAction.ProtoReflect.Descriptor instead.
 func (*HideKeyboardAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{22}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{24}
 }
 
 // Moves a finger in a straight line.
@@ -2918,14 +3256,19 @@ type SwipeAction struct {
 	// Where the finger ends.
 	ToPoint *Point `protobuf:"bytes,4,opt,name=to_point,json=toPoint,proto3" json:"to_point,omitempty"`
 	// Over 0 to 10 s. Unset means 0.3 s.
-	Duration      *durationpb.Duration `protobuf:"bytes,5,opt,name=duration,proto3" json:"duration,omitempty"`
+	Duration *durationpb.Duration `protobuf:"bytes,5,opt,name=duration,proto3" json:"duration,omitempty"`
+	// Starts at the middle of `target`, and goes in `direction` until a tenth of the
+	// screen is left.
+	ToEdge bool `protobuf:"varint,6,opt,name=to_edge,json=toEdge,proto3" json:"to_edge,omitempty"`
+	// With `to_edge`: where in `target` to start, from its top left corner.
+	Offset        *Point `protobuf:"bytes,7,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SwipeAction) Reset() {
 	*x = SwipeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2937,7 +3280,7 @@ func (x *SwipeAction) String() string {
 func (*SwipeAction) ProtoMessage() {}
 
 func (x *SwipeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[23]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2950,7 +3293,7 @@ func (x *SwipeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SwipeAction.ProtoReflect.Descriptor instead.
 func (*SwipeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{23}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SwipeAction) GetTarget() *Selector {
@@ -2988,6 +3331,20 @@ func (x *SwipeAction) GetDuration() *durationpb.Duration {
 	return nil
 }
 
+func (x *SwipeAction) GetToEdge() bool {
+	if x != nil {
+		return x.ToEdge
+	}
+	return false
+}
+
+func (x *SwipeAction) GetOffset() *Point {
+	if x != nil {
+		return x.Offset
+	}
+	return nil
+}
+
 // Scrolls until an element can be touched.
 type ScrollToAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2999,14 +3356,16 @@ type ScrollToAction struct {
 	// Where the target lies. Unset looks to the end of the list, then back.
 	Direction Direction `protobuf:"varint,3,opt,name=direction,proto3,enum=uiwire.v1.Direction" json:"direction,omitempty"`
 	// 1 to 100. Unset means 30.
-	MaxSwipes     *int32 `protobuf:"varint,4,opt,name=max_swipes,json=maxSwipes,proto3,oneof" json:"max_swipes,omitempty"`
+	MaxSwipes *int32 `protobuf:"varint,4,opt,name=max_swipes,json=maxSwipes,proto3,oneof" json:"max_swipes,omitempty"`
+	// Goes on until the target is near the middle of its list, if the list allows.
+	Center        bool `protobuf:"varint,5,opt,name=center,proto3" json:"center,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ScrollToAction) Reset() {
 	*x = ScrollToAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3018,7 +3377,7 @@ func (x *ScrollToAction) String() string {
 func (*ScrollToAction) ProtoMessage() {}
 
 func (x *ScrollToAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[24]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3031,7 +3390,7 @@ func (x *ScrollToAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScrollToAction.ProtoReflect.Descriptor instead.
 func (*ScrollToAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{24}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ScrollToAction) GetTarget() *Selector {
@@ -3062,6 +3421,13 @@ func (x *ScrollToAction) GetMaxSwipes() int32 {
 	return 0
 }
 
+func (x *ScrollToAction) GetCenter() bool {
+	if x != nil {
+		return x.Center
+	}
+	return false
+}
+
 // Presses, moves and releases.
 type DragAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3081,7 +3447,7 @@ type DragAction struct {
 
 func (x *DragAction) Reset() {
 	*x = DragAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3093,7 +3459,7 @@ func (x *DragAction) String() string {
 func (*DragAction) ProtoMessage() {}
 
 func (x *DragAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[25]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3106,7 +3472,7 @@ func (x *DragAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DragAction.ProtoReflect.Descriptor instead.
 func (*DragAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{25}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *DragAction) GetTarget() *Selector {
@@ -3160,7 +3526,7 @@ type PinchAction struct {
 
 func (x *PinchAction) Reset() {
 	*x = PinchAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3172,7 +3538,7 @@ func (x *PinchAction) String() string {
 func (*PinchAction) ProtoMessage() {}
 
 func (x *PinchAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[26]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3185,7 +3551,7 @@ func (x *PinchAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinchAction.ProtoReflect.Descriptor instead.
 func (*PinchAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{26}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *PinchAction) GetTarget() *Selector {
@@ -3214,14 +3580,16 @@ type PressAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. `back`, `home`, `recents`, `notifications`, `quick_settings`, an
 	// Android key name such as `enter` or `KEYCODE_TAB`, or a key code.
-	Key           string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// How many times, 1 to 1000. Unset means 1.
+	Count         *int32 `protobuf:"varint,2,opt,name=count,proto3,oneof" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PressAction) Reset() {
 	*x = PressAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3233,7 +3601,7 @@ func (x *PressAction) String() string {
 func (*PressAction) ProtoMessage() {}
 
 func (x *PressAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[27]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3246,7 +3614,7 @@ func (x *PressAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PressAction.ProtoReflect.Descriptor instead.
 func (*PressAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{27}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *PressAction) GetKey() string {
@@ -3254,6 +3622,13 @@ func (x *PressAction) GetKey() string {
 		return x.Key
 	}
 	return ""
+}
+
+func (x *PressAction) GetCount() int32 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
 }
 
 // Starts an app and confirms that it is in front.
@@ -3275,7 +3650,7 @@ type OpenAppAction struct {
 
 func (x *OpenAppAction) Reset() {
 	*x = OpenAppAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3287,7 +3662,7 @@ func (x *OpenAppAction) String() string {
 func (*OpenAppAction) ProtoMessage() {}
 
 func (x *OpenAppAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[28]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3300,7 +3675,7 @@ func (x *OpenAppAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenAppAction.ProtoReflect.Descriptor instead.
 func (*OpenAppAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{28}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *OpenAppAction) GetPackage() string {
@@ -3342,7 +3717,7 @@ type ClearAppAction struct {
 
 func (x *ClearAppAction) Reset() {
 	*x = ClearAppAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3354,7 +3729,7 @@ func (x *ClearAppAction) String() string {
 func (*ClearAppAction) ProtoMessage() {}
 
 func (x *ClearAppAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[29]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3367,7 +3742,7 @@ func (x *ClearAppAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClearAppAction.ProtoReflect.Descriptor instead.
 func (*ClearAppAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{29}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ClearAppAction) GetPackage() string {
@@ -3394,7 +3769,7 @@ type SetPermissionsAction struct {
 
 func (x *SetPermissionsAction) Reset() {
 	*x = SetPermissionsAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3406,7 +3781,7 @@ func (x *SetPermissionsAction) String() string {
 func (*SetPermissionsAction) ProtoMessage() {}
 
 func (x *SetPermissionsAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[30]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3419,7 +3794,7 @@ func (x *SetPermissionsAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetPermissionsAction.ProtoReflect.Descriptor instead.
 func (*SetPermissionsAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{30}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *SetPermissionsAction) GetPackage() string {
@@ -3455,7 +3830,7 @@ type SetOrientationAction struct {
 
 func (x *SetOrientationAction) Reset() {
 	*x = SetOrientationAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3467,7 +3842,7 @@ func (x *SetOrientationAction) String() string {
 func (*SetOrientationAction) ProtoMessage() {}
 
 func (x *SetOrientationAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[31]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3480,7 +3855,7 @@ func (x *SetOrientationAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetOrientationAction.ProtoReflect.Descriptor instead.
 func (*SetOrientationAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{31}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *SetOrientationAction) GetOrientation() Orientation {
@@ -3501,7 +3876,7 @@ type SetAnimationsAction struct {
 
 func (x *SetAnimationsAction) Reset() {
 	*x = SetAnimationsAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3513,7 +3888,7 @@ func (x *SetAnimationsAction) String() string {
 func (*SetAnimationsAction) ProtoMessage() {}
 
 func (x *SetAnimationsAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[32]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3526,7 +3901,7 @@ func (x *SetAnimationsAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAnimationsAction.ProtoReflect.Descriptor instead.
 func (*SetAnimationsAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{32}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SetAnimationsAction) GetOn() bool {
@@ -3547,7 +3922,7 @@ type SetDarkModeAction struct {
 
 func (x *SetDarkModeAction) Reset() {
 	*x = SetDarkModeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3559,7 +3934,7 @@ func (x *SetDarkModeAction) String() string {
 func (*SetDarkModeAction) ProtoMessage() {}
 
 func (x *SetDarkModeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[33]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3572,7 +3947,7 @@ func (x *SetDarkModeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetDarkModeAction.ProtoReflect.Descriptor instead.
 func (*SetDarkModeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{33}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SetDarkModeAction) GetOn() bool {
@@ -3596,7 +3971,7 @@ type SetAppLocaleAction struct {
 
 func (x *SetAppLocaleAction) Reset() {
 	*x = SetAppLocaleAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3608,7 +3983,7 @@ func (x *SetAppLocaleAction) String() string {
 func (*SetAppLocaleAction) ProtoMessage() {}
 
 func (x *SetAppLocaleAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[34]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3621,7 +3996,7 @@ func (x *SetAppLocaleAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAppLocaleAction.ProtoReflect.Descriptor instead.
 func (*SetAppLocaleAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{34}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *SetAppLocaleAction) GetPackage() string {
@@ -3650,7 +4025,7 @@ type SetAirplaneModeAction struct {
 
 func (x *SetAirplaneModeAction) Reset() {
 	*x = SetAirplaneModeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3662,7 +4037,7 @@ func (x *SetAirplaneModeAction) String() string {
 func (*SetAirplaneModeAction) ProtoMessage() {}
 
 func (x *SetAirplaneModeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[35]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3675,7 +4050,7 @@ func (x *SetAirplaneModeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAirplaneModeAction.ProtoReflect.Descriptor instead.
 func (*SetAirplaneModeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{35}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *SetAirplaneModeAction) GetOn() bool {
@@ -3698,7 +4073,7 @@ type SetClipboardAction struct {
 
 func (x *SetClipboardAction) Reset() {
 	*x = SetClipboardAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3710,7 +4085,7 @@ func (x *SetClipboardAction) String() string {
 func (*SetClipboardAction) ProtoMessage() {}
 
 func (x *SetClipboardAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[36]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3723,7 +4098,7 @@ func (x *SetClipboardAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetClipboardAction.ProtoReflect.Descriptor instead.
 func (*SetClipboardAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{36}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *SetClipboardAction) GetText() string {
@@ -3744,7 +4119,7 @@ type OpenUrlAction struct {
 
 func (x *OpenUrlAction) Reset() {
 	*x = OpenUrlAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3756,7 +4131,7 @@ func (x *OpenUrlAction) String() string {
 func (*OpenUrlAction) ProtoMessage() {}
 
 func (x *OpenUrlAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[37]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3769,7 +4144,7 @@ func (x *OpenUrlAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenUrlAction.ProtoReflect.Descriptor instead.
 func (*OpenUrlAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{37}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *OpenUrlAction) GetUrl() string {
@@ -3783,14 +4158,17 @@ func (x *OpenUrlAction) GetUrl() string {
 type StopAppAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. The app's package name.
-	Package       string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	Package string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	// On Android, ends them as low memory would: only if the app is in the
+	// background, and keeping its saved state.
+	Kill          bool `protobuf:"varint,2,opt,name=kill,proto3" json:"kill,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StopAppAction) Reset() {
 	*x = StopAppAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3802,7 +4180,7 @@ func (x *StopAppAction) String() string {
 func (*StopAppAction) ProtoMessage() {}
 
 func (x *StopAppAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[38]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3815,7 +4193,7 @@ func (x *StopAppAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopAppAction.ProtoReflect.Descriptor instead.
 func (*StopAppAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{38}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *StopAppAction) GetPackage() string {
@@ -3823,6 +4201,13 @@ func (x *StopAppAction) GetPackage() string {
 		return x.Package
 	}
 	return ""
+}
+
+func (x *StopAppAction) GetKill() bool {
+	if x != nil {
+		return x.Kill
+	}
+	return false
 }
 
 // Wakes the display or puts it to sleep, and confirms that. It does not unlock.
@@ -3836,7 +4221,7 @@ type SetDisplayAction struct {
 
 func (x *SetDisplayAction) Reset() {
 	*x = SetDisplayAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3848,7 +4233,7 @@ func (x *SetDisplayAction) String() string {
 func (*SetDisplayAction) ProtoMessage() {}
 
 func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[39]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3861,7 +4246,7 @@ func (x *SetDisplayAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetDisplayAction.ProtoReflect.Descriptor instead.
 func (*SetDisplayAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{39}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *SetDisplayAction) GetAwake() bool {
@@ -3884,7 +4269,7 @@ type SetVolumeAction struct {
 
 func (x *SetVolumeAction) Reset() {
 	*x = SetVolumeAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3896,7 +4281,7 @@ func (x *SetVolumeAction) String() string {
 func (*SetVolumeAction) ProtoMessage() {}
 
 func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[40]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3909,7 +4294,7 @@ func (x *SetVolumeAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetVolumeAction.ProtoReflect.Descriptor instead.
 func (*SetVolumeAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{40}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *SetVolumeAction) GetAudioStream() AudioStream {
@@ -3937,7 +4322,7 @@ type VibrateAction struct {
 
 func (x *VibrateAction) Reset() {
 	*x = VibrateAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3949,7 +4334,7 @@ func (x *VibrateAction) String() string {
 func (*VibrateAction) ProtoMessage() {}
 
 func (x *VibrateAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[41]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3962,7 +4347,7 @@ func (x *VibrateAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VibrateAction.ProtoReflect.Descriptor instead.
 func (*VibrateAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{41}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *VibrateAction) GetDuration() *durationpb.Duration {
@@ -3987,7 +4372,7 @@ type ShowNotificationAction struct {
 
 func (x *ShowNotificationAction) Reset() {
 	*x = ShowNotificationAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3999,7 +4384,7 @@ func (x *ShowNotificationAction) String() string {
 func (*ShowNotificationAction) ProtoMessage() {}
 
 func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[42]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4012,7 +4397,7 @@ func (x *ShowNotificationAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowNotificationAction.ProtoReflect.Descriptor instead.
 func (*ShowNotificationAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{42}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ShowNotificationAction) GetTitle() string {
@@ -4050,7 +4435,7 @@ type SetFlashlightAction struct {
 
 func (x *SetFlashlightAction) Reset() {
 	*x = SetFlashlightAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4062,7 +4447,7 @@ func (x *SetFlashlightAction) String() string {
 func (*SetFlashlightAction) ProtoMessage() {}
 
 func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[43]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4075,7 +4460,7 @@ func (x *SetFlashlightAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFlashlightAction.ProtoReflect.Descriptor instead.
 func (*SetFlashlightAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{43}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *SetFlashlightAction) GetOn() bool {
@@ -4134,7 +4519,7 @@ type UiAction struct {
 
 func (x *UiAction) Reset() {
 	*x = UiAction{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4146,7 +4531,7 @@ func (x *UiAction) String() string {
 func (*UiAction) ProtoMessage() {}
 
 func (x *UiAction) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[44]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4159,7 +4544,7 @@ func (x *UiAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UiAction.ProtoReflect.Descriptor instead.
 func (*UiAction) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{44}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *UiAction) GetKind() isUiAction_Kind {
@@ -4645,14 +5030,17 @@ type ActRequest struct {
 	// call. At most 256 bytes.
 	IdempotencyKey string `protobuf:"bytes,8,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// What to keep as artifacts of the task.
-	Evidence      Evidence `protobuf:"varint,9,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
+	Evidence Evidence `protobuf:"varint,9,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
+	// In place of the 10 s that an unset `timeout` allows for the target to be
+	// ready. Over 0 to 120 s.
+	ReadyTimeout  *durationpb.Duration `protobuf:"bytes,10,opt,name=ready_timeout,json=readyTimeout,proto3" json:"ready_timeout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActRequest) Reset() {
 	*x = ActRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4664,7 +5052,7 @@ func (x *ActRequest) String() string {
 func (*ActRequest) ProtoMessage() {}
 
 func (x *ActRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[45]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4677,7 +5065,7 @@ func (x *ActRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActRequest.ProtoReflect.Descriptor instead.
 func (*ActRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{45}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ActRequest) GetSerial() string {
@@ -4743,6 +5131,13 @@ func (x *ActRequest) GetEvidence() Evidence {
 	return Evidence_EVIDENCE_UNSPECIFIED
 }
 
+func (x *ActRequest) GetReadyTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.ReadyTimeout
+	}
+	return nil
+}
+
 // An action that succeeded.
 type ActResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4769,7 +5164,7 @@ type ActResponse struct {
 
 func (x *ActResponse) Reset() {
 	*x = ActResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4781,7 +5176,7 @@ func (x *ActResponse) String() string {
 func (*ActResponse) ProtoMessage() {}
 
 func (x *ActResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[46]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4794,7 +5189,7 @@ func (x *ActResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActResponse.ProtoReflect.Descriptor instead.
 func (*ActResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{46}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ActResponse) GetSerial() string {
@@ -4875,7 +5270,7 @@ type MapRequest struct {
 
 func (x *MapRequest) Reset() {
 	*x = MapRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4887,7 +5282,7 @@ func (x *MapRequest) String() string {
 func (*MapRequest) ProtoMessage() {}
 
 func (x *MapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[47]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4900,7 +5295,7 @@ func (x *MapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapRequest.ProtoReflect.Descriptor instead.
 func (*MapRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{47}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *MapRequest) GetSerial() string {
@@ -4966,7 +5361,7 @@ type MapEntry struct {
 
 func (x *MapEntry) Reset() {
 	*x = MapEntry{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[48]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4978,7 +5373,7 @@ func (x *MapEntry) String() string {
 func (*MapEntry) ProtoMessage() {}
 
 func (x *MapEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[48]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4991,7 +5386,7 @@ func (x *MapEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapEntry.ProtoReflect.Descriptor instead.
 func (*MapEntry) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{48}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *MapEntry) GetRef() string {
@@ -5051,7 +5446,7 @@ type MapResponse struct {
 
 func (x *MapResponse) Reset() {
 	*x = MapResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[49]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5063,7 +5458,7 @@ func (x *MapResponse) String() string {
 func (*MapResponse) ProtoMessage() {}
 
 func (x *MapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[49]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5076,7 +5471,7 @@ func (x *MapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapResponse.ProtoReflect.Descriptor instead.
 func (*MapResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{49}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *MapResponse) GetSerial() string {
@@ -5126,7 +5521,7 @@ type ScreenshotRequest struct {
 
 func (x *ScreenshotRequest) Reset() {
 	*x = ScreenshotRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[50]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5138,7 +5533,7 @@ func (x *ScreenshotRequest) String() string {
 func (*ScreenshotRequest) ProtoMessage() {}
 
 func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[50]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5151,7 +5546,7 @@ func (x *ScreenshotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotRequest.ProtoReflect.Descriptor instead.
 func (*ScreenshotRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{50}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ScreenshotRequest) GetSerial() string {
@@ -5234,7 +5629,7 @@ type ScreenshotResponse struct {
 
 func (x *ScreenshotResponse) Reset() {
 	*x = ScreenshotResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[51]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5246,7 +5641,7 @@ func (x *ScreenshotResponse) String() string {
 func (*ScreenshotResponse) ProtoMessage() {}
 
 func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[51]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5259,7 +5654,7 @@ func (x *ScreenshotResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScreenshotResponse.ProtoReflect.Descriptor instead.
 func (*ScreenshotResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{51}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ScreenshotResponse) GetSerial() string {
@@ -5336,7 +5731,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[52]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5348,7 +5743,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[52]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5361,7 +5756,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{52}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Step) GetKind() isStep_Kind {
@@ -5526,7 +5921,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[53]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5538,7 +5933,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[53]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5551,7 +5946,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{53}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *BatchRequest) GetSerial() string {
@@ -5653,7 +6048,7 @@ type StepResult struct {
 
 func (x *StepResult) Reset() {
 	*x = StepResult{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[54]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5665,7 +6060,7 @@ func (x *StepResult) String() string {
 func (*StepResult) ProtoMessage() {}
 
 func (x *StepResult) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[54]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5678,7 +6073,7 @@ func (x *StepResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepResult.ProtoReflect.Descriptor instead.
 func (*StepResult) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{54}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *StepResult) GetNumber() int32 {
@@ -5850,7 +6245,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_uiwire_v1_ui_proto_msgTypes[55]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5862,7 +6257,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_ui_proto_msgTypes[55]
+	mi := &file_uiwire_v1_ui_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5875,7 +6270,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{55}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *BatchResponse) GetSerial() string {
@@ -5927,10 +6322,11 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x05right\x18\x03 \x01(\x05R\x05right\x12\x16\n" +
 	"\x06bottom\x18\x04 \x01(\x05R\x06bottom\x12\x19\n" +
 	"\bcenter_x\x18\x05 \x01(\x05R\acenterX\x12\x19\n" +
-	"\bcenter_y\x18\x06 \x01(\x05R\acenterY\"#\n" +
+	"\bcenter_y\x18\x06 \x01(\x05R\acenterY\"=\n" +
 	"\x05Point\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x05R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x05R\x01y\"\xdf\x04\n" +
+	"\x01y\x18\x02 \x01(\x05R\x01y\x12\x18\n" +
+	"\apercent\x18\x03 \x01(\bR\apercent\"\xdf\x04\n" +
 	"\aElement\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1f\n" +
 	"\vresource_id\x18\x02 \x01(\tR\n" +
@@ -5967,8 +6363,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x04Node\x12,\n" +
 	"\aelement\x18\x01 \x01(\v2\x12.uiwire.v1.ElementR\aelement\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\x05R\x06parent\x12\x14\n" +
-	"\x05depth\x18\x03 \x01(\x05R\x05depth\"\xe2\n" +
-	"\n" +
+	"\x05depth\x18\x03 \x01(\x05R\x05depth\"\xba\x0f\n" +
 	"\bSelector\x12\x17\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x88\x01\x01\x12(\n" +
 	"\rtext_contains\x18\x02 \x01(\tH\x01R\ftextContains\x88\x01\x01\x12$\n" +
@@ -6007,7 +6402,23 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\bright_of\x18\x1a \x01(\v2\x13.uiwire.v1.SelectorR\arightOf\x12\x15\n" +
 	"\x03nth\x18\x1b \x01(\x05H\x14R\x03nth\x88\x01\x01\x12\x1d\n" +
 	"\alocator\x18\x1c \x01(\tH\x15R\alocator\x88\x01\x01\x12-\n" +
-	"\x06window\x18\x1d \x01(\x0e2\x15.uiwire.v1.WindowKindR\x06windowB\a\n" +
+	"\x06window\x18\x1d \x01(\x0e2\x15.uiwire.v1.WindowKindR\x06window\x12/\n" +
+	"\x11resource_id_regex\x18\x1e \x01(\tH\x16R\x0fresourceIdRegex\x88\x01\x01\x121\n" +
+	"\x12content_desc_regex\x18\x1f \x01(\tH\x17R\x10contentDescRegex\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"hint_regex\x18  \x01(\tH\x18R\thintRegex\x88\x01\x01\x12&\n" +
+	"\ftext_pattern\x18! \x01(\tH\x19R\vtextPattern\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"id_pattern\x18\" \x01(\tH\x1aR\tidPattern\x88\x01\x01\x12#\n" +
+	"\x04size\x18# \x01(\v2\x0f.uiwire.v1.SizeR\x04size\x123\n" +
+	"\x13min_visible_percent\x18$ \x01(\x05H\x1bR\x11minVisiblePercent\x88\x01\x01\x12\x1c\n" +
+	"\tinnermost\x18% \x01(\bR\tinnermost\x121\n" +
+	"\trelations\x18& \x03(\v2\x13.uiwire.v1.RelationR\trelations\x12\x19\n" +
+	"\x05index\x18' \x01(\x05H\x1cR\x05index\x88\x01\x01\x12\x1f\n" +
+	"\vall_windows\x18( \x01(\bR\n" +
+	"allWindows\x12\x1d\n" +
+	"\n" +
+	"pick_first\x18) \x01(\bR\tpickFirstB\a\n" +
 	"\x05_textB\x10\n" +
 	"\x0e_text_containsB\x0e\n" +
 	"\f_resource_idB\x0f\n" +
@@ -6037,7 +6448,24 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x05_roleB\x06\n" +
 	"\x04_nthB\n" +
 	"\n" +
-	"\b_locator\"\xdf\x03\n" +
+	"\b_locatorB\x14\n" +
+	"\x12_resource_id_regexB\x15\n" +
+	"\x13_content_desc_regexB\r\n" +
+	"\v_hint_regexB\x0f\n" +
+	"\r_text_patternB\r\n" +
+	"\v_id_patternB\x16\n" +
+	"\x14_min_visible_percentB\b\n" +
+	"\x06_index\"\x89\x01\n" +
+	"\x04Size\x12\x19\n" +
+	"\x05width\x18\x01 \x01(\x05H\x00R\x05width\x88\x01\x01\x12\x1b\n" +
+	"\x06height\x18\x02 \x01(\x05H\x01R\x06height\x88\x01\x01\x12\x1c\n" +
+	"\ttolerance\x18\x03 \x01(\x05R\ttolerance\x12\x16\n" +
+	"\x06square\x18\x04 \x01(\bR\x06squareB\b\n" +
+	"\x06_widthB\t\n" +
+	"\a_height\"h\n" +
+	"\bRelation\x12+\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x17.uiwire.v1.RelationKindR\x04kind\x12/\n" +
+	"\bselector\x18\x02 \x01(\v2\x13.uiwire.v1.SelectorR\bselector\"\xdf\x03\n" +
 	"\vDumpRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -6153,11 +6581,13 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\ttap_count\x18\x04 \x01(\x05H\x00R\btapCount\x88\x01\x01\x12(\n" +
 	"\x06offset\x18\x05 \x01(\v2\x10.uiwire.v1.PointR\x06offsetB\f\n" +
 	"\n" +
-	"_tap_count\"M\n" +
+	"_tap_count\"\x83\x01\n" +
 	"\n" +
 	"TypeAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"[\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x124\n" +
+	"\vawait_focus\x18\x03 \x01(\v2\x13.uiwire.v1.SelectorR\n" +
+	"awaitFocus\"[\n" +
 	"\n" +
 	"FillAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12\x17\n" +
@@ -6173,19 +6603,22 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x0eSetValueAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"\x14\n" +
-	"\x12HideKeyboardAction\"\xfa\x01\n" +
+	"\x12HideKeyboardAction\"\xbd\x02\n" +
 	"\vSwipeAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12&\n" +
 	"\x05point\x18\x02 \x01(\v2\x10.uiwire.v1.PointR\x05point\x122\n" +
 	"\tdirection\x18\x03 \x01(\x0e2\x14.uiwire.v1.DirectionR\tdirection\x12+\n" +
 	"\bto_point\x18\x04 \x01(\v2\x10.uiwire.v1.PointR\atoPoint\x125\n" +
-	"\bduration\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\xd7\x01\n" +
+	"\bduration\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x17\n" +
+	"\ato_edge\x18\x06 \x01(\bR\x06toEdge\x12(\n" +
+	"\x06offset\x18\a \x01(\v2\x10.uiwire.v1.PointR\x06offset\"\xef\x01\n" +
 	"\x0eScrollToAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x121\n" +
 	"\tcontainer\x18\x02 \x01(\v2\x13.uiwire.v1.SelectorR\tcontainer\x122\n" +
 	"\tdirection\x18\x03 \x01(\x0e2\x14.uiwire.v1.DirectionR\tdirection\x12\"\n" +
 	"\n" +
-	"max_swipes\x18\x04 \x01(\x05H\x00R\tmaxSwipes\x88\x01\x01B\r\n" +
+	"max_swipes\x18\x04 \x01(\x05H\x00R\tmaxSwipes\x88\x01\x01\x12\x16\n" +
+	"\x06center\x18\x05 \x01(\bR\x06centerB\r\n" +
 	"\v_max_swipes\"\xf7\x01\n" +
 	"\n" +
 	"DragAction\x12+\n" +
@@ -6197,9 +6630,11 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\vPinchAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12&\n" +
 	"\x05point\x18\x02 \x01(\v2\x10.uiwire.v1.PointR\x05point\x12\x14\n" +
-	"\x05scale\x18\x03 \x01(\x01R\x05scale\"\x1f\n" +
+	"\x05scale\x18\x03 \x01(\x01R\x05scale\"D\n" +
 	"\vPressAction\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\"\xf0\x01\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x19\n" +
+	"\x05count\x18\x02 \x01(\x05H\x00R\x05count\x88\x01\x01B\b\n" +
+	"\x06_count\"\xf0\x01\n" +
 	"\rOpenAppAction\x12\x18\n" +
 	"\apackage\x18\x01 \x01(\tR\apackage\x12\x1a\n" +
 	"\bactivity\x18\x02 \x01(\tR\bactivity\x12<\n" +
@@ -6231,9 +6666,10 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x12SetClipboardAction\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\"!\n" +
 	"\rOpenUrlAction\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\")\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"=\n" +
 	"\rStopAppAction\x12\x18\n" +
-	"\apackage\x18\x01 \x01(\tR\apackage\"7\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\x12\x12\n" +
+	"\x04kill\x18\x02 \x01(\bR\x04kill\"7\n" +
 	"\x10SetDisplayAction\x12\x19\n" +
 	"\x05awake\x18\x01 \x01(\bH\x00R\x05awake\x88\x01\x01B\b\n" +
 	"\x06_awake\"q\n" +
@@ -6285,7 +6721,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x0eset_app_locale\x18\x1a \x01(\v2\x1d.uiwire.v1.SetAppLocaleActionB\x04\xe8\xe0\x18\x03H\x00R\fsetAppLocale\x12T\n" +
 	"\x11set_airplane_mode\x18\x1b \x01(\v2 .uiwire.v1.SetAirplaneModeActionB\x04\xe8\xe0\x18\x03H\x00R\x0fsetAirplaneMode\x12J\n" +
 	"\rset_clipboard\x18\x1c \x01(\v2\x1d.uiwire.v1.SetClipboardActionB\x04\xe8\xe0\x18\x03H\x00R\fsetClipboardB\x06\n" +
-	"\x04kind\"\xc4\x03\n" +
+	"\x04kind\"\x84\x04\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
@@ -6296,7 +6732,9 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\blease_id\x18\x06 \x01(\tR\aleaseId\x129\n" +
 	"\x06labels\x18\a \x03(\v2!.uiwire.v1.ActRequest.LabelsEntryR\x06labels\x12'\n" +
 	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x12/\n" +
-	"\bevidence\x18\t \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x1a9\n" +
+	"\bevidence\x18\t \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x12>\n" +
+	"\rready_timeout\x18\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\freadyTimeout\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9b\x02\n" +
@@ -6413,7 +6851,16 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x0fWINDOW_KIND_APP\x10\x01\x12\x18\n" +
 	"\x14WINDOW_KIND_KEYBOARD\x10\x02\x12\x16\n" +
 	"\x12WINDOW_KIND_SYSTEM\x10\x03\x12\x17\n" +
-	"\x13WINDOW_KIND_OVERLAY\x10\x04*\xe4\x02\n" +
+	"\x13WINDOW_KIND_OVERLAY\x10\x04*\x8e\x02\n" +
+	"\fRelationKind\x12\x1d\n" +
+	"\x19RELATION_KIND_UNSPECIFIED\x10\x00\x12\x1e\n" +
+	"\x1aRELATION_KIND_STARTS_BELOW\x10\x01\x12\x1e\n" +
+	"\x1aRELATION_KIND_STARTS_ABOVE\x10\x02\x12 \n" +
+	"\x1cRELATION_KIND_STARTS_LEFT_OF\x10\x03\x12!\n" +
+	"\x1dRELATION_KIND_STARTS_RIGHT_OF\x10\x04\x12\x1b\n" +
+	"\x17RELATION_KIND_PARENT_OF\x10\x05\x12\x1d\n" +
+	"\x19RELATION_KIND_ANCESTOR_OF\x10\x06\x12\x1e\n" +
+	"\x1aRELATION_KIND_WITHIN_FIRST\x10\a*\xe4\x02\n" +
 	"\tCondition\x12\x19\n" +
 	"\x15CONDITION_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CONDITION_PRESENT\x10\x01\x12\x14\n" +
@@ -6484,242 +6931,252 @@ func file_uiwire_v1_ui_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_ui_proto_rawDescData
 }
 
-var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 60)
+var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
+var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
 var file_uiwire_v1_ui_proto_goTypes = []any{
 	(Driver)(0),                    // 0: uiwire.v1.Driver
 	(WindowKind)(0),                // 1: uiwire.v1.WindowKind
-	(Condition)(0),                 // 2: uiwire.v1.Condition
-	(Direction)(0),                 // 3: uiwire.v1.Direction
-	(Orientation)(0),               // 4: uiwire.v1.Orientation
-	(AudioStream)(0),               // 5: uiwire.v1.AudioStream
-	(ImageFormat)(0),               // 6: uiwire.v1.ImageFormat
-	(Evidence)(0),                  // 7: uiwire.v1.Evidence
-	(*Snapshot)(nil),               // 8: uiwire.v1.Snapshot
-	(*Bounds)(nil),                 // 9: uiwire.v1.Bounds
-	(*Point)(nil),                  // 10: uiwire.v1.Point
-	(*Element)(nil),                // 11: uiwire.v1.Element
-	(*Window)(nil),                 // 12: uiwire.v1.Window
-	(*Node)(nil),                   // 13: uiwire.v1.Node
-	(*Selector)(nil),               // 14: uiwire.v1.Selector
-	(*DumpRequest)(nil),            // 15: uiwire.v1.DumpRequest
-	(*DumpResponse)(nil),           // 16: uiwire.v1.DumpResponse
-	(*FindRequest)(nil),            // 17: uiwire.v1.FindRequest
-	(*FindResponse)(nil),           // 18: uiwire.v1.FindResponse
-	(*Expectation)(nil),            // 19: uiwire.v1.Expectation
-	(*WaitForRequest)(nil),         // 20: uiwire.v1.WaitForRequest
-	(*WaitForResponse)(nil),        // 21: uiwire.v1.WaitForResponse
-	(*WaitProgress)(nil),           // 22: uiwire.v1.WaitProgress
-	(*WaitResult)(nil),             // 23: uiwire.v1.WaitResult
-	(*TapAction)(nil),              // 24: uiwire.v1.TapAction
-	(*TypeAction)(nil),             // 25: uiwire.v1.TypeAction
-	(*FillAction)(nil),             // 26: uiwire.v1.FillAction
-	(*ClearTextAction)(nil),        // 27: uiwire.v1.ClearTextAction
-	(*SetCheckedAction)(nil),       // 28: uiwire.v1.SetCheckedAction
-	(*SetValueAction)(nil),         // 29: uiwire.v1.SetValueAction
-	(*HideKeyboardAction)(nil),     // 30: uiwire.v1.HideKeyboardAction
-	(*SwipeAction)(nil),            // 31: uiwire.v1.SwipeAction
-	(*ScrollToAction)(nil),         // 32: uiwire.v1.ScrollToAction
-	(*DragAction)(nil),             // 33: uiwire.v1.DragAction
-	(*PinchAction)(nil),            // 34: uiwire.v1.PinchAction
-	(*PressAction)(nil),            // 35: uiwire.v1.PressAction
-	(*OpenAppAction)(nil),          // 36: uiwire.v1.OpenAppAction
-	(*ClearAppAction)(nil),         // 37: uiwire.v1.ClearAppAction
-	(*SetPermissionsAction)(nil),   // 38: uiwire.v1.SetPermissionsAction
-	(*SetOrientationAction)(nil),   // 39: uiwire.v1.SetOrientationAction
-	(*SetAnimationsAction)(nil),    // 40: uiwire.v1.SetAnimationsAction
-	(*SetDarkModeAction)(nil),      // 41: uiwire.v1.SetDarkModeAction
-	(*SetAppLocaleAction)(nil),     // 42: uiwire.v1.SetAppLocaleAction
-	(*SetAirplaneModeAction)(nil),  // 43: uiwire.v1.SetAirplaneModeAction
-	(*SetClipboardAction)(nil),     // 44: uiwire.v1.SetClipboardAction
-	(*OpenUrlAction)(nil),          // 45: uiwire.v1.OpenUrlAction
-	(*StopAppAction)(nil),          // 46: uiwire.v1.StopAppAction
-	(*SetDisplayAction)(nil),       // 47: uiwire.v1.SetDisplayAction
-	(*SetVolumeAction)(nil),        // 48: uiwire.v1.SetVolumeAction
-	(*VibrateAction)(nil),          // 49: uiwire.v1.VibrateAction
-	(*ShowNotificationAction)(nil), // 50: uiwire.v1.ShowNotificationAction
-	(*SetFlashlightAction)(nil),    // 51: uiwire.v1.SetFlashlightAction
-	(*UiAction)(nil),               // 52: uiwire.v1.UiAction
-	(*ActRequest)(nil),             // 53: uiwire.v1.ActRequest
-	(*ActResponse)(nil),            // 54: uiwire.v1.ActResponse
-	(*MapRequest)(nil),             // 55: uiwire.v1.MapRequest
-	(*MapEntry)(nil),               // 56: uiwire.v1.MapEntry
-	(*MapResponse)(nil),            // 57: uiwire.v1.MapResponse
-	(*ScreenshotRequest)(nil),      // 58: uiwire.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),     // 59: uiwire.v1.ScreenshotResponse
-	(*Step)(nil),                   // 60: uiwire.v1.Step
-	(*BatchRequest)(nil),           // 61: uiwire.v1.BatchRequest
-	(*StepResult)(nil),             // 62: uiwire.v1.StepResult
-	(*BatchResponse)(nil),          // 63: uiwire.v1.BatchResponse
-	nil,                            // 64: uiwire.v1.WaitForRequest.LabelsEntry
-	nil,                            // 65: uiwire.v1.OpenAppAction.ExtrasEntry
-	nil,                            // 66: uiwire.v1.ActRequest.LabelsEntry
-	nil,                            // 67: uiwire.v1.BatchRequest.LabelsEntry
-	(*timestamppb.Timestamp)(nil),  // 68: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 69: google.protobuf.Duration
-	(*CommandResult)(nil),          // 70: uiwire.v1.CommandResult
-	(*structpb.Value)(nil),         // 71: google.protobuf.Value
+	(RelationKind)(0),              // 2: uiwire.v1.RelationKind
+	(Condition)(0),                 // 3: uiwire.v1.Condition
+	(Direction)(0),                 // 4: uiwire.v1.Direction
+	(Orientation)(0),               // 5: uiwire.v1.Orientation
+	(AudioStream)(0),               // 6: uiwire.v1.AudioStream
+	(ImageFormat)(0),               // 7: uiwire.v1.ImageFormat
+	(Evidence)(0),                  // 8: uiwire.v1.Evidence
+	(*Snapshot)(nil),               // 9: uiwire.v1.Snapshot
+	(*Bounds)(nil),                 // 10: uiwire.v1.Bounds
+	(*Point)(nil),                  // 11: uiwire.v1.Point
+	(*Element)(nil),                // 12: uiwire.v1.Element
+	(*Window)(nil),                 // 13: uiwire.v1.Window
+	(*Node)(nil),                   // 14: uiwire.v1.Node
+	(*Selector)(nil),               // 15: uiwire.v1.Selector
+	(*Size)(nil),                   // 16: uiwire.v1.Size
+	(*Relation)(nil),               // 17: uiwire.v1.Relation
+	(*DumpRequest)(nil),            // 18: uiwire.v1.DumpRequest
+	(*DumpResponse)(nil),           // 19: uiwire.v1.DumpResponse
+	(*FindRequest)(nil),            // 20: uiwire.v1.FindRequest
+	(*FindResponse)(nil),           // 21: uiwire.v1.FindResponse
+	(*Expectation)(nil),            // 22: uiwire.v1.Expectation
+	(*WaitForRequest)(nil),         // 23: uiwire.v1.WaitForRequest
+	(*WaitForResponse)(nil),        // 24: uiwire.v1.WaitForResponse
+	(*WaitProgress)(nil),           // 25: uiwire.v1.WaitProgress
+	(*WaitResult)(nil),             // 26: uiwire.v1.WaitResult
+	(*TapAction)(nil),              // 27: uiwire.v1.TapAction
+	(*TypeAction)(nil),             // 28: uiwire.v1.TypeAction
+	(*FillAction)(nil),             // 29: uiwire.v1.FillAction
+	(*ClearTextAction)(nil),        // 30: uiwire.v1.ClearTextAction
+	(*SetCheckedAction)(nil),       // 31: uiwire.v1.SetCheckedAction
+	(*SetValueAction)(nil),         // 32: uiwire.v1.SetValueAction
+	(*HideKeyboardAction)(nil),     // 33: uiwire.v1.HideKeyboardAction
+	(*SwipeAction)(nil),            // 34: uiwire.v1.SwipeAction
+	(*ScrollToAction)(nil),         // 35: uiwire.v1.ScrollToAction
+	(*DragAction)(nil),             // 36: uiwire.v1.DragAction
+	(*PinchAction)(nil),            // 37: uiwire.v1.PinchAction
+	(*PressAction)(nil),            // 38: uiwire.v1.PressAction
+	(*OpenAppAction)(nil),          // 39: uiwire.v1.OpenAppAction
+	(*ClearAppAction)(nil),         // 40: uiwire.v1.ClearAppAction
+	(*SetPermissionsAction)(nil),   // 41: uiwire.v1.SetPermissionsAction
+	(*SetOrientationAction)(nil),   // 42: uiwire.v1.SetOrientationAction
+	(*SetAnimationsAction)(nil),    // 43: uiwire.v1.SetAnimationsAction
+	(*SetDarkModeAction)(nil),      // 44: uiwire.v1.SetDarkModeAction
+	(*SetAppLocaleAction)(nil),     // 45: uiwire.v1.SetAppLocaleAction
+	(*SetAirplaneModeAction)(nil),  // 46: uiwire.v1.SetAirplaneModeAction
+	(*SetClipboardAction)(nil),     // 47: uiwire.v1.SetClipboardAction
+	(*OpenUrlAction)(nil),          // 48: uiwire.v1.OpenUrlAction
+	(*StopAppAction)(nil),          // 49: uiwire.v1.StopAppAction
+	(*SetDisplayAction)(nil),       // 50: uiwire.v1.SetDisplayAction
+	(*SetVolumeAction)(nil),        // 51: uiwire.v1.SetVolumeAction
+	(*VibrateAction)(nil),          // 52: uiwire.v1.VibrateAction
+	(*ShowNotificationAction)(nil), // 53: uiwire.v1.ShowNotificationAction
+	(*SetFlashlightAction)(nil),    // 54: uiwire.v1.SetFlashlightAction
+	(*UiAction)(nil),               // 55: uiwire.v1.UiAction
+	(*ActRequest)(nil),             // 56: uiwire.v1.ActRequest
+	(*ActResponse)(nil),            // 57: uiwire.v1.ActResponse
+	(*MapRequest)(nil),             // 58: uiwire.v1.MapRequest
+	(*MapEntry)(nil),               // 59: uiwire.v1.MapEntry
+	(*MapResponse)(nil),            // 60: uiwire.v1.MapResponse
+	(*ScreenshotRequest)(nil),      // 61: uiwire.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),     // 62: uiwire.v1.ScreenshotResponse
+	(*Step)(nil),                   // 63: uiwire.v1.Step
+	(*BatchRequest)(nil),           // 64: uiwire.v1.BatchRequest
+	(*StepResult)(nil),             // 65: uiwire.v1.StepResult
+	(*BatchResponse)(nil),          // 66: uiwire.v1.BatchResponse
+	nil,                            // 67: uiwire.v1.WaitForRequest.LabelsEntry
+	nil,                            // 68: uiwire.v1.OpenAppAction.ExtrasEntry
+	nil,                            // 69: uiwire.v1.ActRequest.LabelsEntry
+	nil,                            // 70: uiwire.v1.BatchRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil),  // 71: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 72: google.protobuf.Duration
+	(*CommandResult)(nil),          // 73: uiwire.v1.CommandResult
+	(*structpb.Value)(nil),         // 74: google.protobuf.Value
 }
 var file_uiwire_v1_ui_proto_depIdxs = []int32{
-	68,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
-	69,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
+	71,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
+	72,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
 	0,   // 2: uiwire.v1.Snapshot.driver:type_name -> uiwire.v1.Driver
-	9,   // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
+	10,  // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
 	1,   // 4: uiwire.v1.Window.kind:type_name -> uiwire.v1.WindowKind
-	9,   // 5: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
-	11,  // 6: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
-	14,  // 7: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
-	14,  // 8: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
-	14,  // 9: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
-	14,  // 10: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
-	14,  // 11: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
-	14,  // 12: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
+	10,  // 5: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
+	12,  // 6: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
+	15,  // 7: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
+	15,  // 8: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
+	15,  // 9: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
+	15,  // 10: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
+	15,  // 11: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
+	15,  // 12: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
 	1,   // 13: uiwire.v1.Selector.window:type_name -> uiwire.v1.WindowKind
-	0,   // 14: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
-	69,  // 15: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
-	69,  // 16: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
-	13,  // 17: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
-	8,   // 18: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	12,  // 19: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
-	0,   // 20: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
-	14,  // 21: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
-	69,  // 22: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
-	69,  // 23: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
-	11,  // 24: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
-	8,   // 25: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	14,  // 26: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
-	2,   // 27: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
-	69,  // 28: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
-	0,   // 29: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
-	19,  // 30: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
-	69,  // 31: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
-	69,  // 32: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
-	69,  // 33: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
-	64,  // 34: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
-	7,   // 35: uiwire.v1.WaitForRequest.evidence:type_name -> uiwire.v1.Evidence
-	22,  // 36: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
-	23,  // 37: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
-	69,  // 38: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
-	2,   // 39: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
-	11,  // 40: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
-	69,  // 41: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
-	8,   // 42: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
-	14,  // 43: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
-	10,  // 44: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
-	69,  // 45: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
-	10,  // 46: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
-	14,  // 47: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
-	14,  // 48: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
-	14,  // 49: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
-	14,  // 50: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
-	14,  // 51: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
-	14,  // 52: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
-	10,  // 53: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
-	3,   // 54: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
-	10,  // 55: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
-	69,  // 56: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
-	14,  // 57: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
-	14,  // 58: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
-	3,   // 59: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
-	14,  // 60: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
-	10,  // 61: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
-	14,  // 62: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
-	10,  // 63: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
-	69,  // 64: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
-	14,  // 65: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
-	10,  // 66: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
-	65,  // 67: uiwire.v1.OpenAppAction.extras:type_name -> uiwire.v1.OpenAppAction.ExtrasEntry
-	4,   // 68: uiwire.v1.SetOrientationAction.orientation:type_name -> uiwire.v1.Orientation
-	5,   // 69: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
-	69,  // 70: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
-	24,  // 71: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
-	25,  // 72: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
-	26,  // 73: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
-	27,  // 74: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
-	28,  // 75: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
-	31,  // 76: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
-	32,  // 77: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
-	33,  // 78: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
-	34,  // 79: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
-	35,  // 80: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
-	36,  // 81: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
-	45,  // 82: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
-	46,  // 83: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
-	47,  // 84: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
-	48,  // 85: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
-	49,  // 86: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
-	50,  // 87: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
-	51,  // 88: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
-	30,  // 89: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
-	29,  // 90: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
-	37,  // 91: uiwire.v1.UiAction.clear_app:type_name -> uiwire.v1.ClearAppAction
-	38,  // 92: uiwire.v1.UiAction.set_permissions:type_name -> uiwire.v1.SetPermissionsAction
-	39,  // 93: uiwire.v1.UiAction.set_orientation:type_name -> uiwire.v1.SetOrientationAction
-	40,  // 94: uiwire.v1.UiAction.set_animations:type_name -> uiwire.v1.SetAnimationsAction
-	41,  // 95: uiwire.v1.UiAction.set_dark_mode:type_name -> uiwire.v1.SetDarkModeAction
-	42,  // 96: uiwire.v1.UiAction.set_app_locale:type_name -> uiwire.v1.SetAppLocaleAction
-	43,  // 97: uiwire.v1.UiAction.set_airplane_mode:type_name -> uiwire.v1.SetAirplaneModeAction
-	44,  // 98: uiwire.v1.UiAction.set_clipboard:type_name -> uiwire.v1.SetClipboardAction
-	0,   // 99: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
-	52,  // 100: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
-	69,  // 101: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
-	66,  // 102: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
-	7,   // 103: uiwire.v1.ActRequest.evidence:type_name -> uiwire.v1.Evidence
-	11,  // 104: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
-	10,  // 105: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
-	8,   // 106: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 107: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
-	69,  // 108: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
-	69,  // 109: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
-	11,  // 110: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
-	56,  // 111: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
-	8,   // 112: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 113: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
-	6,   // 114: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
-	14,  // 115: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
-	69,  // 116: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
-	6,   // 117: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
-	8,   // 118: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	15,  // 119: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
-	17,  // 120: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
-	20,  // 121: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
-	53,  // 122: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
-	69,  // 123: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
-	55,  // 124: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
-	58,  // 125: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
-	0,   // 126: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
-	60,  // 127: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
-	69,  // 128: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
-	67,  // 129: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
-	7,   // 130: uiwire.v1.BatchRequest.evidence:type_name -> uiwire.v1.Evidence
-	16,  // 131: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
-	18,  // 132: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
-	23,  // 133: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
-	54,  // 134: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
-	57,  // 135: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
-	59,  // 136: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
-	70,  // 137: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
-	62,  // 138: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
-	71,  // 139: uiwire.v1.OpenAppAction.ExtrasEntry.value:type_name -> google.protobuf.Value
-	15,  // 140: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
-	17,  // 141: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
-	20,  // 142: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
-	61,  // 143: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
-	53,  // 144: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
-	55,  // 145: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
-	58,  // 146: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
-	16,  // 147: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
-	18,  // 148: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
-	21,  // 149: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
-	63,  // 150: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
-	54,  // 151: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
-	57,  // 152: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
-	59,  // 153: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
-	147, // [147:154] is the sub-list for method output_type
-	140, // [140:147] is the sub-list for method input_type
-	140, // [140:140] is the sub-list for extension type_name
-	140, // [140:140] is the sub-list for extension extendee
-	0,   // [0:140] is the sub-list for field type_name
+	16,  // 14: uiwire.v1.Selector.size:type_name -> uiwire.v1.Size
+	17,  // 15: uiwire.v1.Selector.relations:type_name -> uiwire.v1.Relation
+	2,   // 16: uiwire.v1.Relation.kind:type_name -> uiwire.v1.RelationKind
+	15,  // 17: uiwire.v1.Relation.selector:type_name -> uiwire.v1.Selector
+	0,   // 18: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
+	72,  // 19: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
+	72,  // 20: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
+	14,  // 21: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
+	9,   // 22: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	13,  // 23: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
+	0,   // 24: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
+	15,  // 25: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
+	72,  // 26: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
+	72,  // 27: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
+	12,  // 28: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
+	9,   // 29: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	15,  // 30: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
+	3,   // 31: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
+	72,  // 32: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
+	0,   // 33: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
+	22,  // 34: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
+	72,  // 35: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
+	72,  // 36: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
+	72,  // 37: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
+	67,  // 38: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
+	8,   // 39: uiwire.v1.WaitForRequest.evidence:type_name -> uiwire.v1.Evidence
+	25,  // 40: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
+	26,  // 41: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
+	72,  // 42: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
+	3,   // 43: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
+	12,  // 44: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
+	72,  // 45: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
+	9,   // 46: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
+	15,  // 47: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
+	11,  // 48: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
+	72,  // 49: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
+	11,  // 50: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
+	15,  // 51: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
+	15,  // 52: uiwire.v1.TypeAction.await_focus:type_name -> uiwire.v1.Selector
+	15,  // 53: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
+	15,  // 54: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
+	15,  // 55: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
+	15,  // 56: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
+	15,  // 57: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
+	11,  // 58: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
+	4,   // 59: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
+	11,  // 60: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
+	72,  // 61: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
+	11,  // 62: uiwire.v1.SwipeAction.offset:type_name -> uiwire.v1.Point
+	15,  // 63: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
+	15,  // 64: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
+	4,   // 65: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
+	15,  // 66: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
+	11,  // 67: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
+	15,  // 68: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
+	11,  // 69: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
+	72,  // 70: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
+	15,  // 71: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
+	11,  // 72: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
+	68,  // 73: uiwire.v1.OpenAppAction.extras:type_name -> uiwire.v1.OpenAppAction.ExtrasEntry
+	5,   // 74: uiwire.v1.SetOrientationAction.orientation:type_name -> uiwire.v1.Orientation
+	6,   // 75: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
+	72,  // 76: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
+	27,  // 77: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
+	28,  // 78: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
+	29,  // 79: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
+	30,  // 80: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
+	31,  // 81: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
+	34,  // 82: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
+	35,  // 83: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
+	36,  // 84: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
+	37,  // 85: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
+	38,  // 86: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
+	39,  // 87: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
+	48,  // 88: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
+	49,  // 89: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
+	50,  // 90: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
+	51,  // 91: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
+	52,  // 92: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
+	53,  // 93: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
+	54,  // 94: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
+	33,  // 95: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
+	32,  // 96: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
+	40,  // 97: uiwire.v1.UiAction.clear_app:type_name -> uiwire.v1.ClearAppAction
+	41,  // 98: uiwire.v1.UiAction.set_permissions:type_name -> uiwire.v1.SetPermissionsAction
+	42,  // 99: uiwire.v1.UiAction.set_orientation:type_name -> uiwire.v1.SetOrientationAction
+	43,  // 100: uiwire.v1.UiAction.set_animations:type_name -> uiwire.v1.SetAnimationsAction
+	44,  // 101: uiwire.v1.UiAction.set_dark_mode:type_name -> uiwire.v1.SetDarkModeAction
+	45,  // 102: uiwire.v1.UiAction.set_app_locale:type_name -> uiwire.v1.SetAppLocaleAction
+	46,  // 103: uiwire.v1.UiAction.set_airplane_mode:type_name -> uiwire.v1.SetAirplaneModeAction
+	47,  // 104: uiwire.v1.UiAction.set_clipboard:type_name -> uiwire.v1.SetClipboardAction
+	0,   // 105: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
+	55,  // 106: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
+	72,  // 107: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
+	69,  // 108: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
+	8,   // 109: uiwire.v1.ActRequest.evidence:type_name -> uiwire.v1.Evidence
+	72,  // 110: uiwire.v1.ActRequest.ready_timeout:type_name -> google.protobuf.Duration
+	12,  // 111: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
+	11,  // 112: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
+	9,   // 113: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 114: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
+	72,  // 115: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
+	72,  // 116: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
+	12,  // 117: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
+	59,  // 118: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
+	9,   // 119: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 120: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
+	7,   // 121: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
+	15,  // 122: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
+	72,  // 123: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
+	7,   // 124: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
+	9,   // 125: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	18,  // 126: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
+	20,  // 127: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
+	23,  // 128: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
+	56,  // 129: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
+	72,  // 130: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
+	58,  // 131: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
+	61,  // 132: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
+	0,   // 133: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
+	63,  // 134: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
+	72,  // 135: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
+	70,  // 136: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
+	8,   // 137: uiwire.v1.BatchRequest.evidence:type_name -> uiwire.v1.Evidence
+	19,  // 138: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
+	21,  // 139: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
+	26,  // 140: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
+	57,  // 141: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
+	60,  // 142: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
+	62,  // 143: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
+	73,  // 144: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
+	65,  // 145: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
+	74,  // 146: uiwire.v1.OpenAppAction.ExtrasEntry.value:type_name -> google.protobuf.Value
+	18,  // 147: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
+	20,  // 148: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
+	23,  // 149: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
+	64,  // 150: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
+	56,  // 151: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
+	58,  // 152: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
+	61,  // 153: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
+	19,  // 154: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
+	21,  // 155: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
+	24,  // 156: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
+	66,  // 157: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
+	57,  // 158: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
+	60,  // 159: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
+	62,  // 160: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
+	154, // [154:161] is the sub-list for method output_type
+	147, // [147:154] is the sub-list for method input_type
+	147, // [147:147] is the sub-list for extension type_name
+	147, // [147:147] is the sub-list for extension extendee
+	0,   // [0:147] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_ui_proto_init() }
@@ -6733,21 +7190,23 @@ func file_uiwire_v1_ui_proto_init() {
 	file_uiwire_v1_ui_proto_msgTypes[7].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[9].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[11].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[13].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[13].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[15].OneofWrappers = []any{
 		(*WaitForResponse_Progress)(nil),
 		(*WaitForResponse_Result)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[16].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[18].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[20].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[24].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[32].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[33].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[22].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[26].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[29].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[34].OneofWrappers = []any{}
 	file_uiwire_v1_ui_proto_msgTypes[35].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[39].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[40].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[43].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[44].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[37].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[41].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[42].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[45].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[46].OneofWrappers = []any{
 		(*UiAction_Tap)(nil),
 		(*UiAction_Type)(nil),
 		(*UiAction_Fill)(nil),
@@ -6777,8 +7236,8 @@ func file_uiwire_v1_ui_proto_init() {
 		(*UiAction_SetAirplaneMode)(nil),
 		(*UiAction_SetClipboard)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[50].OneofWrappers = []any{}
-	file_uiwire_v1_ui_proto_msgTypes[52].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[52].OneofWrappers = []any{}
+	file_uiwire_v1_ui_proto_msgTypes[54].OneofWrappers = []any{
 		(*Step_Dump)(nil),
 		(*Step_Find)(nil),
 		(*Step_WaitFor)(nil),
@@ -6787,7 +7246,7 @@ func file_uiwire_v1_ui_proto_init() {
 		(*Step_Map)(nil),
 		(*Step_Screenshot)(nil),
 	}
-	file_uiwire_v1_ui_proto_msgTypes[54].OneofWrappers = []any{
+	file_uiwire_v1_ui_proto_msgTypes[56].OneofWrappers = []any{
 		(*StepResult_Dump)(nil),
 		(*StepResult_Find)(nil),
 		(*StepResult_WaitFor)(nil),
@@ -6801,8 +7260,8 @@ func file_uiwire_v1_ui_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_ui_proto_rawDesc), len(file_uiwire_v1_ui_proto_rawDesc)),
-			NumEnums:      8,
-			NumMessages:   60,
+			NumEnums:      9,
+			NumMessages:   62,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
