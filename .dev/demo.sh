@@ -17,6 +17,7 @@ if [[ ${1:-} == farm ]]; then
   source .dev/demo/farm.sh "${2:-}"
   exit
 fi
+# shellcheck disable=SC2034 # start_simulated_farm reads it.
 service_flags=(--driver=agent)
 start_simulated_farm --capture_time 40ms --sdk 35
 say "A simulated phone is on a real adb server, and uiwired is at $UIWIRE_ADDRESS"
@@ -51,7 +52,7 @@ say "A wait that fails says what the screen showed instead"
 run uiwire wait --text 'Battery Saver' --timeout 1s || (($? == 1))
 
 say "Install a new build, and start from a clean app"
-cd "$scratch" || exit
+pushd "$scratch" >/dev/null || exit
 run uiwire-sim apk demo.apk --version_code 2 --version_name 1.1
 run uiwire install demo.apk
 run uiwire clear-app com.example.demo
@@ -62,5 +63,20 @@ say "Make it crash. The error names the crash, and the task keeps the evidence"
 run uiwire open demo://crash
 run uiwire wait text=Welcome --timeout 1s --evidence || (($? == 1))
 run uiwire tasks show "$(uiwire tasks list --limit 1 2>/dev/null | awk 'NR == 2 { print $1 }')" --save evidence
+popd >/dev/null || exit
 
+say "Start three new phones, and deal a folder of Maestro flows out among them. One fails on purpose"
+stop_started
+start_simulated_farm --phones 3 --capture_time 40ms --sdk 35
+rm -rf build/demo
+run uiwire flow check docs/examples/flows
+status=0
+run uiwire flow run docs/examples/flows --devices 3 --format html,junit \
+  --output build/demo/report --test-output-dir build/demo || status=$?
+if ((status != 1)) || [[ $(grep -c '<failure>' build/demo/report.xml) != 1 ]]; then
+  echo "Exactly one flow should have failed." >&2
+  exit 1
+fi
+
+say "Open $PWD/build/demo/report.html in a browser to see the failure."
 say "Done. For a real phone, run build/bin/uiwired and then build/bin/uiwire map."
