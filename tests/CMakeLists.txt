@@ -20,7 +20,7 @@ uiwire_test(core_tests
           screen/ios_test.cc screen/screen_test.cc engine/engine_test.cc features/lease_test.cc
           storage/journal_test.cc features/state_parsers_test.cc features/unified_diff_test.cc
           engine/rpc_table_test.cc engine/isolation_test.cc query/xpath_test.cc
-          features/app_parsers_test.cc features/log_parsers_test.cc
+          features/app_parsers_test.cc features/log_parsers_test.cc query/flow_selector_test.cc
   LIBRARIES uiwire_engine uiwire_sim pugixml::pugixml)
 
 # The parts that use gRPC's types, with no server.
@@ -40,8 +40,9 @@ uiwire_test(e2e_tests
           e2e/operation_test.cc support/any_rpc.cc e2e/hardware_test.cc e2e/file_test.cc
           e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
           e2e/fleet_test.cc e2e/agent_test.cc e2e/framework_test.cc e2e/app_test.cc
-          e2e/evidence_test.cc e2e/log_test.cc e2e/setting_test.cc
-  LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json)
+          e2e/evidence_test.cc e2e/log_test.cc e2e/setting_test.cc e2e/flow_check_test.cc
+          e2e/flow_suite_test.cc e2e/flow_test.cc
+  LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json pugixml::pugixml)
 
 
 add_subdirectory(bench)

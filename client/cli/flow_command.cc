@@ -181,6 +181,8 @@ HeldLeases TakePhones(Session& session, const FlowOptions& options,
 }
 
 void RunFlows(Session& session, FlowOptions& options) {
+  if (session.json)
+    throw Failure(kBadInput, "flows have no --json; use --format junit");
   const flow::Workspace workspace = ReadOrRefuse(options.selection);
   options.suite.variables = GivenVariables(options.variables);
   std::filesystem::path& folder = options.suite.run.output_folder;

@@ -27,6 +27,8 @@ void Growth();
 
 // agent.cc
 void AgentTargets();
+// flows.cc
+void Flows();
 // install.cc
 void LargeInstall();
 // isolation.cc

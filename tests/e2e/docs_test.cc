@@ -38,6 +38,7 @@ std::string Comparable(std::string text) {
        {std::pair(R"(waited [0-9.]+s for)", "waited T for"),
         {R"([0-9.]+s-[0-9.]+s)", "T-T"},
         {R"([0-9]+ reads?)", "N reads"},
+        {R"((\(|in )[0-9.]+s\b)", "$1T"},
         {R"(127\.0\.0\.1:[0-9]+)", "PHONE"},
         {" +", " "}}) {
     text = std::regex_replace(text, std::regex(pattern), mask);
@@ -93,6 +94,7 @@ INSTANTIATE_TEST_SUITE_P(Pages, DocsTest,
                                          "docs/batches.md", "docs/errors.md",
                                          "docs/drivers.md", "docs/device.md",
                                          "docs/apps.md", "docs/evidence.md",
+                                         "docs/flows.md",
                                          "docs/orchestration.md"));
 
 }  // namespace

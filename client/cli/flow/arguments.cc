@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "client/cli/flow/script.h"
 #include "client/cli/flow/selectors.h"
 #include "client/cli/flow/values.h"
@@ -51,9 +52,10 @@ Json ReadScalar(const Yaml& value, Type type, const std::string& key,
     throw Mistake(value.where, key + ": " + problem.what());
   }
   if (type == Type::kPattern &&
-      RE2::PartialMatch(text, R"((^|[^\\])\(\?<?[=!])"))
+      RE2::PartialMatch(text, R"((^|[^\\])\(\?<?[=!]|\(.*[^\\]\\[1-9])"))
     findings.Warn(value.where,
-                  "look-around is not supported, so this step will fail");
+                  "look-around and back-references are not supported, so this "
+                  "step will fail");
   return text;
 }
 
@@ -142,9 +144,13 @@ Json ReadArguments(const Yaml& map, const Keys& keys, const std::string& owner,
     const auto found = known.find(key);
     if (key == "css")
       throw Mistake(where, "`css` is for web flows, which uiwire does not run");
-    if (found == known.end())
-      throw Mistake(where, "`" + owner + "` has no `" + key + "`" +
-                               DidYouMean(key, NamesIn(known)));
+    if (found == known.end()) {
+      const std::string problem = absl::StrCat(
+          "`", owner, "` has no `", key, "`", DidYouMean(key, NamesIn(known)));
+      if (!known.contains(kOtherKeys)) throw Mistake(where, problem);
+      findings.Warn(where, problem);
+      continue;
+    }
     if (value->kind == Yaml::kNull) continue;
     arguments[key] = found->second == Type::kCommands
                          ? Json()
@@ -159,7 +165,7 @@ void CheckScript(const std::string& source, const Location& where,
   // Maestro would run these, so they are no mistake in the flow.
   static const RE2& modern = *new RE2(
       R"(=>|`|\?\?|\?\.|\.\.\.|\b(let|class|async)\s|\bfor\s*\(\s*const\b|\sof\s|\b(var|const)\s*[{[]|,\s*\))"
-      R"(|\bcatch\s*\{|\bfunction\b[^(]*\([^)]*[={])");
+      R"(|\(\?<|\bcatch\s*\{|\bfunction\b[^(]*\([^)]*[={])");
   if (const std::optional<SyntaxError> error = FindSyntaxError(source)) {
     const Location place = {where.file, where.line + error->line - 1,
                             error->line == 1 ? where.column : 1};

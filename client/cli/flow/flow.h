@@ -19,8 +19,10 @@ struct Flow;
 struct Command {
   std::string name;
   Location where;
-  std::string title;       // For output. It never has text that is to be typed.
-  bool has_label = false;  // The title is the author's, and may hold scripts.
+  std::string title;  // For output. It never has text that is to be typed.
+  // The title is a label, whose scripts run. Not where it might show a
+  // password.
+  bool expands_title = false;
   bool optional = false;
   // The long form. Flags are booleans, and other values are texts whose scripts
   // have not run. A selector is an object, and a path is resolved.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/flow/selectors.h"
 #include "client/cli/flow/values.h"
+#include "re2/re2.h"
 #include "service/base/text.h"
 
 namespace uiwire::cli::flow {
@@ -87,16 +88,23 @@ void WarnOfWhatIsMissing(const Command& command, Findings& findings) {
   }
 }
 
-// "Sign in", or {id: "submit", index: "1"}.
+// "Sign in", or {id: "submit", index: 1}.
 std::string DescribeValue(const Json& value) {
-  if (value.is_string()) return service::Quoted(value.get<std::string>());
+  if (value.is_string()) {
+    const std::string text = value;
+    return RE2::FullMatch(text, R"(-?\d{1,9})") ? text : service::Quoted(text);
+  }
   if (!value.is_structured()) return value.dump();
   if (value.size() == 1 && value.contains("text"))
     return DescribeValue(value["text"]);
   std::vector<std::string> parts;
-  for (const auto& entry : value.items())
-    parts.push_back((value.is_array() ? "" : entry.key() + ": ") +
-                    DescribeValue(entry.value()));
+  for (const auto& entry : value.items()) {
+    const bool leads = entry.key() == "text" || entry.key() == "id" ||
+                       entry.key() == "element" || entry.key() == "visible";
+    parts.insert(leads ? parts.begin() : parts.end(),
+                 (value.is_array() ? "" : entry.key() + ": ") +
+                     DescribeValue(entry.value()));
+  }
   return "{" + absl::StrJoin(parts, ", ") + "}";
 }
 
@@ -242,7 +250,8 @@ Command FlowReader::ReadCommand(const Yaml& node, const std::string& app_id) {
     if (arguments.contains(key)) command.condition = arguments[key];
   }
   if (syntax.keys.contains("appId")) arguments.emplace("appId", app_id);
-  command.has_label = arguments.contains("label");
+  command.expands_title = arguments.contains("label") && name != "inputText" &&
+                          name != "setClipboard";
   command.title = TitleOf(command, syntax);
 
   const std::string file = TextOr(arguments, "file", "");

@@ -2,6 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "client/cli/flow/evidence.h"
@@ -45,7 +46,14 @@ std::string Explain(const StepFailure& failure) {
         &words, absl::StripPrefix(v1::Reason_Name(detail.reason()), "REASON_"),
         ": ");
   words += failure.message;
-  if (!detail.remedy().empty()) absl::StrAppend(&words, "\n", detail.remedy());
+  // The service's remedies name the API's fields.
+  const std::string remedy =
+      detail.reason() == v1::REASON_AMBIGUOUS_LOCATOR
+          ? "Narrow the selector, or give it an `index`."
+          : absl::StrReplaceAll(detail.remedy(),
+                                {{"max_swipes", "`timeout`"},
+                                 {"hide_keyboard", "`hideKeyboard`"}});
+  if (!remedy.empty()) absl::StrAppend(&words, "\n", remedy);
   if (!detail.task_id().empty())
     absl::StrAppend(&words, "\nThe task is ", detail.task_id(), ".");
   return words;
@@ -110,7 +118,7 @@ class Runner {
     context_.phone.CheckInterrupt();
     std::vector<StepResult>& steps = context_.result.steps;
     StepResult step = {command.title, command.where.ToString(), depth_};
-    if (command.has_label)
+    if (command.expands_title)
       Attempt([&] { step.title = context_.variables.Expand(command.title); });
     // A block stands before its steps, though it ends after them.
     const size_t place = steps.size();

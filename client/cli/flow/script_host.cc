@@ -27,7 +27,7 @@ constexpr char kPrelude[] = R"js((function (global) {
   }
   function refuse(name) {
     Object.defineProperty(global, name, {get: function () {
-      throw new Error('scripts in uiwire have no `' + name + '`');
+      throw Object.assign(new Error('scripts in uiwire have no `' + name + '`'), {isOurs: true});
     }});
   }
   function log() {
@@ -55,8 +55,10 @@ constexpr char kPrelude[] = R"js((function (global) {
       });
       reply.value = text((0, eval)(request.source));
     } catch (error) {
-      reply.error = text(error) + (error && error.lineNumber && request.source.indexOf('\n') >= 0
-          ? ' (line ' + error.lineNumber + ')' : '');
+      // A syntax error has its line already, and ours are the prelude's.
+      var hasLine = error instanceof Error && !(error instanceof SyntaxError) && !error.isOurs &&
+          request.source.indexOf('\n') >= 0;
+      reply.error = text(error) + (hasLine ? ' (line ' + error.lineNumber + ')' : '');
     }
     return encode('jc', reply);
   };

@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "client/cli/flow/runner.h"
 #include "client/cli/signals.h"
@@ -73,9 +75,15 @@ class Suite {
     console_.Say("");
     for (const FlowResult& flow : result_.flows) {
       if (flow.passed()) continue;
+      std::vector<std::string> lines = absl::StrSplit(flow.message, '\n');
+      lines.resize(
+          std::min<size_t>(lines.size(), 2));  // The step and the cause.
       console_.Say(absl::StrCat(
           flow.outcome == Outcome::kFailed ? "Failed: " : "Not finished: ",
-          flow.name, ": ", flow.message.substr(0, flow.message.find('\n'))));
+          flow.name, options_.on_every_phone ? " on " + flow.serial : "", ": ",
+          absl::StrJoin(lines, "\n  ")));
+      // Only now are all the secrets known.
+      if (flow.outcome == Outcome::kFailed) SaveEvidence(flow);
     }
     console_.Say(result_.Summary());
     return std::move(result_);
@@ -131,10 +139,12 @@ class Suite {
     variables["MAESTRO_DEVICE_UDID"] = phone.serial();
     variables["MAESTRO_SHARD_ID"] = absl::StrCat(index + 1);
     variables["MAESTRO_SHARD_INDEX"] = absl::StrCat(index);
-    const bool is_fit = RunFlow(phone, std::move(variables), options_.run,
-                                secrets_, console_, flow);
+    RunOptions run = options_.run;
+    if (options_.on_every_phone)
+      run.output_folder /= absl::StrCat("shard-", index + 1);
+    const bool is_fit =
+        RunFlow(phone, std::move(variables), run, secrets_, console_, flow);
     console_.FlowEnded(flow);
-    if (flow.outcome == Outcome::kFailed) SaveEvidence(flow);
     return is_fit;
   }
 

@@ -33,6 +33,10 @@ const std::map<std::string, Syntax>& CommandSyntax() {
     const auto one = [](const char* key, Type type) {
       return Syntax{{{key, type}}, key, {key}};
     };
+    const auto lenient = [](Syntax syntax) {
+      syntax.keys[kOtherKeys] = kText;
+      return syntax;
+    };
     const Syntax element = {SelectorKeys(), "text"};
     const Syntax app = {{{"appId", kText}}, "appId"};
     const Syntax random = {{{"length", kCount}}};
@@ -48,8 +52,8 @@ const std::map<std::string, Syntax>& CommandSyntax() {
 
         {"tapOn", element}, {"doubleTapOn", element}, {"longPressOn", element},
         {"scroll", bare},
-        {"swipe", {{{"direction", kDirection}, {"start", kPoint}, {"end", kPoint}, {"from", kSelector},
-                    {"duration", kCount}, {"waitToSettleTimeoutMs", kCount}}}},
+        {"swipe", lenient({{{"direction", kDirection}, {"start", kPoint}, {"end", kPoint}, {"from", kSelector},
+                    {"duration", kCount}, {"waitToSettleTimeoutMs", kCount}}})},
         {"scrollUntilVisible", {{{"element", kSelector}, {"direction", kDirection}, {"timeout", kCount},
                                  {"speed", kCount}, {"visibilityPercentage", kCount},
                                  {"centerElement", kFlag}, {"waitToSettleTimeoutMs", kCount}},
@@ -57,10 +61,10 @@ const std::map<std::string, Syntax>& CommandSyntax() {
 
         {"assertVisible", element}, {"assertNotVisible", element},
         {"extendedWaitUntil", {{{"visible", kSelector}, {"notVisible", kSelector}, {"timeout", kCount}}}},
-        {"assertTrue", one("condition", kText)},
+        {"assertTrue", lenient(one("condition", kText))},
         {"waitForAnimationToEnd", {{{"timeout", kCount}}}},
 
-        {"inputText", one("text", kText)},
+        {"inputText", lenient(one("text", kText))},
         {"eraseText", {{{"charactersToErase", kCount}}, "charactersToErase"}},
         {"inputRandomText", random}, {"inputRandomNumber", random}, {"inputRandomEmail", bare},
         {"inputRandomPersonName", bare}, {"inputRandomCityName", bare},
@@ -86,7 +90,7 @@ const std::map<std::string, Syntax>& CommandSyntax() {
         {"repeat", {{{"commands", kCommands}, {"times", kCount}, {"while", kCondition}}, "", {"commands"}}},
         {"retry", {{{"file", kPath}, {"commands", kCommands}, {"env", kVariables}, {"maxRetries", kCount}}}},
         {"runScript", {{{"file", kPath}, {"env", kVariables}, {"when", kCondition}}, "file", {"file"}}},
-        {"evalScript", one("script", kText)},
+        {"evalScript", lenient(one("script", kText))},
         // clang-format on
     };
   }();

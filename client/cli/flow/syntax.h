@@ -32,6 +32,9 @@ enum class Type {
   kCommands,
 };
 
+// Among a command's keys where Maestro ignores those that it does not know.
+inline constexpr char kOtherKeys[] = "*";
+
 using Keys = std::map<std::string, Type>;
 
 struct Syntax {

@@ -1,0 +1,92 @@
+// What running steps as a flow adds, and how a suite scales with phones.
+
+#include <fstream>
+
+#include "absl/strings/str_format.h"
+#include "tests/bench/scenarios.h"
+
+namespace uiwire::service::bench {
+namespace {
+
+constexpr char kLoginFlow[] = R"(appId: com.example.demo
+---
+- launchApp: {clearState: true}
+- tapOn: Email
+- inputText: ada@example.com
+- tapOn: Password
+- inputText: correct horse
+- tapOn: Remember me
+- tapOn: Sign in
+- tapOn: Allow
+- assertVisible: Welcome
+- tapOn: Settings
+- tapOn: Bluetooth
+- assertVisible: "On"
+)";
+
+constexpr char kLoginBatch[] = R"([
+  {"act": {"action": {"clear_app": {"package": "com.example.demo"}}}},
+  {"act": {"action": {"set_permissions": {"package": "com.example.demo", "grant": ["all"]}}}},
+  {"act": {"action": {"open_app": {"package": "com.example.demo", "restart": true}}}},
+  {"act": {"action": {"tap": {"target": {"locator": "label=Email"}}}}},
+  {"act": {"action": {"type": {"text": "ada@example.com"}}}},
+  {"act": {"action": {"tap": {"target": {"locator": "label=Password"}}}}},
+  {"act": {"action": {"type": {"text": "correct horse"}}}},
+  {"act": {"action": {"tap": {"target": {"text": "Remember me"}}}}},
+  {"act": {"action": {"tap": {"target": {"text": "Sign in"}}}}},
+  {"act": {"action": {"tap": {"target": {"text": "Allow"}}}}},
+  {"wait_for": {"until": [{"selector": {"text": "Welcome"}}]}},
+  {"act": {"action": {"tap": {"target": {"text": "Settings"}}}}},
+  {"act": {"action": {"tap": {"target": {"text": "Bluetooth"}}}}},
+  {"wait_for": {"until": [{"selector": {"text": "On"}}]}}
+])";
+
+}  // namespace
+
+void Flows() {
+  Bench bench("uiautomator2");
+  sim::Phone& phone = bench.AddFeedPhone(40ms);
+  for (int i = 0; i < 3; ++i) bench.Find(bench.AddFeedPhone(40ms), "");
+  const std::filesystem::path folder = bench.rack().folder() / "flows";
+  std::filesystem::create_directory(folder);
+  for (int i = 0; i < 16; ++i)
+    std::ofstream(folder / absl::StrCat(i, ".yaml")) << kLoginFlow;
+  std::ofstream(folder / "login.json") << kLoginBatch;
+  std::ofstream(folder / "key.txt")
+      << "appId: com.example.demo\n---\n- pressKey: Tab\n";
+  const auto time = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {"uiwire", "--address", bench.address()});
+    const Instant start = Now();
+    MustRun(arguments);
+    return MillisSince(start);
+  };
+
+  std::vector<double> flows, batches, finds, starts;
+  bench.Find(phone, "");
+  for (int run = 0; run < 5; ++run) {
+    flows.push_back(
+        time({"-s", phone.serial(), "flow", "run", folder / "0.yaml"}));
+    batches.push_back(
+        time({"-s", phone.serial(), "batch", folder / "login.json"}));
+    starts.push_back(
+        time({"-s", phone.serial(), "flow", "run", folder / "key.txt"}));
+    const Instant start = Now();
+    bench.Find(phone, "");
+    finds.push_back(MillisSince(start));
+  }
+  const auto report = [](const std::string& what, double ours, double other,
+                         double target) {
+    Report(what, ours / other, Bound::kAtMost, target,
+           absl::StrFormat("%.0f ms, %.0f ms", ours, other));
+  };
+  report("a flow / the same steps as one batch, 40 ms phone", Median(flows),
+         Median(batches), 1.1);
+  report("a whole run of a one-key flow / a Find", Median(starts),
+         Median(finds), 10);
+  const double on_four = time({"flow", "run", folder, "--devices", "4"});
+  report("16 flows on 4 phones / on one", on_four,
+         time({"flow", "run", folder}), 0.3);
+}
+
+}  // namespace uiwire::service::bench
