@@ -17,6 +17,7 @@ conformance=(
 drive_level() (
   begin_scratch
   # The phone stops when its input closes, so it gets one that stays open.
+  # shellcheck disable=SC2154 # Set by begin_scratch.
   mkfifo "$scratch/input"
   exec 3<>"$scratch/input"
   tests/framework/run "$1" <"$scratch/input" >"$scratch/phone.log" 2>&1 3>&- &
@@ -26,6 +27,7 @@ drive_level() (
 
   say "API level $1: the demo flow"
   (
+    # shellcheck disable=SC2034 # Read by start_simulated_farm.
     service_flags=(--driver=agent)
     start_simulated_farm --framework_port "$port"
     uiwire map
