@@ -1,34 +1,23 @@
 // Drives the simulator's login screen through the service at UIWIRE_ADDRESS.
 
-import { promisify } from "node:util";
-import { connect, errorDetail, requireWhole, waitFor } from "uiwire";
-import {
-  BatchRequest,
-  type BatchResponse,
-  FindRequest,
-  type FindResponse,
-  Reason,
-  type Selector,
-  UiServiceClient,
-  WaitForRequest,
-} from "uiwire/v1";
+import { Client, errorDetail, requireWhole } from "uiwire";
+import { Reason } from "uiwire/v1";
 
-const ui = connect(UiServiceClient);
-const find = promisify<FindRequest, FindResponse>(ui.find.bind(ui));
-const batch = promisify<BatchRequest, BatchResponse>(ui.batch.bind(ui));
+const client = new Client();
+const { ui } = client;
 
 function waitRequest(
-  selector: Partial<Selector>,
+  selector: { text?: string; resourceId?: string },
   seconds: number,
-): WaitForRequest {
-  return WaitForRequest.create({ until: [{ selector }], timeout: { seconds } });
+) {
+  return { until: [{ selector }], timeout: { seconds } };
 }
 
-const found = await find(FindRequest.create({ selector: { text: "Sign in" } }));
+const found = await ui.find({ selector: { text: "Sign in" } });
 const [{ text, bounds }] = requireWhole(found).elements;
 console.log(`found: ${text} at ${bounds?.centerX},${bounds?.centerY}`);
 
-const waited = await waitFor(ui, waitRequest({ resourceId: "title" }, 10), {
+const waited = await ui.waitFor(waitRequest({ resourceId: "title" }, 10), {
   onProgress: ({ pollCount, observed }) =>
     console.log(`progress: poll ${pollCount}: ${observed}`),
 });
@@ -40,12 +29,12 @@ const steps = [
   { act: { action: { fill } } },
   { act: { action: { setChecked } } },
 ];
-for (const step of (await batch(BatchRequest.create({ steps }))).results) {
+for (const step of (await ui.batch({ steps })).results) {
   console.log(`step ${step.number}: ${step.summary}`);
 }
 
 try {
-  await waitFor(ui, waitRequest({ text: "Sign In" }, 1));
+  await ui.waitFor(waitRequest({ text: "Sign In" }, 1));
 } catch (error) {
   const detail = errorDetail(error);
   if (detail?.reason !== Reason.TIMEOUT) throw error;
@@ -56,7 +45,7 @@ try {
 
 const controller = new AbortController();
 try {
-  await waitFor(ui, waitRequest({ text: "Never shown" }, 60), {
+  await ui.waitFor(waitRequest({ text: "Never shown" }, 60), {
     signal: controller.signal,
     onProgress: () => controller.abort(),
   });
@@ -65,4 +54,4 @@ try {
   console.log("cancelled a wait");
 }
 
-ui.close();
+client.close();
