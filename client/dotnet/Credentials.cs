@@ -85,7 +85,12 @@ public sealed class Credentials
         var chain = new X509Certificate2Collection();
         chain.ImportFromPem(cert);
         // Windows cannot do TLS with a key that came straight from PEM.
-        var leaf = new X509Certificate2(pair.Export(X509ContentType.Pkcs12));
+        var pkcs12 = pair.Export(X509ContentType.Pkcs12);
+#if NET9_0_OR_GREATER
+        var leaf = X509CertificateLoader.LoadPkcs12(pkcs12, password: null);
+#else
+        var leaf = new X509Certificate2(pkcs12);
+#endif
         return SslStreamCertificateContext.Create(leaf, chain, offline: true);
     }
 

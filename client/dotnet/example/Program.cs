@@ -9,8 +9,9 @@ using Uiwire.V1;
 
 using var channel = UiwireClient.Connect();
 var ui = new UiService.UiServiceClient(channel);
+var device = Device.FromEnvironment();
 
-var found = await ui.FindAsync(new FindRequest { Selector = new Selector { Text = "Sign in" } });
+var found = await ui.FindAsync(device.Fill(new FindRequest { Selector = new Selector { Text = "Sign in" } }));
 var button = found.RequireWhole().Elements[0];
 Console.WriteLine($"found: {button.Text} at {button.Bounds.CenterX},{button.Bounds.CenterY}");
 
@@ -21,14 +22,14 @@ Console.WriteLine($"waited: {waited.Elements[0].Text}");
 
 var fill = new FillAction { Target = new Selector { Locator = "testid=email" }, Text = "ada@example.com" };
 var check = new SetCheckedAction { Target = new Selector { Locator = "text=Remember me" }, Checked = true };
-var batch = await ui.BatchAsync(new BatchRequest
+var batch = await ui.BatchAsync(device.Fill(new BatchRequest
 {
     Steps =
     {
         new Step { Act = new ActRequest { Action = new UiAction { Fill = fill } } },
         new Step { Act = new ActRequest { Action = new UiAction { SetChecked = check } } },
     },
-});
+}));
 foreach (var step in batch.Results)
 {
     Console.WriteLine($"step {step.Number}: {step.Summary}");
@@ -57,8 +58,8 @@ catch (RpcException error) when (error.StatusCode == StatusCode.Cancelled)
     Console.WriteLine("cancelled a wait");
 }
 
-static WaitForRequest Until(Selector selector, int seconds) => new()
+WaitForRequest Until(Selector selector, int seconds) => device.Fill(new WaitForRequest
 {
     Until = { new Expectation { Selector = selector } },
     Timeout = new Duration { Seconds = seconds },
-};
+});
