@@ -21,7 +21,7 @@ import uiwire.v1.WaitProgress;
 import uiwire.v1.WaitResult;
 
 /**
- * What the generated stubs lack. Make calls with the stubs themselves:
+ * What the generated stubs lack. Make calls with a {@link Phone}, or with the stubs themselves:
  *
  * <pre>{@code
  * var ui = UiServiceGrpc.newBlockingStub(Uiwire.connect());
@@ -82,6 +82,11 @@ public final class Uiwire {
       // Throwing here would hide the failure that the caller is handling.
     }
     return Optional.empty();
+  }
+
+  /** Begins a blocking assertion, as in {@code expect(locator).toBeVisible()}. */
+  public static LocatorAssertions expect(Locator locator) {
+    return new LocatorAssertions(locator, false);
   }
 
   /** Follows a wait to its end, ignoring its progress. */

@@ -1,0 +1,223 @@
+package uiwire;
+
+import io.grpc.Channel;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import uiwire.v1.ActRequest;
+import uiwire.v1.ActResponse;
+import uiwire.v1.ClearAppAction;
+import uiwire.v1.Direction;
+import uiwire.v1.DumpRequest;
+import uiwire.v1.Evidence;
+import uiwire.v1.Expectation;
+import uiwire.v1.HideKeyboardAction;
+import uiwire.v1.InstallAppRequest;
+import uiwire.v1.InstallAppResponse;
+import uiwire.v1.OpenAppAction;
+import uiwire.v1.OpenUrlAction;
+import uiwire.v1.PressAction;
+import uiwire.v1.ScreenshotRequest;
+import uiwire.v1.Selector;
+import uiwire.v1.StopAppAction;
+import uiwire.v1.SwipeAction;
+import uiwire.v1.UiAction;
+import uiwire.v1.UiServiceGrpc;
+import uiwire.v1.WaitForRequest;
+import uiwire.v1.WaitResult;
+
+/**
+ * One phone. Every method blocks, and fails with {@link PhoneError}. Every action has an
+ * idempotency key, so calls are sent again across a restart of the service and no input repeats. A
+ * Phone is immutable, and may be shared by threads.
+ */
+public final class Phone {
+  private final Channel channel;
+  private final String serial;
+  private final String leaseId;
+  private final Map<String, String> labels;
+  private final Evidence evidence;
+  // Null leaves it to the service.
+  private final Duration timeout;
+
+  /** The phone with this serial, or under this lease. Either may be empty. */
+  public Phone(Channel channel, String serial, String leaseId) {
+    this(channel, serial, leaseId, Map.of(), Evidence.EVIDENCE_UNSPECIFIED, null);
+  }
+
+  private Phone(
+      Channel channel,
+      String serial,
+      String leaseId,
+      Map<String, String> labels,
+      Evidence evidence,
+      Duration timeout) {
+    this.channel = channel;
+    this.serial = serial;
+    this.leaseId = leaseId;
+    this.labels = labels;
+    this.evidence = evidence;
+    this.timeout = timeout;
+  }
+
+  /** Returns the phone of ANDROID_SERIAL and UIWIRE_LEASE_ID, or else the only one. */
+  public static Phone fromEnvironment(Channel channel) {
+    Map<String, String> environment = System.getenv();
+    return new Phone(
+        channel,
+        environment.getOrDefault("ANDROID_SERIAL", ""),
+        environment.getOrDefault("UIWIRE_LEASE_ID", ""));
+  }
+
+  /** Returns the channel, for calls with the stubs. */
+  public Channel channel() {
+    return channel;
+  }
+
+  /** Returns the `serial` to give in a request. It may be empty. */
+  public String serial() {
+    return serial;
+  }
+
+  /** Returns the `lease_id` to give in a request. It is a secret, and may be empty. */
+  public String leaseId() {
+    return leaseId;
+  }
+
+  /** Returns a copy whose tasks also have this label. */
+  public Phone withLabel(String key, String value) {
+    var more = new HashMap<>(labels);
+    more.put(key, value);
+    return new Phone(channel, serial, leaseId, Map.copyOf(more), evidence, timeout);
+  }
+
+  /** Returns a copy whose tasks keep this evidence. A picture can show typed text. */
+  public Phone withEvidence(Evidence evidence) {
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout);
+  }
+
+  /** Returns a copy that waits this long, in place of 10 s, for a target or an expectation. */
+  public Phone withTimeout(Duration timeout) {
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout);
+  }
+
+  /** Names an element, as in {@code text=Sign in}. Nothing is read until the locator is used. */
+  public Locator locator(String locator) {
+    return locator(Selector.newBuilder().setLocator(locator).build());
+  }
+
+  /** Names an element by any of a selector's criteria. */
+  public Locator locator(Selector selector) {
+    return new Locator(this, selector);
+  }
+
+  /** Presses a key, such as {@code back}, {@code home} or {@code enter}. */
+  public ActResponse press(String key) {
+    return act(UiAction.newBuilder().setPress(PressAction.newBuilder().setKey(key)).build());
+  }
+
+  /** Moves a finger this way across the active window. */
+  public ActResponse swipe(Direction direction) {
+    return act(
+        UiAction.newBuilder().setSwipe(SwipeAction.newBuilder().setDirection(direction)).build());
+  }
+
+  /** Closes the keyboard, if one is up. */
+  public ActResponse hideKeyboard() {
+    return act(UiAction.newBuilder().setHideKeyboard(HideKeyboardAction.newBuilder()).build());
+  }
+
+  /** Starts an app, and confirms that it is in front. */
+  public ActResponse openApp(String app) {
+    return act(
+        UiAction.newBuilder().setOpenApp(OpenAppAction.newBuilder().setPackage(app)).build());
+  }
+
+  /** Opens a link in the app that handles it. */
+  public ActResponse openUrl(String url) {
+    return act(UiAction.newBuilder().setOpenUrl(OpenUrlAction.newBuilder().setUrl(url)).build());
+  }
+
+  /** Stops an app's processes. */
+  public ActResponse stopApp(String app) {
+    return act(
+        UiAction.newBuilder().setStopApp(StopAppAction.newBuilder().setPackage(app)).build());
+  }
+
+  /** Stops an Android app, and erases its data and its granted permissions. */
+  public ActResponse clearApp(String app) {
+    return act(
+        UiAction.newBuilder().setClearApp(ClearAppAction.newBuilder().setPackage(app)).build());
+  }
+
+  /** Installs an Android app from one APK, or from a base APK and its splits. */
+  public InstallAppResponse install(Path... apks) throws IOException {
+    var first =
+        InstallAppRequest.newBuilder()
+            .setSerial(serial)
+            .setLeaseId(leaseId)
+            .putAllLabels(labels)
+            .setIdempotencyKey(UUID.randomUUID().toString());
+    return AppUpload.send(channel, first.build(), List.of(apks));
+  }
+
+  /** Does any action of the API, once. */
+  public ActResponse act(UiAction action) {
+    var request =
+        ActRequest.newBuilder()
+            .setSerial(serial)
+            .setLeaseId(leaseId)
+            .putAllLabels(labels)
+            .setEvidence(evidence)
+            .setIdempotencyKey(UUID.randomUUID().toString())
+            .setAction(action);
+    if (timeout != null) {
+      request.setReadyTimeout(Durations.toProto(timeout));
+    }
+    return Retry.call(UiServiceGrpc.newBlockingStub(channel), ui -> ui.act(request.build()));
+  }
+
+  /** Waits until any one of these holds. After a restart of the service, its time starts again. */
+  public WaitResult waitFor(Expectation... until) {
+    var request =
+        WaitForRequest.newBuilder()
+            .setSerial(serial)
+            .setLeaseId(leaseId)
+            .putAllLabels(labels)
+            .setEvidence(evidence)
+            .addAllUntil(List.of(until));
+    if (timeout != null) {
+      request.setTimeout(Durations.toProto(timeout));
+    }
+    return Retry.call(
+        UiServiceGrpc.newBlockingStub(channel), ui -> Uiwire.waitFor(ui, request.build()));
+  }
+
+  /** Returns a PNG picture of the screen. */
+  public byte[] screenshot() {
+    var request = ScreenshotRequest.newBuilder().setSerial(serial).setLeaseId(leaseId).build();
+    return Retry.call(UiServiceGrpc.newBlockingStub(channel), ui -> ui.screenshot(request))
+        .getImage()
+        .toByteArray();
+  }
+
+  /** Returns the screen's hierarchy as XML. */
+  public String dump() {
+    var request = DumpRequest.newBuilder().setSerial(serial).setLeaseId(leaseId).build();
+    return Retry.call(
+            UiServiceGrpc.newBlockingStub(channel), ui -> Uiwire.requireWhole(ui.dump(request)))
+        .getXml();
+  }
+
+  /**
+   * Writes a failure's evidence into a folder: the files that its task kept or, if there are none,
+   * a picture and the tree of the screen as it is now.
+   */
+  public void saveEvidence(Throwable failure, Path folder) throws IOException {
+    EvidenceFiles.save(this, failure, folder);
+  }
+}

@@ -1,0 +1,189 @@
+package uiwire.junit;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolutionException;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.opentest4j.TestAbortedException;
+import uiwire.Phone;
+import uiwire.PhoneError;
+import uiwire.Uiwire;
+import uiwire.v1.Evidence;
+import uiwire.v1.Reason;
+
+/**
+ * Gives each test, and its {@code @BeforeEach} and {@code @AfterEach} methods, a leased {@link
+ * Phone}. It reads the configuration parameters {@code uiwire.app}, {@code uiwire.apk}, {@code
+ * uiwire.evidence}, {@code uiwire.wait} and {@code uiwire.address}, which the README describes.
+ */
+public final class PhoneExtension
+    implements BeforeEachCallback,
+        ParameterResolver,
+        AfterTestExecutionCallback,
+        AfterEachCallback {
+  private static final Namespace NAMESPACE = Namespace.create(PhoneExtension.class);
+  private static final Set<Reason> PHONE_BROKEN =
+      EnumSet.of(
+          Reason.REASON_ADB_UNAVAILABLE,
+          Reason.REASON_DEVICE_NOT_FOUND,
+          Reason.REASON_DEVICE_OFFLINE,
+          Reason.REASON_DEVICE_UNAUTHORIZED,
+          Reason.REASON_LEASE_EXPIRED,
+          Reason.REASON_NODE_UNAVAILABLE,
+          Reason.REASON_PERMISSION_DENIED,
+          Reason.REASON_UIAUTOMATOR_FAILED);
+
+  /** For JUnit to call. */
+  public PhoneExtension() {}
+
+  @Override
+  public void beforeEach(ExtensionContext context) throws IOException, InterruptedException {
+    Phone pooled = pool(context).take();
+    context.getStore(NAMESPACE).put(Key.POOLED, pooled);
+    Phone phone = pooled.withLabel("test", TestName.of(context));
+    if (evidenceFolder(context).isPresent()) {
+      phone = phone.withEvidence(Evidence.EVIDENCE_ON_FAILURE);
+    }
+    context.getStore(NAMESPACE).put(Key.LABELLED, phone);
+    Optional<String> installed = installOnce(context, pooled, phone);
+    Optional<String> app = setting(context, "app").or(() -> installed);
+    if (app.isPresent()) {
+      phone.clearApp(app.get());
+      phone.openApp(app.get());
+    }
+  }
+
+  @Override
+  public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+    return parameter.getParameter().getType() == Phone.class;
+  }
+
+  @Override
+  public Phone resolveParameter(ParameterContext parameter, ExtensionContext context) {
+    Phone phone = context.getStore(NAMESPACE).get(Key.LABELLED, Phone.class);
+    if (phone == null) {
+      throw new ParameterResolutionException(
+          "a Phone is given only to tests, and to @BeforeEach and @AfterEach methods");
+    }
+    return phone;
+  }
+
+  // This comes before the @AfterEach methods, which may change the screen.
+  @Override
+  public void afterTestExecution(ExtensionContext context) {
+    saveEvidenceOnce(context);
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    Phone pooled = context.getStore(NAMESPACE).remove(Key.POOLED, Phone.class);
+    if (pooled == null) {
+      return;
+    }
+    boolean broken =
+        context.getExecutionException().orElse(null) instanceof PhoneError error
+            && PHONE_BROKEN.contains(error.detail().getReason());
+    try {
+      saveEvidenceOnce(context);
+    } finally {
+      pool(context).giveBack(pooled, broken);
+    }
+  }
+
+  /** Returns the installed app's package, if an APK is named. */
+  private static Optional<String> installOnce(ExtensionContext context, Phone pooled, Phone phone)
+      throws IOException {
+    Optional<String> apks = setting(context, "apk");
+    if (apks.isEmpty()) {
+      return Optional.empty();
+    }
+    ExtensionContext.Store packageByPhone = context.getRoot().getStore(NAMESPACE);
+    if (packageByPhone.get(pooled) == null) {
+      Path[] files =
+          Arrays.stream(apks.get().split(","))
+              .map(String::strip)
+              .map(Path::of)
+              .toArray(Path[]::new);
+      packageByPhone.put(pooled, phone.install(files).getPackage());
+    }
+    return Optional.of(packageByPhone.get(pooled, String.class));
+  }
+
+  private static void saveEvidenceOnce(ExtensionContext context) {
+    Throwable failure = context.getExecutionException().orElse(null);
+    Optional<Path> root = evidenceFolder(context);
+    ExtensionContext.Store store = context.getStore(NAMESPACE);
+    if (failure == null
+        || failure instanceof TestAbortedException
+        || root.isEmpty()
+        || store.get(Key.EVIDENCE) != null) {
+      return;
+    }
+    Path folder = root.get().resolve(TestName.of(context)).toAbsolutePath();
+    store.put(Key.EVIDENCE, folder);
+    try {
+      // An earlier run's log must not pass for this one's.
+      for (String name : List.of("failure.png", "failure.xml", "failure.log")) {
+        Files.deleteIfExists(folder.resolve(name));
+      }
+      store.get(Key.LABELLED, Phone.class).saveEvidence(failure, folder);
+      failure.addSuppressed(new Note("Evidence: " + folder));
+    } catch (IOException | PhoneError unsaved) {
+      failure.addSuppressed(new Note("Not all evidence was saved in " + folder + ": " + unsaved));
+    }
+  }
+
+  private static synchronized PhonePool pool(ExtensionContext context) {
+    ExtensionContext.Store store = context.getRoot().getStore(NAMESPACE);
+    if (store.get(Key.POOL) == null) {
+      Duration wait =
+          Duration.ofSeconds(setting(context, "wait").map(Long::parseLong).orElse(600L));
+      String address = setting(context, "address").orElseGet(Uiwire::defaultAddress);
+      store.put(Key.POOL, new PhonePool(Uiwire.connect(address), wait));
+    }
+    return store.get(Key.POOL, PhonePool.class);
+  }
+
+  private static Optional<Path> evidenceFolder(ExtensionContext context) {
+    String folder = setting(context, "evidence").orElse("target/uiwire");
+    return folder.equals("off") ? Optional.empty() : Optional.of(Path.of(folder));
+  }
+
+  private static Optional<String> setting(ExtensionContext context, String name) {
+    return context.getConfigurationParameter("uiwire." + name).filter(value -> !value.isBlank());
+  }
+
+  private enum Key {
+    POOL,
+    POOLED,
+    LABELLED,
+    EVIDENCE
+  }
+
+  /** A line that reports print under a failure, with no stack trace of its own. */
+  private static final class Note extends Exception {
+    private static final long serialVersionUID = 1;
+
+    Note(String text) {
+      super(text, null, false, false);
+    }
+
+    @Override
+    public String toString() {
+      return getMessage();
+    }
+  }
+}

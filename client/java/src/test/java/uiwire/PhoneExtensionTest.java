@@ -1,0 +1,170 @@
+package uiwire;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static uiwire.PrivateService.APP;
+import static uiwire.Uiwire.expect;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.RepetitionInfo;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+import org.junit.platform.launcher.listeners.TestExecutionSummary;
+import uiwire.junit.PhoneExtension;
+import uiwire.v1.DeviceInfo;
+import uiwire.v1.DeviceServiceGrpc;
+import uiwire.v1.ReleaseLeaseRequest;
+import uiwire.v1.TaskKind;
+
+@EnabledIfEnvironmentVariable(
+    named = "UIWIRE_BIN",
+    matches = ".+",
+    disabledReason = "needs the service and the simulator: run ./dev clients java")
+@Timeout(60)
+class PhoneExtensionTest {
+  private static PrivateService service;
+
+  @BeforeAll
+  static void start(@TempDir Path folder) throws Exception {
+    service = new PrivateService(folder, 2);
+  }
+
+  @AfterAll
+  static void stop() throws InterruptedException {
+    service.stop();
+  }
+
+  @TempDir Path evidence;
+
+  @Test
+  void parallelTestsShareThePhonesAndInstallOnceOnEach() throws Exception {
+    var summary =
+        run(
+            Parallel.class,
+            Map.of(
+                "uiwire.apk",
+                service.apk("demo.apk").toString(),
+                "junit.jupiter.execution.parallel.enabled",
+                "true",
+                "junit.jupiter.execution.parallel.mode.default",
+                "concurrent",
+                "junit.jupiter.execution.parallel.config.strategy",
+                "fixed",
+                "junit.jupiter.execution.parallel.config.fixed.parallelism",
+                "3"));
+    assertEquals(
+        List.of(), summary.getFailures().stream().map(failure -> failure.getException()).toList());
+    assertEquals(4, summary.getTestsSucceededCount());
+    long installs = 0;
+    for (int i = 1; i <= 4; i++) {
+      var tasks = service.tasks("test", "uiwire.PhoneExtensionTest.Parallel.startsClean-" + i);
+      assertFalse(tasks.isEmpty());
+      installs += tasks.stream().filter(task -> task.getKind() == TaskKind.TASK_KIND_APP).count();
+    }
+    assertEquals(2, installs);
+    assertTrue(service.devices().stream().noneMatch(DeviceInfo::hasHolder));
+  }
+
+  @Test
+  void aFailureLeavesItsEvidence() throws Exception {
+    var summary = run(Failing.class, Map.of("uiwire.app", APP));
+    assertEquals(2, summary.getTestsFailedCount());
+    for (var failure : summary.getFailures()) {
+      assertTrue(
+          failure.getException().getSuppressed()[0].toString().startsWith("Evidence: " + evidence));
+    }
+    for (String test : List.of("inAWait", "inAnAssertion")) {
+      Path folder = evidence.resolve("uiwire.PhoneExtensionTest.Failing." + test);
+      assertTrue(Files.readString(folder.resolve("failure.xml")).contains("Sign in"));
+      assertEquals('P', Files.readAllBytes(folder.resolve("failure.png"))[1]);
+      assertEquals(test.equals("inAWait"), Files.exists(folder.resolve("failure.log")));
+    }
+  }
+
+  @Test
+  void aLostLeaseFailsOnlyOneTest() {
+    var summary = run(LosesItsLease.class, Map.of("uiwire.app", APP));
+    assertEquals(1, summary.getTestsFailedCount());
+    assertEquals(1, summary.getTestsSucceededCount());
+  }
+
+  private TestExecutionSummary run(Class<?> tests, Map<String, String> settings) {
+    var listener = new SummaryGeneratingListener();
+    LauncherFactory.create()
+        .execute(
+            LauncherDiscoveryRequestBuilder.request()
+                .selectors(DiscoverySelectors.selectClass(tests))
+                .configurationParameter("uiwire.address", service.address)
+                .configurationParameter("uiwire.evidence", evidence.toString())
+                .configurationParameters(settings)
+                .build(),
+            listener);
+    return listener.getSummary();
+  }
+
+  @ExtendWith(PhoneExtension.class)
+  static class Parallel {
+    private static final Set<String> IN_USE = ConcurrentHashMap.newKeySet();
+    private static final CountDownLatch TWO_AT_ONCE = new CountDownLatch(2);
+
+    @RepeatedTest(4)
+    void startsClean(Phone phone) throws InterruptedException {
+      assertTrue(IN_USE.add(phone.leaseId()));
+      TWO_AT_ONCE.countDown();
+      assertTrue(TWO_AT_ONCE.await(30, TimeUnit.SECONDS));
+      expect(phone.locator("text=Remember me")).not().toBeChecked();
+      phone.locator("text=Remember me").check();
+      IN_USE.remove(phone.leaseId());
+    }
+  }
+
+  @ExtendWith(PhoneExtension.class)
+  static class Failing {
+    @Test
+    void inAWait(Phone phone) {
+      expect(phone.locator("text=Welcome").withTimeout(Duration.ofMillis(500))).toBeVisible();
+    }
+
+    @Test
+    void inAnAssertion(Phone phone) {
+      assertEquals("Welcome", phone.locator("testid=title").element().getText());
+    }
+
+    @AfterEach
+    void leaveTheScreen(Phone phone) {
+      phone.stopApp(APP);
+    }
+  }
+
+  @ExtendWith(PhoneExtension.class)
+  static class LosesItsLease {
+    @RepeatedTest(2)
+    void presses(Phone phone, RepetitionInfo repetition) {
+      if (repetition.getCurrentRepetition() == 1) {
+        DeviceServiceGrpc.newBlockingStub(phone.channel())
+            .releaseLease(ReleaseLeaseRequest.newBuilder().setLeaseId(phone.leaseId()).build());
+      }
+      phone.press("home");
+    }
+  }
+}
