@@ -6,7 +6,24 @@ import grpc
 import pytest
 
 import uiwire
+from uiwire._pytest_phone import (
+    phone,
+    pytest_addoption,
+    pytest_runtest_makereport,
+    uiwire_leased_phone,
+)
+from uiwire._unread_waits import refusing_unread_waits
 from uiwire.v1 import ui_pb2_grpc
+
+__all__ = [
+    "phone",
+    "pytest_addoption",
+    "pytest_runtest_makereport",
+    "uiwire_channel",
+    "uiwire_credentials",
+    "uiwire_leased_phone",
+    "uiwire_ui",
+]
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +41,7 @@ def uiwire_channel(uiwire_credentials: uiwire.Credentials) -> Iterator[grpc.Chan
 
 # Not session-scoped, so that an override of the channel may have any scope.
 @pytest.fixture
-def uiwire_ui(uiwire_channel: grpc.Channel) -> ui_pb2_grpc.UiServiceStub:
-    """A UiService stub on `uiwire_channel`."""
-    return ui_pb2_grpc.UiServiceStub(uiwire_channel)
+def uiwire_ui(uiwire_channel: grpc.Channel) -> Iterator[ui_pb2_grpc.UiServiceStub]:
+    """A UiService stub on `uiwire_channel`. A WaitFor that nobody reads is an error."""
+    with refusing_unread_waits(ui_pb2_grpc.UiServiceStub(uiwire_channel)) as ui:
+        yield ui

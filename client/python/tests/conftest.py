@@ -1,0 +1,114 @@
+"""A service of these tests' own, since they kill it and need several calls open."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+import uiwire
+from uiwire.v1 import device_pb2, device_pb2_grpc, task_pb2, task_pb2_grpc
+
+
+def program(name):
+    return shutil.which(name, path=os.environ.get("UIWIRE_BIN") or None)
+
+
+class Lab:
+    """Two simulated phones, and their service."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.address = f"unix:{folder}/s"
+        self.service = None
+        flags = ["--phones", "2", "--capture_time", "5ms", "--sdk", "35"]
+        self.sim = subprocess.Popen(
+            [program("uiwire-sim"), *flags], stdout=subprocess.PIPE, text=True
+        )
+        self.adb_server = self.sim.stdout.readline().split()[1]
+        assert any(line.startswith("ready") for line in self.sim.stdout)
+        self.channel = uiwire.connect(self.address)
+        self.devices = device_pb2_grpc.DeviceServiceStub(self.channel)
+        self.tasks = task_pb2_grpc.TaskServiceStub(self.channel)
+
+    def start(self):
+        with open(self.folder / "log", "a") as log:
+            self.service = subprocess.Popen(
+                [
+                    program("uiwired"),
+                    f"--listen={self.address}",
+                    f"--adb_server={self.adb_server}",
+                    f"--state_dir={self.folder}/state",
+                    "--require_idempotency_key",
+                ],
+                stdout=log,
+                stderr=log,
+            )
+        request = device_pb2.WatchDevicesRequest()
+        online = set()
+        for event in self.devices.WatchDevices(
+            request, wait_for_ready=True, timeout=30
+        ):
+            if event.device.state == device_pb2.DEVICE_STATE_ONLINE:
+                online.add(event.device.serial)
+            if len(online) == 2:
+                break
+        self.serials = sorted(online)
+
+    def restart(self, signal):
+        self.service.send_signal(signal)
+        self.service.wait()
+        self.start()
+
+    def stop(self):
+        self.channel.close()
+        for process in filter(None, (self.service, self.sim)):
+            process.terminate()
+            process.wait()
+        self.sim.stdout.close()
+
+    def run(self, name, *arguments):
+        return subprocess.run(
+            [program(name), *arguments], capture_output=True, text=True, timeout=90
+        )
+
+    def shell(self, serial, command):
+        port = self.adb_server.split(":")[1]
+        adb = ["adb", "-P", port, "-s", serial, "shell", command]
+        return subprocess.check_output(adb, text=True)
+
+    def inputs(self, serial):
+        return self.shell(serial, "simctl inputs").splitlines()
+
+    def leases(self):
+        return list(self.devices.ListLeases(device_pb2.ListLeasesRequest()).leases)
+
+    def tasks_of(self, test, **wanted):
+        request = task_pb2.ListTasksRequest(labels={"test": test}, **wanted)
+        return list(self.tasks.ListTasks(request).tasks)
+
+    def until(self, holds):
+        deadline = time.monotonic() + 30
+        while not (result := holds()):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        return result
+
+
+@pytest.fixture(scope="session")
+def running_lab(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    try:
+        lab.start()
+        yield lab
+    finally:
+        lab.stop()
+
+
+@pytest.fixture
+def lab(running_lab, monkeypatch):
+    monkeypatch.setenv("UIWIRE_ADDRESS", running_lab.address)
+    for name in ("ANDROID_SERIAL", "UIWIRE_LEASE_ID", "UIWIRE_LEASE_IDS"):
+        monkeypatch.delenv(name, raising=False)
+    return running_lab
