@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 
+import grpc
 import pytest
 
 import uiwire
@@ -45,16 +46,16 @@ class Lab:
                 stdout=log,
                 stderr=log,
             )
-        request = device_pb2.WatchDevicesRequest()
-        online = set()
-        for event in self.devices.WatchDevices(
-            request, wait_for_ready=True, timeout=30
-        ):
-            if event.device.state == device_pb2.DEVICE_STATE_ONLINE:
-                online.add(event.device.serial)
-            if len(online) == 2:
-                break
-        self.serials = sorted(online)
+        self.serials = self.until(self.online)
+
+    def online(self):
+        """Both phones' serials, once the service answers and has them."""
+        try:
+            listed = self.devices.ListDevices(device_pb2.ListDevicesRequest()).devices
+        except grpc.RpcError:
+            return None
+        ready = [d.serial for d in listed if d.state == device_pb2.DEVICE_STATE_ONLINE]
+        return ready if len(ready) == 2 else None
 
     def restart(self, signal):
         self.service.send_signal(signal)
