@@ -4,6 +4,9 @@
 //	conn, err := uiwire.Connect()
 //	...
 //	ui := uiwirev1.NewUiServiceClient(conn)
+//
+// [Phone], [AcquireLeases], [WatchDevices] and [WatchTasks] carry on across a
+// restart of the service.
 package uiwire
 
 import (
@@ -12,13 +15,19 @@ import (
 	"io"
 	"math"
 	"os"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/status"
 
 	"uiwire/uiwirev1"
 )
+
+// A connection that is silent for this long during a call is taken as broken.
+const silenceLimit = 40 * time.Second
 
 // DefaultAddress returns UIWIRE_ADDRESS, or else 127.0.0.1:50051.
 func DefaultAddress() string {
@@ -64,6 +73,12 @@ func Connect(options ...Option) (*grpc.ClientConn, error) {
 	}
 	// Each request's max_reply_bytes is the limit.
 	dial = append(dial, grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
+	// gRPC's own pauses grow to two minutes, which would outlast a lease.
+	pauses := backoff.DefaultConfig
+	pauses.BaseDelay, pauses.MaxDelay = retryPause, time.Second
+	dial = append(dial,
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: pauses, MinConnectTimeout: silenceLimit / 2}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: silenceLimit / 2, Timeout: silenceLimit / 2}))
 	return grpc.NewClient(address, append(dial, s.dialOptions...)...)
 }
 

@@ -7,6 +7,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -15,21 +16,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"uiwire"
 	pb "uiwire/uiwirev1"
-)
-
-const (
-	leaseTTL  = time.Minute      // How long a crash can strand a phone.
-	leaseWait = time.Minute      // How long to queue for free phones.
-	attempt   = 10 * time.Second // A call that is silent for this long is lost.
-	patience  = 5 * time.Minute  // How long to retry a call.
 )
 
 const login = `{"steps": [
@@ -52,14 +43,14 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	devices := pb.NewDeviceServiceClient(conn)
+	ctx := context.Background()
 
 	// A rerun gets the first run's leases, even those that have since ended.
-	acquired, err := retry(leaseWait+attempt, devices.AcquireLease, &pb.AcquireLeaseRequest{
+	leases, err := uiwire.AcquireLeases(ctx, conn, &pb.AcquireLeaseRequest{
 		Filter:         &pb.DeviceFilter{}, // Any phone will do.
 		Count:          new(int32(*phones)),
-		Ttl:            durationpb.New(leaseTTL),
-		Wait:           durationpb.New(leaseWait),
+		Ttl:            durationpb.New(time.Minute), // How long a crash can strand a phone.
+		Wait:           durationpb.New(time.Minute),
 		Owner:          *job,
 		IdempotencyKey: *job + "/leases",
 	})
@@ -67,20 +58,28 @@ func main() {
 		log.Fatal("cannot lease the phones: ", err)
 	}
 
+	go func() {
+		for event, err := range uiwire.WatchTasks(ctx, conn, &pb.WatchTasksRequest{Labels: map[string]string{"job": *job}}) {
+			if err != nil {
+				log.Print("cannot watch the tasks: ", err)
+			} else if task := event.GetStarted(); task != nil {
+				log.Printf("%s is task %s", task.Serial, task.TaskId)
+			}
+		}
+	}()
+
 	var group sync.WaitGroup
 	var failed atomic.Bool
-	for _, lease := range acquired.Leases {
+	for _, lease := range leases {
 		group.Go(func() {
-			done := make(chan struct{})
-			go renew(devices, lease, done)
-			outcome, ok := describe(logIn(conn, *job, lease))
-			close(done)
-			fmt.Println(lease.Serial, outcome)
-			if !ok {
+			outcome, err := logIn(ctx, *job, lease)
+			if err != nil {
+				outcome = err.Error()
 				failed.Store(true)
 			}
-			if _, err := retry(attempt, devices.ReleaseLease, &pb.ReleaseLeaseRequest{LeaseId: lease.LeaseId}); err != nil {
-				log.Printf("%s is not released, and will lapse: %v", lease.Serial, err)
+			fmt.Println(lease.Info.Serial, outcome)
+			if err := lease.Release(ctx); err != nil {
+				log.Printf("%s is not released, and will lapse: %v", lease.Info.Serial, err)
 			}
 		})
 	}
@@ -90,83 +89,25 @@ func main() {
 	}
 }
 
-// logIn starts the phone's batch, or finds it by its key, and follows it to its
-// end. A known key needs no lease, so a late rerun still learns the outcome.
-func logIn(conn *grpc.ClientConn, job string, lease *pb.Lease) (*pb.TaskInfo, error) {
+// logIn runs the phone's batch, or finds it by its key. A known key needs no
+// lease, so a late rerun still learns the outcome. No failure is run again under
+// a new key: only a look at the screen can tell whether that would repeat a tap.
+func logIn(ctx context.Context, job string, lease *uiwire.Lease) (string, error) {
 	batch := &pb.BatchRequest{}
 	if err := protojson.Unmarshal([]byte(login), batch); err != nil {
-		return nil, err
+		return "", err
 	}
-	batch.LeaseId = lease.LeaseId
 	batch.Labels = map[string]string{"job": job}
-	batch.IdempotencyKey = job + "/login/" + lease.QualifiedName
-	batch.Background = true
-	started, err := retry(attempt, pb.NewUiServiceClient(conn).Batch, batch)
-	if err != nil {
-		return nil, err
-	}
-	log.Printf("%s is task %s", lease.Serial, started.TaskId)
-
-	tasks := pb.NewTaskServiceClient(conn)
-	for {
-		reply, err := retry(attempt, tasks.WaitTask, &pb.WaitTaskRequest{TaskId: started.TaskId})
-		if err != nil || reply.Task.EndedAt != nil {
-			return reply.GetTask(), err
-		}
-	}
-}
-
-// describe says what is known of a phone. No failure is run again under a new
-// key: only a look at the screen can tell whether that would repeat a tap.
-func describe(task *pb.TaskInfo, err error) (outcome string, ok bool) {
-	switch {
-	case uiwire.ErrorDetail(err).GetReason() == pb.Reason_REASON_LEASE_EXPIRED:
-		return "not run: its lease ended before any input; use a new job name", false
-	case err != nil:
-		return fmt.Sprintf("no outcome: %v", err), false
-	case task.State == pb.TaskState_TASK_STATE_SUCCEEDED:
-		return "succeeded", true
-	case task.Error.GetReason() == pb.Reason_REASON_OUTCOME_UNKNOWN:
-		return "unknown: input may have happened, so look at the screen; see uiwire tasks show " + task.TaskId, false
+	batch.IdempotencyKey = job + "/login/" + lease.Info.QualifiedName
+	reply, err := lease.Phone().Batch(ctx, batch)
+	switch detail := uiwire.ErrorDetail(err); {
+	case err == nil:
+		return "succeeded as task " + reply.TaskId, nil
+	case detail.GetReason() == pb.Reason_REASON_LEASE_EXPIRED && detail.Details["input_sent"] == "":
+		return "", errors.New("not run: its lease ended before any input; use a new job name")
+	case detail.GetTaskId() == "":
+		return "", fmt.Errorf("no outcome: %w", err)
 	default:
-		return fmt.Sprintf("failed at step %d with %s; see uiwire tasks show %s", task.Step, task.Error.GetReason(), task.TaskId), false
-	}
-}
-
-// renew keeps a lease until done. It starts at once, since a lease found after
-// a crash may be about to lapse. If one does, the service stops its batch.
-func renew(devices pb.DeviceServiceClient, lease *pb.Lease, done <-chan struct{}) {
-	for {
-		_, err := retry(attempt, devices.RenewLease, &pb.RenewLeaseRequest{LeaseId: lease.LeaseId})
-		if uiwire.ErrorDetail(err).GetReason() == pb.Reason_REASON_LEASE_EXPIRED {
-			return
-		} else if err != nil {
-			log.Printf("%s is not renewed: %v", lease.Serial, err)
-		}
-		select {
-		case <-done:
-			return
-		case <-time.After(leaseTTL / 4):
-		}
-	}
-}
-
-// retry repeats a call through a lost network or a restart of the service. That
-// is safe only because every request here is keyed, or harmless to repeat.
-func retry[Request, Reply any](
-	timeout time.Duration,
-	call func(context.Context, Request, ...grpc.CallOption) (Reply, error),
-	request Request,
-) (Reply, error) {
-	for giveUp := time.Now().Add(patience); ; time.Sleep(time.Second) {
-		ctx, cancel := context.WithTimeout(context.Background(), timeout)
-		reply, err := call(ctx, request)
-		cancel()
-		code := status.Code(err)
-		passing := code == codes.Unavailable || code == codes.DeadlineExceeded ||
-			uiwire.ErrorDetail(err).GetReason() == pb.Reason_REASON_OVERLOADED
-		if !passing || time.Now().After(giveUp) {
-			return reply, err
-		}
+		return "", fmt.Errorf("failed at step %d with %s; see uiwire tasks show %s", detail.Step, detail.Reason, detail.TaskId)
 	}
 }
