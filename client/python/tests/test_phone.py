@@ -178,3 +178,17 @@ def test_a_kill_during_input_is_reported_and_repeats_nothing(phone, lab):
     lab.shell(phone.serial, "simctl clear")
     expect(phone.locator("testid=remember")).to_be_checked()
     assert len(lab.inputs(phone.serial)) == before + 1
+
+
+def test_a_scroll_goes_on_after_a_kill(phone, lab):
+    phone.open_url("demo://settings")
+    row = phone.locator("text=Night light")
+    before = len(lab.inputs(phone.serial))
+    lab.shell(phone.serial, "simctl fault input-hang 1")
+    with ThreadPoolExecutor(1) as pool:
+        scroll = pool.submit(row.scroll_into_view)
+        lab.until(lambda: len(lab.inputs(phone.serial)) > before)
+        lab.restart(signal.SIGKILL)
+        assert not scroll.result().replayed
+    lab.shell(phone.serial, "simctl clear")
+    expect(row).to_be_visible()

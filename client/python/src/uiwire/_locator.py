@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NoReturn
 
 from google.protobuf.text_format import MessageToString
@@ -104,7 +105,8 @@ class Locator:
         timeout: float | None = None,
     ) -> ActResponse:
         """`direction` is where the element lies. With none, both ways are tried."""
-        return self._act(
+        scroll = partial(
+            self._act,
             "scroll_to",
             timeout,
             direction=enum("DIRECTION", direction),
@@ -112,6 +114,13 @@ class Locator:
             max_swipes=max_swipes,
             center=center,
         )
+        try:
+            return scroll()
+        except PhoneError as error:
+            if error.reason != "OUTCOME_UNKNOWN" or not error.detail.replayed:
+                raise
+        # A restart cut it short. It looks before each swipe, so it repeats none.
+        return scroll()
 
     def drag_to(
         self,
