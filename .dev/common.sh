@@ -103,7 +103,7 @@ await_line() {
 begin_scratch() {
   export UIWIRE_BIN=${UIWIRE_BIN:-$PWD/build/bin}
   export PATH=$UIWIRE_BIN:$PATH
-  unset ANDROID_SERIAL
+  unset ANDROID_SERIAL UIWIRE_LEASE_ID UIWIRE_LEASE_IDS
   scratch=$(mktemp -d)
   started=()
   trap stop_started EXIT

@@ -239,8 +239,9 @@ void AddResetCommands(CLI::App& app, Session& session) {
     ActCommand change(
         app, session, name,
         grants ? "Grant permissions to an app" : "Revoke an app's permissions",
-        "  uiwire " + name + " com.example.demo camera location\n  uiwire " +
-            name + " com.example.demo all");
+        absl::StrCat("  uiwire ", name,
+                     " com.example.demo camera location\n  uiwire ", name,
+                     " com.example.demo all"));
     v1::SetPermissionsAction& set = *change.action.mutable_set_permissions();
     change.AddPackage(set);
     change.app

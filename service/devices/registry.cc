@@ -365,9 +365,9 @@ absl::StatusOr<DevicePtr> Registry::Resolve(absl::string_view serial,
     return Error(
         v1::REASON_AMBIGUOUS_DEVICE, "serial: ", candidates.size(),
         serial.empty() ? " devices are attached: " : " devices have it: ",
-        NameSome(candidates, [&](const Device& device) REQUIRES_LOCK(mutex_) {
-          return listed_.at(device.serial).size() > 1 ? device.qualified_name
-                                                      : device.serial;
+        NameSome(candidates, [&listed = listed_](const Device& device) {
+          return listed.at(device.serial).size() > 1 ? device.qualified_name
+                                                     : device.serial;
         }));
   }
   // With a server down, "the only device" could be the wrong one.

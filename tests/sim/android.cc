@@ -271,7 +271,8 @@ void Android::Crash(bool native) {
 
 void Android::Hang() {
   const App* front = packages.Find(foreground_);
-  if ((hangs_ = front != nullptr)) packages.Hang(*front);
+  hangs_ = front != nullptr;
+  if (hangs_) packages.Hang(*front);
 }
 
 }  // namespace uiwire::sim

@@ -110,7 +110,9 @@ v1::WaitResult Phone::Wait(const std::function<v1::WaitForRequest()>& prepare) {
 
 void Phone::Send(
     const std::function<grpc::Status(grpc::ClientContext&)>& call) {
-  std::optional<Clock::time_point> failing_since;
+  // By reason, since a service that has just come back may not yet see the
+  // phone.
+  std::map<v1::Reason, Clock::time_point> failing_since;
   while (true) {
     CheckInterrupt();
     grpc::ClientContext context;
@@ -122,10 +124,11 @@ void Phone::Send(
     CheckInterrupt();
     const v1::ErrorDetail detail =
         GetErrorDetail(status).value_or(v1::ErrorDetail());
-    if (!failing_since) failing_since = Clock::now();
+    failing_since.emplace(detail.reason(), Clock::now());
     // A key's outcome is final once input was sent.
     if (detail.replayed() ||
-        Clock::now() >= *failing_since + PatienceFor(status, detail.reason())) {
+        Clock::now() >= failing_since[detail.reason()] +
+                            PatienceFor(status, detail.reason())) {
       throw StepFailure{KindOfFailure(detail),
                         (detail.reason() == v1::REASON_UNSPECIFIED
                              ? "the service does not answer: "

@@ -115,7 +115,8 @@ class YamlParser {
     YamlPtr child = Node(depth + 1);
     parent.height = std::max(parent.height, child->height + 1);
     if (parent.height > kDeepestYaml) throw TooDeep(parent);
-    if ((parent.bytes += child->bytes) > kLargestExpansion)
+    parent.bytes += child->bytes;
+    if (parent.bytes > kLargestExpansion)
       throw Mistake(parent.where,
                     "with its aliases expanded, this is over 16 MiB");
     return child;

@@ -11,7 +11,7 @@ namespace {
 
 // The lock has been read back, but an app may keep to its own orientation.
 absl::Status CheckRotated(ActionContext& context, int turns) {
-  const absl::Status seen =
+  absl::Status seen =
       context
           .Confirm([&](const View& view) -> absl::Status {
             // WebDriverAgent has itself checked.

@@ -52,7 +52,7 @@ absl::Status Recorder::Start(const Call& call, const ShellSession& session,
   slot.current = recording;
   lock.unlock();
 
-  const absl::Status started = [&]() -> absl::Status {
+  absl::Status started = [&]() -> absl::Status {
     // One from before this lease must not film it, and its file must be fetched
     // before the next is made.
     if (earlier)

@@ -78,10 +78,9 @@ class CrashMonitor {
           continue;
         // An app that is back in front has recovered, unless this call saw it
         // go.
-        const bool is_back = std::any_of(
-            fronts_.begin() + i + 1, fronts_.end(), [&](const Front& later) {
-              return later.package == fronts_[i].package;
-            });
+        const bool is_back =
+            std::ranges::count(fronts_.begin() + i + 1, fronts_.end(),
+                               fronts_[i].package, &Front::package) > 0;
         if (when >= arrived - (is_back ? 0s : is_last ? 2s : 60s))
           return std::pair(fronts_[i].package, crash);
       }

@@ -33,7 +33,8 @@ void LogFollower::Follow(Session& session, LogCursor cursor) {
   absl::Status failure;
   for (Instant worked_at = Now(); Now() < worked_at + kPatience;) {
     const auto shell = worker_.connection()->OpenShell();
-    if (!(failure = shell.status()).ok()) break;
+    failure = shell.status();
+    if (!failure.ok()) break;
     MutexLock lock(mutex_);
     if (session.subscribers.empty()) return;
     session.shell = *shell;

@@ -26,11 +26,12 @@ double Calculate(Expression::Kind kind, double a, double b) {
 
 bool Evaluator::Spend(size_t steps) {
   if (!failure_.ok()) return false;
+  steps_since_check_ += steps;
   if (bytes_in_use > kMaxBytes) {
     failure_ = Error(v1::REASON_TOO_LARGE, "the XPath needs over ",
                      kMaxBytes >> 20, " MiB on this screen")
                    .Remedy("Simplify the XPath, or use other criteria.");
-  } else if ((steps_since_check_ += steps) > 20'000) {
+  } else if (steps_since_check_ > 20'000) {
     steps_since_check_ = 0;
     failure_ = CheckStop();
   }
