@@ -99,13 +99,30 @@ std::string Locate(const Json& json, const google::protobuf::Message& type,
   return absl::StrCat(path, path.empty() ? "" : ": ", Misfit(json, *scratch));
 }
 
+// The inspector records this in place of a password.
+void RefusePlaceholder(const v1::BatchRequest& batch, const std::string& name) {
+  constexpr char kPlaceholder[] = "<password>";
+  for (int i = 0; i < batch.steps_size(); ++i) {
+    const v1::UiAction& action = batch.steps(i).act().action();
+    if (action.fill().text() != kPlaceholder &&
+        action.type().text() != kPlaceholder)
+      continue;
+    throw Failure(kBadInput,
+                  absl::StrCat(name, ": step ", i + 1,
+                               " still has the recording's ", kPlaceholder,
+                               " placeholder; put the password in its place"));
+  }
+}
+
 v1::BatchRequest ReadBatch(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
   Json json = ParseWithoutRepeatedKeys(ReadFile(path), name);
   if (json.is_array()) json = {{"steps", json}};
   v1::BatchRequest batch;
-  if (Misfit(json, batch).empty()) return batch;
-  throw Failure(kBadInput, name + ": " + Locate(json, batch, ""));
+  if (!Misfit(json, batch).empty())
+    throw Failure(kBadInput, name + ": " + Locate(json, batch, ""));
+  RefusePlaceholder(batch, name);
+  return batch;
 }
 
 void SaveImages(const google::protobuf::RepeatedPtrField<v1::StepResult>& steps,

@@ -89,6 +89,10 @@ void AddList(CLI::App& tasks, Session& session) {
       "  uiwire tasks list --state failed --label job=nightly");
   AddField(list.app, list.request, "state",
            "queued, running, succeeded, failed or cancelled");
+  AddField(list.app, list.request, "reason",
+           "Only failures with this reason, such as timeout");
+  AddField(list.app, list.request, "text",
+           "Only with this in the id, device, description, outcome or a label");
   AddField(list.app, list.request, "created_after",
            "Only those that began then or later, as in 10m or 2026-01-31",
            "--since");

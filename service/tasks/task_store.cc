@@ -7,6 +7,7 @@
 #include "service/base/validation.h"
 #include "service/storage/key_table.h"
 #include "service/storage/tables.h"
+#include "service/tasks/task_filter.h"
 
 namespace uiwire::service {
 namespace {
@@ -14,20 +15,6 @@ namespace {
 absl::Status TaskNotFound(const std::string& id) {
   if (id.empty()) return InvalidField("task_id", "is required");
   return Error(v1::REASON_TASK_NOT_FOUND, "there is no task ", Quoted(id));
-}
-
-template <typename Filter>
-bool Fits(const Filter& filter, const Identity& viewer,
-          const v1::TaskInfo& task) {
-  return MaySee(viewer, task) &&
-         (filter.serial().empty() || filter.serial() == task.serial() ||
-          filter.serial() == task.qualified_name()) &&
-         std::all_of(filter.labels().begin(), filter.labels().end(),
-                     [&](const auto& wanted) {
-                       const auto label = task.labels().find(wanted.first);
-                       return label != task.labels().end() &&
-                              label->second == wanted.second;
-                     });
 }
 
 // Without its last screen. `record` is a copy, so no lock is needed.
@@ -396,23 +383,15 @@ absl::StatusOr<v1::ListTasksResponse> TaskStore::List(
       !absl::SimpleAtoi(request.page_token(), &before)) {
     return InvalidField("page_token", "is not from a ListTasks reply");
   }
+  if (request.text().size() > 256)
+    return InvalidField("text", "is over the limit of 256 bytes");
   constexpr size_t kLargestPage = 3 << 20;
   v1::ListTasksResponse page;
   size_t bytes = 0;
   const MutexLock lock(mutex_);
   for (auto at = std::make_reverse_iterator(by_sequence_.lower_bound(before));
        at != by_sequence_.rend(); ++at) {
-    const v1::TaskInfo& task = at->second->brief;
-    const WallTime created = FromProto(task.created_at());
-    if (!Fits(request, viewer, task) ||
-        (request.state() != v1::TASK_STATE_UNSPECIFIED &&
-         request.state() != task.state()) ||
-        (request.has_created_after() &&
-         created < FromProto(request.created_after())) ||
-        (request.has_created_before() &&
-         created >= FromProto(request.created_before()))) {
-      continue;
-    }
+    if (!Fits(request, viewer, at->second->brief)) continue;
     if (page.tasks_size() == page_size || bytes > kLargestPage) {
       page.set_next_page_token(absl::StrCat(at->first + 1));
       break;

@@ -42,6 +42,29 @@ TEST_F(CliTest, TheDeviceComesFromTheFlagOrTheEnvironment) {
       1);
 }
 
+TEST_F(CliTest, ARecordingWithItsPasswordPlaceholderIsRefused) {
+  const Output run =
+      Cli({"batch"}, R"([{"act": {"action": {"press": {"key": "tab"}}}},
+    {"act": {"action": {"fill": {"target": {"role": "password"}, "text": "<password>"}}}}])");
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_THAT(run.err,
+              HasSubstr("step 2 still has the recording's <password>"));
+  EXPECT_THAT(Inputs(), IsEmpty());
+}
+
+TEST_F(CliTest, TasksAreFoundByReasonAndText) {
+  Cli({"press", "tab", "--label", "job=Nightly-7"});
+  Cli({"open", "com.example.absent"});
+  const auto list = [&](const std::string& option) {
+    return Cli({"tasks", "list", option}).out;
+  };
+  for (const char* option : {"--text=JOB=night", "--text=pressed"})
+    EXPECT_THAT(list(option),
+                AllOf(HasSubstr("tab"), Not(HasSubstr("absent"))));
+  EXPECT_THAT(list("--reason=APP_NOT_FOUND"),
+              AllOf(HasSubstr("absent"), Not(HasSubstr("tab"))));
+}
+
 TEST_F(CliTest, TheDoctorNamesEachFix) {
   const Output fallen_back = Cli({"doctor"});
   EXPECT_EQ(fallen_back.exit_code, 0);

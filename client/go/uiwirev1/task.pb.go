@@ -999,7 +999,12 @@ type ListTasksRequest struct {
 	// The most tasks to return, 1 to 1000. Unset means 100.
 	PageSize *int32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Failed, or was cancelled, for this reason.
+	Reason Reason `protobuf:"varint,8,opt,name=reason,proto3,enum=uiwire.v1.Reason" json:"reason,omitempty"`
+	// With this in its id, serial, description, summary or a label's `KEY=VALUE`. The
+	// case of A to Z is ignored. At most 256 bytes.
+	Text          string `protobuf:"bytes,9,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1079,6 +1084,20 @@ func (x *ListTasksRequest) GetPageSize() int32 {
 func (x *ListTasksRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListTasksRequest) GetReason() Reason {
+	if x != nil {
+		return x.Reason
+	}
+	return Reason_REASON_UNSPECIFIED
+}
+
+func (x *ListTasksRequest) GetText() string {
+	if x != nil {
+		return x.Text
 	}
 	return ""
 }
@@ -1406,7 +1425,7 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\x11CancelTaskRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\"=\n" +
 	"\x12CancelTaskResponse\x12'\n" +
-	"\x04task\x18\x01 \x01(\v2\x13.uiwire.v1.TaskInfoR\x04task\"\xa5\x03\n" +
+	"\x04task\x18\x01 \x01(\v2\x13.uiwire.v1.TaskInfoR\x04task\"\xe4\x03\n" +
 	"\x10ListTasksRequest\x12?\n" +
 	"\x06labels\x18\x01 \x03(\v2'.uiwire.v1.ListTasksRequest.LabelsEntryR\x06labels\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x12*\n" +
@@ -1415,7 +1434,9 @@ const file_uiwire_v1_task_proto_rawDesc = "" +
 	"\x0ecreated_before\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\rcreatedBefore\x12 \n" +
 	"\tpage_size\x18\x06 \x01(\x05H\x00R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageToken\x1a9\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12)\n" +
+	"\x06reason\x18\b \x01(\x0e2\x11.uiwire.v1.ReasonR\x06reason\x12\x12\n" +
+	"\x04text\x18\t \x01(\tR\x04text\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +
@@ -1511,6 +1532,7 @@ var file_uiwire_v1_task_proto_goTypes = []any{
 	(*ErrorDetail)(nil),           // 22: uiwire.v1.ErrorDetail
 	(*StepResult)(nil),            // 23: uiwire.v1.StepResult
 	(*WaitProgress)(nil),          // 24: uiwire.v1.WaitProgress
+	(Reason)(0),                   // 25: uiwire.v1.Reason
 }
 var file_uiwire_v1_task_proto_depIdxs = []int32{
 	0,  // 0: uiwire.v1.TaskInfo.kind:type_name -> uiwire.v1.TaskKind
@@ -1533,28 +1555,29 @@ var file_uiwire_v1_task_proto_depIdxs = []int32{
 	1,  // 17: uiwire.v1.ListTasksRequest.state:type_name -> uiwire.v1.TaskState
 	20, // 18: uiwire.v1.ListTasksRequest.created_after:type_name -> google.protobuf.Timestamp
 	20, // 19: uiwire.v1.ListTasksRequest.created_before:type_name -> google.protobuf.Timestamp
-	3,  // 20: uiwire.v1.ListTasksResponse.tasks:type_name -> uiwire.v1.TaskInfo
-	19, // 21: uiwire.v1.WatchTasksRequest.labels:type_name -> uiwire.v1.WatchTasksRequest.LabelsEntry
-	3,  // 22: uiwire.v1.WatchTasksResponse.started:type_name -> uiwire.v1.TaskInfo
-	3,  // 23: uiwire.v1.WatchTasksResponse.progress:type_name -> uiwire.v1.TaskInfo
-	3,  // 24: uiwire.v1.WatchTasksResponse.ended:type_name -> uiwire.v1.TaskInfo
-	7,  // 25: uiwire.v1.TaskService.GetTask:input_type -> uiwire.v1.GetTaskRequest
-	9,  // 26: uiwire.v1.TaskService.WaitTask:input_type -> uiwire.v1.WaitTaskRequest
-	11, // 27: uiwire.v1.TaskService.CancelTask:input_type -> uiwire.v1.CancelTaskRequest
-	13, // 28: uiwire.v1.TaskService.ListTasks:input_type -> uiwire.v1.ListTasksRequest
-	15, // 29: uiwire.v1.TaskService.WatchTasks:input_type -> uiwire.v1.WatchTasksRequest
-	5,  // 30: uiwire.v1.TaskService.GetArtifact:input_type -> uiwire.v1.GetArtifactRequest
-	8,  // 31: uiwire.v1.TaskService.GetTask:output_type -> uiwire.v1.GetTaskResponse
-	10, // 32: uiwire.v1.TaskService.WaitTask:output_type -> uiwire.v1.WaitTaskResponse
-	12, // 33: uiwire.v1.TaskService.CancelTask:output_type -> uiwire.v1.CancelTaskResponse
-	14, // 34: uiwire.v1.TaskService.ListTasks:output_type -> uiwire.v1.ListTasksResponse
-	16, // 35: uiwire.v1.TaskService.WatchTasks:output_type -> uiwire.v1.WatchTasksResponse
-	6,  // 36: uiwire.v1.TaskService.GetArtifact:output_type -> uiwire.v1.GetArtifactResponse
-	31, // [31:37] is the sub-list for method output_type
-	25, // [25:31] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	25, // 20: uiwire.v1.ListTasksRequest.reason:type_name -> uiwire.v1.Reason
+	3,  // 21: uiwire.v1.ListTasksResponse.tasks:type_name -> uiwire.v1.TaskInfo
+	19, // 22: uiwire.v1.WatchTasksRequest.labels:type_name -> uiwire.v1.WatchTasksRequest.LabelsEntry
+	3,  // 23: uiwire.v1.WatchTasksResponse.started:type_name -> uiwire.v1.TaskInfo
+	3,  // 24: uiwire.v1.WatchTasksResponse.progress:type_name -> uiwire.v1.TaskInfo
+	3,  // 25: uiwire.v1.WatchTasksResponse.ended:type_name -> uiwire.v1.TaskInfo
+	7,  // 26: uiwire.v1.TaskService.GetTask:input_type -> uiwire.v1.GetTaskRequest
+	9,  // 27: uiwire.v1.TaskService.WaitTask:input_type -> uiwire.v1.WaitTaskRequest
+	11, // 28: uiwire.v1.TaskService.CancelTask:input_type -> uiwire.v1.CancelTaskRequest
+	13, // 29: uiwire.v1.TaskService.ListTasks:input_type -> uiwire.v1.ListTasksRequest
+	15, // 30: uiwire.v1.TaskService.WatchTasks:input_type -> uiwire.v1.WatchTasksRequest
+	5,  // 31: uiwire.v1.TaskService.GetArtifact:input_type -> uiwire.v1.GetArtifactRequest
+	8,  // 32: uiwire.v1.TaskService.GetTask:output_type -> uiwire.v1.GetTaskResponse
+	10, // 33: uiwire.v1.TaskService.WaitTask:output_type -> uiwire.v1.WaitTaskResponse
+	12, // 34: uiwire.v1.TaskService.CancelTask:output_type -> uiwire.v1.CancelTaskResponse
+	14, // 35: uiwire.v1.TaskService.ListTasks:output_type -> uiwire.v1.ListTasksResponse
+	16, // 36: uiwire.v1.TaskService.WatchTasks:output_type -> uiwire.v1.WatchTasksResponse
+	6,  // 37: uiwire.v1.TaskService.GetArtifact:output_type -> uiwire.v1.GetArtifactResponse
+	32, // [32:38] is the sub-list for method output_type
+	26, // [26:32] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_task_proto_init() }
