@@ -1,7 +1,7 @@
 find_package(benchmark CONFIG REQUIRED)
 
 add_executable(uiwire-microbench EXCLUDE_FROM_ALL micro.cc report.cc)
-target_link_libraries(uiwire-microbench PRIVATE uiwire_query uiwire_sim pugixml::pugixml
+target_link_libraries(uiwire-microbench PRIVATE uiwire_query uiwire_sim
                       benchmark::benchmark)
 
 add_executable(uiwire-bench EXCLUDE_FROM_ALL agent.cc growth.cc isolation.cc latency.cc main.cc

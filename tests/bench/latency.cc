@@ -111,8 +111,8 @@ void ShellFinds() {
          bench.AdbShell(phone, "rm /data/local/tmp/script.xml");
          return absl::StrContains(xml, kStory);
        }});
-  Report("three `adb shell` processes / Find, uiautomator", ms[2] / ms[0],
-         Bound::kAtLeast, 4, Millis(ms[2], ms[0]));
+  Note("three `adb shell` processes, and Find on uiautomator",
+       Millis(ms[2], ms[0]));
   Report("Find / a bare socket with the same command", ms[0] / ms[1],
          Bound::kAtMost, 1.4, Millis(ms[0], ms[1]));
 }

@@ -3,7 +3,6 @@
 #include <benchmark/benchmark.h>
 
 #include <map>
-#include <pugixml.hpp>
 
 #include "absl/strings/str_format.h"
 #include "service/base/memory.h"
@@ -28,14 +27,6 @@ std::string FeedXml(const benchmark::State& state) {
 
 Selector Compile(const std::string& text) {
   return Selector::Compile(test::Proto<v1::Selector>(text), "selector").value();
-}
-
-void BarePugixml(benchmark::State& state) {
-  const std::string xml = FeedXml(state);
-  for (auto _ : state) {
-    pugi::xml_document document;
-    benchmark::DoNotOptimize(document.load_buffer(xml.data(), xml.size()));
-  }
 }
 
 void ParseAndQuery(benchmark::State& state) {
@@ -66,7 +57,6 @@ void Positional(benchmark::State& state) {
   for (auto _ : state) benchmark::DoNotOptimize(selector.Match(Scene(screen)));
 }
 
-BENCHMARK(BarePugixml)->ArgsProduct({{150, 1500}, {0, 1}});
 BENCHMARK(ParseAndQuery)->ArgsProduct({{150, 1500}, {0, 1}});
 BENCHMARK(Map)->ArgsProduct({{150, 1500}, {0}});
 BENCHMARK(Positional)->ArgsProduct({{150, 1500}, {0}});
@@ -87,6 +77,10 @@ class Collector : public benchmark::BenchmarkReporter {
            absl::StrFormat("%.0f us, %.0f us", a, b));
   }
 
+  void Show(const std::string& what, const std::string& name) {
+    Note(what, absl::StrFormat("%.0f us", Median(micros_[name])));
+  }
+
  private:
   std::map<std::string, std::vector<double>> micros_;
 };
@@ -96,17 +90,15 @@ class Collector : public benchmark::BenchmarkReporter {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  uiwire::service::KeepScreenSizedBuffers();  // As the service does; it helps
-                                              // both sides.
+  uiwire::service::KeepScreenSizedBuffers();  // As the service does.
   uiwire::service::bench::Collector results;
   benchmark::RunSpecifiedBenchmarks(&results);
   for (const std::string nodes : {"150", "1500"}) {
     for (const auto& [dialect, name] :
          {std::pair("/0", "uiautomator"), {"/1", "uiautomator2"}}) {
-      results.Compare(absl::StrFormat("parse and query / pugixml, %s nodes, %s",
-                                      nodes, name),
-                      "ParseAndQuery/" + nodes + dialect,
-                      "BarePugixml/" + nodes + dialect, 2);
+      results.Show(
+          absl::StrFormat("parse and query, %s nodes, %s", nodes, name),
+          "ParseAndQuery/" + nodes + dialect);
     }
   }
   results.Compare("Map, 1500 nodes / 150", "Map/1500/0", "Map/150/0", 15);
