@@ -16,6 +16,12 @@ async def agent(anyio_backend):
 
 
 @pytest.fixture(scope="session")
+async def core(anyio_backend):
+    async with start("--tools=core") as agent:
+        yield agent
+
+
+@pytest.fixture(scope="session")
 async def serial(agent):
     return (await agent.data("device_list"))["devices"][0]["serial"]
 

@@ -1,5 +1,6 @@
 import base64
 import re
+import struct
 from pathlib import Path
 
 import pytest
@@ -117,11 +118,30 @@ async def test_the_driver_is_passed_on(agent):
     assert error["code"] == "UNSUPPORTED"
 
 
-async def test_screenshot(agent):
-    result = await agent.call("app_screenshot")
-    assert result.structured_content["width"] == 1080
-    assert result.content[1].mime_type == "image/png"
-    assert base64.b64decode(result.content[1].data).startswith(PNG)
+async def test_a_picture_is_small_and_has_no_structured_content(agent, core):
+    for result in [
+        await agent.call("app_screenshot"),
+        await agent.call("screen_capture"),
+        await core.call("app_screenshot"),
+    ]:
+        picture = result.content[1]
+        png = base64.b64decode(picture.data)
+        width, height = struct.unpack(">II", png[16:24])
+        print(f"picture: {width}x{height}, {len(picture.data)} bytes in base64")
+        assert (picture.mime_type, png[:4]) == ("image/png", PNG)
+        assert width < 1900 < height < 2000
+        assert len(picture.data) <= 1_000_000
+        assert f"{width}x{height} screenshot at {width / 1080:.3g} of" in text(result)
+        assert result.structured_content is None
+
+
+async def test_a_wait_gives_the_element_that_a_tap_takes(agent):
+    shell("simctl screen permission")
+    waited = await agent.data("app_wait_for", target="text=Allow")
+    tapped = await agent.data("app_tap", target="text=Allow")
+    assert waited["match_count"] > 1
+    assert waited["element"]["text"] == "Allow"
+    assert waited["element"]["bounds"] == tapped["element"]["bounds"]
 
 
 @pytest.mark.parametrize(("name", "magic"), [("a.png", PNG), ("a.JPG", JPEG)])
@@ -173,6 +193,14 @@ async def test_wait_conditions(agent, target, condition, others):
     assert (data["condition"], data["satisfied"]) == (condition, True)
 
 
+async def test_a_batch_without_pictures_has_structured_content(agent):
+    steps = [step("app_tap", target="testid=remember"), step("app_map")]
+    async with watch_tasks() as watch:
+        data = await agent.data("app_batch", steps=steps)
+        assert data["task_id"] == (await watch.next("ended")).task_id
+    assert [done["name"] for done in data["steps"]] == ["app_tap", "app_map"]
+
+
 async def test_a_batch_is_one_task(agent, tmp_path):
     steps = [
         step("app_fill", target="testid=email", text="ada@example.com"),
@@ -187,10 +215,11 @@ async def test_a_batch_is_one_task(agent, tmp_path):
     async with watch_tasks() as watch:
         result = await agent.call("app_batch", steps=steps)
         task = await watch.next("ended")
-    data = result.structured_content
     assert (task.kind, task.step_count) == (task_pb2.TASK_KIND_BATCH, 8)
-    assert data["task_id"] == task.task_id
-    assert [done["name"] for done in data["steps"]] == [s["name"] for s in steps]
+    assert result.structured_content is None
+    assert "2. took a 899x1998 screenshot at 0.832" in text(result)
+    assert len(result.content[1].data) <= 1_000_000
+    assert "6. took a 1080x2400 screenshot and saved" in text(result)
     assert re.findall(r"^(\d)\. ", text(result), re.M) == list("12345678")
     assert '4. tapped Button "Sign in"' in text(result)
     assert [part.type for part in result.content] == ["text", "image"]

@@ -8,6 +8,7 @@ import subprocess
 import anyio
 import pytest
 from harness import COMMAND, PATIENCE_S, shell, start, watch_tasks
+from mcp import MCPError, types
 
 from uiwire.v1 import device_pb2, device_pb2_grpc, task_pb2
 
@@ -40,6 +41,47 @@ async def test_a_wait_reports_progress(mode):
     first, second = seen[:2]
     assert first[0] < second[0] < first[1] == 20
     assert "no match" in first[2]
+
+
+async def test_a_batch_reports_progress(agent):
+    seen = []
+
+    async def on_progress(progress, total, message):
+        seen.append((progress, total, message))
+        # The batch can end only after its second step's progress has arrived.
+        if message.startswith("step 2 of 2"):
+            shell("simctl screen home")
+
+    steps = [
+        {"name": "app_tap", "arguments": {"target": "testid=remember"}},
+        {"name": "app_wait_for", "arguments": {"target": "text=Welcome"}},
+    ]
+    result = await agent.client.call_tool(
+        "app_batch", {"steps": steps}, progress_callback=on_progress
+    )
+    assert not result.is_error
+    done = [progress for progress, _, _ in seen]
+    assert done == sorted(set(done))
+    assert 1 <= done[-1] < seen[-1][1] == 2
+
+
+async def test_an_unknown_tool_is_a_protocol_error(agent):
+    with pytest.raises(MCPError, match="no tool `app_fly`") as caught:
+        await agent.client.call_tool("app_fly", {})
+    assert caught.value.code == types.INVALID_PARAMS
+
+
+@pytest.mark.parametrize("name", ["serial", "device"])
+async def test_either_name_gives_the_device(agent, core, serial, name):
+    for server, tool in [(agent, "app_map"), (agent, "ui_inspect"), (core, "app_map")]:
+        await server.call(tool, **{name: serial})
+        result = await server.client.call_tool(tool, {name: "nobody"})
+        assert "DEVICE_NOT_FOUND" in result.content[0].text
+    for server in (agent, core):
+        for tool in await server.tools():
+            result = await server.client.call_tool(tool, {name: serial, "colour": 1})
+            assert "unknown argument `colour`" in result.content[0].text
+            assert f"unknown argument `{name}`" not in result.content[0].text
 
 
 @pytest.mark.parametrize("tool", LONG_CALLS)
@@ -112,7 +154,7 @@ async def test_errors_carry_the_reason(agent, tool, arguments, code):
 @pytest.mark.parametrize(
     ("tool", "arguments"),
     [
-        ("app_fly", {}),
+        ("app_map", {"serial": "one", "device": "other"}),
         ("app_tap", {}),
         ("app_map", {"driver": "other"}),
         ("app_wait_for", {"target": "text=a", "timeout_ms": 120_001}),

@@ -92,7 +92,7 @@ async def test_schemas_are_plain_and_closed(agent):
 async def test_borrowed_tools_keep_their_arguments(agent, name):
     others, defaults = BORROWED[name]
     properties = (await agent.tools())[name].input_schema["properties"]
-    assert properties.keys() == {*others.split(), *defaults}
+    assert properties.keys() == {*others.split(), *defaults, "serial", "device"}
     assert {key: properties[key]["default"] for key in defaults} == defaults
 
 

@@ -8,9 +8,8 @@ async def test_capture(agent):
     result = await agent.call(
         "screen_capture", target="testid=submit", format="jpeg", max_width=200
     )
-    data = result.structured_content
-    assert (data["width"], data["format"]) == (200, "jpeg")
-    assert data["height"] < 50
+    assert result.structured_content is None
+    assert text(result).startswith("took a 200x28 screenshot")
     assert result.content[1].mime_type == "image/jpeg"
     assert base64.b64decode(result.content[1].data).startswith(b"\xff\xd8")
 

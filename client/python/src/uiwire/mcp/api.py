@@ -6,12 +6,20 @@ from typing import Any
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
-from uiwire.v1 import command_pb2, device_pb2, file_pb2, risk_pb2, task_pb2, ui_pb2
+from uiwire.v1 import (
+    app_pb2,
+    command_pb2,
+    device_pb2,
+    file_pb2,
+    risk_pb2,
+    task_pb2,
+    ui_pb2,
+)
 
 # No two RPCs share a request type.
 _METHODS: dict[str, MethodDescriptor] = {
     method.input_type.full_name: method
-    for module in (command_pb2, device_pb2, file_pb2, task_pb2, ui_pb2)
+    for module in (app_pb2, command_pb2, device_pb2, file_pb2, task_pb2, ui_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

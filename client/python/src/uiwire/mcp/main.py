@@ -24,6 +24,12 @@ def main() -> None:
         default=os.environ.get("UIWIRE_MCP_READ_ONLY", "") not in ("", "0", "false"),
         help="offer only tools that change nothing (or set UIWIRE_MCP_READ_ONLY=1)",
     )
+    parser.add_argument(
+        "--tools",
+        choices=("core", "all"),
+        default="all",
+        help="core is a small set with short answers, and suits most agents",
+    )
     options = parser.parse_args()
 
     if importlib.util.find_spec("mcp") is None:
@@ -38,4 +44,4 @@ def main() -> None:
 
     from uiwire.mcp.server import serve
 
-    asyncio.run(serve(read_only=options.read_only))
+    asyncio.run(serve(core=options.tools == "core", read_only=options.read_only))

@@ -19,7 +19,7 @@ def _simplify(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
     if "$ref" in schema:
         schema = shared[schema.pop("$ref").rpartition("/")[2]] | schema
     schema.pop("title", None)
-    if schema.get("default") is None:
+    if schema.get("default") in (None, ""):
         schema.pop("default", None)
     if "items" in schema:
         schema["items"] = _simplify(schema["items"], shared)

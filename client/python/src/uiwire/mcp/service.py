@@ -1,10 +1,12 @@
 """The gRPC side: sends one request, and stops its task if the caller gives up."""
 
 import asyncio
+import itertools
 import logging
 import os
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import anyio
@@ -24,8 +26,13 @@ _CALL_LABEL = "mcp_call"
 _STOP_TIMEOUT_S = 5
 
 
-async def send(request: Message, report: Progress) -> Message:
-    """Returns the reply, or a wait's result. Raises Failure."""
+async def send(
+    request: Message, report: Progress | None = None, rest: Iterable[Message] = ()
+) -> Any:
+    """Returns the reply, a wait's result, or a list of a stream's messages.
+
+    `rest` follows `request` in a client stream. Raises Failure.
+    """
     key = _complete(request)
     # A channel for each call: a kept one would back off for minutes after an outage.
     try:
@@ -33,9 +40,11 @@ async def send(request: Message, report: Progress) -> Message:
     except ValueError as error:
         remedy = "Correct the credentials in this server's environment."
         raise Failure("UNAUTHENTICATED", str(error), remedy) from error
+    watcher = None
+    if isinstance(request, ui_pb2.BatchRequest) and report and key:
+        watcher = asyncio.create_task(_report_steps(channel, key, report))
     try:
-        reply: Message = await _call(channel, request, report)
-        return reply
+        return await _call(channel, request, report, rest)
     except grpc.aio.AioRpcError as error:
         raise Failure.from_rpc(error, changes=key is not None) from error
     except asyncio.CancelledError:
@@ -43,6 +52,8 @@ async def send(request: Message, report: Progress) -> Message:
             await _stop_task(channel, key)
         raise
     finally:
+        if watcher:
+            watcher.cancel()
         with anyio.CancelScope(shield=True):
             await channel.close(None)
 
@@ -63,11 +74,16 @@ def _complete(request: Any) -> str | None:
 
 
 async def _call(
-    channel: grpc.aio.Channel, request: Message, report: Progress | None = None
+    channel: grpc.aio.Channel,
+    request: Message,
+    report: Progress | None = None,
+    rest: Iterable[Message] = (),
 ) -> Any:
-    call = ending = _start(channel, request)
-    if isinstance(request, ui_pb2.WaitForRequest) and report:
+    call = ending = _start(channel, request, rest)
+    if isinstance(request, ui_pb2.WaitForRequest):
         ending = _follow(call, seconds(request.timeout), report)
+    elif api.method_of(type(request)).server_streaming:
+        ending = _collect(call)
     try:
         # Awaited directly, grpc swaps anyio's cancellation for one of its own, which
         # the SDK does not recognise, and which then ends the whole server.
@@ -76,23 +92,53 @@ async def _call(
         call.cancel()
 
 
-def _start(channel: grpc.aio.Channel, request: Message) -> Any:
+def _start(
+    channel: grpc.aio.Channel, request: Message, rest: Iterable[Message] = ()
+) -> Any:
     method = api.method_of(type(request))
-    shape: Any = (
-        channel.unary_stream if method.server_streaming else channel.unary_unary
-    )
+    shape: Any = channel.unary_unary
+    if method.server_streaming:
+        shape = channel.unary_stream
+    elif method.client_streaming:
+        shape = channel.stream_unary
     return shape(
         f"/{method.containing_service.full_name}/{method.name}",
         type(request).SerializeToString,
         message_factory.GetMessageClass(method.output_type).FromString,
-    )(request)
+    )(itertools.chain([request], rest) if method.client_streaming else request)
 
 
-async def _follow(call: Any, total: float, report: Progress) -> ui_pb2.WaitResult:
+async def _collect(call: Any) -> list[Message]:
+    return [message async for message in call]
+
+
+async def _follow(
+    call: Any, total: float, report: Progress | None
+) -> ui_pb2.WaitResult:
     async def forward(poll: ui_pb2.WaitProgress) -> None:
-        await report(seconds(poll.elapsed), total, poll.capture_error or poll.observed)
+        if report:
+            seen = poll.capture_error or poll.observed
+            await report(seconds(poll.elapsed), total, seen)
 
     return await uiwire.wait_for_async(call, forward)
+
+
+async def _report_steps(channel: grpc.aio.Channel, key: str, report: Progress) -> None:
+    """Batch streams nothing, so its progress comes from watching its task."""
+    watch = _start(channel, task_pb2.WatchTasksRequest(labels={_CALL_LABEL: key}))
+    step = updates = 0
+    # The batch goes on without its progress, and reports its own failure.
+    with suppress(grpc.aio.AioRpcError):
+        async for event in watch:
+            task = event.started if event.HasField("started") else event.progress
+            if not task.step:
+                continue
+            updates = updates + 1 if task.step == step else 0
+            step = task.step
+            # MCP requires progress to rise each time, even within one step.
+            done = step - 1 / (updates + 1)
+            words = filter(None, [f"step {step} of {task.step_count}", task.observed])
+            await report(done, task.step_count, ": ".join(words))
 
 
 async def _stop_task(channel: grpc.aio.Channel, key: str) -> None:

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from mcp.types import ImageContent
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from uiwire.mcp import api
+from uiwire.mcp import api, service
 from uiwire.mcp.failure import Failure
 from uiwire.v1 import risk_pb2
 
@@ -17,12 +17,23 @@ from uiwire.v1 import risk_pb2
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Milliseconds = Annotated[int, Field(gt=0, le=86_400_000)]
 
+DEVICE_ARGUMENTS = ("serial", "device")
+
 
 @dataclass(frozen=True)
 class Answer:
     text: str
-    data: dict[str, Any]
+    data: dict[str, Any] | None = None
     images: Sequence[ImageContent] = ()
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a call has besides its arguments."""
+
+    report: service.Progress
+    shown: dict[str, list[str]]
+    """For each device, the map that the agent was last given."""
 
 
 def json_answer(data: dict[str, Any]) -> Answer:
@@ -55,6 +66,9 @@ class Tool(Arguments):
     def answer(self, reply: Any) -> Answer:
         raise NotImplementedError
 
+    async def run(self, context: Context) -> Answer:
+        return self.answer(await service.send(self.request(), context.report))
+
     @classmethod
     def explain(cls, failure: Failure) -> Answer:
         return Answer(failure.text(), failure.data())
@@ -70,12 +84,21 @@ class Tool(Arguments):
 
     @classmethod
     def parse(cls, arguments: dict[str, Any]) -> "Tool":
+        arguments = dict(arguments)
+        # Either name will do. A tool that is about no device ignores it.
+        given = [arguments.pop(name, None) for name in DEVICE_ARGUMENTS]
+        devices = [device for device in given if device not in (None, "")]
+        if devices and devices[0] != devices[-1]:
+            raise Failure.invalid("`serial` and `device` name different devices")
+        for name in DEVICE_ARGUMENTS:
+            if devices and name in cls.model_fields:
+                arguments[name] = devices[0]
         try:
             return cls.model_validate(arguments)
         except ValidationError as error:
             # Pydantic's own message quotes the values, which may be passwords.
             problems = [_problem(e["loc"], e["type"], e["msg"]) for e in error.errors()]
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = [info.alias or name for name, info in cls.model_fields.items()]
         raise Failure(
             "INVALID_ARGUMENT",
             "; ".join(problems),

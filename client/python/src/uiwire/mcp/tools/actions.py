@@ -38,7 +38,7 @@ def _direction(name: str | None) -> Any:
     return name and enum_value(ui_pb2.Direction, name)
 
 
-_ELEMENT_ACTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+ELEMENT_ACTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "tap": ("tap", {}),
     "double_tap": ("tap", {"tap_count": 2}),
     "long_press": ("tap", {"hold": duration(_LONG_PRESS_MS)}),
@@ -56,7 +56,7 @@ class UiAction(_Action):
     back. `type` appends, and `fill` replaces."""
 
     name = "ui_action"
-    actions = tuple(kind for kind, _ in _ELEMENT_ACTIONS.values())
+    actions = tuple(kind for kind, _ in ELEMENT_ACTIONS.values())
     kind: Literal[
         "tap",
         "double_tap",
@@ -75,7 +75,7 @@ class UiAction(_Action):
     """For `scroll_to`, where the target lies. Left out, it looks both ways."""
 
     def action(self) -> tuple[str, dict[str, Any]]:
-        kind, fixed = _ELEMENT_ACTIONS[self.kind]
+        kind, fixed = ELEMENT_ACTIONS[self.kind]
         return kind, fixed | {
             "target": ui.locate(self.target),
             "text": self.text,

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, Tool
-from uiwire.mcp.tools import ui
+from uiwire.mcp.tool import Answer, Context, Tool
+from uiwire.mcp.tools import pictures, ui
 from uiwire.mcp.values import enum_value, plain
 from uiwire.v1 import ui_pb2
 
@@ -136,7 +136,7 @@ class AppScreenshot(AppTool):
         return request
 
     def answer(self, reply: ui_pb2.ScreenshotResponse) -> Answer:
-        answer = ui.pictured(reply)
+        answer = pictures.answer(reply)
         if not self.path:
             return answer
         file = _picture_file(self.path)
@@ -145,7 +145,12 @@ class AppScreenshot(AppTool):
         except OSError as error:
             raise Failure.invalid(f"`path`: {error}") from error
         text = f"{answer.text} and saved it as {file}"
-        return Answer(text, answer.data | {"path": str(file)})
+        return Answer(text, (answer.data or {}) | {"path": str(file)})
+
+    async def run(self, context: Context) -> Answer:
+        if self.path:
+            return await super().run(context)
+        return self.answer(await pictures.take(self.request()))
 
 
 def _picture_file(path: str) -> Path:

@@ -1,12 +1,14 @@
 """app_batch: other tools' requests as the steps of one Batch RPC."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field, PrivateAttr
 
+from uiwire.mcp import service
 from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, Arguments, Tool
-from uiwire.mcp.tools import actions, app, hierarchy, screen
+from uiwire.mcp.tool import Answer, Arguments, Context, Tool
+from uiwire.mcp.tools import actions, app, hierarchy, pictures, screen
 from uiwire.mcp.tools.ui import LARGE_REPLY_BYTES
 from uiwire.mcp.values import duration
 from uiwire.v1 import ui_pb2
@@ -30,14 +32,33 @@ class Step(Arguments):
     arguments: dict[str, Any] = Field(default_factory=dict)
     """That tool's arguments, without a device or a driver."""
 
-    def call(self) -> Tool:
-        if self.name not in _STEP_TOOLS:
-            remedy = f"Use one of {', '.join(_STEP_TOOLS)}."
+    def call(self, tools: dict[str, type[Tool]]) -> Tool:
+        if self.name not in tools:
+            remedy = f"Use one of {', '.join(tools)}."
             raise Failure("INVALID_ARGUMENT", f"`{self.name}` is no step", remedy)
         for name in ("device", "serial", "driver"):
             if name in self.arguments:
                 raise Failure.invalid(f"`{name}`: the batch gives device and driver")
-        return _STEP_TOOLS[self.name].parse(self.arguments)
+        return tools[self.name].parse(self.arguments)
+
+
+def build(
+    steps: Sequence[Step], tools: dict[str, type[Tool]]
+) -> tuple[ui_pb2.BatchRequest, list[Tool]]:
+    """Returns a request that names no device yet, and each step's call."""
+    batch = ui_pb2.BatchRequest(
+        timeout=duration(_TIMEOUT_MS), max_reply_bytes=LARGE_REPLY_BYTES
+    )
+    calls = []
+    for number, step in enumerate(steps, 1):
+        try:
+            calls.append(step.call(tools))
+            request: Any = calls[-1].request()
+        except Failure as failure:
+            raise failure.in_step(number) from None
+        request.ClearField("max_reply_bytes")
+        batch.steps.add(**{_STEP_FIELDS[request.DESCRIPTOR.full_name]: request})
+    return batch, calls
 
 
 class AppBatch(app.AppTool):
@@ -50,21 +71,21 @@ class AppBatch(app.AppTool):
     _calls: list[Tool] = PrivateAttr(default_factory=list)
 
     def request(self) -> ui_pb2.BatchRequest:
-        batch = ui_pb2.BatchRequest(
-            **self.where(),
-            timeout=duration(_TIMEOUT_MS),
-            max_reply_bytes=LARGE_REPLY_BYTES,
-        )
-        self._calls = []
-        for number, step in enumerate(self.steps, 1):
-            try:
-                self._calls.append(step.call())
-                request: Any = self._calls[-1].request()
-            except Failure as failure:
-                raise failure.in_step(number) from None
-            request.ClearField("max_reply_bytes")
-            batch.steps.add(**{_STEP_FIELDS[request.DESCRIPTOR.full_name]: request})
+        batch, self._calls = build(self.steps, _STEP_TOOLS)
+        batch.MergeFrom(ui_pb2.BatchRequest(**self.where()))
         return batch
+
+    async def run(self, context: Context) -> Answer:
+        batch = self.request()
+        returned = [
+            step.screenshot
+            for call, step in zip(self._calls, batch.steps, strict=True)
+            if step.HasField("screenshot")
+            and not step.screenshot.HasField("max_width")
+            and not (isinstance(call, app.AppScreenshot) and call.path)
+        ]
+        await pictures.limit_steps(returned, batch)
+        return self.answer(await service.send(batch, context.report))
 
     def answer(self, reply: ui_pb2.BatchResponse) -> Answer:
         answers = [

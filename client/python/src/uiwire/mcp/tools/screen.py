@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from uiwire.mcp.tool import Answer, Count, DeviceTool
-from uiwire.mcp.tools import ui
+from uiwire.mcp.tool import Answer, Context, Count, DeviceTool
+from uiwire.mcp.tools import pictures, ui
 from uiwire.mcp.values import enum_value, plain
 from uiwire.v1 import ui_pb2
 
@@ -15,7 +15,8 @@ class ScreenCapture(DeviceTool):
     target: ui.Target | None = None
     format: Literal["png", "jpeg"] = "png"
     max_width: Count | None = None
-    """Scales the picture down to this many pixels across."""
+    """Scales the picture down to this many pixels across, in place of the usual
+    limits of 2000 a side and 1 MB."""
 
     def request(self) -> ui_pb2.ScreenshotRequest:
         return ui_pb2.ScreenshotRequest(
@@ -26,7 +27,12 @@ class ScreenCapture(DeviceTool):
         )
 
     def answer(self, reply: ui_pb2.ScreenshotResponse) -> Answer:
-        return ui.pictured(reply)
+        return pictures.answer(reply)
+
+    async def run(self, context: Context) -> Answer:
+        if self.max_width is not None:
+            return await super().run(context)
+        return self.answer(await pictures.take(self.request()))
 
 
 class UiInspect(DeviceTool):

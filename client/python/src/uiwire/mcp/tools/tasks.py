@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from uiwire.mcp.tool import Answer, Tool, json_answer
-from uiwire.mcp.tools.ui import image
+from uiwire.mcp.tools.pictures import image
 from uiwire.mcp.values import duration, plain
 from uiwire.v1 import task_pb2
 

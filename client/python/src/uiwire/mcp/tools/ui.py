@@ -1,16 +1,14 @@
 """What the tools that call UiService share."""
 
-import base64
 import json
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from mcp.types import ImageContent
 from pydantic import Field
 
 import uiwire
 from uiwire.mcp.failure import Failure
 from uiwire.mcp.tool import Answer, Arguments, Count
-from uiwire.mcp.values import duration, enum_value, plain, short_name
+from uiwire.mcp.values import duration, enum_value, plain
 from uiwire.v1 import ui_pb2
 
 # Room for the largest hierarchy that the service reads, or a batch's pictures.
@@ -97,7 +95,10 @@ def acted(reply: ui_pb2.ActResponse) -> Answer:
     text = reply.summary
     if reply.unverified:
         text += f" (not verified: {', '.join(reply.unverified)})"
-    return Answer(text, plain(reply, "snapshot", "replayed"))
+    data = plain(reply, "snapshot", "replayed")
+    if data["point"]:
+        del data["point"]["percent"]  # Only a request sets it.
+    return Answer(text, data)
 
 
 def waited(reply: ui_pb2.WaitResult) -> Answer:
@@ -105,19 +106,3 @@ def waited(reply: ui_pb2.WaitResult) -> Answer:
     data["element"] = next(iter(data["elements"]), None)
     found = f": {describe(reply.elements[0])}" if reply.elements else ""
     return Answer(reply.summary + found, data)
-
-
-def pictured(reply: ui_pb2.ScreenshotResponse) -> Answer:
-    data: dict[str, Any] = plain(reply, "snapshot")
-    text = f"took a {reply.width}x{reply.height} screenshot"
-    if reply.scale < 1:
-        text += f" at {reply.scale:.3g} of the screen's size"
-    return Answer(text, data, [image(reply)])
-
-
-def image(reply: ui_pb2.ScreenshotResponse) -> ImageContent:
-    return ImageContent(
-        type="image",
-        data=base64.b64encode(reply.image).decode(),
-        mime_type=f"image/{short_name(ui_pb2.ImageFormat.DESCRIPTOR, reply.format)}",
-    )
