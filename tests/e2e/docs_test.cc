@@ -94,7 +94,7 @@ INSTANTIATE_TEST_SUITE_P(Pages, DocsTest,
                                          "docs/batches.md", "docs/errors.md",
                                          "docs/drivers.md", "docs/device.md",
                                          "docs/apps.md", "docs/evidence.md",
-                                         "docs/flows.md",
+                                         "docs/flows.md", "docs/tutorial.md",
                                          "docs/orchestration.md"));
 
 }  // namespace
