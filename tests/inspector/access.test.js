@@ -59,7 +59,7 @@ test("the page says when its token is missing or wrong", async (t) => {
     assert.deepEqual(tab.calls, []);
     await tab.page.goto(url);
     await tab.sees("#picture img");
-    assert.equal(tab.page.url(), `${origin}/`);
+    assert.doesNotMatch(tab.page.url(), /token/);
   }
 });
 

@@ -28,19 +28,24 @@ export function setUp(...simulatorOptions) {
     await farm.stop();
   });
 
-  async function newPage(t) {
-    const page = await browser.newPage({
+  async function newProfile(t) {
+    const profile = await browser.newContext({
       viewport: { width: 1280, height: 800 },
       permissions: ["clipboard-read", "clipboard-write"],
     });
-    page.setDefaultTimeout(15_000);
-    t.after(() => page.close());
-    return page;
+    profile.setDefaultTimeout(15_000);
+    t.after(() => profile.close());
+    return profile;
+  }
+
+  /** One that is `beside` another tab shares the browser's connections with it. */
+  async function newPage(t, beside) {
+    return (beside?.page.context() ?? (await newProfile(t))).newPage();
   }
 
   /** The test fails on an exception, a CSP report or a call to another origin. */
-  async function open(t, { url = farm.inspector.url, prepare } = {}) {
-    const page = await newPage(t);
+  async function open(t, { url = farm.inspector.url, prepare, beside } = {}) {
+    const page = await newPage(t, beside);
     const faults = [];
     const calls = [];
     page.on("pageerror", (error) => faults.push(error.stack));
@@ -53,7 +58,8 @@ export function setUp(...simulatorOptions) {
       if (to.protocol !== "data:" && to.origin !== new URL(url).origin) {
         faults.push(`a request to ${to}`);
       }
-      if (to.pathname.startsWith("/rpc/")) calls.push(request);
+      // The list of devices is read all the time, and touches no device.
+      if (/^\/rpc\/(?!.*ListDevices)/.test(to.pathname)) calls.push(request);
     });
     t.after(() => assert.deepEqual(faults, []));
     await prepare?.(page);

@@ -37,6 +37,59 @@ test("a lease and a driver are used, on the leased device only", async (t) => {
   assert.equal(other.lease_id, "");
 });
 
+test("a reload keeps the device, and input goes to it", async (t) => {
+  const tab = await open(t);
+  await tab.sees("#picture img");
+  const [second] = await tab.page.selectOption("#devices", { index: 1 });
+  await tab.page.reload();
+  await tab.press("Home");
+  await tab.sees("#toast", "pressed home");
+  assert.equal(tab.sent("Act")[0].serial, second);
+});
+
+test("reading goes on when the lease ends, and input does not", async (t) => {
+  const { leases } = JSON.parse(
+    await farm.uiwire("--json", "lease", "acquire"),
+  );
+  const { url } = await farm.inspect("--lease", leases[0].lease_id);
+  const tab = await open(t, { url });
+  await tab.sees("#picture img");
+  await farm.uiwire("lease", "release", leases[0].lease_id);
+  await tab.sees("#state", "The lease has ended");
+  await farm.simctl("screen", "home");
+  await tab.row("Welcome").waitFor();
+  await tab.press("Home");
+  await tab.sees("#toast.bad", "LEASE_EXPIRED");
+});
+
+test("a phone's faults and its being out of service show", async (t) => {
+  const tab = await open(t);
+  await farm.simctl("fault", "input-denied");
+  await assert.rejects(farm.uiwire("press", "home"));
+  await farm.simctl("clear");
+  await farm.uiwire("out-of-service", "--note", "cracked glass");
+  await tab.sees("#devices", "input fails · out of service");
+  await tab.sees("#health", /has a fault \(input\).*cracked glass/s);
+  await farm.uiwire("in-service");
+  await tab.page.locator("#health").waitFor({ state: "hidden" });
+});
+
+test("a farm's unreachable nodes are named", async (t) => {
+  const prepare = (page) =>
+    page.route(/List(Devices|Tasks)$/, async (route) => {
+      const method = route.request().url().split("/rpc/")[1];
+      const { reply } = await farm.call(method, {});
+      reply.unreachable_nodes = ["rack7"];
+      await route.fulfill({
+        body: `${JSON.stringify({ reply })}\n{"done":true}\n`,
+      });
+    });
+  const tab = await open(t, { prepare });
+  await tab.sees("#health", "Unreachable farm node: rack7");
+  await tab.press("Tasks");
+  await tab.sees("#task-state", /may be missing.*rack7/);
+});
+
 test("a device without a back key or a screenshot is still usable", async (t) => {
   const reply = (json) => (route) => route.fulfill({ body: `${json}\n` });
   const prepare = async (page) => {
@@ -81,8 +134,8 @@ test("devices come and go, and it never moves to another by itself", async (t) =
   assert.ok(await tab.page.isHidden("#press-home"));
 
   await farm.adb("disconnect", farm.serials[1]);
-  await tab.page.reload();
-  await tab.sees("#state", "No device");
+  const fresh = await open(t);
+  await fresh.sees("#state", "No device");
   farm.simulator.kill("SIGCONT");
   await tab.page
     .locator("#devices option", { hasText: farm.serials[1] })

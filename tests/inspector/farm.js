@@ -24,9 +24,9 @@ const env = Object.fromEntries(
 );
 const run = (file, args) => promisify(execFile)(file, args, { env });
 
-export async function stop(child) {
+export async function stop(child, signal = "SIGTERM") {
   if (child.exitCode !== null || child.signalCode !== null) return;
-  child.kill();
+  child.kill(signal);
   await once(child, "exit");
 }
 
@@ -76,6 +76,17 @@ export class Farm {
   async uiwire(...args) {
     const target = ["--address", this.address, "--serial", this.serials[0]];
     return (await run(join(bin, "uiwire"), [...target, ...args])).stdout;
+  }
+
+  /** Calls the service through the relay. Gives its first message. */
+  async call(method, request) {
+    const { origin, token } = this.inspector;
+    const response = await fetch(`${origin}/rpc/${method}`, {
+      method: "POST",
+      headers: { "X-Uiwire-Token": token, "Content-Type": "application/json" },
+      body: JSON.stringify(request),
+    });
+    return JSON.parse((await response.text()).trim().split("\n")[0]);
   }
 
   async adb(...args) {

@@ -1,16 +1,21 @@
 // Calls to the service, through the relay of `uiwire inspect`.
+import { fromAddress, keepInAddress } from "./address.js";
+
 /** @import {Config, Replies} from "./types.js" */
 
 export const MAX_REPLY_BYTES = 32 << 20;
+const POLL_REST_MS = 1000;
+// A farm waits 2 s for each node before it answers without it.
+const SILENT_SECONDS = 4;
+const LATE_MS = 6000;
 
 // Out of the address bar, so that a shared screen does not give it away.
-const given = new URLSearchParams(location.hash.slice(1)).get("token");
+const given = fromAddress("token");
 if (given) {
   sessionStorage.setItem("token", given);
-  history.replaceState(null, "", "/");
+  keepInAddress("token", "");
 }
 const token = encodeURIComponent(sessionStorage.getItem("token") ?? "");
-addEventListener("hashchange", () => location.reload());
 
 /** A failure in the words that the page shows. */
 export class Problem extends Error {
@@ -35,11 +40,13 @@ const relayGone = () =>
     "Run it again, and open the address that it prints.",
   );
 
+const NOT_ANSWERING = "The service is not answering";
+
 /** @param {Record<"code" | "reason" | "message" | "remedy", string>} error */
 function problemOf({ code, reason, message, remedy }) {
   const name =
     reason === "REASON_UNSPECIFIED" ? code : reason.replace("REASON_", "");
-  const title = name === "UNAVAILABLE" ? "The service is not answering" : name;
+  const title = name === "UNAVAILABLE" ? NOT_ANSWERING : name;
   return new Problem(title, message, remedy);
 }
 
@@ -73,20 +80,29 @@ export async function readConfig() {
 /**
  * @template {keyof Replies} M
  * @param {M} method @param {object} request @param {AbortSignal} [signal]
+ * @param {number} [patience] The seconds of silence to bear.
  * @returns {AsyncGenerator<Replies[M]>}
  */
-async function* stream(method, request, signal) {
+export async function* stream(method, request, signal, patience = Infinity) {
   const { body } = await post(`/rpc/${method}`, request, signal);
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   let partial = "";
+  let silence = 0;
   for (;;) {
     const chunk = await reader?.read().catch(() => undefined);
     if (!chunk || chunk.done) throw relayGone();
     const lines = chunk.value.split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
-    for (const line of lines.filter(Boolean)) {
+    for (const line of lines) {
       signal?.throwIfAborted();
+      // The relay sends an empty line for each second that it waits. Unlike a
+      // timer here, that leaves out the wait for a browser connection.
+      if (!line) {
+        if (++silence < patience) continue;
+        await reader?.cancel();
+        throw new Problem(NOT_ANSWERING, `It sent nothing for ${patience} s.`);
+      }
       const message = JSON.parse(line);
       if (message.error) throw problemOf(message.error);
       if (message.done) return;
@@ -98,38 +114,52 @@ async function* stream(method, request, signal) {
 /**
  * @template {keyof Replies} M
  * @param {M} method @param {object} request @param {AbortSignal} [signal]
+ * @param {number} [patience] The seconds of silence to bear.
  * @returns {Promise<Replies[M]>}
  */
-export async function call(method, request, signal) {
+export async function call(method, request, signal, patience) {
   let last;
-  for await (const reply of stream(method, request, signal)) last = reply;
+  for await (const reply of stream(method, request, signal, patience))
+    last = reply;
   if (!last) throw new Problem("The service sent no reply");
   return /** @type {Replies[M]} */ (last);
 }
 
 /**
- * Holds a watch open until the signal, and reopens it after each failure.
+ * A call that needs no device, so that silence means the service is stuck.
  * @template {keyof Replies} M
- * @param {M} method @param {AbortSignal} signal
- * @param {{open(): void, event(event: Replies[M]): void | Promise<void>,
- *   fail(problem: Problem): void}} on
+ * @param {M} method @param {object} request @param {AbortSignal} signal
  */
-export async function watch(method, signal, on) {
+export const quickCall = (method, request, signal) =>
+  call(method, request, signal, SILENT_SECONDS);
+
+/**
+ * Reads again and again until the signal. The page holds no stream open, as a
+ * browser has only six connections for all its windows.
+ * @param {AbortSignal} signal @param {() => Promise<void>} read
+ * @param {(problem: Problem) => void} fail
+ */
+export async function poll(signal, read, fail) {
   while (!signal.aborted) {
-    // Ends the stream if it is the handler that throws.
-    const attempt = new AbortController();
-    try {
-      on.open();
-      const either = AbortSignal.any([signal, attempt.signal]);
-      for await (const event of stream(method, {}, either)) {
-        await on.event(event);
-      }
-    } catch (error) {
-      if (!signal.aborted) on.fail(Problem.from(error));
-    }
-    attempt.abort();
-    await sleep(1000);
+    await read().catch((error) => signal.aborted || fail(Problem.from(error)));
+    await sleep(POLL_REST_MS);
   }
+}
+
+/**
+ * Waits for work, and tells if it takes so long that what is shown is old.
+ * @template T
+ * @param {Promise<T>} work @param {AbortSignal} signal
+ * @param {(problem: Problem) => void} late
+ */
+export function warnIfLate(work, signal, late) {
+  const since = new Date().toLocaleTimeString();
+  const problem = new Problem(
+    "Not live",
+    `A read begun at ${since} has had no answer.`,
+  );
+  const timer = setTimeout(() => signal.aborted || late(problem), LATE_MS);
+  return work.finally(() => clearTimeout(timer));
 }
 
 /** @param {number} ms */

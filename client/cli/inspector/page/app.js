@@ -1,8 +1,9 @@
 // Decides what the workbench shows, and which calls run to feed it.
 import { Actions } from "./actions.js";
+import { fromAddress, keepInAddress } from "./address.js";
 import { Latest, Problem, toBase64 } from "./api.js";
 import { Devices, FILE } from "./devices.js";
-import { byId, inputById, isPressed, onToggle } from "./dom.js";
+import { byId, inputById, isPressed, onToggle, setText } from "./dom.js";
 import { Live } from "./live.js";
 import { Recording } from "./recording.js";
 import { Screen } from "./screen.js";
@@ -16,11 +17,14 @@ export class App {
   #view = "screen";
   #live = new Live();
   #report = new TaskReport(() => this.#update());
-  #tasks = new TaskList((task) => this.#report.open(task));
+  #tasks = new TaskList((id) => this.#report.open(id));
   #opening = new Latest();
-  /** @type {Scene} */ #file = {};
+  /** @type {Scene} */ #file = {
+    notice: { title: "Open the dump again", message: "A reload forgets it." },
+  };
   #fileName = "";
-  /** The last read, and its device. @type {{serial: string, scene: Scene} | undefined} */
+  /** The last read, its device, and whether the next is overdue.
+   * @type {{serial: string, scene: Scene, late?: Problem} | undefined} */
   #read;
   /** The device being polled, if any. */
   #polled = "";
@@ -55,7 +59,14 @@ export class App {
       this.#openFile(event.dataTransfer.files[0]);
     };
 
-    if (config.file) this.#openDump(config.file, config.saved_dump ?? "");
+    if (config.file) {
+      this.#openDump(
+        config.file,
+        config.saved_dump ?? "",
+        !this.#devices.chosen,
+      );
+    }
+    if (fromAddress("view") === "tasks") this.#setView("tasks");
     this.#connect();
   }
 
@@ -64,15 +75,15 @@ export class App {
     if (!file) return;
     const bytes = new Uint8Array(await file.arrayBuffer());
     this.#setView("screen");
-    this.#openDump(file.name, toBase64(bytes));
+    this.#openDump(file.name, toBase64(bytes), true);
   }
 
-  /** @param {string} name @param {string} savedDump */
-  async #openDump(name, savedDump) {
+  /** @param {string} name @param {string} savedDump @param {boolean} choose */
+  async #openDump(name, savedDump, choose) {
     const signal = this.#opening.restart();
     this.#file = { notice: { title: "Loading…" } };
     this.#fileName = name;
-    this.#devices.chooseFile(name);
+    this.#devices.offerFile(name, choose);
     try {
       const screen = await Screen.parse(savedDump, signal);
       this.#file = { screen, caption: "saved dump" };
@@ -92,22 +103,25 @@ export class App {
     byId(`view-${view}`).ariaPressed = "true";
     this.#view = view;
     document.body.dataset.view = view;
-    this.#watchTasks();
+    keepInAddress("view", view === "screen" ? "" : view);
+    this.#followTasks();
     this.#update();
     if (view === "tasks") byId("task-list").focus();
   }
 
-  // A browser has six connections for all its tabs, so a hidden one holds none.
+  // A hidden tab makes no calls.
   #connect() {
     if (document.hidden) this.#devices.stop();
     else this.#devices.start();
-    this.#watchTasks();
+    this.#followTasks();
     this.#update();
   }
 
-  #watchTasks() {
-    if (this.#view === "tasks" && !document.hidden) this.#tasks.start();
-    else this.#tasks.stop();
+  #followTasks() {
+    for (const part of [this.#tasks, this.#report]) {
+      if (this.#view === "tasks" && !document.hidden) part.start();
+      else part.stop();
+    }
   }
 
   /** @param {boolean} [now] Whether to read at once, even when paused. */
@@ -128,9 +142,15 @@ export class App {
           scene: { notice: { title: "Reading the screen…" } },
         };
       }
-      this.#live.start(target, repeat, (scene) => {
-        this.#read = { serial, scene };
-        this.#show();
+      this.#live.start(target, repeat, {
+        show: (scene) => {
+          this.#read = { serial, scene };
+          this.#show();
+        },
+        late: (problem) => {
+          if (this.#read) this.#read.late = problem;
+          this.#show();
+        },
       });
     } else if (!wanted || polled !== this.#polled) {
       this.#live.stop();
@@ -146,6 +166,10 @@ export class App {
 
   #show() {
     const { chosen, target, obstacle } = this.#devices;
+    const { scene = { notice: { title: "Paused" } }, late } = this.#read ?? {};
+    const failing = Boolean(late) || scene.notice instanceof Problem;
+    setText(byId("live"), late ? "Not live" : "Live");
+    byId("live").classList.toggle("failing", failing);
     if (this.#view === "tasks") {
       this.#bench.show("task", this.#report.scene);
     } else if (chosen === FILE) {
@@ -153,10 +177,7 @@ export class App {
     } else if (!target) {
       this.#bench.show(chosen, { notice: obstacle });
     } else {
-      this.#bench.show(
-        chosen,
-        this.#read?.scene ?? { notice: { title: "Paused" } },
-      );
+      this.#bench.show(chosen, late ? { ...scene, notice: late } : scene);
     }
   }
 }

@@ -1,10 +1,12 @@
-// The picker of devices and of the saved dump, kept live by WatchDevices.
-import { call, Latest, Problem, watch } from "./api.js";
+// The picker of devices and of the saved dump.
+import { fromAddress, keepInAddress } from "./address.js";
+import { call, Latest, Problem, poll, quickCall } from "./api.js";
 import { byId, make, setChildren } from "./dom.js";
+import { healthInBrief, outagesOf, showHealth } from "./health.js";
 import { toast } from "./notices.js";
 
 /** @import {Notice} from "./notices.js" */
-/** @import {Config, Device, Target} from "./types.js" */
+/** @import {Config, Device, DeviceList, Target} from "./types.js" */
 
 /** The choice that stands for the saved dump. No device's name has a space. */
 export const FILE = "saved dump";
@@ -21,14 +23,15 @@ const isOnline = (device) => device.state === "DEVICE_STATE_ONLINE";
 export class Devices {
   /** A qualified name or FILE. It changes only when the user changes it, so
    * input never goes to another phone because one was unplugged. */
-  chosen = "";
+  chosen = fromAddress("device");
   #picker = /** @type {HTMLSelectElement} */ (byId("devices"));
   #latest = new Latest();
-  /** @type {Map<string, Device> | undefined} */ #attached;
+  /** @type {DeviceList | undefined} */ #list;
   /** @type {Problem | undefined} */ #problem;
   #file = "";
   /** The device that the command line named, by serial or by lease. */
   #named;
+  #askedForLeased = false;
   #config;
   #changed;
 
@@ -43,10 +46,10 @@ export class Devices {
     };
   }
 
-  /** @param {string} name */
-  chooseFile(name) {
+  /** @param {string} name @param {boolean} choose */
+  offerFile(name, choose) {
     this.#file = name;
-    this.chosen = FILE;
+    if (choose) this.chosen = FILE;
     this.#update();
   }
 
@@ -56,40 +59,42 @@ export class Devices {
 
   start() {
     const signal = this.#latest.restart();
-    /** @type {Map<string, Device>} */ let seen;
-    watch("DeviceService/WatchDevices", signal, {
-      open: () => {
-        seen = new Map();
+    poll(
+      signal,
+      async () => {
+        const list = await quickCall("DeviceService/ListDevices", {}, signal);
+        await this.#findLeased(signal);
+        this.#list = list;
+        this.#problem = undefined;
+        this.#update();
       },
-      event: async ({ device, removed, synced }) => {
-        if (device) seen.set(device.qualified_name, device);
-        if (removed) seen.delete(removed.qualified_name);
-        if (synced) {
-          await this.#findLeased(signal);
-          this.#attached = seen;
-          this.#problem = undefined;
-        }
-        if (this.#attached === seen) this.#update();
-      },
-      fail: (problem) => {
-        this.#attached = undefined;
+      (problem) => {
+        this.#list = undefined;
         this.#problem = problem;
         this.#update();
       },
-    });
+    );
   }
 
   /** Leases are listed without ids, so only a read tells whose this one is.
    * @param {AbortSignal} signal */
   async #findLeased(signal) {
     const { lease_id, driver } = this.#config;
-    if (!lease_id || this.#named) return;
+    if (!lease_id || this.#named || this.#askedForLeased) return;
     try {
       const request = { lease_id, driver };
       this.#named = (await call("UiService/Dump", request, signal)).serial;
     } catch (error) {
-      if (!signal.aborted) toast(Problem.from(error));
+      signal.throwIfAborted();
+      toast(Problem.from(error));
     }
+    this.#askedForLeased = true;
+  }
+
+  get #device() {
+    return this.#list?.devices.find(
+      (each) => each.qualified_name === this.chosen,
+    );
   }
 
   /** @param {Device} device */
@@ -100,7 +105,7 @@ export class Devices {
   /** What a request to the chosen device says. Unset if that is not online.
    * @returns {Target | undefined} */
   get target() {
-    const device = this.#attached?.get(this.chosen);
+    const device = this.#device;
     if (!device || !isOnline(device)) return undefined;
     const { lease_id, driver } = this.#config;
     const applies = !this.#named || this.#isNamed(device);
@@ -110,9 +115,8 @@ export class Devices {
   /** Why there is no target. @returns {Notice} */
   get obstacle() {
     if (this.#problem) return this.#problem;
-    if (!this.#attached)
-      return { title: `Connecting to ${this.#config.address}…` };
-    const device = this.#attached.get(this.chosen);
+    if (!this.#list) return { title: `Connecting to ${this.#config.address}…` };
+    const device = this.#device;
     if (device) {
       return new Problem(
         `The device is ${device.state_detail}`,
@@ -121,6 +125,13 @@ export class Devices {
       );
     }
     const name = this.chosen || this.#named;
+    const outages = outagesOf(this.#list);
+    if (outages.length) {
+      const title = name
+        ? "The device cannot be reached"
+        : "No device can be reached";
+      return new Problem(title, outages.join("\n"));
+    }
     return {
       title: name ? "The device is not attached" : "No device",
       message: name,
@@ -129,7 +140,7 @@ export class Devices {
   }
 
   #update() {
-    const devices = [...(this.#attached?.values() ?? [])].sort((a, b) =>
+    const devices = (this.#list?.devices ?? []).toSorted((a, b) =>
       a.qualified_name.localeCompare(b.qualified_name),
     );
     const named = devices.filter((device) => this.#isNamed(device));
@@ -137,6 +148,7 @@ export class Devices {
       ? named.length === 1 && named[0]
       : (devices.find(isOnline) ?? devices[0]);
     if (first) this.chosen ||= first.qualified_name;
+    keepInAddress("device", this.chosen);
 
     const labels = new Map();
     if (this.#file) labels.set(FILE, this.#file);
@@ -148,7 +160,7 @@ export class Devices {
         device.model.replaceAll("_", " "),
         shared ? device.qualified_name : device.serial,
         !isOnline(device) && device.state_detail,
-        device.holder && `leased by ${device.holder.owner || "someone"}`,
+        ...healthInBrief(device),
       ];
       labels.set(device.qualified_name, parts.filter(Boolean).join(" · "));
     }
@@ -162,7 +174,9 @@ export class Devices {
         Object.assign(make("option", "", label), { value }),
       ),
     );
-    this.#picker.value = this.chosen;
+    // Setting it would move the highlight in a list that is open.
+    if (this.#picker.value !== this.chosen) this.#picker.value = this.chosen;
+    showHealth(this.#list, this.#device);
     this.#changed();
   }
 }

@@ -1,5 +1,12 @@
 // Reads one device's screen and picture, once or for as long as is wanted.
-import { call, Latest, MAX_REPLY_BYTES, Problem, sleep } from "./api.js";
+import {
+  call,
+  Latest,
+  MAX_REPLY_BYTES,
+  Problem,
+  sleep,
+  warnIfLate,
+} from "./api.js";
 import { Screen } from "./screen.js";
 
 /** @import {Shot} from "./picture.js" */
@@ -11,7 +18,14 @@ const BUSY_REST_MS = 250;
 const STILL_REST_MS = 1000;
 const PICTURE_WIDTH = 900;
 
+const LEASE_ENDED = {
+  title: "The lease has ended",
+  message: "The screen is still read, but input is refused.",
+  remedy: "Run uiwire inspect again, with a new lease or with none.",
+};
+
 export class Live {
+  #leaseEnded = false;
   #latest = new Latest();
   /** @type {{xml: string, screen: Screen} | undefined} */ #tree;
   /** @type {{data: string, shot: Shot} | undefined} */ #picture;
@@ -22,38 +36,51 @@ export class Live {
 
   /**
    * @param {Target} target @param {boolean} repeat
-   * @param {(scene: Scene) => void} show
+   * @param {{show(scene: Scene): void, late(problem: Problem): void}} on
    */
-  async start(target, repeat, show) {
+  async start(target, repeat, on) {
     const signal = this.#latest.restart();
     let rest = BUSY_REST_MS;
     do {
       const before = this.#tree;
-      const [tree, picture] = await Promise.allSettled([
-        this.#readTree(target, signal),
-        this.#readPicture(target, signal),
-      ]);
+      // Windows take turns, so that a hung phone cannot hold every connection.
+      const read = navigator.locks.request(target.serial, () =>
+        this.#read(target, signal),
+      );
+      const scene = await warnIfLate(read, signal, on.late);
       if (signal.aborted) return;
-      // Either half is of use without the other.
-      /** @type {Scene} */ const scene = {};
-      if (picture.status === "fulfilled") {
-        scene.shot = picture.value;
-      } else {
-        const { message } = Problem.from(picture.reason);
-        scene.notice = {
-          title: "No screenshot: drawn from the bounds",
-          message,
-        };
-      }
-      if (tree.status === "fulfilled") Object.assign(scene, tree.value);
-      else scene.notice = Problem.from(tree.reason);
-      show(scene);
+      on.show(scene);
       rest =
         before === this.#tree
           ? Math.min(rest * 1.3, STILL_REST_MS)
           : BUSY_REST_MS;
       await sleep(rest);
     } while (repeat && !signal.aborted);
+  }
+
+  /** @param {Target} target @param {AbortSignal} signal @returns {Promise<Scene>} */
+  async #read(target, signal) {
+    const lapsed = target.lease_id && this.#leaseEnded;
+    const reader = lapsed ? { ...target, lease_id: "" } : target;
+    const [tree, picture] = await Promise.allSettled([
+      this.#readTree(reader, signal),
+      this.#readPicture(reader, signal),
+    ]);
+    // Either half is of use without the other.
+    /** @type {Scene} */ const scene = lapsed ? { notice: LEASE_ENDED } : {};
+    if (picture.status === "fulfilled") {
+      scene.shot = picture.value;
+    } else {
+      const { message } = Problem.from(picture.reason);
+      scene.notice = { title: "No screenshot: drawn from the bounds", message };
+    }
+    if (tree.status === "fulfilled") Object.assign(scene, tree.value);
+    else scene.notice = Problem.from(tree.reason);
+    if (reader.lease_id && scene.notice?.title === "LEASE_EXPIRED") {
+      this.#leaseEnded = true;
+      return this.#read(target, signal);
+    }
+    return scene;
   }
 
   /** @param {Target} target @param {AbortSignal} signal */

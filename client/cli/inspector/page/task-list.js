@@ -1,61 +1,48 @@
-// The tasks as a listbox, kept live by WatchTasks.
-import { call, Latest, watch } from "./api.js";
-import { byId, inputById, make, setChildren } from "./dom.js";
+// One page of the tasks that fit the filter, as a listbox.
+import { fromAddress, keepInAddress } from "./address.js";
+import { Latest, poll, warnIfLate } from "./api.js";
+import { byId, make, setChildren } from "./dom.js";
+import { unreachableNodes } from "./health.js";
 import { showNotice } from "./notices.js";
+import {
+  elapsedOf,
+  isLive,
+  reasonOf,
+  startOf,
+  stateOf,
+  stepOf,
+} from "./task.js";
+import { TaskSearch } from "./task-search.js";
 
 /** @import {Problem} from "./api.js" */
+/** @import {Notice} from "./notices.js" */
+/** @import {Cursor, Page} from "./task-search.js" */
 /** @import {Task} from "./types.js" */
-
-const MOST_ROWS = 200;
-const MOST_ENDED = 1000;
-const REDRAW_MS = 100;
-
-/** A live task's clock runs on from here; the service's own may differ.
- * @type {WeakMap<Task, number>} */
-const heardAt = new WeakMap();
-
-/** @param {Task} task */
-export const stateOf = (task) =>
-  task.state.replace("TASK_STATE_", "").toLowerCase();
-/** @param {Task} task */
-export const isLive = (task) => ["queued", "running"].includes(stateOf(task));
-/** @param {Task} task */
-export const stepOf = (task) =>
-  task.step ? `step ${task.step} of ${task.step_count}` : "";
-/** @param {Task} task */
-export function elapsedOf(task) {
-  if (!task.elapsed && !isLive(task)) return "unknown";
-  const now = performance.now();
-  const since = isLive(task) ? now - (heardAt.get(task) ?? now) : 0;
-  const seconds = Number.parseFloat(task.elapsed ?? "0") + since / 1000;
-  return `${seconds.toFixed(isLive(task) ? 0 : 1)} s`;
-}
-/** @param {Task} task */
-export const startOf = (task) => new Date(task.created_at);
-
-/** @type {Record<string, (task: Task) => boolean>} */
-const KINDS = {
-  all: () => true,
-  flows: (task) => ["TASK_KIND_WAIT", "TASK_KIND_BATCH"].includes(task.kind),
-  live: isLive,
-  failed: (task) => stateOf(task) === "failed",
-};
 
 export class TaskList {
   #box = byId("task-list");
   #latest = new Latest();
-  /** @type {Map<string, Task>} */ #tasks = new Map();
+  #search = new TaskSearch(() => this.#turnTo([]));
+  #newer = make("button", "", "Newer");
+  #older = make("button", "", "Older");
+  #pager = make("div", "line", this.#newer, this.#older);
+  /** Where each page after the first begins, up to the one shown.
+   * @type {Cursor[]} */
+  #cursors = [];
+  /** @type {Page | undefined} */ #page;
   /** @type {Map<string, HTMLElement>} */ #rows = new Map();
   /** @type {Problem | undefined} */ #problem;
-  #selected = "";
-  #timer = 0;
+  #selected = fromAddress("task");
   #open;
 
-  /** @param {(task: Task) => void} open Gets the selected task, as it changes. */
+  /** @param {(id: string) => void} open Gets each task that is selected. */
   constructor(open) {
     this.#open = open;
-    byId("task-kind").onchange = () => this.#draw();
-    byId("task-filter").oninput = () => this.#draw();
+    this.#pager.id = "task-pager";
+    this.#box.after(this.#pager);
+    this.#newer.onclick = () => this.#turnTo(this.#cursors.slice(0, -1));
+    this.#older.onclick = () =>
+      this.#page && this.#turnTo([...this.#cursors, this.#page.next]);
     this.#box.onkeydown = (event) => {
       const ids = [...this.#rows.keys()];
       const at = ids.indexOf(this.#selected);
@@ -78,78 +65,42 @@ export class TaskList {
 
   start() {
     const signal = this.#latest.restart();
-    const clock = setInterval(() => this.#problem || this.#draw(), 1000);
-    signal.onabort = () => clearInterval(clock);
-    /** @type {Map<string, Task>} */ let seen;
-    watch("TaskService/WatchTasks", signal, {
-      open: () => {
-        seen = new Map();
-      },
-      event: async ({ started, progress, ended, synced }) => {
-        const task = started ?? progress ?? ended;
-        if (task) {
-          // The list below can be ahead of the events that waited for it.
-          const known = seen.get(task.task_id);
-          if (!known || isLive(known)) seen.set(task.task_id, task);
-          heardAt.set(task, performance.now());
-        }
-        if (synced) {
-          // Failures are listed apart, or a busy farm would crowd them out.
-          for (const state of [undefined, "TASK_STATE_FAILED"]) {
-            const request = { state, page_size: MOST_ROWS };
-            const { tasks } = await call(
-              "TaskService/ListTasks",
-              request,
-              signal,
-            );
-            for (const each of tasks) {
-              seen.set(each.task_id, each);
-              heardAt.set(each, performance.now());
-            }
-          }
-          this.#tasks = seen;
-          this.#problem = undefined;
-        }
-        const selected = seen.get(this.#selected);
-        if (selected && (synced || selected === task)) this.#open(selected);
-        this.#timer ||= setTimeout(() => this.#draw(), REDRAW_MS);
-      },
-      fail: (problem) => {
-        this.#problem = problem;
-        this.#draw();
-      },
-    });
+    /** @param {Problem} problem */
+    const fail = (problem) => {
+      this.#problem = problem;
+      this.#draw();
+    };
+    const read = async () => {
+      const page = this.#search.read(this.#cursors.at(-1), signal);
+      this.#page = await warnIfLate(page, signal, fail);
+      this.#problem = undefined;
+      this.#draw();
+    };
+    poll(signal, read, fail);
+    this.#draw();
   }
 
-  /** @param {string} id */
+  /** @param {Cursor[]} cursors */
+  #turnTo(cursors) {
+    this.#cursors = cursors;
+    this.#page = undefined;
+    this.#problem = undefined;
+    this.start();
+  }
+
+  /** @param {string | undefined} id */
   #select(id) {
-    const task = this.#tasks.get(id);
-    if (!task) return;
+    if (!id) return;
     this.#selected = id;
+    keepInAddress("task", id);
     this.#draw();
-    this.#open(task);
+    this.#open(id);
     this.#rows.get(id)?.scrollIntoView({ block: "nearest" });
   }
 
   #draw() {
-    clearTimeout(this.#timer);
-    this.#timer = 0;
-    const all = [...this.#tasks.values()]
-      .map((task) => ({ task, start: startOf(task).getTime() }))
-      .sort((a, b) => b.start - a.start)
-      .map(({ task }) => task);
-    for (const state of ["succeeded", "cancelled", "failed"]) {
-      const ended = all.filter((task) => stateOf(task) === state);
-      for (const old of ended.slice(MOST_ENDED))
-        this.#tasks.delete(old.task_id);
-    }
-    const words = inputById("task-filter").value.trim().toLowerCase();
-    const wanted = all
-      .filter(KINDS[inputById("task-kind").value])
-      .filter((task) => !words || searchText(task).includes(words));
-
     const rows = new Map();
-    for (const task of wanted.slice(0, MOST_ROWS)) {
+    for (const task of this.#page?.tasks ?? []) {
       rows.set(task.task_id, this.#row(task));
     }
     for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
@@ -163,15 +114,27 @@ export class TaskList {
     if (active) this.#box.setAttribute("aria-activedescendant", active.id);
     else this.#box.removeAttribute("aria-activedescendant");
 
-    let title = "";
-    if (!all.length) title = "No tasks yet";
-    else if (!wanted.length) title = "No task fits the filter";
-    else if (wanted.length > MOST_ROWS)
-      title = `Showing the newest ${MOST_ROWS}`;
-    showNotice(
-      byId("task-state"),
-      this.#problem ?? (title ? { title } : undefined),
-    );
+    this.#newer.disabled = !this.#cursors.length;
+    this.#older.disabled = !this.#page?.next.length;
+    this.#pager.hidden = this.#newer.disabled && this.#older.disabled;
+    showNotice(byId("task-state"), this.#problem ?? this.#notice());
+  }
+
+  /** @returns {Notice | undefined} */
+  #notice() {
+    if (!this.#page) return { title: "Loading…" };
+    const { tasks, next, unreachable } = this.#page;
+    if (unreachable.length) {
+      const message = unreachableNodes(unreachable);
+      return { title: "Some tasks may be missing", message };
+    }
+    if (tasks.length) return undefined;
+    if (next.length || this.#cursors.length) {
+      return { title: "No task on this page fits the filter" };
+    }
+    return {
+      title: this.#search.isEmpty ? "No tasks yet" : "No task fits the filter",
+    };
   }
 
   /** @param {Task} task */
@@ -182,23 +145,20 @@ export class TaskList {
     row.role = "option";
     row.ariaSelected = String(id === this.#selected);
     row.onmousedown = () => this.#select(id);
+    // Without an answer, a task that was running may have ended.
+    const state = this.#problem && isLive(task) ? "unknown" : stateOf(task);
+    const start = startOf(task).toLocaleString();
     const facts = isLive(task)
-      ? [stepOf(task), task.observed, task.serial]
-      : [startOf(task).toLocaleTimeString(), task.serial];
+      ? [stepOf(task), task.observed, start, task.serial]
+      : [reasonOf(task), start, task.serial];
+    const labels = Object.entries(task.labels).map((pair) => pair.join("="));
     setChildren(row, [
       make("span", "what", task.description),
-      make("span", `chip ${stateOf(task)}`, stateOf(task)),
+      make("span", `chip ${state}`, state),
       make("small", "", facts.filter(Boolean).join(" · ")),
       make("small", "time", elapsedOf(task)),
+      make("small", "labels", labels.sort().join(" · ")),
     ]);
     return row;
   }
-}
-
-/** @param {Task} task */
-function searchText({ description, serial, task_id, caller, labels }) {
-  const pairs = Object.entries(labels).map((pair) => pair.join("="));
-  return [description, serial, task_id, caller, ...pairs]
-    .join("\n")
-    .toLowerCase();
 }

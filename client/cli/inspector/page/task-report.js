@@ -1,9 +1,25 @@
-// One task in full, and the last screen that it read.
-import { call, Latest, MAX_REPLY_BYTES, Problem } from "./api.js";
+// One task in full, read again until nothing about it can change.
+import { fromAddress } from "./address.js";
+import {
+  call,
+  Latest,
+  MAX_REPLY_BYTES,
+  Problem,
+  poll,
+  quickCall,
+  warnIfLate,
+} from "./api.js";
 import { byId, make, setChildren, setText, terms } from "./dom.js";
+import { Evidence } from "./evidence.js";
 import { showNotice, toast } from "./notices.js";
-import { Screen } from "./screen.js";
-import { elapsedOf, isLive, startOf, stateOf, stepOf } from "./task-list.js";
+import {
+  elapsedOf,
+  isLive,
+  reasonOf,
+  startOf,
+  stateOf,
+  stepOf,
+} from "./task.js";
 
 /** @import {Task} from "./types.js" */
 /** @import {Scene} from "./workbench.js" */
@@ -37,7 +53,7 @@ function draw(task) {
   showNotice(
     byId("outcome"),
     error && stateOf(task) === "failed"
-      ? new Problem(error.reason.replace("REASON_", ""), summary, error.remedy)
+      ? new Problem(reasonOf(task), summary, error.remedy)
       : { title: stateOf(task), message: summary || task.observed },
   );
   showLines("progress", task.progress);
@@ -50,7 +66,7 @@ function draw(task) {
     terms([
       ["device", task.serial],
       ["started", startOf(task).toLocaleString()],
-      ["took", isLive(task) ? "" : elapsedOf(task)],
+      [isLive(task) ? "so far" : "took", elapsedOf(task)],
       ["reached", stepOf(task)],
       ["caller", task.caller],
       ["id", task.task_id],
@@ -68,8 +84,9 @@ export class TaskReport {
     },
   };
   #latest = new Latest();
-  #id = "";
-  /** @type {Task | undefined} */ #full;
+  #evidence = new Evidence((scene) => this.#show(scene));
+  #id = fromAddress("task");
+  #complete = false;
   #changed;
 
   /** @param {() => void} changed Called when `scene` changes. */
@@ -77,34 +94,40 @@ export class TaskReport {
     this.#changed = changed;
   }
 
-  /** @param {Task} brief */
-  async open(brief) {
-    const { task_id } = brief;
-    if (this.#full?.task_id === task_id) return;
+  /** @param {string} id */
+  open(id) {
+    this.#id = id;
+    this.#complete = false;
+    // Until it is read, Cancel would be the last task's.
+    byId("cancel-task").hidden = true;
+    this.#evidence.clear();
+    this.#show({ notice: { title: "Loading…" } });
+    this.start();
+  }
+
+  stop() {
+    this.#latest.stop();
+  }
+
+  start() {
+    if (!this.#id || this.#complete) return;
     const signal = this.#latest.restart();
-    this.#full = undefined;
-    if (task_id !== this.#id) {
-      this.#id = task_id;
-      draw(brief);
-      this.#show({ notice: { title: "Loading…" } });
-    }
-    try {
-      const request = { task_id, max_reply_bytes: MAX_REPLY_BYTES };
-      const { task } = await call("TaskService/GetTask", request, signal);
+    /** @param {Problem} problem */
+    const fail = (problem) => {
+      byId("report").hidden = true;
+      this.#evidence.clear();
+      this.#show({ notice: problem });
+    };
+    const read = async () => {
+      const request = { task_id: this.#id, max_reply_bytes: MAX_REPLY_BYTES };
+      const reply = quickCall("TaskService/GetTask", request, signal);
+      const { task } = await warnIfLate(reply, signal, fail);
       draw(task);
-      if (task.last_xml) {
-        const screen = await Screen.fromXml(task.last_xml, signal);
-        this.#show({ screen, caption: "the task's last screen" });
-      } else {
-        const title = isLive(task) ? "Under way" : "No screen was kept";
-        const message =
-          "A task keeps its last screen if it read one and failed.";
-        this.#show({ notice: { title, message } });
-      }
-      if (!isLive(task)) this.#full = task;
-    } catch (error) {
-      if (!signal.aborted) this.#show({ notice: Problem.from(error) });
-    }
+      this.#evidence.offer(task);
+      this.#complete = !isLive(task) && !task.artifacts_pending;
+      if (this.#complete) this.stop();
+    };
+    poll(signal, read, fail);
   }
 
   /** @param {Scene} scene */

@@ -13,13 +13,21 @@
  *   nodes: {element: Element, parent: number, depth: number}[],
  *   snapshot?: {driver: string, driver_note: string, capture_time: string}}} Dump
  * @typedef {{serial: string, qualified_name: string, state: string,
- *   state_detail: string, model: string, holder?: {owner: string}}} Device
+ *   state_detail: string, model: string, holder?: {owner: string},
+ *   faults: {what: string, message: string, remedy: string}[],
+ *   out_of_service: boolean, out_of_service_note: string}} Device
+ * @typedef {{devices: Device[], unreachable_adb_servers: string[],
+ *   unreachable_nodes: string[]}} DeviceList
+ * @typedef {{name: string, kind: string, step: number}} Artifact
+ * @typedef {{number: number, summary: string, wait_for?: object,
+ *   act?: {element?: Element}}} StepResult
  * @typedef {{task_id: string, kind: string, state: string, serial: string,
  *   labels: Record<string, string>, description: string, created_at: string,
  *   elapsed: string, step: number, step_count: number, observed: string,
  *   summary: string, error?: {reason: string, remedy: string},
- *   progress: string[], results: {summary: string}[], last_xml: string,
- *   caller: string}} Task
+ *   progress: string[], results: StepResult[], last_xml: string,
+ *   caller: string, sequence: string, artifacts: Artifact[],
+ *   artifacts_pending: boolean}} Task
  * @typedef {{address: string, serial: string, lease_id: string, driver: string,
  *   file?: string, saved_dump?: string}} Config
  * @typedef {{serial: string, lease_id: string, driver: string}} Target
@@ -30,11 +38,11 @@
  *   "UiService/Screenshot": {image: string, width: number, height: number, scale: number},
  *   "UiService/Act": {summary: string, element?: Element, unverified: string[]},
  *   "DeviceService/GetDevice": {capabilities: string[]},
- *   "DeviceService/WatchDevices": {device?: Device, removed?: Device, synced?: boolean},
+ *   "DeviceService/ListDevices": DeviceList,
  *   "TaskService/GetTask": {task: Task},
  *   "TaskService/CancelTask": {task: Task},
- *   "TaskService/ListTasks": {tasks: Task[]},
- *   "TaskService/WatchTasks": {started?: Task, progress?: Task, ended?: Task, synced?: boolean},
+ *   "TaskService/ListTasks": {tasks: Task[], next_page_token: string, unreachable_nodes: string[]},
+ *   "TaskService/GetArtifact": {content: string},
  * }} Replies
  */
 
