@@ -36,6 +36,30 @@ test("a file that is cut off or empty says so", async (t) => {
   await tab.sees("#state", "no elements");
 });
 
+test("a container's label is not drawn over its children", async (t) => {
+  const tag = (type, label, y, height, inner = "") =>
+    `<XCUIElementType${type} type="XCUIElementType${type}" name="${label}" label="${label}" x="0" y="${y}" width="400" height="${height}">${inner}</XCUIElementType${type}>`;
+  const leaves =
+    tag("StaticText", "Total", 100, 40) + tag("Other", "Pay", 140, 40);
+  const inner = tag(
+    "Other",
+    "Total Pay",
+    100,
+    80,
+    tag("Other", "", 100, 80, leaves),
+  );
+  const outer = tag("Other", "Total Pay", 100, 80, inner);
+  const xml = `<AppiumAUT>${tag("Application", "Shop", 0, 800, outer)}</AppiumAUT>`;
+  const { url } = await farm.inspect(await farm.write("ios.xml", xml));
+  const tab = await open(t, { url });
+  await tab.sees(".drawing", "Pay");
+  const drawn = await tab.page.locator(".drawing span").allTextContents();
+  assert.deepEqual(drawn.filter(Boolean), ["Total", "Pay"]);
+
+  await tab.page.fill("#search", "@e1");
+  await tab.sees("#found[data-kind=none]", "not of a saved screen");
+});
+
 test("a tree of 3,001 nodes keeps few rows in the DOM", async (t) => {
   const cells = Array.from({ length: 3000 }, (_, i) => {
     const [x, y] = [(i % 30) * 36, Math.floor(i / 30) * 24];

@@ -10,6 +10,8 @@ test("an iPhone's outlines and matches are in its picture's pixels", async (t) =
   await tab.sees("#picture img");
   await tab.clickAt(540, 1170);
   await tab.sees("#locator", "testid=submit");
+  await tab.page.click("#raw summary");
+  await tab.sees("#raw-attributes", /XCUIElementTypeButton.*traits/);
 
   await tab.keys("/");
   await tab.page.keyboard.type("role=input");

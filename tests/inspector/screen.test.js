@@ -112,6 +112,64 @@ test("the selection follows its element across refreshes", async (t) => {
   await tab.sees("#attributes", "Fresh words");
 });
 
+test("a switch without words is followed by its row", async (t) => {
+  const tab = await openAt(t, "settings", "Do not disturb");
+  await tab.page.fill("#search", "text=Do not disturb,role=switch");
+  await tab.sees("#found", "1 match");
+  await tab.keys("Enter", "Escape");
+  await farm.uiwire("scroll-to", "text=Do not disturb", "--center");
+  await tab.page
+    .locator(".row", { hasText: "Bluetooth" })
+    .waitFor({ state: "detached" });
+  await tab.sees("#locator", "Do not disturb");
+  await tab.press("Swipe up");
+  await tab.sees("#no-element", "not on this screen");
+  await tab.keys("Shift+T", "Shift+H");
+  await tab.sees("#toast", "pressed home");
+  assert.ok(tab.sent("Act").every(({ action }) => !action.tap));
+});
+
+test("a ref from `uiwire map` is found on its device", async (t) => {
+  const tab = await openLogin(t);
+  const [, ref] = /(@e\d+) +Remember me/.exec(await farm.uiwire("map"));
+  await tab.page.fill("#search", ref);
+  await tab.sees(".row.match", "Remember me");
+  await farm.simctl("screen", "home");
+  await tab.sees("#found[data-kind=none]", "no longer on the screen");
+});
+
+test("the keyboard is shown, and can be hidden", async (t) => {
+  const tab = await openLogin(t);
+  await tab.sees("#windows", "com.example.demo");
+  assert.ok(await tab.page.isDisabled("#hide-keyboard"));
+  await farm.uiwire("tap", "testid=email");
+  await tab.sees("#windows", "keyboard");
+  assert.deepEqual(await tab.boxes("keyboard"), [[0, 1500, 1080, 2400]]);
+  await tab.press("Hide keyboard");
+  await tab.sees("#toast", "hid the keyboard");
+  await tab.sees("#hide-keyboard:disabled");
+  assert.deepEqual(await tab.boxes("keyboard"), []);
+});
+
+test("a narrow window keeps the controls in reach", async (t) => {
+  const tab = await openLogin(t);
+  await tab.row("email").click();
+  await tab.press("Record a wait");
+  await tab.sees("#steps li");
+  for (const [width, height] of [
+    [880, 700],
+    [640, 700],
+    [380, Infinity],
+  ]) {
+    await tab.page.setViewportSize({ width, height: 700 });
+    for (const id of ["copy-locator", "record", "copy-steps", "swipe-right"]) {
+      const box = await tab.page.locator(`#${id}`).boundingBox();
+      const fits = box.x + box.width <= width && box.y + box.height <= height;
+      assert.ok(fits, `#${id} at ${width} px`);
+    }
+  }
+});
+
 test("the picture taps and swipes, and keys are pressed", async (t) => {
   const tab = await openAt(t, "playground", "Twin");
   await tab.press("Interact");
@@ -142,7 +200,7 @@ test("the picture taps and swipes, and keys are pressed", async (t) => {
   assert.equal(new Set(acts.map((act) => act.idempotency_key)).size, 6);
 });
 
-test("a recording replays, and holds a password only when asked", async (t) => {
+test("a recorded batch replays, and holds a password only when asked", async (t) => {
   const tab = await openLogin(t);
   const save = async () => {
     const [file] = await Promise.all([
@@ -169,13 +227,15 @@ test("a recording replays, and holds a password only when asked", async (t) => {
   await tab.row(/ButtonAllow/).click();
   await tab.press("Record a wait");
   await tab.sees("#steps li:nth-child(4)", "Wait for");
+  await tab.page.selectOption("#format", "batch");
   await tab.sees("#steps", "password left out");
   const masked = await save();
+  assert.match(masked, /"text":"<password>"/);
   assert.doesNotMatch(masked + (await tab.page.content()), /horse/);
 
   await tab.page.check("#include-passwords");
   const whole = await save();
-  await tab.press("Copy the batch");
+  await tab.press("Copy the recording");
   await tab.sees("#toast", "Copied the batch");
   assert.equal(await tab.clipboard(), whole);
   assert.match(await replay(whole), /4\. waited .*Allow/);
@@ -183,8 +243,15 @@ test("a recording replays, and holds a password only when asked", async (t) => {
   const stored = await tab.page.evaluate(() => JSON.stringify(sessionStorage));
   assert.doesNotMatch(stored, /horse/);
   await tab.page.reload();
-  await tab.press("Remove step 4");
-  assert.match(await replay(await save()), /3\. tapped Button "Sign in"/);
+  await tab.press("Remove step 2");
+  await tab.press("Remove step 2");
+  await tab.press("Step 2 is optional");
+  const { steps } = JSON.parse(await save());
+  assert.deepEqual(
+    steps.map((step) => step.optional),
+    [undefined, true],
+  );
+  assert.equal(steps[0].act.action.fill.text, "ada@example.com");
 });
 
 test("text typed as its field goes does not run as shortcuts", async (t) => {

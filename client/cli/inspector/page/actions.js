@@ -1,9 +1,11 @@
 // The controls that send input to the device.
-import { call, Problem } from "./api.js";
+import { call } from "./api.js";
 import { byId, inputById, isPressed } from "./dom.js";
-import { toast } from "./notices.js";
-import { areaOf, lineage, wordsOf } from "./screen.js";
+import { InputQueue } from "./input-queue.js";
+import { Keyboard } from "./keyboard.js";
+import { areaOf, lineage, subtree, wordsOf } from "./screen.js";
 
+/** @import {Action} from "./input-queue.js" */
 /** @import {Recording} from "./recording.js" */
 /** @import {UiNode} from "./screen.js" */
 /** @import {Point, Target} from "./types.js" */
@@ -16,48 +18,68 @@ const aimAt = (node) => ({ target: { locator: node.locator } });
 const fieldOf = (node) =>
   lineage(node).find(({ role }) => role === "input" || role === "password");
 
+/** The switch or box that a tap on the node flips. @param {UiNode} node */
+function toggleOf(node) {
+  const control = lineage(node).find((n) => n.clickable || n.checkable);
+  if (!control || control.checkable) return control;
+  // A row whose switch takes its own taps does something else.
+  const toggles = subtree(control).filter((n) => n.checkable);
+  return toggles.length === 1 && !toggles[0].clickable ? toggles[0] : undefined;
+}
+
 export class Actions {
   /** @type {Target | undefined} */ #target;
-  #queue = Promise.resolve();
-  #failures = 0;
   #text = inputById("text");
   #typingInto = "";
+  #keyboard = new Keyboard((input) => {
+    if (!this.#target) return;
+    this.#queue.add(this.#target, { ...input, screen: this.#bench.screen });
+  });
   #bench;
   #recording;
-  #acted;
+  #queue;
 
   /** @param {Workbench} bench @param {Recording} recording @param {() => void} acted */
   constructor(bench, recording, acted) {
     this.#bench = bench;
     this.#recording = recording;
-    this.#acted = acted;
+    this.#queue = new InputQueue(recording, acted);
+    this.#queue.onFailure = () => this.#keyboard.stop();
     bench.onSelect = () => this.#offerTyping();
+    this.#text.oninput = () => this.#enableTyping();
 
-    /** @param {string} id @param {(node: UiNode) => void} run */
+    /** @param {string} id @param {(node: UiNode, event: MouseEvent) => void} run */
     const onSelected = (id, run) => {
       byId(id).onclick = (event) => {
         event.preventDefault();
-        if (bench.selected) run(bench.selected);
+        if (bench.selected) run(bench.selected, event);
       };
     };
-    onSelected("tap", (node) =>
-      this.#send(`Tap ${node.locator}`, { tap: aimAt(node) }),
-    );
-    onSelected("hold", (node) =>
-      this.#send(`Long-press ${node.locator}`, {
-        tap: { ...aimAt(node), hold: "1s" },
-      }),
+    onSelected("tap", (node) => this.#tap(node));
+    onSelected("hold", (node) => {
+      const tap = { ...aimAt(node), hold: "1s" };
+      this.#send(`Long-press ${node.locator}`, { tap }, node);
+    });
+    onSelected("expect", (node) =>
+      this.#send(`Wait for ${node.locator}`, undefined, node),
     );
     onSelected("fill", (node) => this.#type("fill", node));
     onSelected("append", (node) => this.#type("type", node));
-    onSelected("expect", (node) => {
-      // Behind any input under way, to keep the steps in order.
-      this.#queue = this.#queue.then(() => recording.addWait(node.locator));
+    onSelected("empty", (node) => {
+      const field = fieldOf(node) ?? node;
+      this.#send(`Empty ${field.locator}`, { clear_text: aimAt(field) }, field);
     });
-    for (const key of ["back", "home", "enter"]) {
-      byId(`press-${key}`).onclick = () =>
-        this.#send(`Press ${key}`, { press: { key } });
+    onSelected("press-enter", (node, event) => {
+      // A double click must not submit a form twice.
+      if (event.detail > 1) return;
+      if (this.#text.value) this.#type("fill", node);
+      this.#press("enter");
+    });
+    for (const key of ["back", "home"]) {
+      byId(`press-${key}`).onclick = () => this.#press(key);
     }
+    byId("hide-keyboard").onclick = () =>
+      this.#send("Hide the keyboard", { hide_keyboard: {} });
     for (const way of ["up", "down", "left", "right"]) {
       byId(`swipe-${way}`).onclick = () =>
         this.#send(`Swipe ${way}`, {
@@ -71,27 +93,31 @@ export class Actions {
 
   /** @param {Target | undefined} target */
   async aim(target) {
-    if (target?.serial === this.#target?.serial) return;
+    const isSame = target?.serial === this.#target?.serial;
     this.#target = target;
+    this.#bench.target = target;
+    if (isSame) return;
     document.body.classList.toggle("driving", Boolean(target));
     this.#setMode(false);
     byId("press-back").hidden = true;
     if (!target) return;
     // If it cannot be asked, the service still refuses a key that it lacks.
-    const hasBack = await call("DeviceService/GetDevice", {
-      serial: target.serial,
-    }).then(
+    const { serial } = target;
+    const hasBack = await call("DeviceService/GetDevice", { serial }).then(
       ({ capabilities }) => capabilities.includes("back"),
       () => true,
     );
-    if (target === this.#target) byId("press-back").hidden = !hasBack;
+    if (serial === this.#target?.serial) byId("press-back").hidden = !hasBack;
   }
 
   /** @param {boolean} interact */
   #setMode(interact) {
     byId("interact").ariaPressed = String(interact);
     byId("inspect").ariaPressed = String(!interact);
+    byId("keys-note").hidden = !interact;
     byId("frame").classList.toggle("interactive", interact);
+    if (interact) byId("frame").focus();
+    this.#keyboard.restart();
     this.#bench.touch = interact
       ? {
           tap: (point, exact) => this.#tapAt(point, exact),
@@ -107,7 +133,8 @@ export class Actions {
    * @param {Point} point @param {boolean} exact */
   #tapAt(point, exact) {
     const screen = this.#bench.screen;
-    const node = screen?.nodesAt(point)[0];
+    const onKeyboard = this.#bench.windows.isOnKeyboard(point);
+    const node = onKeyboard ? undefined : screen?.nodesAt(point)[0];
     if (node) this.#bench.select(node);
     if (
       !exact &&
@@ -117,10 +144,32 @@ export class Actions {
       areaOf(node) < (screen.width * screen.height) / 4 &&
       (wordsOf(node) || lineage(node).some((n) => n.clickable || n.checkable))
     ) {
-      this.#send(`Tap ${node.locator}`, { tap: aimAt(node) });
+      this.#tap(node);
     } else {
       this.#send(`Tap at ${point.x},${point.y}`, { tap: { point } });
     }
+    this.#keyboard.restart(fieldOf(node));
+  }
+
+  /** @param {UiNode} node */
+  #tap(node) {
+    // A replay may find the toggle in either state.
+    const toggle = this.#recording.isOn && toggleOf(node);
+    if (!toggle) {
+      this.#send(`Tap ${node.locator}`, { tap: aimAt(node) }, node);
+      return;
+    }
+    const checked = toggle.role === "radio" || !toggle.checked;
+    this.#send(
+      `${checked ? "Check" : "Uncheck"} ${toggle.locator}`,
+      { set_checked: { ...aimAt(toggle), checked } },
+      toggle,
+    );
+  }
+
+  /** @param {string} key */
+  #press(key) {
+    this.#send(`Press ${key}`, { press: { key } });
   }
 
   #offerTyping() {
@@ -132,50 +181,34 @@ export class Actions {
     if (identity !== this.#typingInto) this.#text.value = "";
     this.#typingInto = identity;
     this.#text.type = field.password ? "password" : "text";
+    this.#enableTyping();
+  }
+
+  // Sending empties the box, so a second click or Enter sends nothing.
+  #enableTyping() {
+    for (const id of ["fill", "append"]) {
+      byId(id).toggleAttribute("disabled", !this.#text.value);
+    }
   }
 
   /** @param {"fill" | "type"} kind @param {UiNode} node */
   #type(kind, node) {
     const field = fieldOf(node) ?? node;
     const text = this.#text.value;
-    if (field.password) this.#text.value = "";
+    this.#text.value = "";
+    this.#enableTyping();
     this.#send(
       `${kind === "fill" ? "Fill" : "Append to"} ${field.locator}`,
       { [kind]: { ...aimAt(field), text } },
-      field.password,
+      field,
     );
   }
 
-  /** @param {string} label @param {Record<string, object>} action */
-  #send(label, action, secret = false) {
-    const target = this.#target;
-    if (!target) return;
-    const failures = this.#failures;
-    const recorded = this.#recording.isOn;
-    this.#queue = this.#queue.then(async () => {
-      // What was queued behind a failure was meant for another screen.
-      if (failures !== this.#failures) return;
-      toast({ title: `${label}…` }, true);
-      try {
-        const reply = await call("UiService/Act", {
-          ...target,
-          action,
-          idempotency_key: crypto.randomUUID(),
-        });
-        const unverified = reply.unverified.join(", ");
-        toast({
-          title: reply.summary,
-          message: unverified && `Not verified: ${unverified}`,
-        });
-        if (recorded) {
-          const isSecret = secret || Boolean(reply.element?.password);
-          this.#recording.addAction(label, action, isSecret);
-        }
-      } catch (error) {
-        this.#failures++;
-        toast(Problem.from(error));
-      }
-      this.#acted();
-    });
+  /** @param {string} label @param {Action} [action] @param {UiNode} [node] */
+  #send(label, action, node) {
+    if (!this.#target) return;
+    this.#keyboard.restart();
+    const { screen } = this.#bench;
+    this.#queue.add(this.#target, { label, action, screen, node });
   }
 }

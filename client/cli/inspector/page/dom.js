@@ -48,6 +48,10 @@ export const terms = (pairs) =>
     .filter(([, value]) => value)
     .flatMap(([name, value]) => [make("dt", "", name), make("dd", "", value)]);
 
+/** Whether it takes typed keys. @param {Element | undefined} element */
+export const isTextBox = (element) =>
+  Boolean(element?.matches("input:not([type=checkbox]), select"));
+
 /** @param {HTMLElement} button */
 export const isPressed = (button) => button.ariaPressed === "true";
 

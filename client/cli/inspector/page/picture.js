@@ -3,7 +3,7 @@ import { byId, make } from "./dom.js";
 import { areaOf, shortClass, wordsOf } from "./screen.js";
 
 /** @import {Screen, UiNode} from "./screen.js" */
-/** @import {Point} from "./types.js" */
+/** @import {Bounds, Point} from "./types.js" */
 /**
  * A screenshot, with the size of the screen that it shows.
  * @typedef {{image: HTMLImageElement, width: number, height: number}} Shot
@@ -11,8 +11,8 @@ import { areaOf, shortClass, wordsOf } from "./screen.js";
 
 const DRAG_PIXELS = 12;
 
-/** @param {string} id @param {(UiNode | undefined)[]} nodes */
-function outline(id, nodes) {
+/** @param {string} id @param {({bounds?: Bounds} | undefined)[]} nodes */
+export function outline(id, nodes) {
   const boxes = nodes.map((node) => {
     const b = node?.bounds;
     return b ? `M${b.left} ${b.top}H${b.right}V${b.bottom}H${b.left}Z` : "";
@@ -24,12 +24,19 @@ function outline(id, nodes) {
 function drawFromBounds({ nodes, width, height }) {
   const drawing = make("div", "drawing");
   const largest = Math.min(width, height) / 25;
+  /** @type {Set<UiNode | undefined>} */ const aroundWords = new Set();
+  for (const node of nodes.toReversed()) {
+    if ((node.visible && wordsOf(node)) || aroundWords.has(node)) {
+      aroundWords.add(node.parent);
+    }
+  }
   for (const node of nodes) {
     const b = node.bounds;
-    // A container's description would be written over its children.
-    const contains =
-      node.children.some(wordsOf) || areaOf(node) > (width * height) / 2;
-    const words = contains ? node.text : wordsOf(node);
+    // A container's label would be written over its children. React Native
+    // gives each one on iOS all the words that it holds.
+    const isLarge = areaOf(node) > (width * height) / 2;
+    const own = isLarge || aroundWords.has(node) ? node.text : wordsOf(node);
+    const words = aroundWords.has(node) && node.role !== "input" ? "" : own;
     if (!b || !node.visible || !(words || node.clickable || node.role))
       continue;
     const mark = node.checkable ? (node.checked ? "☑ " : "☐ ") : "";

@@ -1,10 +1,12 @@
 // One parsed dump: its tree, its size, and what lies at a point.
 import { call, MAX_REPLY_BYTES, toBase64 } from "./api.js";
 
-/** @import {Dump, Element, Point, Target} from "./types.js" */
+/** @import {Bounds, Dump, Element, Point, Target} from "./types.js" */
 /**
  * @typedef {Element & {index: number, depth: number, position: number,
  *   path: string, parent?: UiNode, children: UiNode[]}} UiNode
+ * @typedef {{kind: string, package: string, bounds?: Bounds, layer: number,
+ *   active: boolean}} UiWindow
  */
 
 /** @param {Element} node */
@@ -24,6 +26,16 @@ export function lineage(node) {
   for (; node; node = node.parent) nodes.push(node);
   return nodes;
 }
+
+/** The node, and then its descendants. @param {UiNode} node @returns {UiNode[]} */
+export const subtree = (node) => [node, ...node.children.flatMap(subtree)];
+
+/** @param {Bounds | undefined} b @param {Point} point */
+export const encloses = (b, { x, y }) =>
+  Boolean(b && x >= b.left && x < b.right && y >= b.top && y < b.bottom);
+
+// The tags of a dump that are not elements.
+const WRAPPERS = "hierarchy, displays, display, window, AppiumAUT";
 
 const WITH_NODES = {
   include_nodes: true,
@@ -58,11 +70,12 @@ export class Screen {
     return Screen.parse(toBase64(xml), signal);
   }
 
-  /** @param {Dump} dump @param {string} savedDump */
+  /** @param {Dump & {windows?: UiWindow[]}} dump @param {string} savedDump */
   constructor(dump, savedDump) {
     this.savedDump = savedDump;
     this.xml = dump.xml;
     this.truncated = dump.truncated;
+    this.windows = dump.windows ?? [];
     for (const [index, { element, depth, ...entry }] of dump.nodes.entries()) {
       const parent = this.nodes[entry.parent];
       const siblings = parent?.children ?? this.roots;
@@ -89,15 +102,9 @@ export class Screen {
   }
 
   /** The visible nodes at a point, the likeliest first. @param {Point} point */
-  nodesAt({ x, y }) {
+  nodesAt(point) {
     const hits = this.nodes.filter(
-      ({ visible, bounds: b }) =>
-        visible &&
-        b &&
-        x >= b.left &&
-        x < b.right &&
-        y >= b.top &&
-        y < b.bottom,
+      (node) => node.visible && encloses(node.bounds, point),
     );
     // A labelled control hides what was drawn before it.
     const top = hits.findLast((node) => node.clickable && wordsOf(node));
@@ -109,40 +116,12 @@ export class Screen {
     );
   }
 
-  /**
-   * The node that `old` of an earlier screen has become, if it is still here.
-   * @param {UiNode} old @param {Screen} before
-   */
-  successorOf(old, before) {
-    if (before === this) return old;
-    const isKin = (/** @type {UiNode} */ node) =>
-      node.class_name === old.class_name &&
-      node.resource_id === old.resource_id &&
-      node.package === old.package;
-    const kin = this.nodes.filter(isKin);
-    const oldWords = before.nodes.filter(isKin).map(wordsOf);
-    const twins = kin.filter((node) => wordsOf(node) === wordsOf(old));
-    const wasUnique =
-      oldWords.filter((words) => words === wordsOf(old)).length === 1;
-    if (twins.length === 1 && wasUnique) return twins[0];
-    if (twins.length) return twins.find((node) => node.path === old.path);
-    if (old.resource_id && kin.length === 1 && oldWords.length === 1) {
-      return kin[0];
-    }
-    // Its words changed in place, unless the others' did too, as in a scroll.
-    const known = new Set(oldWords);
-    const changed = kin.filter((node) => !known.has(wordsOf(node)));
-    return changed.length === 1 && changed[0].path === old.path
-      ? changed[0]
-      : undefined;
-  }
-
   /** Every attribute, as the device wrote it. @param {UiNode} node */
   rawAttributes(node) {
     this.#tags ??= [
       ...new DOMParser()
         .parseFromString(this.xml, "text/xml")
-        .documentElement.querySelectorAll("*"),
+        .querySelectorAll(`:not(${WRAPPERS})`),
     ];
     if (this.#tags.length !== this.nodes.length) return [];
     return [...this.#tags[node.index].attributes].map((a) => [a.name, a.value]);

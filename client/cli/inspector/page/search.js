@@ -3,10 +3,12 @@ import { call, Latest, MAX_REPLY_BYTES, Problem, sleep } from "./api.js";
 import { byId, inputById, setText } from "./dom.js";
 
 /** @import {Screen, UiNode} from "./screen.js" */
+/** @import {Target} from "./types.js" */
 
 const TYPING_PAUSE_MS = 80;
 const MOST_MATCHES = 500;
-const KINDS = "text=  label=  testid=  role=  class=  xpath=";
+const KINDS = "text=  label=  testid=  role=  class=  xpath=  @e1";
+const REF = /(^|>>)\s*@e\d/;
 
 export class Search {
   #input = inputById("search");
@@ -19,7 +21,7 @@ export class Search {
 
   /**
    * @param {{mark(nodes: UiNode[]): void, reveal(node: UiNode): void,
-   *   select(node: UiNode): void}} on
+   *   select(node: UiNode): void, target(): Target | undefined}} on
    */
   constructor(on) {
     this.#on = on;
@@ -53,11 +55,20 @@ export class Search {
     const screen = this.#screen;
     if (!screen) return this.#report([], "", "");
     if (!locator.trim()) return this.#report([], KINDS, "");
+    // The service keeps refs for each device, and has none for a dump.
+    const isRef = REF.test(locator);
+    const target = this.#on.target();
+    if (isRef && !target) {
+      const text = "A ref names an element of a device, not of a saved screen.";
+      return this.#report([], text, "none");
+    }
     if (typed) await sleep(TYPING_PAUSE_MS);
     try {
       const request = {
         selector: { locator },
-        saved_dump: screen.savedDump,
+        ...(isRef
+          ? { ...target, max_age: "2s" }
+          : { saved_dump: screen.savedDump }),
         include_locators: true,
         limit: MOST_MATCHES,
         max_reply_bytes: MAX_REPLY_BYTES,
@@ -81,7 +92,8 @@ export class Search {
       if (typed && nodes.length) this.#on.reveal(nodes[0]);
     } catch (error) {
       if (signal.aborted) return;
-      const { message } = Problem.from(error);
+      const { title, message } = Problem.from(error);
+      if (title === "STALE_REF") return this.#report([], message, "none");
       this.#report([], message.replace(/^selector\.locator: /, ""), "error");
     }
   }

@@ -1,5 +1,5 @@
 // Each control names its own key in aria-keyshortcuts.
-import { byId, make } from "./dom.js";
+import { byId, isPressed, isTextBox, make } from "./dom.js";
 import { toast } from "./notices.js";
 
 export function installShortcuts() {
@@ -24,24 +24,34 @@ export function installShortcuts() {
   // The text box goes when its field leaves the screen. The rest of what was
   // being typed must not then run as shortcuts.
   /** @type {Element | undefined} */ let typedIn;
+  let typedOnDevice = false;
   addEventListener("pointerdown", () => {
     typedIn = undefined;
+    typedOnDevice = false;
   });
 
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || help.open) return;
     const target = /** @type {Element} */ (event.target);
     if (target !== document.body) typedIn = target;
-    const typing = typedIn?.matches("input:not([type=checkbox]), select");
+    const typing = isTextBox(typedIn);
+    const interacting = isPressed(byId("interact"));
     if (event.key === "Escape") {
       toast(undefined);
+      typedOnDevice = false;
+      if (interacting && !typing) byId("inspect").click();
       if (!typing) return;
       // In a search box, the browser would also clear the text.
       event.preventDefault();
       byId("tree").focus();
     }
+    if (interacting) {
+      // Interact ends if the device goes, perhaps in the middle of a word.
+      typedOnDevice = event.key !== "Escape";
+      return;
+    }
     // A held key must not tap again and again.
-    if (typing || event.repeat) return;
+    if (typing || typedOnDevice || event.repeat) return;
     const letter = /^[a-z]$/i.test(event.key);
     const shift = letter && event.shiftKey ? "Shift+" : "";
     const control = controls.get(shift + event.key.toUpperCase());

@@ -1,20 +1,24 @@
 // Keeps the picture, tree, search and details on one screen and one selection.
 import { showDetails } from "./details.js";
 import { byId, download, isPressed, onToggle, setText } from "./dom.js";
+import { successorOf } from "./follow.js";
 import { showNotice } from "./notices.js";
 import { Picture } from "./picture.js";
 import { Search } from "./search.js";
 import { Tree } from "./tree.js";
+import { Windows } from "./windows.js";
 
 /** @import {Notice} from "./notices.js" */
 /** @import {Shot} from "./picture.js" */
 /** @import {Screen, UiNode} from "./screen.js" */
-/** @import {Point} from "./types.js" */
+/** @import {Point, Target} from "./types.js" */
 /** @typedef {{screen?: Screen, shot?: Shot, notice?: Notice, caption?: string}} Scene */
 
 export class Workbench {
   /** @type {Screen | undefined} */ screen;
   /** @type {UiNode | undefined} */ selected;
+  /** The device on show, if it is one. @type {Target | undefined} */ target;
+  windows = new Windows();
   onSelect = () => {};
   /** Set while the picture drives the device.
    * @type {{tap(point: Point, exact: boolean): void,
@@ -22,6 +26,7 @@ export class Workbench {
   touch;
 
   #source = "";
+  /** @type {Scene | undefined} */ #scene;
   /** What was last selected in each source, even if it has since gone.
    * @type {Map<string, {node: UiNode, screen: Screen}>} */
   #wanted = new Map();
@@ -40,6 +45,7 @@ export class Workbench {
     hover: (node) => this.#picture.markHovered(node),
   });
   #search = new Search({
+    target: () => this.target,
     select: (node) => this.select(node),
     reveal: (node) => this.#tree.reveal(node),
     mark: (nodes) => {
@@ -58,7 +64,10 @@ export class Workbench {
   }
 
   /** @param {string} source Whose screen it is. @param {Scene} scene */
-  show(source, { screen, shot, notice, caption }) {
+  show(source, scene) {
+    let { screen, shot, notice, caption } = scene;
+    if (scene !== this.#scene) this.windows.show(screen, this.target);
+    this.#scene = scene;
     if (screen?.truncated) {
       notice ??= { title: "The tree is too large to show in full" };
     } else if (screen?.nodes.length === 0) {
@@ -78,7 +87,9 @@ export class Workbench {
     this.#tree.show(screen);
     this.#search.show(screen);
     const wanted = this.#wanted.get(source);
-    this.#mark(wanted && screen?.successorOf(wanted.node, wanted.screen));
+    this.#mark(
+      wanted && screen && successorOf(wanted.node, wanted.screen, screen),
+    );
   }
 
   /** @param {UiNode} node */
