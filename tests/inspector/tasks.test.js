@@ -99,7 +99,7 @@ test("evidence is shown step by step", async (t) => {
   await tab.sees("#evidence pre", "before the batch");
 });
 
-test("the service searches every task, and a reload keeps the search", async (t) => {
+test("tasks beyond the first page are followed, found and kept on reload", async (t) => {
   await farm.simctl("screen", "home");
   const wait = (text, timeout, labels) =>
     farm.call("UiService/WaitFor", {
@@ -109,11 +109,19 @@ test("the service searches every task, and a reload keeps the search", async (t)
   await wait("Ancient", "0.1s", { job: "7", name: "old cart" });
   await wait("Welcome", "10s", { job: "7", name: "old cart" });
   await wait("Other", "0.1s", { job: "7", name: "login" });
+  const pending = wait("Sign in", "60s");
+  const tab = await openTasks(t);
+  const { page } = tab;
+  await task(tab, /Sign in.*running/).click();
+  await tab.sees("#outcome", "running");
+  await tab.press("Screen");
+  await farm.simctl("screen", "login");
+  await pending;
   for (let round = 0; round < 10; round++) {
     await Promise.all(Array.from({ length: 20 }, () => wait("Newer", "0.01s")));
   }
-  const tab = await openTasks(t);
-  const { page } = tab;
+  await tab.press("Tasks");
+  await tab.sees("#outcome", "succeeded");
   await hasRows(tab, 200);
   assert.equal(await task(tab, "Ancient").count(), 0);
   await tab.press("Older");
