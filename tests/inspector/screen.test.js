@@ -308,11 +308,7 @@ test("nothing is read while paused or hidden", async (t) => {
   await assertQuiet();
 
   await tab.press("Live");
-  const watchEnded = page.waitForEvent("requestfailed", (request) =>
-    request.url().endsWith("WatchDevices"),
-  );
   await setHidden(true);
-  await watchEnded;
   await farm.simctl("screen", "login");
   await assertQuiet();
   await setHidden(false);

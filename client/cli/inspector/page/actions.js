@@ -95,7 +95,8 @@ export class Actions {
   async aim(target) {
     const isSame = target?.serial === this.#target?.serial;
     this.#target = target;
-    this.#bench.target = target;
+    // Reads need no lease, and go on after one lapses.
+    this.#bench.target = target && { ...target, lease_id: "" };
     if (isSame) return;
     document.body.classList.toggle("driving", Boolean(target));
     this.#setMode(false);

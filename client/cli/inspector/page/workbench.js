@@ -17,7 +17,7 @@ import { Windows } from "./windows.js";
 export class Workbench {
   /** @type {Screen | undefined} */ screen;
   /** @type {UiNode | undefined} */ selected;
-  /** The device on show, if it is one. @type {Target | undefined} */ target;
+  /** How to read the device on show, if it is one. @type {Target | undefined} */ target;
   windows = new Windows();
   onSelect = () => {};
   /** Set while the picture drives the device.
@@ -66,7 +66,10 @@ export class Workbench {
   /** @param {string} source Whose screen it is. @param {Scene} scene */
   show(source, scene) {
     let { screen, shot, notice, caption } = scene;
-    if (scene !== this.#scene) this.windows.show(screen, this.target);
+    if (scene !== this.#scene) {
+      const isFailing = notice instanceof Error;
+      this.windows.show(screen, isFailing ? undefined : this.target);
+    }
     this.#scene = scene;
     if (screen?.truncated) {
       notice ??= { title: "The tree is too large to show in full" };
