@@ -77,7 +77,9 @@ TEST_P(ConformanceTest, PromiseAtMostOnceALostReplyIsNotResent) {
   Sim("clear");
   phone_->Unplug();
   phone_->Plug();
-  PollUntil([&] { return Dump().ok(); });
+  absl::Status read;
+  ASSERT_NO_THROW(PollUntil([&] { return (read = Dump().status()).ok(); }))
+      << read << rig_.ServiceLog();
   EXPECT_TRUE(Only("testid=remember").checked());
   EXPECT_THAT(Inputs(), SizeIs(1));
 }
