@@ -27,7 +27,7 @@ const LEASE_ENDED = {
 export class Live {
   #leaseEnded = false;
   #latest = new Latest();
-  /** @type {{xml: string, screen: Screen} | undefined} */ #tree;
+  /** @type {Screen | undefined} */ #screen;
   /** @type {{data: string, shot: Shot} | undefined} */ #picture;
 
   stop() {
@@ -42,7 +42,7 @@ export class Live {
     const signal = this.#latest.restart();
     let rest = BUSY_REST_MS;
     do {
-      const before = this.#tree;
+      const before = this.#screen;
       // Windows take turns, so that a hung phone cannot hold every connection.
       const read = navigator.locks.request(target.serial, () =>
         this.#read(target, signal),
@@ -51,7 +51,7 @@ export class Live {
       if (signal.aborted) return;
       on.show(scene);
       rest =
-        before === this.#tree
+        before === this.#screen
           ? Math.min(rest * 1.3, STILL_REST_MS)
           : BUSY_REST_MS;
       await sleep(rest);
@@ -86,7 +86,7 @@ export class Live {
   /** @param {Target} target @param {AbortSignal} signal */
   async #readTree(target, signal) {
     const request = { ...target, max_reply_bytes: MAX_REPLY_BYTES };
-    const { xml, malformed, snapshot } = await call(
+    const { xml, windows, malformed, snapshot } = await call(
       "UiService/Dump",
       request,
       signal,
@@ -98,13 +98,16 @@ export class Live {
       );
     }
     // Nodes and locators cost far more than the XML, and seldom change.
-    if (xml !== this.#tree?.xml) {
-      const screen = await Screen.ofDevice(target, signal);
-      this.#tree = { xml: screen.xml, screen };
+    // Android's keyboard comes and goes with no change in the XML.
+    if (
+      xml !== this.#screen?.xml ||
+      JSON.stringify(windows) !== JSON.stringify(this.#screen.windows)
+    ) {
+      this.#screen = await Screen.ofDevice(target, signal);
     }
     const driver = snapshot?.driver.replace("DRIVER_", "").toLowerCase();
     const caption = [driver, snapshot?.driver_note].filter(Boolean).join(": ");
-    return { screen: this.#tree.screen, caption };
+    return { screen: this.#screen, caption };
   }
 
   /** @param {Target} target @param {AbortSignal} signal */

@@ -5,8 +5,6 @@ import { call, MAX_REPLY_BYTES, toBase64 } from "./api.js";
 /**
  * @typedef {Element & {index: number, depth: number, position: number,
  *   path: string, parent?: UiNode, children: UiNode[]}} UiNode
- * @typedef {{kind: string, package: string, bounds?: Bounds, layer: number,
- *   active: boolean}} UiWindow
  */
 
 /** @param {Element} node */
@@ -70,12 +68,12 @@ export class Screen {
     return Screen.parse(toBase64(xml), signal);
   }
 
-  /** @param {Dump & {windows?: UiWindow[]}} dump @param {string} savedDump */
+  /** @param {Dump} dump @param {string} savedDump */
   constructor(dump, savedDump) {
     this.savedDump = savedDump;
     this.xml = dump.xml;
     this.truncated = dump.truncated;
-    this.windows = dump.windows ?? [];
+    this.windows = dump.windows;
     for (const [index, { element, depth, ...entry }] of dump.nodes.entries()) {
       const parent = this.nodes[entry.parent];
       const siblings = parent?.children ?? this.roots;

@@ -8,10 +8,13 @@
  *   Record<"clickable" | "long_clickable" | "enabled" | "focused" |
  *   "checkable" | "checked" | "selected" | "scrollable" | "password" |
  *   "visible", boolean> & {bounds?: Bounds}} Element
+ * @typedef {{kind: string, package: string, bounds?: Bounds, layer: number,
+ *   active: boolean}} UiWindow
  * @typedef {{xml: string, malformed: boolean, truncated: boolean,
  *   serial: string, node_count: number,
  *   nodes: {element: Element, parent: number, depth: number}[],
- *   snapshot?: {driver: string, driver_note: string, capture_time: string}}} Dump
+ *   snapshot?: {driver: string, driver_note: string, capture_time: string},
+ *   windows: UiWindow[]}} Dump
  * @typedef {{serial: string, qualified_name: string, state: string,
  *   state_detail: string, model: string, holder?: {owner: string},
  *   faults: {what: string, message: string, remedy: string}[],

@@ -26,7 +26,6 @@ export class Workbench {
   touch;
 
   #source = "";
-  /** @type {Scene | undefined} */ #scene;
   /** What was last selected in each source, even if it has since gone.
    * @type {Map<string, {node: UiNode, screen: Screen}>} */
   #wanted = new Map();
@@ -66,11 +65,6 @@ export class Workbench {
   /** @param {string} source Whose screen it is. @param {Scene} scene */
   show(source, scene) {
     let { screen, shot, notice, caption } = scene;
-    if (scene !== this.#scene) {
-      const isFailing = notice instanceof Error;
-      this.windows.show(screen, isFailing ? undefined : this.target);
-    }
-    this.#scene = scene;
     if (screen?.truncated) {
       notice ??= { title: "The tree is too large to show in full" };
     } else if (screen?.nodes.length === 0) {
@@ -87,6 +81,7 @@ export class Workbench {
     byId("save-xml").toggleAttribute("disabled", !screen);
     this.#picture.markHovered();
     this.#picture.markMatches([]);
+    this.windows.show(screen?.windows ?? []);
     this.#tree.show(screen);
     this.#search.show(screen);
     const wanted = this.#wanted.get(source);
