@@ -77,9 +77,7 @@ TEST_P(ConformanceTest, PromiseAtMostOnceALostReplyIsNotResent) {
   Sim("clear");
   phone_->Unplug();
   phone_->Plug();
-  absl::Status read;
-  ASSERT_NO_THROW(PollUntil([&] { return (read = Dump().status()).ok(); }))
-      << read << rig_.ServiceLog();
+  PollUntil([&] { return Dump().ok(); });
   EXPECT_TRUE(Only("testid=remember").checked());
   EXPECT_THAT(Inputs(), SizeIs(1));
 }

@@ -213,9 +213,16 @@ Fd Phone::OpenService(const std::string& service) {
 }
 
 void Phone::Plug() {
-  plugged_ = true;
+  const bool was_plugged = plugged_.exchange(true);
   if (!adbd_) return;
-  adb::Query(server_, "host:connect:" + serial(), Now() + 15s).IgnoreError();
+  // adb answers a disconnect before it has let go of the phone, and until then
+  // refuses a connect as a duplicate.
+  for (const Instant limit = Now() + 15s; Now() < limit;
+       std::this_thread::sleep_for(10ms)) {
+    const auto reply = adb::Query(server_, "host:connect:" + serial(), limit);
+    if (was_plugged || !reply.ok() || !reply->starts_with("already connected"))
+      return;
+  }
 }
 
 void Phone::Unplug() {
