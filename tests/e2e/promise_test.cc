@@ -44,7 +44,9 @@ TEST_P(ConformanceTest, PromiseSharedTwoHundredWaitsCostWhatOneDoes) {
     snapshots.insert(message.result().snapshot().id());
   }
   EXPECT_THAT(snapshots, SizeIs(1));
-  EXPECT_LE(Captures() - before, 2 + (Now() - start) / 100ms);
+  // Android tells the agent of one new screen in several events.
+  const int for_notices = absl::string_view(GetParam()) == "agent" ? 4 : 0;
+  EXPECT_LE(Captures() - before, 2 + for_notices + (Now() - start) / 100ms);
   EXPECT_EQ(
       phone_->With([](PhoneState& state) { return state.captures_killed; }), 0);
 }
