@@ -11,7 +11,7 @@ say clang-format
 clang-format-16 --dry-run --Werror "${sources[@]}"
 
 say shellcheck
-git grep -lz '^#!/usr/bin/env bash' | xargs -0 shellcheck -x .dev/*.sh .dev/demo/*.sh
+git grep -lz '^#!/usr/bin/env bash' -- ':!*.md' | xargs -0 shellcheck -x .dev/*.sh .dev/demo/*.sh
 
 say "ruff and mypy"
 python_tools=build/tools/python
