@@ -362,10 +362,12 @@ absl::StatusOr<DevicePtr> Registry::Resolve(absl::string_view serial,
   const std::vector<const Entry*> candidates = Listed(serial, identity);
   if (candidates.empty()) return NotFound(serial, identity);
   if (candidates.size() > 1) {
+    // Clang cannot see that the lambda runs under the lock.
+    const auto& listed = listed_;
     return Error(
         v1::REASON_AMBIGUOUS_DEVICE, "serial: ", candidates.size(),
         serial.empty() ? " devices are attached: " : " devices have it: ",
-        NameSome(candidates, [&listed = listed_](const Device& device) {
+        NameSome(candidates, [&](const Device& device) {
           return listed.at(device.serial).size() > 1 ? device.qualified_name
                                                      : device.serial;
         }));
