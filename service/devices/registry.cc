@@ -362,14 +362,14 @@ absl::StatusOr<DevicePtr> Registry::Resolve(absl::string_view serial,
   const std::vector<const Entry*> candidates = Listed(serial, identity);
   if (candidates.empty()) return NotFound(serial, identity);
   if (candidates.size() > 1) {
-    // Clang cannot see that the lambda runs under the lock.
-    const auto& listed = listed_;
+    std::map<std::string, int> with_serial;
+    for (const Entry* entry : candidates) ++with_serial[entry->device->serial];
     return Error(
         v1::REASON_AMBIGUOUS_DEVICE, "serial: ", candidates.size(),
         serial.empty() ? " devices are attached: " : " devices have it: ",
         NameSome(candidates, [&](const Device& device) {
-          return listed.at(device.serial).size() > 1 ? device.qualified_name
-                                                     : device.serial;
+          return with_serial[device.serial] > 1 ? device.qualified_name
+                                                : device.serial;
         }));
   }
   // With a server down, "the only device" could be the wrong one.
