@@ -1,6 +1,8 @@
 package uiwire.framework;
 
 import android.os.Build;
+import android.util.Pools;
+import android.view.accessibility.AccessibilityNodeInfo;
 import com.example.demo.DemoActivity;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -14,6 +16,7 @@ import org.robolectric.RuntimeEnvironment;
 import org.robolectric.android.controller.ActivityController;
 import org.robolectric.annotation.Config;
 import org.robolectric.annotation.GraphicsMode;
+import org.robolectric.util.ReflectionHelpers;
 
 /**
  * The framework phone. Views, accessibility in the app, UiAutomation and its cache are Android's.
@@ -46,6 +49,7 @@ public final class Phone {
     // Views keep old behaviour for an app that targets an old level, as one with no manifest does.
     RuntimeEnvironment.getApplication().getApplicationInfo().targetSdkVersion =
         Build.VERSION.SDK_INT;
+    turnOffNodePool();
     AccessibilityRouter.install();
     SmallServices.install();
     MainThread.install();
@@ -55,6 +59,28 @@ public final class Phone {
         () -> {
           PrintStream stdout = new PrintStream(new FileOutputStream(FileDescriptor.out), true);
           stdout.println("framework phone ready " + port.start());
+        });
+  }
+
+  // Before API 33 each process reuses nodes from a pool. Here the app and the agent would share
+  // one, so a node that one side has recycled could be sealed while the other fills it in.
+  private static void turnOffNodePool() {
+    if (Build.VERSION.SDK_INT >= 33) {
+      return;
+    }
+    ReflectionHelpers.setStaticField(
+        AccessibilityNodeInfo.class,
+        "sPool",
+        new Pools.SynchronizedPool<AccessibilityNodeInfo>(1) {
+          @Override
+          public AccessibilityNodeInfo acquire() {
+            return null;
+          }
+
+          @Override
+          public boolean release(AccessibilityNodeInfo node) {
+            return false;
+          }
         });
   }
 
