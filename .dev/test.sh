@@ -24,4 +24,4 @@ need_etcd
 fetch_apks || echo "Without the APKs, the tests that install them are skipped." >&2
 cmake --build $folder -j "$(nproc)" --target $target
 # Most tests wait on timeouts rather than the processor.
-ctest --test-dir $folder -j "$((2 * $(nproc)))" --output-on-failure --no-tests=error "$@"
+ctest --test-dir $folder -j "$((3 * $(nproc)))" --output-on-failure --no-tests=error "$@"
