@@ -23,6 +23,9 @@ v1::TaskInfo GetTaskWithArtifacts(Session& session,
   }
 }
 
+namespace {
+
+// `path` appears only once it is whole.
 void SaveArtifact(Session& session, const std::string& task_id,
                   const v1::Artifact& artifact, const std::string& path) {
   const std::string partial = path + ".part";
@@ -40,6 +43,8 @@ void SaveArtifact(Session& session, const std::string& task_id,
   if (std::rename(partial.c_str(), path.c_str()) != 0)
     throw FileFailure("write", path);
 }
+
+}  // namespace
 
 std::vector<std::string> SaveFilm(Session& session,
                                   const v1::StopRecordingResponse& film,

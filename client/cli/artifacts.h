@@ -12,10 +12,6 @@ namespace uiwire::cli {
 // still running is returned as it is.
 v1::TaskInfo GetTaskWithArtifacts(Session& session, const std::string& task_id);
 
-// `path` appears only once it is whole.
-void SaveArtifact(Session& session, const std::string& task_id,
-                  const v1::Artifact& artifact, const std::string& path);
-
 // Further parts get -2, -3 and so on. Returns the paths.
 std::vector<std::string> SaveFilm(Session& session,
                                   const v1::StopRecordingResponse& film,
