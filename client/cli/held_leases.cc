@@ -1,8 +1,13 @@
 #include "client/cli/held_leases.h"
 
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
 #include <iostream>
 
 namespace uiwire::cli {
+
+using google::protobuf::util::TimeUtil;
 
 HeldLeases::HeldLeases(Session& session, const v1::AcquireLeaseRequest& request)
     : releases_(true) {
@@ -25,9 +30,14 @@ HeldLeases::HeldLeases(Session& session,
     leases_.push_back(
         session.Call(&v1::DeviceService::Stub::RenewLease, request).lease());
     leases_.back().set_lease_id(id);
+    // Its holder chose the ttl, which shows only in the new expiry.
+    const std::chrono::milliseconds left(TimeUtil::DurationToMilliseconds(
+        leases_.back().expires_at() - TimeUtil::GetCurrentTime()));
+    interval_ = std::clamp(left / 4, std::chrono::milliseconds(250), interval_);
   }
   session_ = session;
-  session_.patience = interval_;
+  session_.patience =
+      std::max<std::chrono::milliseconds>(interval_, std::chrono::seconds(2));
 }
 
 bool HeldLeases::Renew() {

@@ -91,6 +91,15 @@ TEST_F(FlowSuiteTest, TheLeaseInTheEnvironmentIsUsedAndKept) {
   EXPECT_EQ(LeaseCount(), 1);
 }
 
+TEST_F(FlowSuiteTest, AShortLeaseFromTheCallerIsRenewedInTime) {
+  const std::string lease =
+      Must(Acquire("ttl { seconds: 6 }")).leases(0).lease_id();
+  MustPass(
+      "- extendedWaitUntil: {visible: Nowhere, timeout: 8000, optional: "
+      "true}\n- pressKey: Tab",
+      {"--lease", lease});
+}
+
 TEST_F(FlowSuiteTest, AKilledServiceCostsAWaitNothingAndRepeatsNoInput) {
   auto run = std::async(std::launch::async, [&] {
     return RunSteps(
