@@ -186,7 +186,9 @@ type InstallAppResponse struct {
 	// Its version, for people.
 	VersionName string `protobuf:"bytes,6,opt,name=version_name,json=versionName,proto3" json:"version_name,omitempty"`
 	// Its version, for Android.
-	VersionCode   int64 `protobuf:"varint,7,opt,name=version_code,json=versionCode,proto3" json:"version_code,omitempty"`
+	VersionCode int64 `protobuf:"varint,7,opt,name=version_code,json=versionCode,proto3" json:"version_code,omitempty"`
+	// Checks that could not be made, such as `version`.
+	Unverified    []string `protobuf:"bytes,8,rep,name=unverified,proto3" json:"unverified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +270,13 @@ func (x *InstallAppResponse) GetVersionCode() int64 {
 		return x.VersionCode
 	}
 	return 0
+}
+
+func (x *InstallAppResponse) GetUnverified() []string {
+	if x != nil {
+		return x.Unverified
+	}
+	return nil
 }
 
 // Asks to remove an app.
@@ -372,7 +381,9 @@ type UninstallAppResponse struct {
 	// The task that did it.
 	TaskId string `protobuf:"bytes,3,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// This is the outcome of an earlier call with the same key.
-	Replayed      bool `protobuf:"varint,4,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	Replayed bool `protobuf:"varint,4,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	// Checks that could not be made, such as `removed`.
+	Unverified    []string `protobuf:"bytes,5,rep,name=unverified,proto3" json:"unverified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +444,13 @@ func (x *UninstallAppResponse) GetReplayed() bool {
 		return x.Replayed
 	}
 	return false
+}
+
+func (x *UninstallAppResponse) GetUnverified() []string {
+	if x != nil {
+		return x.Unverified
+	}
+	return nil
 }
 
 // Asks for the installed apps.
@@ -868,7 +886,7 @@ const file_uiwire_v1_app_proto_rawDesc = "" +
 	"\x10allow_old_target\x18\f \x01(\bR\x0eallowOldTarget\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdb\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfb\x01\n" +
 	"\x12InstallAppResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x17\n" +
@@ -876,7 +894,10 @@ const file_uiwire_v1_app_proto_rawDesc = "" +
 	"\breplayed\x18\x04 \x01(\bR\breplayed\x12\x18\n" +
 	"\apackage\x18\x05 \x01(\tR\apackage\x12!\n" +
 	"\fversion_name\x18\x06 \x01(\tR\vversionName\x12!\n" +
-	"\fversion_code\x18\a \x01(\x03R\vversionCode\"\xbf\x02\n" +
+	"\fversion_code\x18\a \x01(\x03R\vversionCode\x12\x1e\n" +
+	"\n" +
+	"unverified\x18\b \x03(\tR\n" +
+	"unverified\"\xbf\x02\n" +
 	"\x13UninstallAppRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
 	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12\x18\n" +
@@ -886,12 +907,15 @@ const file_uiwire_v1_app_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"}\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9d\x01\n" +
 	"\x14UninstallAppResponse\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x17\n" +
 	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12\x1a\n" +
-	"\breplayed\x18\x04 \x01(\bR\breplayed\"\xa0\x01\n" +
+	"\breplayed\x18\x04 \x01(\bR\breplayed\x12\x1e\n" +
+	"\n" +
+	"unverified\x18\x05 \x03(\tR\n" +
+	"unverified\"\xa0\x01\n" +
 	"\x0fListAppsRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
 	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12%\n" +

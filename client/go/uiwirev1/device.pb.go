@@ -219,7 +219,10 @@ type Lease struct {
 	// The device's qualified name.
 	QualifiedName string `protobuf:"bytes,5,opt,name=qualified_name,json=qualifiedName,proto3" json:"qualified_name,omitempty"`
 	// The device's `hardware_id`. With one, the lease follows the device.
-	HardwareId    string `protobuf:"bytes,6,opt,name=hardware_id,json=hardwareId,proto3" json:"hardware_id,omitempty"`
+	HardwareId string `protobuf:"bytes,6,opt,name=hardware_id,json=hardwareId,proto3" json:"hardware_id,omitempty"`
+	// How long it lasts from each renewal. Renew it every quarter of this, and do
+	// not rely on `expires_at`, which is by the service's clock.
+	Ttl           *durationpb.Duration `protobuf:"bytes,7,opt,name=ttl,proto3" json:"ttl,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -294,6 +297,13 @@ func (x *Lease) GetHardwareId() string {
 		return x.HardwareId
 	}
 	return ""
+}
+
+func (x *Lease) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
 }
 
 // Something that has kept failing on a device, and has not worked since.
@@ -2433,7 +2443,7 @@ var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x14uiwire/v1/task.proto\x1a\x12uiwire/v1/ui.proto\"\xd3\x01\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x14uiwire/v1/task.proto\x1a\x12uiwire/v1/ui.proto\"\x80\x02\n" +
 	"\x05Lease\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
@@ -2442,7 +2452,8 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x05owner\x18\x04 \x01(\tR\x05owner\x12%\n" +
 	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\x12\x1f\n" +
 	"\vhardware_id\x18\x06 \x01(\tR\n" +
-	"hardwareId\"\xb0\x01\n" +
+	"hardwareId\x12+\n" +
+	"\x03ttl\x18\a \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"\xb0\x01\n" +
 	"\vDeviceFault\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12)\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x11.uiwire.v1.ReasonR\x06reason\x12\x18\n" +
@@ -2688,80 +2699,81 @@ var file_uiwire_v1_device_proto_goTypes = []any{
 	nil,                             // 34: uiwire.v1.StartRecordingRequest.LabelsEntry
 	nil,                             // 35: uiwire.v1.StopRecordingRequest.LabelsEntry
 	(*timestamppb.Timestamp)(nil),   // 36: google.protobuf.Timestamp
-	(Reason)(0),                     // 37: uiwire.v1.Reason
-	(Driver)(0),                     // 38: uiwire.v1.Driver
-	(Risk)(0),                       // 39: uiwire.v1.Risk
-	(*durationpb.Duration)(nil),     // 40: google.protobuf.Duration
+	(*durationpb.Duration)(nil),     // 37: google.protobuf.Duration
+	(Reason)(0),                     // 38: uiwire.v1.Reason
+	(Driver)(0),                     // 39: uiwire.v1.Driver
+	(Risk)(0),                       // 40: uiwire.v1.Risk
 	(*Artifact)(nil),                // 41: uiwire.v1.Artifact
 	(*ReadStateRequest)(nil),        // 42: uiwire.v1.ReadStateRequest
 	(*ReadStateResponse)(nil),       // 43: uiwire.v1.ReadStateResponse
 }
 var file_uiwire_v1_device_proto_depIdxs = []int32{
 	36, // 0: uiwire.v1.Lease.expires_at:type_name -> google.protobuf.Timestamp
-	37, // 1: uiwire.v1.DeviceFault.reason:type_name -> uiwire.v1.Reason
-	36, // 2: uiwire.v1.DeviceFault.since:type_name -> google.protobuf.Timestamp
-	0,  // 3: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
-	1,  // 4: uiwire.v1.DeviceInfo.platform:type_name -> uiwire.v1.Platform
-	3,  // 5: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
-	4,  // 6: uiwire.v1.DeviceInfo.faults:type_name -> uiwire.v1.DeviceFault
-	5,  // 7: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
-	38, // 8: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
-	39, // 9: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
-	5,  // 10: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
-	38, // 11: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
-	5,  // 12: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
-	5,  // 13: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
-	1,  // 14: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
-	14, // 15: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
-	40, // 16: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	40, // 17: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
-	3,  // 18: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
-	40, // 19: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
-	3,  // 20: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
-	3,  // 21: uiwire.v1.EndLeaseResponse.ended:type_name -> uiwire.v1.Lease
-	36, // 22: uiwire.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
-	2,  // 23: uiwire.v1.LogEntry.level:type_name -> uiwire.v1.LogLevel
-	2,  // 24: uiwire.v1.WatchLogsRequest.level:type_name -> uiwire.v1.LogLevel
-	36, // 25: uiwire.v1.WatchLogsRequest.since:type_name -> google.protobuf.Timestamp
-	25, // 26: uiwire.v1.WatchLogsResponse.entries:type_name -> uiwire.v1.LogEntry
-	40, // 27: uiwire.v1.StartRecordingRequest.max_duration:type_name -> google.protobuf.Duration
-	34, // 28: uiwire.v1.StartRecordingRequest.labels:type_name -> uiwire.v1.StartRecordingRequest.LabelsEntry
-	35, // 29: uiwire.v1.StopRecordingRequest.labels:type_name -> uiwire.v1.StopRecordingRequest.LabelsEntry
-	41, // 30: uiwire.v1.StopRecordingResponse.artifacts:type_name -> uiwire.v1.Artifact
-	3,  // 31: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
-	6,  // 32: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
-	8,  // 33: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
-	10, // 34: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
-	42, // 35: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
-	12, // 36: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
-	15, // 37: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
-	17, // 38: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
-	19, // 39: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
-	32, // 40: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
-	21, // 41: uiwire.v1.DeviceService.EndLease:input_type -> uiwire.v1.EndLeaseRequest
-	23, // 42: uiwire.v1.DeviceService.SetOutOfService:input_type -> uiwire.v1.SetOutOfServiceRequest
-	26, // 43: uiwire.v1.DeviceService.WatchLogs:input_type -> uiwire.v1.WatchLogsRequest
-	28, // 44: uiwire.v1.DeviceService.StartRecording:input_type -> uiwire.v1.StartRecordingRequest
-	30, // 45: uiwire.v1.DeviceService.StopRecording:input_type -> uiwire.v1.StopRecordingRequest
-	7,  // 46: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
-	9,  // 47: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
-	11, // 48: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
-	43, // 49: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
-	13, // 50: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
-	16, // 51: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
-	18, // 52: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
-	20, // 53: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
-	33, // 54: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
-	22, // 55: uiwire.v1.DeviceService.EndLease:output_type -> uiwire.v1.EndLeaseResponse
-	24, // 56: uiwire.v1.DeviceService.SetOutOfService:output_type -> uiwire.v1.SetOutOfServiceResponse
-	27, // 57: uiwire.v1.DeviceService.WatchLogs:output_type -> uiwire.v1.WatchLogsResponse
-	29, // 58: uiwire.v1.DeviceService.StartRecording:output_type -> uiwire.v1.StartRecordingResponse
-	31, // 59: uiwire.v1.DeviceService.StopRecording:output_type -> uiwire.v1.StopRecordingResponse
-	46, // [46:60] is the sub-list for method output_type
-	32, // [32:46] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	37, // 1: uiwire.v1.Lease.ttl:type_name -> google.protobuf.Duration
+	38, // 2: uiwire.v1.DeviceFault.reason:type_name -> uiwire.v1.Reason
+	36, // 3: uiwire.v1.DeviceFault.since:type_name -> google.protobuf.Timestamp
+	0,  // 4: uiwire.v1.DeviceInfo.state:type_name -> uiwire.v1.DeviceState
+	1,  // 5: uiwire.v1.DeviceInfo.platform:type_name -> uiwire.v1.Platform
+	3,  // 6: uiwire.v1.DeviceInfo.holder:type_name -> uiwire.v1.Lease
+	4,  // 7: uiwire.v1.DeviceInfo.faults:type_name -> uiwire.v1.DeviceFault
+	5,  // 8: uiwire.v1.ListDevicesResponse.devices:type_name -> uiwire.v1.DeviceInfo
+	39, // 9: uiwire.v1.GetServiceInfoResponse.default_driver:type_name -> uiwire.v1.Driver
+	40, // 10: uiwire.v1.GetServiceInfoResponse.granted_risk:type_name -> uiwire.v1.Risk
+	5,  // 11: uiwire.v1.GetDeviceResponse.device:type_name -> uiwire.v1.DeviceInfo
+	39, // 12: uiwire.v1.GetDeviceResponse.drivers:type_name -> uiwire.v1.Driver
+	5,  // 13: uiwire.v1.WatchDevicesResponse.device:type_name -> uiwire.v1.DeviceInfo
+	5,  // 14: uiwire.v1.WatchDevicesResponse.removed:type_name -> uiwire.v1.DeviceInfo
+	1,  // 15: uiwire.v1.DeviceFilter.platform:type_name -> uiwire.v1.Platform
+	14, // 16: uiwire.v1.AcquireLeaseRequest.filter:type_name -> uiwire.v1.DeviceFilter
+	37, // 17: uiwire.v1.AcquireLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	37, // 18: uiwire.v1.AcquireLeaseRequest.wait:type_name -> google.protobuf.Duration
+	3,  // 19: uiwire.v1.AcquireLeaseResponse.leases:type_name -> uiwire.v1.Lease
+	37, // 20: uiwire.v1.RenewLeaseRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 21: uiwire.v1.RenewLeaseResponse.lease:type_name -> uiwire.v1.Lease
+	3,  // 22: uiwire.v1.EndLeaseResponse.ended:type_name -> uiwire.v1.Lease
+	36, // 23: uiwire.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	2,  // 24: uiwire.v1.LogEntry.level:type_name -> uiwire.v1.LogLevel
+	2,  // 25: uiwire.v1.WatchLogsRequest.level:type_name -> uiwire.v1.LogLevel
+	36, // 26: uiwire.v1.WatchLogsRequest.since:type_name -> google.protobuf.Timestamp
+	25, // 27: uiwire.v1.WatchLogsResponse.entries:type_name -> uiwire.v1.LogEntry
+	37, // 28: uiwire.v1.StartRecordingRequest.max_duration:type_name -> google.protobuf.Duration
+	34, // 29: uiwire.v1.StartRecordingRequest.labels:type_name -> uiwire.v1.StartRecordingRequest.LabelsEntry
+	35, // 30: uiwire.v1.StopRecordingRequest.labels:type_name -> uiwire.v1.StopRecordingRequest.LabelsEntry
+	41, // 31: uiwire.v1.StopRecordingResponse.artifacts:type_name -> uiwire.v1.Artifact
+	3,  // 32: uiwire.v1.ListLeasesResponse.leases:type_name -> uiwire.v1.Lease
+	6,  // 33: uiwire.v1.DeviceService.ListDevices:input_type -> uiwire.v1.ListDevicesRequest
+	8,  // 34: uiwire.v1.DeviceService.GetServiceInfo:input_type -> uiwire.v1.GetServiceInfoRequest
+	10, // 35: uiwire.v1.DeviceService.GetDevice:input_type -> uiwire.v1.GetDeviceRequest
+	42, // 36: uiwire.v1.DeviceService.ReadState:input_type -> uiwire.v1.ReadStateRequest
+	12, // 37: uiwire.v1.DeviceService.WatchDevices:input_type -> uiwire.v1.WatchDevicesRequest
+	15, // 38: uiwire.v1.DeviceService.AcquireLease:input_type -> uiwire.v1.AcquireLeaseRequest
+	17, // 39: uiwire.v1.DeviceService.RenewLease:input_type -> uiwire.v1.RenewLeaseRequest
+	19, // 40: uiwire.v1.DeviceService.ReleaseLease:input_type -> uiwire.v1.ReleaseLeaseRequest
+	32, // 41: uiwire.v1.DeviceService.ListLeases:input_type -> uiwire.v1.ListLeasesRequest
+	21, // 42: uiwire.v1.DeviceService.EndLease:input_type -> uiwire.v1.EndLeaseRequest
+	23, // 43: uiwire.v1.DeviceService.SetOutOfService:input_type -> uiwire.v1.SetOutOfServiceRequest
+	26, // 44: uiwire.v1.DeviceService.WatchLogs:input_type -> uiwire.v1.WatchLogsRequest
+	28, // 45: uiwire.v1.DeviceService.StartRecording:input_type -> uiwire.v1.StartRecordingRequest
+	30, // 46: uiwire.v1.DeviceService.StopRecording:input_type -> uiwire.v1.StopRecordingRequest
+	7,  // 47: uiwire.v1.DeviceService.ListDevices:output_type -> uiwire.v1.ListDevicesResponse
+	9,  // 48: uiwire.v1.DeviceService.GetServiceInfo:output_type -> uiwire.v1.GetServiceInfoResponse
+	11, // 49: uiwire.v1.DeviceService.GetDevice:output_type -> uiwire.v1.GetDeviceResponse
+	43, // 50: uiwire.v1.DeviceService.ReadState:output_type -> uiwire.v1.ReadStateResponse
+	13, // 51: uiwire.v1.DeviceService.WatchDevices:output_type -> uiwire.v1.WatchDevicesResponse
+	16, // 52: uiwire.v1.DeviceService.AcquireLease:output_type -> uiwire.v1.AcquireLeaseResponse
+	18, // 53: uiwire.v1.DeviceService.RenewLease:output_type -> uiwire.v1.RenewLeaseResponse
+	20, // 54: uiwire.v1.DeviceService.ReleaseLease:output_type -> uiwire.v1.ReleaseLeaseResponse
+	33, // 55: uiwire.v1.DeviceService.ListLeases:output_type -> uiwire.v1.ListLeasesResponse
+	22, // 56: uiwire.v1.DeviceService.EndLease:output_type -> uiwire.v1.EndLeaseResponse
+	24, // 57: uiwire.v1.DeviceService.SetOutOfService:output_type -> uiwire.v1.SetOutOfServiceResponse
+	27, // 58: uiwire.v1.DeviceService.WatchLogs:output_type -> uiwire.v1.WatchLogsResponse
+	29, // 59: uiwire.v1.DeviceService.StartRecording:output_type -> uiwire.v1.StartRecordingResponse
+	31, // 60: uiwire.v1.DeviceService.StopRecording:output_type -> uiwire.v1.StopRecordingResponse
+	47, // [47:61] is the sub-list for method output_type
+	33, // [33:47] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_device_proto_init() }

@@ -9,6 +9,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	anypb "google.golang.org/protobuf/types/known/anypb"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -243,7 +244,10 @@ type ErrorDetail struct {
 	// Facts about this failure, such as `last_match_count` and `observed`.
 	Details map[string]string `protobuf:"bytes,7,rep,name=details,proto3" json:"details,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// This is the outcome of an earlier call with the same idempotency key.
-	Replayed      bool `protobuf:"varint,8,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	Replayed bool `protobuf:"varint,8,opt,name=replayed,proto3" json:"replayed,omitempty"`
+	// Set if the failure is temporary, and a client should send the call again by
+	// itself. Unset if the failure is the answer.
+	Retry         *RetryPolicy `protobuf:"bytes,9,opt,name=retry,proto3" json:"retry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -334,6 +338,70 @@ func (x *ErrorDetail) GetReplayed() bool {
 	return false
 }
 
+func (x *ErrorDetail) GetRetry() *RetryPolicy {
+	if x != nil {
+		return x.Retry
+	}
+	return nil
+}
+
+// How to send a call again. It is for a call that only reads, or that has an
+// idempotency key.
+type RetryPolicy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pause before the next try.
+	Delay *durationpb.Duration `protobuf:"bytes,1,opt,name=delay,proto3" json:"delay,omitempty"`
+	// Give up once the call has failed with this reason for this long. Each reason
+	// is timed apart, and a try that stayed open for 5 s starts all of them anew.
+	Limit         *durationpb.Duration `protobuf:"bytes,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RetryPolicy) Reset() {
+	*x = RetryPolicy{}
+	mi := &file_uiwire_v1_error_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RetryPolicy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RetryPolicy) ProtoMessage() {}
+
+func (x *RetryPolicy) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_error_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RetryPolicy.ProtoReflect.Descriptor instead.
+func (*RetryPolicy) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_error_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *RetryPolicy) GetDelay() *durationpb.Duration {
+	if x != nil {
+		return x.Delay
+	}
+	return nil
+}
+
+func (x *RetryPolicy) GetLimit() *durationpb.Duration {
+	if x != nil {
+		return x.Limit
+	}
+	return nil
+}
+
 // What the trailer `grpc-status-details-bin` holds. It has the wire format of
 // `google.rpc.Status`, so either type can read it.
 type StatusDetails struct {
@@ -350,7 +418,7 @@ type StatusDetails struct {
 
 func (x *StatusDetails) Reset() {
 	*x = StatusDetails{}
-	mi := &file_uiwire_v1_error_proto_msgTypes[1]
+	mi := &file_uiwire_v1_error_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +430,7 @@ func (x *StatusDetails) String() string {
 func (*StatusDetails) ProtoMessage() {}
 
 func (x *StatusDetails) ProtoReflect() protoreflect.Message {
-	mi := &file_uiwire_v1_error_proto_msgTypes[1]
+	mi := &file_uiwire_v1_error_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +443,7 @@ func (x *StatusDetails) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusDetails.ProtoReflect.Descriptor instead.
 func (*StatusDetails) Descriptor() ([]byte, []int) {
-	return file_uiwire_v1_error_proto_rawDescGZIP(), []int{1}
+	return file_uiwire_v1_error_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *StatusDetails) GetCode() int32 {
@@ -403,7 +471,7 @@ var File_uiwire_v1_error_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\n" +
-	"\x15uiwire/v1/error.proto\x12\tuiwire.v1\x1a\x19google/protobuf/any.proto\"\xd0\x02\n" +
+	"\x15uiwire/v1/error.proto\x12\tuiwire.v1\x1a\x19google/protobuf/any.proto\x1a\x1egoogle/protobuf/duration.proto\"\xfe\x02\n" +
 	"\vErrorDetail\x12)\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x11.uiwire.v1.ReasonR\x06reason\x12\x1c\n" +
 	"\tretryable\x18\x02 \x01(\bR\tretryable\x12\x16\n" +
@@ -412,10 +480,14 @@ const file_uiwire_v1_error_proto_rawDesc = "" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x1c\n" +
 	"\tcompleted\x18\x06 \x03(\tR\tcompleted\x12=\n" +
 	"\adetails\x18\a \x03(\v2#.uiwire.v1.ErrorDetail.DetailsEntryR\adetails\x12\x1a\n" +
-	"\breplayed\x18\b \x01(\bR\breplayed\x1a:\n" +
+	"\breplayed\x18\b \x01(\bR\breplayed\x12,\n" +
+	"\x05retry\x18\t \x01(\v2\x16.uiwire.v1.RetryPolicyR\x05retry\x1a:\n" +
 	"\fDetailsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"m\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"o\n" +
+	"\vRetryPolicy\x12/\n" +
+	"\x05delay\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x12/\n" +
+	"\x05limit\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05limit\"m\n" +
 	"\rStatusDetails\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12.\n" +
@@ -477,23 +549,28 @@ func file_uiwire_v1_error_proto_rawDescGZIP() []byte {
 }
 
 var file_uiwire_v1_error_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_uiwire_v1_error_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_uiwire_v1_error_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_uiwire_v1_error_proto_goTypes = []any{
-	(Reason)(0),           // 0: uiwire.v1.Reason
-	(*ErrorDetail)(nil),   // 1: uiwire.v1.ErrorDetail
-	(*StatusDetails)(nil), // 2: uiwire.v1.StatusDetails
-	nil,                   // 3: uiwire.v1.ErrorDetail.DetailsEntry
-	(*anypb.Any)(nil),     // 4: google.protobuf.Any
+	(Reason)(0),                 // 0: uiwire.v1.Reason
+	(*ErrorDetail)(nil),         // 1: uiwire.v1.ErrorDetail
+	(*RetryPolicy)(nil),         // 2: uiwire.v1.RetryPolicy
+	(*StatusDetails)(nil),       // 3: uiwire.v1.StatusDetails
+	nil,                         // 4: uiwire.v1.ErrorDetail.DetailsEntry
+	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
+	(*anypb.Any)(nil),           // 6: google.protobuf.Any
 }
 var file_uiwire_v1_error_proto_depIdxs = []int32{
 	0, // 0: uiwire.v1.ErrorDetail.reason:type_name -> uiwire.v1.Reason
-	3, // 1: uiwire.v1.ErrorDetail.details:type_name -> uiwire.v1.ErrorDetail.DetailsEntry
-	4, // 2: uiwire.v1.StatusDetails.details:type_name -> google.protobuf.Any
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 1: uiwire.v1.ErrorDetail.details:type_name -> uiwire.v1.ErrorDetail.DetailsEntry
+	2, // 2: uiwire.v1.ErrorDetail.retry:type_name -> uiwire.v1.RetryPolicy
+	5, // 3: uiwire.v1.RetryPolicy.delay:type_name -> google.protobuf.Duration
+	5, // 4: uiwire.v1.RetryPolicy.limit:type_name -> google.protobuf.Duration
+	6, // 5: uiwire.v1.StatusDetails.details:type_name -> google.protobuf.Any
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_error_proto_init() }
@@ -507,7 +584,7 @@ func file_uiwire_v1_error_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_error_proto_rawDesc), len(file_uiwire_v1_error_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

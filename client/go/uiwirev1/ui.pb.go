@@ -88,6 +88,75 @@ func (Driver) EnumDescriptor() ([]byte, []int) {
 	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{0}
 }
 
+// A way in which a capture may lack part of the screen.
+type Gap int32
+
+const (
+	// Never sent.
+	Gap_GAP_UNSPECIFIED Gap = 0
+	// No app's window is active, as between two screens or under the shade.
+	Gap_GAP_NO_APP_WINDOW Gap = 1
+	// An app's window is on screen, and was not read.
+	Gap_GAP_UNREAD_WINDOW Gap = 2
+	// The lock screen hides the app.
+	Gap_GAP_LOCK_SCREEN Gap = 3
+	// Android's dialog about an app that crashed or hangs hides the app.
+	Gap_GAP_ERROR_DIALOG Gap = 4
+	// A web view or a Flutter view has not filled in yet.
+	Gap_GAP_UNFILLED_VIEW Gap = 5
+	// The tree is deeper than the device can report.
+	Gap_GAP_CUT Gap = 6
+)
+
+// Enum value maps for Gap.
+var (
+	Gap_name = map[int32]string{
+		0: "GAP_UNSPECIFIED",
+		1: "GAP_NO_APP_WINDOW",
+		2: "GAP_UNREAD_WINDOW",
+		3: "GAP_LOCK_SCREEN",
+		4: "GAP_ERROR_DIALOG",
+		5: "GAP_UNFILLED_VIEW",
+		6: "GAP_CUT",
+	}
+	Gap_value = map[string]int32{
+		"GAP_UNSPECIFIED":   0,
+		"GAP_NO_APP_WINDOW": 1,
+		"GAP_UNREAD_WINDOW": 2,
+		"GAP_LOCK_SCREEN":   3,
+		"GAP_ERROR_DIALOG":  4,
+		"GAP_UNFILLED_VIEW": 5,
+		"GAP_CUT":           6,
+	}
+)
+
+func (x Gap) Enum() *Gap {
+	p := new(Gap)
+	*p = x
+	return p
+}
+
+func (x Gap) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Gap) Descriptor() protoreflect.EnumDescriptor {
+	return file_uiwire_v1_ui_proto_enumTypes[1].Descriptor()
+}
+
+func (Gap) Type() protoreflect.EnumType {
+	return &file_uiwire_v1_ui_proto_enumTypes[1]
+}
+
+func (x Gap) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Gap.Descriptor instead.
+func (Gap) EnumDescriptor() ([]byte, []int) {
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{1}
+}
+
 // What a window is for.
 type WindowKind int32
 
@@ -133,11 +202,11 @@ func (x WindowKind) String() string {
 }
 
 func (WindowKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[1].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[2].Descriptor()
 }
 
 func (WindowKind) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[1]
+	return &file_uiwire_v1_ui_proto_enumTypes[2]
 }
 
 func (x WindowKind) Number() protoreflect.EnumNumber {
@@ -146,7 +215,7 @@ func (x WindowKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WindowKind.Descriptor instead.
 func (WindowKind) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{1}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
 }
 
 // How an element stands to another. The first four compare top left corners
@@ -207,11 +276,11 @@ func (x RelationKind) String() string {
 }
 
 func (RelationKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[2].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
 }
 
 func (RelationKind) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[2]
+	return &file_uiwire_v1_ui_proto_enumTypes[3]
 }
 
 func (x RelationKind) Number() protoreflect.EnumNumber {
@@ -220,7 +289,7 @@ func (x RelationKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RelationKind.Descriptor instead.
 func (RelationKind) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{2}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
 }
 
 // What an expectation asks of the screen. The target is the one visible match.
@@ -310,11 +379,11 @@ func (x Condition) String() string {
 }
 
 func (Condition) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[3].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
 }
 
 func (Condition) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[3]
+	return &file_uiwire_v1_ui_proto_enumTypes[4]
 }
 
 func (x Condition) Number() protoreflect.EnumNumber {
@@ -323,7 +392,7 @@ func (x Condition) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Condition.Descriptor instead.
 func (Condition) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{3}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
 }
 
 // A way across the screen.
@@ -371,11 +440,11 @@ func (x Direction) String() string {
 }
 
 func (Direction) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[4].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
 }
 
 func (Direction) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[4]
+	return &file_uiwire_v1_ui_proto_enumTypes[5]
 }
 
 func (x Direction) Number() protoreflect.EnumNumber {
@@ -384,7 +453,7 @@ func (x Direction) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Direction.Descriptor instead.
 func (Direction) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{4}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
 }
 
 // Which way up a screen is.
@@ -436,11 +505,11 @@ func (x Orientation) String() string {
 }
 
 func (Orientation) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[5].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[6].Descriptor()
 }
 
 func (Orientation) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[5]
+	return &file_uiwire_v1_ui_proto_enumTypes[6]
 }
 
 func (x Orientation) Number() protoreflect.EnumNumber {
@@ -449,7 +518,7 @@ func (x Orientation) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Orientation.Descriptor instead.
 func (Orientation) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{5}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
 }
 
 // A kind of sound that has a volume of its own.
@@ -509,11 +578,11 @@ func (x AudioStream) String() string {
 }
 
 func (AudioStream) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[6].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[7].Descriptor()
 }
 
 func (AudioStream) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[6]
+	return &file_uiwire_v1_ui_proto_enumTypes[7]
 }
 
 func (x AudioStream) Number() protoreflect.EnumNumber {
@@ -522,7 +591,7 @@ func (x AudioStream) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AudioStream.Descriptor instead.
 func (AudioStream) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{6}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
 }
 
 // An image encoding.
@@ -562,11 +631,11 @@ func (x ImageFormat) String() string {
 }
 
 func (ImageFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[7].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[8].Descriptor()
 }
 
 func (ImageFormat) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[7]
+	return &file_uiwire_v1_ui_proto_enumTypes[8]
 }
 
 func (x ImageFormat) Number() protoreflect.EnumNumber {
@@ -575,7 +644,7 @@ func (x ImageFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ImageFormat.Descriptor instead.
 func (ImageFormat) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{7}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
 }
 
 // When a task keeps a screenshot, the tree and the end of the device's log. The
@@ -617,11 +686,11 @@ func (x Evidence) String() string {
 }
 
 func (Evidence) Descriptor() protoreflect.EnumDescriptor {
-	return file_uiwire_v1_ui_proto_enumTypes[8].Descriptor()
+	return file_uiwire_v1_ui_proto_enumTypes[9].Descriptor()
 }
 
 func (Evidence) Type() protoreflect.EnumType {
-	return &file_uiwire_v1_ui_proto_enumTypes[8]
+	return &file_uiwire_v1_ui_proto_enumTypes[9]
 }
 
 func (x Evidence) Number() protoreflect.EnumNumber {
@@ -630,7 +699,7 @@ func (x Evidence) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Evidence.Descriptor instead.
 func (Evidence) EnumDescriptor() ([]byte, []int) {
-	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{8}
+	return file_uiwire_v1_ui_proto_rawDescGZIP(), []int{9}
 }
 
 // The capture that a reply was read from.
@@ -650,7 +719,10 @@ type Snapshot struct {
 	DriverNote string `protobuf:"bytes,6,opt,name=driver_note,json=driverNote,proto3" json:"driver_note,omitempty"`
 	// The tree is deeper than the device can report, and its deepest levels are
 	// missing. What it shows is there, but it proves no absence.
-	Cut           bool `protobuf:"varint,7,opt,name=cut,proto3" json:"cut,omitempty"`
+	Cut bool `protobuf:"varint,7,opt,name=cut,proto3" json:"cut,omitempty"`
+	// What the capture may lack. What it shows is there, but only a capture with no
+	// gaps proves that something is not.
+	Gaps          []Gap `protobuf:"varint,8,rep,packed,name=gaps,proto3,enum=uiwire.v1.Gap" json:"gaps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -732,6 +804,13 @@ func (x *Snapshot) GetCut() bool {
 		return x.Cut
 	}
 	return false
+}
+
+func (x *Snapshot) GetGaps() []Gap {
+	if x != nil {
+		return x.Gaps
+	}
+	return nil
 }
 
 // A rectangle in screen pixels. `right` and `bottom` are exclusive.
@@ -2736,7 +2815,10 @@ type WaitResult struct {
 	// The capture that satisfied it.
 	Snapshot *Snapshot `protobuf:"bytes,10,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	// The task that this wait is, or is a step of.
-	TaskId        string `protobuf:"bytes,11,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	TaskId string `protobuf:"bytes,11,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// Checks that could not be made: `windows`, if the result rests on an absence
+	// and the device would not list its windows.
+	Unverified    []string `protobuf:"bytes,12,rep,name=unverified,proto3" json:"unverified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2846,6 +2928,13 @@ func (x *WaitResult) GetTaskId() string {
 		return x.TaskId
 	}
 	return ""
+}
+
+func (x *WaitResult) GetUnverified() []string {
+	if x != nil {
+		return x.Unverified
+	}
+	return nil
 }
 
 // Taps an element or a point.
@@ -6305,7 +6394,7 @@ var File_uiwire_v1_ui_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\n" +
-	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\x8f\x02\n" +
+	"\x12uiwire/v1/ui.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17uiwire/v1/command.proto\x1a\x14uiwire/v1/risk.proto\"\xb3\x02\n" +
 	"\bSnapshot\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\vcaptured_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -6315,7 +6404,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\brotation\x18\x05 \x01(\x05R\brotation\x12\x1f\n" +
 	"\vdriver_note\x18\x06 \x01(\tR\n" +
 	"driverNote\x12\x10\n" +
-	"\x03cut\x18\a \x01(\bR\x03cut\"\x92\x01\n" +
+	"\x03cut\x18\a \x01(\bR\x03cut\x12\"\n" +
+	"\x04gaps\x18\b \x03(\x0e2\x0e.uiwire.v1.GapR\x04gaps\"\x92\x01\n" +
 	"\x06Bounds\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\x05R\x04left\x12\x10\n" +
 	"\x03top\x18\x02 \x01(\x05R\x03top\x12\x14\n" +
@@ -6557,7 +6647,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"matchCount\x12\x1a\n" +
 	"\bobserved\x18\x04 \x01(\tR\bobserved\x12#\n" +
 	"\rcapture_error\x18\x05 \x01(\tR\fcaptureError\x12\x17\n" +
-	"\atask_id\x18\x06 \x01(\tR\x06taskId\"\xa2\x03\n" +
+	"\atask_id\x18\x06 \x01(\tR\x06taskId\"\xc2\x03\n" +
 	"\n" +
 	"WaitResult\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x122\n" +
@@ -6573,7 +6663,10 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\asummary\x18\t \x01(\tR\asummary\x12/\n" +
 	"\bsnapshot\x18\n" +
 	" \x01(\v2\x13.uiwire.v1.SnapshotR\bsnapshot\x12\x17\n" +
-	"\atask_id\x18\v \x01(\tR\x06taskId\"\xe9\x01\n" +
+	"\atask_id\x18\v \x01(\tR\x06taskId\x12\x1e\n" +
+	"\n" +
+	"unverified\x18\f \x03(\tR\n" +
+	"unverified\"\xe9\x01\n" +
 	"\tTapAction\x12+\n" +
 	"\x06target\x18\x01 \x01(\v2\x13.uiwire.v1.SelectorR\x06target\x12&\n" +
 	"\x05point\x18\x02 \x01(\v2\x10.uiwire.v1.PointR\x05point\x12-\n" +
@@ -6844,7 +6937,15 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x13DRIVER_UIAUTOMATOR2\x10\x02\x12\x0e\n" +
 	"\n" +
 	"DRIVER_WDA\x10\x03\x12\x10\n" +
-	"\fDRIVER_AGENT\x10\x04*\x89\x01\n" +
+	"\fDRIVER_AGENT\x10\x04*\x97\x01\n" +
+	"\x03Gap\x12\x13\n" +
+	"\x0fGAP_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11GAP_NO_APP_WINDOW\x10\x01\x12\x15\n" +
+	"\x11GAP_UNREAD_WINDOW\x10\x02\x12\x13\n" +
+	"\x0fGAP_LOCK_SCREEN\x10\x03\x12\x14\n" +
+	"\x10GAP_ERROR_DIALOG\x10\x04\x12\x15\n" +
+	"\x11GAP_UNFILLED_VIEW\x10\x05\x12\v\n" +
+	"\aGAP_CUT\x10\x06*\x89\x01\n" +
 	"\n" +
 	"WindowKind\x12\x1b\n" +
 	"\x17WINDOW_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
@@ -6931,252 +7032,254 @@ func file_uiwire_v1_ui_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_ui_proto_rawDescData
 }
 
-var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
+var file_uiwire_v1_ui_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
 var file_uiwire_v1_ui_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
 var file_uiwire_v1_ui_proto_goTypes = []any{
 	(Driver)(0),                    // 0: uiwire.v1.Driver
-	(WindowKind)(0),                // 1: uiwire.v1.WindowKind
-	(RelationKind)(0),              // 2: uiwire.v1.RelationKind
-	(Condition)(0),                 // 3: uiwire.v1.Condition
-	(Direction)(0),                 // 4: uiwire.v1.Direction
-	(Orientation)(0),               // 5: uiwire.v1.Orientation
-	(AudioStream)(0),               // 6: uiwire.v1.AudioStream
-	(ImageFormat)(0),               // 7: uiwire.v1.ImageFormat
-	(Evidence)(0),                  // 8: uiwire.v1.Evidence
-	(*Snapshot)(nil),               // 9: uiwire.v1.Snapshot
-	(*Bounds)(nil),                 // 10: uiwire.v1.Bounds
-	(*Point)(nil),                  // 11: uiwire.v1.Point
-	(*Element)(nil),                // 12: uiwire.v1.Element
-	(*Window)(nil),                 // 13: uiwire.v1.Window
-	(*Node)(nil),                   // 14: uiwire.v1.Node
-	(*Selector)(nil),               // 15: uiwire.v1.Selector
-	(*Size)(nil),                   // 16: uiwire.v1.Size
-	(*Relation)(nil),               // 17: uiwire.v1.Relation
-	(*DumpRequest)(nil),            // 18: uiwire.v1.DumpRequest
-	(*DumpResponse)(nil),           // 19: uiwire.v1.DumpResponse
-	(*FindRequest)(nil),            // 20: uiwire.v1.FindRequest
-	(*FindResponse)(nil),           // 21: uiwire.v1.FindResponse
-	(*Expectation)(nil),            // 22: uiwire.v1.Expectation
-	(*WaitForRequest)(nil),         // 23: uiwire.v1.WaitForRequest
-	(*WaitForResponse)(nil),        // 24: uiwire.v1.WaitForResponse
-	(*WaitProgress)(nil),           // 25: uiwire.v1.WaitProgress
-	(*WaitResult)(nil),             // 26: uiwire.v1.WaitResult
-	(*TapAction)(nil),              // 27: uiwire.v1.TapAction
-	(*TypeAction)(nil),             // 28: uiwire.v1.TypeAction
-	(*FillAction)(nil),             // 29: uiwire.v1.FillAction
-	(*ClearTextAction)(nil),        // 30: uiwire.v1.ClearTextAction
-	(*SetCheckedAction)(nil),       // 31: uiwire.v1.SetCheckedAction
-	(*SetValueAction)(nil),         // 32: uiwire.v1.SetValueAction
-	(*HideKeyboardAction)(nil),     // 33: uiwire.v1.HideKeyboardAction
-	(*SwipeAction)(nil),            // 34: uiwire.v1.SwipeAction
-	(*ScrollToAction)(nil),         // 35: uiwire.v1.ScrollToAction
-	(*DragAction)(nil),             // 36: uiwire.v1.DragAction
-	(*PinchAction)(nil),            // 37: uiwire.v1.PinchAction
-	(*PressAction)(nil),            // 38: uiwire.v1.PressAction
-	(*OpenAppAction)(nil),          // 39: uiwire.v1.OpenAppAction
-	(*ClearAppAction)(nil),         // 40: uiwire.v1.ClearAppAction
-	(*SetPermissionsAction)(nil),   // 41: uiwire.v1.SetPermissionsAction
-	(*SetOrientationAction)(nil),   // 42: uiwire.v1.SetOrientationAction
-	(*SetAnimationsAction)(nil),    // 43: uiwire.v1.SetAnimationsAction
-	(*SetDarkModeAction)(nil),      // 44: uiwire.v1.SetDarkModeAction
-	(*SetAppLocaleAction)(nil),     // 45: uiwire.v1.SetAppLocaleAction
-	(*SetAirplaneModeAction)(nil),  // 46: uiwire.v1.SetAirplaneModeAction
-	(*SetClipboardAction)(nil),     // 47: uiwire.v1.SetClipboardAction
-	(*OpenUrlAction)(nil),          // 48: uiwire.v1.OpenUrlAction
-	(*StopAppAction)(nil),          // 49: uiwire.v1.StopAppAction
-	(*SetDisplayAction)(nil),       // 50: uiwire.v1.SetDisplayAction
-	(*SetVolumeAction)(nil),        // 51: uiwire.v1.SetVolumeAction
-	(*VibrateAction)(nil),          // 52: uiwire.v1.VibrateAction
-	(*ShowNotificationAction)(nil), // 53: uiwire.v1.ShowNotificationAction
-	(*SetFlashlightAction)(nil),    // 54: uiwire.v1.SetFlashlightAction
-	(*UiAction)(nil),               // 55: uiwire.v1.UiAction
-	(*ActRequest)(nil),             // 56: uiwire.v1.ActRequest
-	(*ActResponse)(nil),            // 57: uiwire.v1.ActResponse
-	(*MapRequest)(nil),             // 58: uiwire.v1.MapRequest
-	(*MapEntry)(nil),               // 59: uiwire.v1.MapEntry
-	(*MapResponse)(nil),            // 60: uiwire.v1.MapResponse
-	(*ScreenshotRequest)(nil),      // 61: uiwire.v1.ScreenshotRequest
-	(*ScreenshotResponse)(nil),     // 62: uiwire.v1.ScreenshotResponse
-	(*Step)(nil),                   // 63: uiwire.v1.Step
-	(*BatchRequest)(nil),           // 64: uiwire.v1.BatchRequest
-	(*StepResult)(nil),             // 65: uiwire.v1.StepResult
-	(*BatchResponse)(nil),          // 66: uiwire.v1.BatchResponse
-	nil,                            // 67: uiwire.v1.WaitForRequest.LabelsEntry
-	nil,                            // 68: uiwire.v1.OpenAppAction.ExtrasEntry
-	nil,                            // 69: uiwire.v1.ActRequest.LabelsEntry
-	nil,                            // 70: uiwire.v1.BatchRequest.LabelsEntry
-	(*timestamppb.Timestamp)(nil),  // 71: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 72: google.protobuf.Duration
-	(*CommandResult)(nil),          // 73: uiwire.v1.CommandResult
-	(*structpb.Value)(nil),         // 74: google.protobuf.Value
+	(Gap)(0),                       // 1: uiwire.v1.Gap
+	(WindowKind)(0),                // 2: uiwire.v1.WindowKind
+	(RelationKind)(0),              // 3: uiwire.v1.RelationKind
+	(Condition)(0),                 // 4: uiwire.v1.Condition
+	(Direction)(0),                 // 5: uiwire.v1.Direction
+	(Orientation)(0),               // 6: uiwire.v1.Orientation
+	(AudioStream)(0),               // 7: uiwire.v1.AudioStream
+	(ImageFormat)(0),               // 8: uiwire.v1.ImageFormat
+	(Evidence)(0),                  // 9: uiwire.v1.Evidence
+	(*Snapshot)(nil),               // 10: uiwire.v1.Snapshot
+	(*Bounds)(nil),                 // 11: uiwire.v1.Bounds
+	(*Point)(nil),                  // 12: uiwire.v1.Point
+	(*Element)(nil),                // 13: uiwire.v1.Element
+	(*Window)(nil),                 // 14: uiwire.v1.Window
+	(*Node)(nil),                   // 15: uiwire.v1.Node
+	(*Selector)(nil),               // 16: uiwire.v1.Selector
+	(*Size)(nil),                   // 17: uiwire.v1.Size
+	(*Relation)(nil),               // 18: uiwire.v1.Relation
+	(*DumpRequest)(nil),            // 19: uiwire.v1.DumpRequest
+	(*DumpResponse)(nil),           // 20: uiwire.v1.DumpResponse
+	(*FindRequest)(nil),            // 21: uiwire.v1.FindRequest
+	(*FindResponse)(nil),           // 22: uiwire.v1.FindResponse
+	(*Expectation)(nil),            // 23: uiwire.v1.Expectation
+	(*WaitForRequest)(nil),         // 24: uiwire.v1.WaitForRequest
+	(*WaitForResponse)(nil),        // 25: uiwire.v1.WaitForResponse
+	(*WaitProgress)(nil),           // 26: uiwire.v1.WaitProgress
+	(*WaitResult)(nil),             // 27: uiwire.v1.WaitResult
+	(*TapAction)(nil),              // 28: uiwire.v1.TapAction
+	(*TypeAction)(nil),             // 29: uiwire.v1.TypeAction
+	(*FillAction)(nil),             // 30: uiwire.v1.FillAction
+	(*ClearTextAction)(nil),        // 31: uiwire.v1.ClearTextAction
+	(*SetCheckedAction)(nil),       // 32: uiwire.v1.SetCheckedAction
+	(*SetValueAction)(nil),         // 33: uiwire.v1.SetValueAction
+	(*HideKeyboardAction)(nil),     // 34: uiwire.v1.HideKeyboardAction
+	(*SwipeAction)(nil),            // 35: uiwire.v1.SwipeAction
+	(*ScrollToAction)(nil),         // 36: uiwire.v1.ScrollToAction
+	(*DragAction)(nil),             // 37: uiwire.v1.DragAction
+	(*PinchAction)(nil),            // 38: uiwire.v1.PinchAction
+	(*PressAction)(nil),            // 39: uiwire.v1.PressAction
+	(*OpenAppAction)(nil),          // 40: uiwire.v1.OpenAppAction
+	(*ClearAppAction)(nil),         // 41: uiwire.v1.ClearAppAction
+	(*SetPermissionsAction)(nil),   // 42: uiwire.v1.SetPermissionsAction
+	(*SetOrientationAction)(nil),   // 43: uiwire.v1.SetOrientationAction
+	(*SetAnimationsAction)(nil),    // 44: uiwire.v1.SetAnimationsAction
+	(*SetDarkModeAction)(nil),      // 45: uiwire.v1.SetDarkModeAction
+	(*SetAppLocaleAction)(nil),     // 46: uiwire.v1.SetAppLocaleAction
+	(*SetAirplaneModeAction)(nil),  // 47: uiwire.v1.SetAirplaneModeAction
+	(*SetClipboardAction)(nil),     // 48: uiwire.v1.SetClipboardAction
+	(*OpenUrlAction)(nil),          // 49: uiwire.v1.OpenUrlAction
+	(*StopAppAction)(nil),          // 50: uiwire.v1.StopAppAction
+	(*SetDisplayAction)(nil),       // 51: uiwire.v1.SetDisplayAction
+	(*SetVolumeAction)(nil),        // 52: uiwire.v1.SetVolumeAction
+	(*VibrateAction)(nil),          // 53: uiwire.v1.VibrateAction
+	(*ShowNotificationAction)(nil), // 54: uiwire.v1.ShowNotificationAction
+	(*SetFlashlightAction)(nil),    // 55: uiwire.v1.SetFlashlightAction
+	(*UiAction)(nil),               // 56: uiwire.v1.UiAction
+	(*ActRequest)(nil),             // 57: uiwire.v1.ActRequest
+	(*ActResponse)(nil),            // 58: uiwire.v1.ActResponse
+	(*MapRequest)(nil),             // 59: uiwire.v1.MapRequest
+	(*MapEntry)(nil),               // 60: uiwire.v1.MapEntry
+	(*MapResponse)(nil),            // 61: uiwire.v1.MapResponse
+	(*ScreenshotRequest)(nil),      // 62: uiwire.v1.ScreenshotRequest
+	(*ScreenshotResponse)(nil),     // 63: uiwire.v1.ScreenshotResponse
+	(*Step)(nil),                   // 64: uiwire.v1.Step
+	(*BatchRequest)(nil),           // 65: uiwire.v1.BatchRequest
+	(*StepResult)(nil),             // 66: uiwire.v1.StepResult
+	(*BatchResponse)(nil),          // 67: uiwire.v1.BatchResponse
+	nil,                            // 68: uiwire.v1.WaitForRequest.LabelsEntry
+	nil,                            // 69: uiwire.v1.OpenAppAction.ExtrasEntry
+	nil,                            // 70: uiwire.v1.ActRequest.LabelsEntry
+	nil,                            // 71: uiwire.v1.BatchRequest.LabelsEntry
+	(*timestamppb.Timestamp)(nil),  // 72: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 73: google.protobuf.Duration
+	(*CommandResult)(nil),          // 74: uiwire.v1.CommandResult
+	(*structpb.Value)(nil),         // 75: google.protobuf.Value
 }
 var file_uiwire_v1_ui_proto_depIdxs = []int32{
-	71,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
-	72,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
+	72,  // 0: uiwire.v1.Snapshot.captured_at:type_name -> google.protobuf.Timestamp
+	73,  // 1: uiwire.v1.Snapshot.capture_time:type_name -> google.protobuf.Duration
 	0,   // 2: uiwire.v1.Snapshot.driver:type_name -> uiwire.v1.Driver
-	10,  // 3: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
-	1,   // 4: uiwire.v1.Window.kind:type_name -> uiwire.v1.WindowKind
-	10,  // 5: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
-	12,  // 6: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
-	15,  // 7: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
-	15,  // 8: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
-	15,  // 9: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
-	15,  // 10: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
-	15,  // 11: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
-	15,  // 12: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
-	1,   // 13: uiwire.v1.Selector.window:type_name -> uiwire.v1.WindowKind
-	16,  // 14: uiwire.v1.Selector.size:type_name -> uiwire.v1.Size
-	17,  // 15: uiwire.v1.Selector.relations:type_name -> uiwire.v1.Relation
-	2,   // 16: uiwire.v1.Relation.kind:type_name -> uiwire.v1.RelationKind
-	15,  // 17: uiwire.v1.Relation.selector:type_name -> uiwire.v1.Selector
-	0,   // 18: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
-	72,  // 19: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
-	72,  // 20: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
-	14,  // 21: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
-	9,   // 22: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	13,  // 23: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
-	0,   // 24: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
-	15,  // 25: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
-	72,  // 26: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
-	72,  // 27: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
-	12,  // 28: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
-	9,   // 29: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	15,  // 30: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
-	3,   // 31: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
-	72,  // 32: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
-	0,   // 33: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
-	22,  // 34: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
-	72,  // 35: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
-	72,  // 36: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
-	72,  // 37: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
-	67,  // 38: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
-	8,   // 39: uiwire.v1.WaitForRequest.evidence:type_name -> uiwire.v1.Evidence
-	25,  // 40: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
-	26,  // 41: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
-	72,  // 42: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
-	3,   // 43: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
-	12,  // 44: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
-	72,  // 45: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
-	9,   // 46: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
-	15,  // 47: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
-	11,  // 48: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
-	72,  // 49: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
-	11,  // 50: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
-	15,  // 51: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
-	15,  // 52: uiwire.v1.TypeAction.await_focus:type_name -> uiwire.v1.Selector
-	15,  // 53: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
-	15,  // 54: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
-	15,  // 55: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
-	15,  // 56: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
-	15,  // 57: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
-	11,  // 58: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
-	4,   // 59: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
-	11,  // 60: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
-	72,  // 61: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
-	11,  // 62: uiwire.v1.SwipeAction.offset:type_name -> uiwire.v1.Point
-	15,  // 63: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
-	15,  // 64: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
-	4,   // 65: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
-	15,  // 66: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
-	11,  // 67: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
-	15,  // 68: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
-	11,  // 69: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
-	72,  // 70: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
-	15,  // 71: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
-	11,  // 72: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
-	68,  // 73: uiwire.v1.OpenAppAction.extras:type_name -> uiwire.v1.OpenAppAction.ExtrasEntry
-	5,   // 74: uiwire.v1.SetOrientationAction.orientation:type_name -> uiwire.v1.Orientation
-	6,   // 75: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
-	72,  // 76: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
-	27,  // 77: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
-	28,  // 78: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
-	29,  // 79: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
-	30,  // 80: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
-	31,  // 81: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
-	34,  // 82: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
-	35,  // 83: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
-	36,  // 84: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
-	37,  // 85: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
-	38,  // 86: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
-	39,  // 87: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
-	48,  // 88: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
-	49,  // 89: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
-	50,  // 90: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
-	51,  // 91: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
-	52,  // 92: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
-	53,  // 93: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
-	54,  // 94: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
-	33,  // 95: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
-	32,  // 96: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
-	40,  // 97: uiwire.v1.UiAction.clear_app:type_name -> uiwire.v1.ClearAppAction
-	41,  // 98: uiwire.v1.UiAction.set_permissions:type_name -> uiwire.v1.SetPermissionsAction
-	42,  // 99: uiwire.v1.UiAction.set_orientation:type_name -> uiwire.v1.SetOrientationAction
-	43,  // 100: uiwire.v1.UiAction.set_animations:type_name -> uiwire.v1.SetAnimationsAction
-	44,  // 101: uiwire.v1.UiAction.set_dark_mode:type_name -> uiwire.v1.SetDarkModeAction
-	45,  // 102: uiwire.v1.UiAction.set_app_locale:type_name -> uiwire.v1.SetAppLocaleAction
-	46,  // 103: uiwire.v1.UiAction.set_airplane_mode:type_name -> uiwire.v1.SetAirplaneModeAction
-	47,  // 104: uiwire.v1.UiAction.set_clipboard:type_name -> uiwire.v1.SetClipboardAction
-	0,   // 105: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
-	55,  // 106: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
-	72,  // 107: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
-	69,  // 108: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
-	8,   // 109: uiwire.v1.ActRequest.evidence:type_name -> uiwire.v1.Evidence
-	72,  // 110: uiwire.v1.ActRequest.ready_timeout:type_name -> google.protobuf.Duration
-	12,  // 111: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
-	11,  // 112: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
-	9,   // 113: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 114: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
-	72,  // 115: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
-	72,  // 116: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
-	12,  // 117: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
-	59,  // 118: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
-	9,   // 119: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	0,   // 120: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
-	7,   // 121: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
-	15,  // 122: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
-	72,  // 123: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
-	7,   // 124: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
-	9,   // 125: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
-	18,  // 126: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
-	20,  // 127: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
-	23,  // 128: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
-	56,  // 129: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
-	72,  // 130: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
-	58,  // 131: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
-	61,  // 132: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
-	0,   // 133: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
-	63,  // 134: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
-	72,  // 135: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
-	70,  // 136: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
-	8,   // 137: uiwire.v1.BatchRequest.evidence:type_name -> uiwire.v1.Evidence
-	19,  // 138: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
-	21,  // 139: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
-	26,  // 140: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
-	57,  // 141: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
-	60,  // 142: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
-	62,  // 143: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
-	73,  // 144: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
-	65,  // 145: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
-	74,  // 146: uiwire.v1.OpenAppAction.ExtrasEntry.value:type_name -> google.protobuf.Value
-	18,  // 147: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
-	20,  // 148: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
-	23,  // 149: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
-	64,  // 150: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
-	56,  // 151: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
-	58,  // 152: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
-	61,  // 153: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
-	19,  // 154: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
-	21,  // 155: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
-	24,  // 156: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
-	66,  // 157: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
-	57,  // 158: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
-	60,  // 159: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
-	62,  // 160: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
-	154, // [154:161] is the sub-list for method output_type
-	147, // [147:154] is the sub-list for method input_type
-	147, // [147:147] is the sub-list for extension type_name
-	147, // [147:147] is the sub-list for extension extendee
-	0,   // [0:147] is the sub-list for field type_name
+	1,   // 3: uiwire.v1.Snapshot.gaps:type_name -> uiwire.v1.Gap
+	11,  // 4: uiwire.v1.Element.bounds:type_name -> uiwire.v1.Bounds
+	2,   // 5: uiwire.v1.Window.kind:type_name -> uiwire.v1.WindowKind
+	11,  // 6: uiwire.v1.Window.bounds:type_name -> uiwire.v1.Bounds
+	13,  // 7: uiwire.v1.Node.element:type_name -> uiwire.v1.Element
+	16,  // 8: uiwire.v1.Selector.inside:type_name -> uiwire.v1.Selector
+	16,  // 9: uiwire.v1.Selector.containing:type_name -> uiwire.v1.Selector
+	16,  // 10: uiwire.v1.Selector.below:type_name -> uiwire.v1.Selector
+	16,  // 11: uiwire.v1.Selector.above:type_name -> uiwire.v1.Selector
+	16,  // 12: uiwire.v1.Selector.left_of:type_name -> uiwire.v1.Selector
+	16,  // 13: uiwire.v1.Selector.right_of:type_name -> uiwire.v1.Selector
+	2,   // 14: uiwire.v1.Selector.window:type_name -> uiwire.v1.WindowKind
+	17,  // 15: uiwire.v1.Selector.size:type_name -> uiwire.v1.Size
+	18,  // 16: uiwire.v1.Selector.relations:type_name -> uiwire.v1.Relation
+	3,   // 17: uiwire.v1.Relation.kind:type_name -> uiwire.v1.RelationKind
+	16,  // 18: uiwire.v1.Relation.selector:type_name -> uiwire.v1.Selector
+	0,   // 19: uiwire.v1.DumpRequest.driver:type_name -> uiwire.v1.Driver
+	73,  // 20: uiwire.v1.DumpRequest.max_age:type_name -> google.protobuf.Duration
+	73,  // 21: uiwire.v1.DumpRequest.timeout:type_name -> google.protobuf.Duration
+	15,  // 22: uiwire.v1.DumpResponse.nodes:type_name -> uiwire.v1.Node
+	10,  // 23: uiwire.v1.DumpResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	14,  // 24: uiwire.v1.DumpResponse.windows:type_name -> uiwire.v1.Window
+	0,   // 25: uiwire.v1.FindRequest.driver:type_name -> uiwire.v1.Driver
+	16,  // 26: uiwire.v1.FindRequest.selector:type_name -> uiwire.v1.Selector
+	73,  // 27: uiwire.v1.FindRequest.max_age:type_name -> google.protobuf.Duration
+	73,  // 28: uiwire.v1.FindRequest.timeout:type_name -> google.protobuf.Duration
+	13,  // 29: uiwire.v1.FindResponse.elements:type_name -> uiwire.v1.Element
+	10,  // 30: uiwire.v1.FindResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	16,  // 31: uiwire.v1.Expectation.selector:type_name -> uiwire.v1.Selector
+	4,   // 32: uiwire.v1.Expectation.condition:type_name -> uiwire.v1.Condition
+	73,  // 33: uiwire.v1.Expectation.idle_time:type_name -> google.protobuf.Duration
+	0,   // 34: uiwire.v1.WaitForRequest.driver:type_name -> uiwire.v1.Driver
+	23,  // 35: uiwire.v1.WaitForRequest.until:type_name -> uiwire.v1.Expectation
+	73,  // 36: uiwire.v1.WaitForRequest.timeout:type_name -> google.protobuf.Duration
+	73,  // 37: uiwire.v1.WaitForRequest.poll_interval:type_name -> google.protobuf.Duration
+	73,  // 38: uiwire.v1.WaitForRequest.progress_interval:type_name -> google.protobuf.Duration
+	68,  // 39: uiwire.v1.WaitForRequest.labels:type_name -> uiwire.v1.WaitForRequest.LabelsEntry
+	9,   // 40: uiwire.v1.WaitForRequest.evidence:type_name -> uiwire.v1.Evidence
+	26,  // 41: uiwire.v1.WaitForResponse.progress:type_name -> uiwire.v1.WaitProgress
+	27,  // 42: uiwire.v1.WaitForResponse.result:type_name -> uiwire.v1.WaitResult
+	73,  // 43: uiwire.v1.WaitProgress.elapsed:type_name -> google.protobuf.Duration
+	4,   // 44: uiwire.v1.WaitResult.condition:type_name -> uiwire.v1.Condition
+	13,  // 45: uiwire.v1.WaitResult.elements:type_name -> uiwire.v1.Element
+	73,  // 46: uiwire.v1.WaitResult.waited:type_name -> google.protobuf.Duration
+	10,  // 47: uiwire.v1.WaitResult.snapshot:type_name -> uiwire.v1.Snapshot
+	16,  // 48: uiwire.v1.TapAction.target:type_name -> uiwire.v1.Selector
+	12,  // 49: uiwire.v1.TapAction.point:type_name -> uiwire.v1.Point
+	73,  // 50: uiwire.v1.TapAction.hold:type_name -> google.protobuf.Duration
+	12,  // 51: uiwire.v1.TapAction.offset:type_name -> uiwire.v1.Point
+	16,  // 52: uiwire.v1.TypeAction.target:type_name -> uiwire.v1.Selector
+	16,  // 53: uiwire.v1.TypeAction.await_focus:type_name -> uiwire.v1.Selector
+	16,  // 54: uiwire.v1.FillAction.target:type_name -> uiwire.v1.Selector
+	16,  // 55: uiwire.v1.ClearTextAction.target:type_name -> uiwire.v1.Selector
+	16,  // 56: uiwire.v1.SetCheckedAction.target:type_name -> uiwire.v1.Selector
+	16,  // 57: uiwire.v1.SetValueAction.target:type_name -> uiwire.v1.Selector
+	16,  // 58: uiwire.v1.SwipeAction.target:type_name -> uiwire.v1.Selector
+	12,  // 59: uiwire.v1.SwipeAction.point:type_name -> uiwire.v1.Point
+	5,   // 60: uiwire.v1.SwipeAction.direction:type_name -> uiwire.v1.Direction
+	12,  // 61: uiwire.v1.SwipeAction.to_point:type_name -> uiwire.v1.Point
+	73,  // 62: uiwire.v1.SwipeAction.duration:type_name -> google.protobuf.Duration
+	12,  // 63: uiwire.v1.SwipeAction.offset:type_name -> uiwire.v1.Point
+	16,  // 64: uiwire.v1.ScrollToAction.target:type_name -> uiwire.v1.Selector
+	16,  // 65: uiwire.v1.ScrollToAction.container:type_name -> uiwire.v1.Selector
+	5,   // 66: uiwire.v1.ScrollToAction.direction:type_name -> uiwire.v1.Direction
+	16,  // 67: uiwire.v1.DragAction.target:type_name -> uiwire.v1.Selector
+	12,  // 68: uiwire.v1.DragAction.point:type_name -> uiwire.v1.Point
+	16,  // 69: uiwire.v1.DragAction.to_target:type_name -> uiwire.v1.Selector
+	12,  // 70: uiwire.v1.DragAction.to_point:type_name -> uiwire.v1.Point
+	73,  // 71: uiwire.v1.DragAction.duration:type_name -> google.protobuf.Duration
+	16,  // 72: uiwire.v1.PinchAction.target:type_name -> uiwire.v1.Selector
+	12,  // 73: uiwire.v1.PinchAction.point:type_name -> uiwire.v1.Point
+	69,  // 74: uiwire.v1.OpenAppAction.extras:type_name -> uiwire.v1.OpenAppAction.ExtrasEntry
+	6,   // 75: uiwire.v1.SetOrientationAction.orientation:type_name -> uiwire.v1.Orientation
+	7,   // 76: uiwire.v1.SetVolumeAction.audio_stream:type_name -> uiwire.v1.AudioStream
+	73,  // 77: uiwire.v1.VibrateAction.duration:type_name -> google.protobuf.Duration
+	28,  // 78: uiwire.v1.UiAction.tap:type_name -> uiwire.v1.TapAction
+	29,  // 79: uiwire.v1.UiAction.type:type_name -> uiwire.v1.TypeAction
+	30,  // 80: uiwire.v1.UiAction.fill:type_name -> uiwire.v1.FillAction
+	31,  // 81: uiwire.v1.UiAction.clear_text:type_name -> uiwire.v1.ClearTextAction
+	32,  // 82: uiwire.v1.UiAction.set_checked:type_name -> uiwire.v1.SetCheckedAction
+	35,  // 83: uiwire.v1.UiAction.swipe:type_name -> uiwire.v1.SwipeAction
+	36,  // 84: uiwire.v1.UiAction.scroll_to:type_name -> uiwire.v1.ScrollToAction
+	37,  // 85: uiwire.v1.UiAction.drag:type_name -> uiwire.v1.DragAction
+	38,  // 86: uiwire.v1.UiAction.pinch:type_name -> uiwire.v1.PinchAction
+	39,  // 87: uiwire.v1.UiAction.press:type_name -> uiwire.v1.PressAction
+	40,  // 88: uiwire.v1.UiAction.open_app:type_name -> uiwire.v1.OpenAppAction
+	49,  // 89: uiwire.v1.UiAction.open_url:type_name -> uiwire.v1.OpenUrlAction
+	50,  // 90: uiwire.v1.UiAction.stop_app:type_name -> uiwire.v1.StopAppAction
+	51,  // 91: uiwire.v1.UiAction.set_display:type_name -> uiwire.v1.SetDisplayAction
+	52,  // 92: uiwire.v1.UiAction.set_volume:type_name -> uiwire.v1.SetVolumeAction
+	53,  // 93: uiwire.v1.UiAction.vibrate:type_name -> uiwire.v1.VibrateAction
+	54,  // 94: uiwire.v1.UiAction.show_notification:type_name -> uiwire.v1.ShowNotificationAction
+	55,  // 95: uiwire.v1.UiAction.set_flashlight:type_name -> uiwire.v1.SetFlashlightAction
+	34,  // 96: uiwire.v1.UiAction.hide_keyboard:type_name -> uiwire.v1.HideKeyboardAction
+	33,  // 97: uiwire.v1.UiAction.set_value:type_name -> uiwire.v1.SetValueAction
+	41,  // 98: uiwire.v1.UiAction.clear_app:type_name -> uiwire.v1.ClearAppAction
+	42,  // 99: uiwire.v1.UiAction.set_permissions:type_name -> uiwire.v1.SetPermissionsAction
+	43,  // 100: uiwire.v1.UiAction.set_orientation:type_name -> uiwire.v1.SetOrientationAction
+	44,  // 101: uiwire.v1.UiAction.set_animations:type_name -> uiwire.v1.SetAnimationsAction
+	45,  // 102: uiwire.v1.UiAction.set_dark_mode:type_name -> uiwire.v1.SetDarkModeAction
+	46,  // 103: uiwire.v1.UiAction.set_app_locale:type_name -> uiwire.v1.SetAppLocaleAction
+	47,  // 104: uiwire.v1.UiAction.set_airplane_mode:type_name -> uiwire.v1.SetAirplaneModeAction
+	48,  // 105: uiwire.v1.UiAction.set_clipboard:type_name -> uiwire.v1.SetClipboardAction
+	0,   // 106: uiwire.v1.ActRequest.driver:type_name -> uiwire.v1.Driver
+	56,  // 107: uiwire.v1.ActRequest.action:type_name -> uiwire.v1.UiAction
+	73,  // 108: uiwire.v1.ActRequest.timeout:type_name -> google.protobuf.Duration
+	70,  // 109: uiwire.v1.ActRequest.labels:type_name -> uiwire.v1.ActRequest.LabelsEntry
+	9,   // 110: uiwire.v1.ActRequest.evidence:type_name -> uiwire.v1.Evidence
+	73,  // 111: uiwire.v1.ActRequest.ready_timeout:type_name -> google.protobuf.Duration
+	13,  // 112: uiwire.v1.ActResponse.element:type_name -> uiwire.v1.Element
+	12,  // 113: uiwire.v1.ActResponse.point:type_name -> uiwire.v1.Point
+	10,  // 114: uiwire.v1.ActResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 115: uiwire.v1.MapRequest.driver:type_name -> uiwire.v1.Driver
+	73,  // 116: uiwire.v1.MapRequest.max_age:type_name -> google.protobuf.Duration
+	73,  // 117: uiwire.v1.MapRequest.timeout:type_name -> google.protobuf.Duration
+	13,  // 118: uiwire.v1.MapEntry.element:type_name -> uiwire.v1.Element
+	60,  // 119: uiwire.v1.MapResponse.entries:type_name -> uiwire.v1.MapEntry
+	10,  // 120: uiwire.v1.MapResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	0,   // 121: uiwire.v1.ScreenshotRequest.driver:type_name -> uiwire.v1.Driver
+	8,   // 122: uiwire.v1.ScreenshotRequest.format:type_name -> uiwire.v1.ImageFormat
+	16,  // 123: uiwire.v1.ScreenshotRequest.selector:type_name -> uiwire.v1.Selector
+	73,  // 124: uiwire.v1.ScreenshotRequest.timeout:type_name -> google.protobuf.Duration
+	8,   // 125: uiwire.v1.ScreenshotResponse.format:type_name -> uiwire.v1.ImageFormat
+	10,  // 126: uiwire.v1.ScreenshotResponse.snapshot:type_name -> uiwire.v1.Snapshot
+	19,  // 127: uiwire.v1.Step.dump:type_name -> uiwire.v1.DumpRequest
+	21,  // 128: uiwire.v1.Step.find:type_name -> uiwire.v1.FindRequest
+	24,  // 129: uiwire.v1.Step.wait_for:type_name -> uiwire.v1.WaitForRequest
+	57,  // 130: uiwire.v1.Step.act:type_name -> uiwire.v1.ActRequest
+	73,  // 131: uiwire.v1.Step.sleep:type_name -> google.protobuf.Duration
+	59,  // 132: uiwire.v1.Step.map:type_name -> uiwire.v1.MapRequest
+	62,  // 133: uiwire.v1.Step.screenshot:type_name -> uiwire.v1.ScreenshotRequest
+	0,   // 134: uiwire.v1.BatchRequest.driver:type_name -> uiwire.v1.Driver
+	64,  // 135: uiwire.v1.BatchRequest.steps:type_name -> uiwire.v1.Step
+	73,  // 136: uiwire.v1.BatchRequest.timeout:type_name -> google.protobuf.Duration
+	71,  // 137: uiwire.v1.BatchRequest.labels:type_name -> uiwire.v1.BatchRequest.LabelsEntry
+	9,   // 138: uiwire.v1.BatchRequest.evidence:type_name -> uiwire.v1.Evidence
+	20,  // 139: uiwire.v1.StepResult.dump:type_name -> uiwire.v1.DumpResponse
+	22,  // 140: uiwire.v1.StepResult.find:type_name -> uiwire.v1.FindResponse
+	27,  // 141: uiwire.v1.StepResult.wait_for:type_name -> uiwire.v1.WaitResult
+	58,  // 142: uiwire.v1.StepResult.act:type_name -> uiwire.v1.ActResponse
+	61,  // 143: uiwire.v1.StepResult.map:type_name -> uiwire.v1.MapResponse
+	63,  // 144: uiwire.v1.StepResult.screenshot:type_name -> uiwire.v1.ScreenshotResponse
+	74,  // 145: uiwire.v1.StepResult.command:type_name -> uiwire.v1.CommandResult
+	66,  // 146: uiwire.v1.BatchResponse.results:type_name -> uiwire.v1.StepResult
+	75,  // 147: uiwire.v1.OpenAppAction.ExtrasEntry.value:type_name -> google.protobuf.Value
+	19,  // 148: uiwire.v1.UiService.Dump:input_type -> uiwire.v1.DumpRequest
+	21,  // 149: uiwire.v1.UiService.Find:input_type -> uiwire.v1.FindRequest
+	24,  // 150: uiwire.v1.UiService.WaitFor:input_type -> uiwire.v1.WaitForRequest
+	65,  // 151: uiwire.v1.UiService.Batch:input_type -> uiwire.v1.BatchRequest
+	57,  // 152: uiwire.v1.UiService.Act:input_type -> uiwire.v1.ActRequest
+	59,  // 153: uiwire.v1.UiService.Map:input_type -> uiwire.v1.MapRequest
+	62,  // 154: uiwire.v1.UiService.Screenshot:input_type -> uiwire.v1.ScreenshotRequest
+	20,  // 155: uiwire.v1.UiService.Dump:output_type -> uiwire.v1.DumpResponse
+	22,  // 156: uiwire.v1.UiService.Find:output_type -> uiwire.v1.FindResponse
+	25,  // 157: uiwire.v1.UiService.WaitFor:output_type -> uiwire.v1.WaitForResponse
+	67,  // 158: uiwire.v1.UiService.Batch:output_type -> uiwire.v1.BatchResponse
+	58,  // 159: uiwire.v1.UiService.Act:output_type -> uiwire.v1.ActResponse
+	61,  // 160: uiwire.v1.UiService.Map:output_type -> uiwire.v1.MapResponse
+	63,  // 161: uiwire.v1.UiService.Screenshot:output_type -> uiwire.v1.ScreenshotResponse
+	155, // [155:162] is the sub-list for method output_type
+	148, // [148:155] is the sub-list for method input_type
+	148, // [148:148] is the sub-list for extension type_name
+	148, // [148:148] is the sub-list for extension extendee
+	0,   // [0:148] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_ui_proto_init() }
@@ -7260,7 +7363,7 @@ func file_uiwire_v1_ui_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_ui_proto_rawDesc), len(file_uiwire_v1_ui_proto_rawDesc)),
-			NumEnums:      9,
+			NumEnums:      10,
 			NumMessages:   62,
 			NumExtensions: 0,
 			NumServices:   1,
