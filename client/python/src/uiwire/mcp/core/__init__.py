@@ -1,7 +1,8 @@
 """The tools of --tools=core: few, briefly described, and answering in short text."""
 
-from uiwire.mcp.core import actions, apps, batch, logs, reads
+from uiwire.mcp.core import actions, batch, reads
 from uiwire.mcp.tool import Tool
+from uiwire.mcp.tools import apps, logs
 
 TOOLS: dict[str, type[Tool]] = {
     tool.name: tool

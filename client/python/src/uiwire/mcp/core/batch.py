@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic import Field
 
-from uiwire.mcp.core import actions, apps, reads
+from uiwire.mcp.core import actions, reads
 from uiwire.mcp.core.tool import ScreenTool
 from uiwire.mcp.failure import Failure
 from uiwire.mcp.tool import Answer, Context, Tool
-from uiwire.mcp.tools import batch, ui
+from uiwire.mcp.tools import apps, batch, ui
 from uiwire.v1 import ui_pb2
 
 _STEP_TOOLS: dict[str, type[Tool]] = {

@@ -1,6 +1,6 @@
 """Core tools that list phones, and read or wait for the screen."""
 
-from uiwire.mcp.core import screen
+from uiwire.mcp import screen_text
 from uiwire.mcp.core.tool import PhoneTool, ScreenTool, TextTool
 from uiwire.mcp.tool import Answer, Context
 from uiwire.mcp.tools import pictures, ui
@@ -36,7 +36,7 @@ class AppMap(PhoneTool):
         return ui_pb2.MapRequest(serial=self.serial)
 
     async def run(self, context: Context) -> Answer:
-        return Answer(await screen.whole(self.request(), context))
+        return Answer(await screen_text.whole(self.request(), context))
 
 
 class AppScreenshot(PhoneTool):

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from uiwire.mcp import service
-from uiwire.mcp.core import screen
+from uiwire.mcp import screen_text, service
 from uiwire.mcp.failure import Failure
 from uiwire.mcp.tool import Answer, Context, Tool
 from uiwire.mcp.tools import ui
@@ -25,7 +24,7 @@ class ScreenTool(PhoneTool):
 
     async def run(self, context: Context) -> Answer:
         reply = await service.send(self.request(), context.report)
-        changes = await screen.changes(reply.serial, context)
+        changes = await screen_text.changes(reply.serial, context)
         return Answer(f"{self.answer(reply).text}\n{changes}")
 
 
