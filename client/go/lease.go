@@ -41,7 +41,6 @@ func AcquireLeases(ctx context.Context, conn *grpc.ClientConn, request *uiwirev1
 	if err != nil {
 		return nil, err
 	}
-	ttl := cmp.Or(request.Ttl.AsDuration(), time.Minute) // The service's default.
 	var leases []*Lease
 	var firstRenewals sync.WaitGroup
 	for _, info := range reply.Leases {
@@ -49,6 +48,7 @@ func AcquireLeases(ctx context.Context, conn *grpc.ClientConn, request *uiwirev1
 		lease.held, lease.end = context.WithCancelCause(context.WithoutCancel(ctx))
 		leases = append(leases, lease)
 		firstRenewals.Go(func() {
+			ttl := info.Ttl.AsDuration()
 			expiry := time.Now().Add(ttl)
 			if reply.Replayed { // It may have ended, or be about to.
 				stop := context.AfterFunc(ctx, func() { lease.end(context.Cause(ctx)) })

@@ -1,6 +1,7 @@
 package uiwire
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,59 +9,55 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"uiwire/uiwirev1"
 )
 
 const (
-	retryPause      = 200 * time.Millisecond
-	servicePatience = time.Minute      // For a service that is restarting.
-	devicePatience  = 10 * time.Second // For it to find its devices, or have room.
+	retryPause = 200 * time.Millisecond
+	// A try that stayed open this long found the service back. One that hung
+	// while connecting looks the same, so only the first few count.
+	backAfter      = 5 * time.Second
+	maxFreshStarts = 5
 )
 
-// patience returns how long to go on trying after err. Zero means that err is
-// the answer.
-func patience(conn *grpc.ClientConn, err error) time.Duration {
-	detail := ErrorDetail(err)
-	// A key's outcome is final, and a connection that was closed stays closed.
-	if detail.GetReplayed() || conn.GetState() == connectivity.Shutdown {
-		return 0
+// retryPolicy returns nil if err is the answer.
+func retryPolicy(conn *grpc.ClientConn, err error) *uiwirev1.RetryPolicy {
+	failure, fromGRPC := status.FromError(err)
+	if !fromGRPC || conn.GetState() == connectivity.Shutdown {
+		return nil
 	}
-	switch detail.GetReason() {
-	case uiwirev1.Reason_REASON_UNSPECIFIED:
-		if code := status.Code(err); code == codes.Unavailable || code == codes.Canceled {
-			return servicePatience
-		}
-	case uiwirev1.Reason_REASON_SHUTTING_DOWN, uiwirev1.Reason_REASON_NODE_UNAVAILABLE:
-		return servicePatience
-	case uiwirev1.Reason_REASON_OVERLOADED, uiwirev1.Reason_REASON_ADB_UNAVAILABLE,
-		uiwirev1.Reason_REASON_DEVICE_OFFLINE, uiwirev1.Reason_REASON_DEVICE_NOT_FOUND:
-		return devicePatience
+	if detail := ErrorDetail(err); detail != nil {
+		return detail.Retry
 	}
-	return 0
+	switch failure.Code() {
+	case codes.Unavailable, codes.Canceled, codes.Unknown:
+		return &uiwirev1.RetryPolicy{Delay: durationpb.New(retryPause), Limit: durationpb.New(time.Minute)}
+	}
+	return nil
 }
 
-// retry repeats a call through a lost connection or a restart of the service.
+// retry repeats a call as the service says, or while the connection is broken.
 // The call must be keyed, or harmless to repeat.
 func retry[Reply any](ctx context.Context, conn *grpc.ClientConn, call func() (Reply, error)) (Reply, error) {
-	// Counted apart, since devices are missing just after a long outage.
-	failingSince := map[time.Duration]time.Time{}
-	for {
+	failingSince := map[uiwirev1.Reason]time.Time{}
+	for freshStarts := 0; ; {
 		began := time.Now()
 		reply, err := call()
-		limit := patience(conn, err)
-		if limit == 0 || ctx.Err() != nil {
+		policy, reason := retryPolicy(conn, err), ErrorDetail(err).GetReason()
+		if policy == nil || ctx.Err() != nil {
 			return reply, err
 		}
-		if limit == servicePatience && time.Since(began) > silenceLimit {
-			clear(failingSince) // The service was back, so this is another outage.
+		if time.Since(began) >= backAfter && freshStarts < maxFreshStarts {
+			freshStarts++
+			clear(failingSince)
 		}
-		if since, ok := failingSince[limit]; !ok {
-			failingSince[limit] = time.Now()
-		} else if time.Since(since) > limit {
+		failingSince[reason] = cmp.Or(failingSince[reason], time.Now())
+		if time.Since(failingSince[reason]) >= policy.Limit.AsDuration() {
 			return reply, err
 		}
-		if !sleep(ctx, retryPause) {
+		if !sleep(ctx, policy.Delay.AsDuration()) {
 			return reply, status.Errorf(status.FromContextError(ctx.Err()).Code(), "%v, after: %v", ctx.Err(), err)
 		}
 	}

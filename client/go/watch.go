@@ -43,7 +43,7 @@ func reconnecting[Event interface{ GetSynced() bool }](
 			if err == errLoopLeft {
 				return
 			}
-			if !synced || ctx.Err() != nil || patience(conn, err) == 0 {
+			if !synced || ctx.Err() != nil || retryPolicy(conn, err) == nil {
 				yield(none, err)
 				return
 			}

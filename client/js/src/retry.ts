@@ -1,42 +1,21 @@
-// Sends a call again while the service restarts.
+// Sends a call again as the service says, or while the connection is broken.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ServiceError, status } from "@grpc/grpc-js";
 import { errorDetail } from "./errors.js";
-import { Reason } from "./generated/index.uiwire.v1.js";
+import { Reason, type RetryPolicy } from "./generated/index.uiwire.v1.js";
 
-const PAUSE_MS = 200;
-const LIMIT_MS = { service: 60_000, device: 10_000 };
+const BROKEN = [status.UNAVAILABLE, status.CANCELLED, status.UNKNOWN];
+const WHILE_BROKEN: RetryPolicy = {
+  delay: { seconds: 0, nanos: 200e6 },
+  limit: { seconds: 60, nanos: 0 },
+};
+// A try that stayed open this long found the service back. One that hung while
+// connecting looks the same, so only the first few count.
+const BACK_MS = 5000;
+const MAX_FRESH_STARTS = 5;
 
-type Missing = keyof typeof LIMIT_MS;
-
-// What the call could not reach. Undefined if the failure is the answer.
-function whatIsMissing(error: unknown): Missing | undefined {
-  const detail = errorDetail(error);
-  // A key's outcome is final once input was sent.
-  if (detail?.replayed) return undefined;
-  switch (detail?.reason) {
-    case undefined: {
-      const code = (error as ServiceError | undefined)?.code;
-      const broken =
-        code === status.UNAVAILABLE ||
-        code === status.CANCELLED ||
-        code === status.UNKNOWN;
-      return broken ? "service" : undefined;
-    }
-    case Reason.SHUTTING_DOWN:
-    case Reason.NODE_UNAVAILABLE:
-      return "service";
-    // A service that has just started may not have listed its devices yet.
-    case Reason.ADB_UNAVAILABLE:
-    case Reason.DEVICE_NOT_FOUND:
-    case Reason.DEVICE_OFFLINE:
-    case Reason.OVERLOADED:
-      return "device";
-    default:
-      return undefined;
-  }
-}
+const toMs = ({ seconds = 0, nanos = 0 } = {}) => seconds * 1e3 + nanos / 1e6;
 
 /** Repeats `send`, which must be safe to repeat, until it gets an answer. */
 export async function retry<Response>(
@@ -44,22 +23,27 @@ export async function retry<Response>(
   signal?: AbortSignal,
   limitMs = Infinity,
 ): Promise<Response> {
-  // Timed apart, so that a long restart leaves time for the device to come back.
-  const since: Partial<Record<Missing, number>> = {};
-  for (;;) {
+  const failingSince = new Map<Reason, number>();
+  for (let freshStarts = 0; ; ) {
+    const began = performance.now();
     try {
       return await send();
     } catch (error) {
       signal?.throwIfAborted();
-      const missing = whatIsMissing(error);
-      if (!missing) throw error;
+      const broken = BROKEN.includes((error as ServiceError)?.code);
+      const { reason, retry: policy } = errorDetail(error) ?? {
+        reason: Reason.UNSPECIFIED,
+        retry: broken ? WHILE_BROKEN : undefined,
+      };
       const now = performance.now();
-      since[missing] ??= now;
-      if (now - since[missing] >= Math.min(LIMIT_MS[missing], limitMs))
-        throw error;
+      if (now - began >= BACK_MS && freshStarts++ < MAX_FRESH_STARTS)
+        failingSince.clear();
+      const since = failingSince.get(reason) ?? now;
+      failingSince.set(reason, since);
+      if (now - since >= Math.min(toMs(policy?.limit), limitMs)) throw error;
+      await sleep(toMs(policy?.delay), undefined, { signal }).catch(() =>
+        signal?.throwIfAborted(),
+      );
     }
-    await sleep(PAUSE_MS, undefined, { signal }).catch(() =>
-      signal?.throwIfAborted(),
-    );
   }
 }

@@ -102,7 +102,13 @@ func logIn(ctx context.Context, job string, lease *uiwire.Lease) (string, error)
 	reply, err := lease.Phone().Batch(ctx, batch)
 	switch detail := uiwire.ErrorDetail(err); {
 	case err == nil:
-		return "succeeded as task " + reply.TaskId, nil
+		outcome := "succeeded as task " + reply.TaskId
+		for _, step := range reply.Results {
+			if checks := append(step.GetAct().GetUnverified(), step.GetWaitFor().GetUnverified()...); len(checks) > 0 {
+				outcome += fmt.Sprintf("; step %d did not verify %v", step.Number, checks)
+			}
+		}
+		return outcome, nil
 	case detail.GetReason() == pb.Reason_REASON_LEASE_EXPIRED && detail.Details["input_sent"] == "":
 		return "", errors.New("not run: its lease ended before any input; use a new job name")
 	case detail.GetTaskId() == "":

@@ -15,7 +15,7 @@ from uiwire._replies import (
     wait_for,
     wait_for_async,
 )
-from uiwire._retry import PhoneError
+from uiwire._retry import PhoneError, UnverifiedWarning
 
 __all__ = [
     "Credentials",
@@ -25,6 +25,7 @@ __all__ = [
     "Phone",
     "PhoneAssertions",
     "PhoneError",
+    "UnverifiedWarning",
     "connect",
     "connect_async",
     "default_address",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -90,10 +89,7 @@ def _renewing(
     devices: device_pb2_grpc.DeviceServiceStub, lease: device_pb2.Lease
 ) -> Iterator[None]:
     request = device_pb2.RenewLeaseRequest(lease_id=lease.lease_id)
-    left = lease.expires_at.ToNanoseconds() / 1e9 - time.time()
-    # Often, so that most of the lease is left when a restart begins. The bounds allow
-    # for a service whose clock differs.
-    interval = min(max(left / 6, 0.2), 15)
+    interval = max(lease.ttl.ToNanoseconds() / 1e9, 1) / 4
     done = threading.Event()
 
     def renew() -> None:

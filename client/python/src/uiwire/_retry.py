@@ -1,14 +1,17 @@
-"""Sends a call again while the service restarts, and words its failure."""
+"""Sends a call again as the service says, and reports how it ended."""
 
 from __future__ import annotations
 
+import sys
 import time
+import warnings
 from collections.abc import Callable
 from typing import TypeVar
 
 import grpc
 
 from uiwire._replies import MalformedDumpError, error_detail
+from uiwire._values import duration
 from uiwire.v1 import error_pb2
 
 __tracebackhide__ = True  # pytest then shows the test's line, and none of these.
@@ -17,27 +20,23 @@ RESTART_S = 60.0
 # The service ends an action, a wait or a read sooner than this, unless it has frozen.
 DEADLINE_S = 180.0
 
-_DEVICE_S = 10.0
-_PAUSE_S = 0.2
+# A try that stayed open this long found the service back. One that hung while
+# connecting looks the same, so only the first few count.
+_BACK_S = 5.0
+_MAX_FRESH_STARTS = 5
 _BROKEN = (
     grpc.StatusCode.UNAVAILABLE,
     grpc.StatusCode.CANCELLED,
     grpc.StatusCode.UNKNOWN,
 )
-_RESTARTING = (
-    error_pb2.REASON_SHUTTING_DOWN,
-    error_pb2.REASON_INTERRUPTED,
-    error_pb2.REASON_NODE_UNAVAILABLE,
-)
-# A service that has just started may not have found its phones yet.
-_TEMPORARY = (
-    error_pb2.REASON_OVERLOADED,
-    error_pb2.REASON_ADB_UNAVAILABLE,
-    error_pb2.REASON_DEVICE_OFFLINE,
-    error_pb2.REASON_DEVICE_NOT_FOUND,
-)
 
 _Reply = TypeVar("_Reply")
+
+
+class UnverifiedWarning(UserWarning):
+    """An action, expectation or install succeeded, but a check could not be made."""
+
+    __module__ = "uiwire"
 
 
 class PhoneError(AssertionError):
@@ -72,29 +71,42 @@ class PhoneError(AssertionError):
 
 def send(call: Callable[[], _Reply], restart_s: float = RESTART_S) -> _Reply:
     """Returns the reply, or raises PhoneError. `call` must be a read or have a key."""
-    # One clock for each kind of failure, so that a slow restart leaves phones theirs.
-    deadlines: dict[float, float] = {}
+    failing_since: dict[int, float] = {}
+    fresh_starts = 0
     while True:
+        began = time.monotonic()
         try:
-            return call()
+            return _warn_if_unverified(call())
         except grpc.RpcError as error:
-            failure, patience = _describe(error), _patience(error, restart_s)
+            failure, policy = _describe(error), _policy(error, restart_s)
         now = time.monotonic()
+        if now - began >= _BACK_S and fresh_starts < _MAX_FRESH_STARTS:
+            fresh_starts += 1
+            failing_since.clear()
+        since = failing_since.setdefault(failure.detail.reason, now)
         # Outside the handler, so that gRPC's error is not chained to it.
-        if now >= deadlines.setdefault(patience, now + patience):
+        if now - since >= policy.limit.ToNanoseconds() / 1e9:
             raise failure
-        time.sleep(_PAUSE_S)
+        time.sleep(policy.delay.ToNanoseconds() / 1e9)
 
 
-def _patience(error: grpc.RpcError, restart_s: float) -> float:
-    detail = error_detail(error)
-    if detail is None:
-        return restart_s if error.code() in _BROKEN else 0
-    if detail.replayed:  # A key's outcome is final once input was sent.
-        return 0
-    if detail.reason in _RESTARTING:
-        return restart_s
-    return _DEVICE_S if detail.reason in _TEMPORARY else 0
+def _policy(error: grpc.RpcError, restart_s: float) -> error_pb2.RetryPolicy:
+    """Its limit is zero if the failure is the answer."""
+    if (detail := error_detail(error)) is not None:
+        return detail.retry
+    limit = restart_s if error.code() in _BROKEN else 0
+    return error_pb2.RetryPolicy(delay=duration(0.2), limit=duration(limit))
+
+
+def _warn_if_unverified(reply: _Reply) -> _Reply:
+    if checks := ", ".join(getattr(reply, "unverified", ())):
+        # The warning belongs to the first line outside this package.
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__package__") == __package__:
+            frame, level = frame.f_back, level + 1
+        message = f"Not verified: {checks} ({getattr(reply, 'summary', '')})"
+        warnings.warn(message, UnverifiedWarning, stacklevel=level)
+    return reply
 
 
 def _describe(error: grpc.RpcError) -> PhoneError:

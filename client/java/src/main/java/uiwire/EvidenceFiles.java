@@ -43,7 +43,9 @@ final class EvidenceFiles {
     TaskInfo task;
     do {
       task = Retry.call(tasks, stub -> stub.getTask(request)).getTask();
-    } while (task.getArtifactsPending() && !giveUp.isExpired() && Retry.pause());
+    } while (task.getArtifactsPending()
+        && !giveUp.isExpired()
+        && Retry.pause(Duration.ofMillis(200)));
     return task.getArtifactsList();
   }
 

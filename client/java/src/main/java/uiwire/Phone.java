@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import uiwire.v1.ActRequest;
 import uiwire.v1.ActResponse;
 import uiwire.v1.ClearAppAction;
@@ -43,10 +44,11 @@ public final class Phone {
   private final Evidence evidence;
   // Null leaves it to the service.
   private final Duration timeout;
+  private final Consumer<String> warn;
 
   /** The phone with this serial, or under this lease. Either may be empty. */
   public Phone(Channel channel, String serial, String leaseId) {
-    this(channel, serial, leaseId, Map.of(), Evidence.EVIDENCE_UNSPECIFIED, null);
+    this(channel, serial, leaseId, Map.of(), Evidence.EVIDENCE_UNSPECIFIED, null, Phone::log);
   }
 
   private Phone(
@@ -55,13 +57,15 @@ public final class Phone {
       String leaseId,
       Map<String, String> labels,
       Evidence evidence,
-      Duration timeout) {
+      Duration timeout,
+      Consumer<String> warn) {
     this.channel = channel;
     this.serial = serial;
     this.leaseId = leaseId;
     this.labels = labels;
     this.evidence = evidence;
     this.timeout = timeout;
+    this.warn = warn;
   }
 
   /** Returns the phone of ANDROID_SERIAL and UIWIRE_LEASE_ID, or else the only one. */
@@ -92,17 +96,22 @@ public final class Phone {
   public Phone withLabel(String key, String value) {
     var more = new HashMap<>(labels);
     more.put(key, value);
-    return new Phone(channel, serial, leaseId, Map.copyOf(more), evidence, timeout);
+    return new Phone(channel, serial, leaseId, Map.copyOf(more), evidence, timeout, warn);
   }
 
   /** Returns a copy whose tasks keep this evidence. A picture can show typed text. */
   public Phone withEvidence(Evidence evidence) {
-    return new Phone(channel, serial, leaseId, labels, evidence, timeout);
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn);
   }
 
   /** Returns a copy that waits this long, in place of 10 s, for a target or an expectation. */
   public Phone withTimeout(Duration timeout) {
-    return new Phone(channel, serial, leaseId, labels, evidence, timeout);
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn);
+  }
+
+  /** Returns a copy that also tells this listener of each check that could not be made. */
+  public Phone withWarningListener(Consumer<String> listener) {
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn.andThen(listener));
   }
 
   /** Names an element, as in {@code text=Sign in}. Nothing is read until the locator is used. */
@@ -162,7 +171,8 @@ public final class Phone {
             .setLeaseId(leaseId)
             .putAllLabels(labels)
             .setIdempotencyKey(UUID.randomUUID().toString());
-    return AppUpload.send(channel, first.build(), List.of(apks));
+    var reply = AppUpload.send(channel, first.build(), List.of(apks));
+    return warned(reply, reply.getSummary(), reply.getUnverifiedList());
   }
 
   /** Does any action of the API, once. */
@@ -178,7 +188,8 @@ public final class Phone {
     if (timeout != null) {
       request.setReadyTimeout(Durations.toProto(timeout));
     }
-    return Retry.call(UiServiceGrpc.newBlockingStub(channel), ui -> ui.act(request.build()));
+    var reply = Retry.call(UiServiceGrpc.newBlockingStub(channel), ui -> ui.act(request.build()));
+    return warned(reply, reply.getSummary(), reply.getUnverifiedList());
   }
 
   /** Waits until any one of these holds. After a restart of the service, its time starts again. */
@@ -193,8 +204,9 @@ public final class Phone {
     if (timeout != null) {
       request.setTimeout(Durations.toProto(timeout));
     }
-    return Retry.call(
-        UiServiceGrpc.newBlockingStub(channel), ui -> Uiwire.waitFor(ui, request.build()));
+    var stub = UiServiceGrpc.newBlockingStub(channel);
+    var reply = Retry.call(stub, ui -> Uiwire.waitFor(ui, request.build()));
+    return warned(reply, reply.getSummary(), reply.getUnverifiedList());
   }
 
   /** Returns a PNG picture of the screen. */
@@ -219,5 +231,16 @@ public final class Phone {
    */
   public void saveEvidence(Throwable failure, Path folder) throws IOException {
     EvidenceFiles.save(this, failure, folder);
+  }
+
+  private <R> R warned(R reply, String summary, List<String> unverified) {
+    if (!unverified.isEmpty()) {
+      warn.accept("Not verified: " + String.join(", ", unverified) + " (" + summary + ")");
+    }
+    return reply;
+  }
+
+  private static void log(String warning) {
+    System.getLogger("uiwire").log(System.Logger.Level.WARNING, warning);
   }
 }

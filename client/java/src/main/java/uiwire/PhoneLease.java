@@ -17,7 +17,6 @@ import uiwire.v1.RenewLeaseRequest;
 public final class PhoneLease implements AutoCloseable {
   // Long enough to outlast a restart of a minute that begins just before a renewal.
   private static final Duration DEFAULT_TTL = Duration.ofSeconds(90);
-  private static final int RENEWALS_PER_TTL = 6;
 
   private final Phone phone;
   private final ScheduledExecutorService renewals =
@@ -59,7 +58,7 @@ public final class PhoneLease implements AutoCloseable {
             .getLeases(0);
     // With no serial, calls follow the lease to wherever the phone is plugged in.
     var lease = new PhoneLease(new Phone(channel, "", taken.getLeaseId()));
-    long period = Durations.fromProto(keyed.getTtl()).toMillis() / RENEWALS_PER_TTL;
+    long period = Math.max(Durations.fromProto(taken.getTtl()).toMillis(), 1000) / 4;
     lease.renewals.scheduleWithFixedDelay(lease::renew, period, period, TimeUnit.MILLISECONDS);
     return lease;
   }

@@ -7,22 +7,30 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.AbstractStub;
 import java.time.Duration;
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import uiwire.v1.ErrorDetail;
-import uiwire.v1.Reason;
+import uiwire.v1.RetryPolicy;
 
-/** Sends a call again while the service restarts or the phone reconnects. */
+/** Sends a call again as the service says, or while the connection is broken. */
 final class Retry {
   /** The service ends a read, a wait or an action sooner than this, unless it has frozen. */
   static final Duration CALL_LIMIT = Duration.ofMinutes(3);
 
-  private static final Duration FOR_SERVICE = Duration.ofSeconds(60);
-  private static final Duration FOR_PHONE = Duration.ofSeconds(10);
-  private static final Duration LONGER_THAN_CONNECTING = Duration.ofSeconds(30);
-  private static final Duration PAUSE = Duration.ofMillis(200);
+  private static final RetryPolicy WHILE_BROKEN =
+      RetryPolicy.newBuilder()
+          .setDelay(Durations.toProto(Duration.ofMillis(200)))
+          .setLimit(Durations.toProto(Duration.ofSeconds(60)))
+          .build();
+  // A try that stayed open this long found the service back. One that hung while connecting looks
+  // the same, so only the first few count.
+  private static final Duration BACK = Duration.ofSeconds(5);
+  private static final int MAX_FRESH_STARTS = 5;
 
   private Retry() {}
 
@@ -33,38 +41,41 @@ final class Retry {
 
   /** As {@link #call(AbstractStub, Function)}, with another limit on each attempt. */
   static <S extends AbstractStub<S>, R> R call(S stub, Duration limit, Function<S, R> call) {
-    // By reason, so that a long restart leaves the phone its own time to reconnect.
-    Map<Reason, Deadline> giveUp = new EnumMap<>(Reason.class);
+    return repeat(
+        () -> call.apply(stub.withDeadline(after(limit))),
+        System::nanoTime,
+        delay -> pause(delay) && reconnect(stub));
+  }
+
+  /** The loop, apart from gRPC and the clock. It ends early if {@code pause} returns false. */
+  static <R> R repeat(Supplier<R> call, LongSupplier nanos, Predicate<Duration> pause) {
+    Map<Integer, Long> failingSince = new HashMap<>();
+    int freshStarts = 0;
     while (true) {
-      Deadline connected = after(LONGER_THAN_CONNECTING);
+      long began = nanos.getAsLong();
       try {
-        return call.apply(stub.withDeadline(after(limit)));
+        return call.get();
       } catch (StatusRuntimeException failure) {
-        if (connected.isExpired()) {
-          // The service was up, so this is a new outage.
-          giveUp.remove(Reason.REASON_UNSPECIFIED);
-          giveUp.remove(Reason.REASON_SHUTTING_DOWN);
+        long now = nanos.getAsLong();
+        if (now - began >= BACK.toNanos() && freshStarts++ < MAX_FRESH_STARTS) {
+          failingSince.clear();
         }
-        ErrorDetail detail = Uiwire.errorDetail(failure).orElse(ErrorDetail.getDefaultInstance());
-        Duration patience = patience(failure.getStatus().getCode(), detail);
-        if (patience.isZero()
+        ErrorDetail detail =
+            Uiwire.errorDetail(failure).orElseGet(() -> withoutAnswer(failure.getStatus()));
+        long since = failingSince.computeIfAbsent(detail.getReasonValue(), reason -> now);
+        if (now - since >= Durations.fromProto(detail.getRetry().getLimit()).toNanos()
             || Context.current().isCancelled()
-            || giveUp.computeIfAbsent(detail.getReason(), reason -> after(patience)).isExpired()
-            || !pause()) {
+            || !pause.test(Durations.fromProto(detail.getRetry().getDelay()))) {
           throw PhoneError.from(failure);
-        }
-        // gRPC would otherwise wait longer and longer before it connects again.
-        if (stub.getChannel() instanceof ManagedChannel channel) {
-          channel.resetConnectBackoff();
         }
       }
     }
   }
 
   /** Returns false if the thread was interrupted. */
-  static boolean pause() {
+  static boolean pause(Duration time) {
     try {
-      Thread.sleep(PAUSE.toMillis());
+      Thread.sleep(time.toMillis());
       return true;
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
@@ -76,25 +87,21 @@ final class Retry {
     return Deadline.after(time.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  /** Returns how long to go on trying after this failure, or zero if it is the answer. */
-  private static Duration patience(Status.Code code, ErrorDetail detail) {
-    // A key's outcome is final once input was sent.
-    if (detail.containsDetails("input_sent") || (detail.getReplayed() && !detail.getRetryable())) {
-      return Duration.ZERO;
+  /** Returns false if the caller has shut the channel down. */
+  private static boolean reconnect(AbstractStub<?> stub) {
+    if (stub.getChannel() instanceof ManagedChannel channel) {
+      // gRPC would otherwise wait longer and longer before it connects again.
+      channel.resetConnectBackoff();
+      return !channel.isShutdown();
     }
-    return switch (detail.getReason()) {
-      case REASON_UNSPECIFIED ->
-          switch (code) {
-            case UNAVAILABLE, CANCELLED, UNKNOWN -> FOR_SERVICE;
-            default -> Duration.ZERO;
-          };
-      case REASON_SHUTTING_DOWN, REASON_NODE_UNAVAILABLE -> FOR_SERVICE;
-      case REASON_OVERLOADED,
-          REASON_ADB_UNAVAILABLE,
-          REASON_DEVICE_OFFLINE,
-          REASON_DEVICE_NOT_FOUND ->
-          FOR_PHONE;
-      default -> Duration.ZERO;
+    return true;
+  }
+
+  private static ErrorDetail withoutAnswer(Status status) {
+    return switch (status.getCode()) {
+      case UNAVAILABLE, CANCELLED, UNKNOWN ->
+          ErrorDetail.newBuilder().setRetry(WHILE_BROKEN).build();
+      default -> ErrorDetail.getDefaultInstance();
     };
   }
 }

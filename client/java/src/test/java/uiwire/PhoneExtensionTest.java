@@ -9,6 +9,7 @@ import static uiwire.Uiwire.expect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,6 +27,9 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.reporting.ReportEntry;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
@@ -55,6 +59,7 @@ class PhoneExtensionTest {
   }
 
   @TempDir Path evidence;
+  private final List<String> warnings = new ArrayList<>();
 
   @Test
   void parallelTestsShareThePhonesAndInstallOnceOnEach() throws Exception {
@@ -108,6 +113,13 @@ class PhoneExtensionTest {
     assertEquals(1, summary.getTestsSucceededCount());
   }
 
+  @Test
+  void whatIsUnverifiedIsInTheReport() {
+    assertEquals(1, run(FillsAPassword.class, Map.of("uiwire.app", APP)).getTestsSucceededCount());
+    assertTrue(warnings.stream().anyMatch(text -> text.matches("Not verified: [^(]*text.*")));
+    assertFalse(warnings.toString().contains("correct horse"));
+  }
+
   private TestExecutionSummary run(Class<?> tests, Map<String, String> settings) {
     var listener = new SummaryGeneratingListener();
     LauncherFactory.create()
@@ -118,7 +130,14 @@ class PhoneExtensionTest {
                 .configurationParameter("uiwire.evidence", evidence.toString())
                 .configurationParameters(settings)
                 .build(),
-            listener);
+            listener,
+            new TestExecutionListener() {
+              @Override
+              public synchronized void reportingEntryPublished(
+                  TestIdentifier test, ReportEntry entry) {
+                warnings.add(entry.getKeyValuePairs().get("uiwire.warning"));
+              }
+            });
     return listener.getSummary();
   }
 
@@ -153,6 +172,14 @@ class PhoneExtensionTest {
     @AfterEach
     void leaveTheScreen(Phone phone) {
       phone.stopApp(APP);
+    }
+  }
+
+  @ExtendWith(PhoneExtension.class)
+  static class FillsAPassword {
+    @Test
+    void fills(Phone phone) {
+      phone.locator("role=password").fill("correct horse");
     }
   }
 

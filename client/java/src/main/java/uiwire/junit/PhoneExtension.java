@@ -54,6 +54,7 @@ public final class PhoneExtension
     Phone pooled = pool(context).take();
     context.getStore(NAMESPACE).put(Key.POOLED, pooled);
     Phone phone = pooled.withLabel("test", TestName.of(context));
+    phone = phone.withWarningListener(text -> context.publishReportEntry("uiwire.warning", text));
     if (evidenceFolder(context).isPresent()) {
       phone = phone.withEvidence(Evidence.EVIDENCE_ON_FAILURE);
     }
