@@ -67,6 +67,33 @@ test("waits and batches show live, and can be cancelled", async (t) => {
   await hasRows(tab, 1);
 });
 
+test("gaps and unverified checks are shown", async (t) => {
+  await farm.simctl("screen", "home");
+  await farm.uiwire("wait", "text=Welcome");
+  const amend = (page, method, change) =>
+    page.route(`**/${method}`, async (route) => {
+      const { reply } = await farm.call(method, route.request().postDataJSON());
+      change(reply);
+      await route.fulfill({
+        body: `${JSON.stringify({ reply })}\n{"done":true}\n`,
+      });
+    });
+  const prepare = async (page) => {
+    await amend(page, "UiService/Dump", ({ snapshot }) =>
+      snapshot?.gaps.push("GAP_LOCK_SCREEN", "GAP_CUT"),
+    );
+    await amend(page, "TaskService/GetTask", ({ task }) =>
+      task.results[0].wait_for.unverified.push("windows"),
+    );
+  };
+  const tab = await open(t, { prepare });
+  await tab.sees("#caption", "partial: lock screen, cut");
+  await tab.press("Tasks");
+  await task(tab, "Welcome").first().click();
+  await tab.sees("#report-facts", /not verified\s*windows/);
+  await tab.page.unrouteAll({ behavior: "wait" });
+});
+
 test("a last screen from before the failed step says so", async (t) => {
   await farm.simctl("screen", "home");
   const openApp = {

@@ -106,7 +106,9 @@ export class Live {
       this.#screen = await Screen.ofDevice(target, signal);
     }
     const driver = snapshot?.driver.replace("DRIVER_", "").toLowerCase();
-    const caption = [driver, snapshot?.driver_note].filter(Boolean).join(": ");
+    let caption = [driver, snapshot?.driver_note].filter(Boolean).join(": ");
+    const gaps = snapshot?.gaps.join(", ").replaceAll("GAP_", "").toLowerCase();
+    if (gaps) caption += ` · partial: ${gaps.replaceAll("_", " ")}`;
     return { screen: this.#screen, caption };
   }
 

@@ -34,6 +34,16 @@ function showLines(id, lines) {
 }
 
 /** @param {Task} task */
+const unverifiedOf = (task) =>
+  task.results
+    .flatMap(({ number, act, wait_for }) =>
+      ((act ?? wait_for)?.unverified ?? []).map((check) =>
+        task.step_count ? `${check} (step ${number})` : check,
+      ),
+    )
+    .join(", ");
+
+/** @param {Task} task */
 function draw(task) {
   byId("report").hidden = false;
   setText(byId("report-title"), task.description);
@@ -68,6 +78,7 @@ function draw(task) {
       ["started", startOf(task).toLocaleString()],
       [isLive(task) ? "so far" : "took", elapsedOf(task)],
       ["reached", stepOf(task)],
+      ["not verified", unverifiedOf(task)],
       ["caller", task.caller],
       ["id", task.task_id],
       ...Object.entries(task.labels),

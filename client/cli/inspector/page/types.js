@@ -13,7 +13,8 @@
  * @typedef {{xml: string, malformed: boolean, truncated: boolean,
  *   serial: string, node_count: number,
  *   nodes: {element: Element, parent: number, depth: number}[],
- *   snapshot?: {driver: string, driver_note: string, capture_time: string},
+ *   snapshot?: {driver: string, driver_note: string, capture_time: string,
+ *     gaps: string[]},
  *   windows: UiWindow[]}} Dump
  * @typedef {{serial: string, qualified_name: string, state: string,
  *   state_detail: string, model: string, holder?: {owner: string},
@@ -22,8 +23,8 @@
  * @typedef {{devices: Device[], unreachable_adb_servers: string[],
  *   unreachable_nodes: string[]}} DeviceList
  * @typedef {{name: string, kind: string, step: number}} Artifact
- * @typedef {{number: number, summary: string, wait_for?: object,
- *   act?: {element?: Element}}} StepResult
+ * @typedef {{number: number, summary: string, wait_for?: {unverified: string[]},
+ *   act?: {element?: Element, unverified: string[]}}} StepResult
  * @typedef {{task_id: string, kind: string, state: string, serial: string,
  *   labels: Record<string, string>, description: string, created_at: string,
  *   elapsed: string, step: number, step_count: number, observed: string,
