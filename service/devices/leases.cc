@@ -113,6 +113,7 @@ const LeaseTable::Entry* LeaseTable::Find(const std::string& id) const {
 
 void LeaseTable::Extend(Entry& entry, Duration ttl) {
   entry.ttl = ttl;
+  *entry.lease.mutable_ttl() = ToProto(ttl);
   entry.expires = clock_.Now() + ttl;
   *entry.lease.mutable_expires_at() = ToProto(clock_.WallNow() + ttl);
 }

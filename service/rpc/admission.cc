@@ -109,6 +109,7 @@ absl::Status ServerCall::Admit(const google::protobuf::Message& request) {
       identity.Require(risk, absl::StrCat("this ", method_.name())));
 
   may_change_ = risk > v1::RISK_READ;
+  has_key_ = !StringField(request, "idempotency_key").empty();
   if (may_change_) {
     RETURN_IF_ERROR(
         admission_.small_replies_.CheckOverdraft(identity.account()));
@@ -177,7 +178,7 @@ grpc::Status ServerCall::End(const absl::Status& outcome) {
   if (!context_->identity()->via_node.empty())
     grpc_context_.AddTrailingMetadata(ClockOffset::kTrailer,
                                       ClockOffset::Report(received_));
-  return ToGrpcStatus(outcome, grpc_context_);
+  return ToGrpcStatus(outcome, has_key_, grpc_context_);
 }
 
 }  // namespace uiwire::service

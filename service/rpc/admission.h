@@ -88,6 +88,7 @@ class ServerCall {
   Quota::Permit bytes_;
   Quota::Permit reply_;
   bool may_change_ = false;
+  bool has_key_ = false;
   const WallTime received_ = std::chrono::system_clock::now();
   std::optional<LogFields> audited_;  // Set if even a success is recorded.
 };

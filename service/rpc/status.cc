@@ -4,6 +4,7 @@
 
 #include "service/base/error.h"
 #include "service/base/text.h"
+#include "service/base/clock.h"
 
 namespace uiwire::service {
 namespace {
@@ -44,12 +45,40 @@ void FitDetail(v1::ErrorDetail& detail, size_t limit) {
   }
 }
 
+// How long a client should go on trying. Zero if the failure is the answer.
+Duration RetryLimit(const v1::ErrorDetail& detail, bool has_key) {
+  const bool sent = detail.details().contains("input_sent");
+  switch (detail.reason()) {
+    case v1::REASON_INTERRUPTED:
+      return detail.retryable() ? 60s : 0s;
+    // The task may have ended well on its own node, and only a key can ask.
+    case v1::REASON_SHUTTING_DOWN:
+    case v1::REASON_NODE_UNAVAILABLE:
+      return !sent || (has_key && !detail.replayed()) ? 60s : 0s;
+    // A service that has just started may not have found its devices yet.
+    case v1::REASON_ADB_UNAVAILABLE:
+    case v1::REASON_DEVICE_NOT_FOUND:
+    case v1::REASON_DEVICE_OFFLINE:
+    case v1::REASON_OVERLOADED:
+      return sent ? 0s : 10s;
+    default:
+      return 0s;
+  }
+}
+
 }  // namespace
 
-grpc::Status ToGrpcStatus(const absl::Status& status,
+grpc::Status ToGrpcStatus(const absl::Status& status, bool has_key,
                           grpc::ServerContextBase& context) {
   if (status.ok()) return grpc::Status::OK;
   Error error(status);
+  // A farm's node may have set it, before this one learnt that input was sent.
+  error.detail().clear_retry();
+  if (const Duration limit = RetryLimit(error.detail(), has_key); limit > 0s) {
+    v1::RetryPolicy& retry = *error.detail().mutable_retry();
+    *retry.mutable_delay() = ToProto(200ms);
+    *retry.mutable_limit() = ToProto(limit);
+  }
   v1::StatusDetails envelope = ToStatusDetails(status);
   envelope.set_message(FitMessage(envelope.message()));
   constexpr size_t kEnvelopeOverhead = 64;
