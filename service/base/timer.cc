@@ -35,11 +35,12 @@ void Timer::Serve() {
   MutexLock lock(mutex_);
   while (!closing_) {
     // A short nap when idle spares most calls the cost of waking this thread.
-    next_wake_ = clock_.Now() + 5s;
+    const Instant now = clock_.Now();
+    next_wake_ = now + 5s;
     if (!pending_.empty()) {
       next_wake_ = std::min(next_wake_, pending_.begin()->first.first);
     }
-    if (next_wake_ > clock_.Now()) {
+    if (next_wake_ > now) {
       clock_.WaitUntil(changed_, lock, next_wake_);
       continue;
     }

@@ -59,6 +59,25 @@ TEST(ThreadPoolTest, RunsInOrderAndRefusesPastItsLimit) {
   EXPECT_THAT(order, ElementsAre(1, 2));
 }
 
+// As on a host that is so loaded that any two readings are far apart.
+class JumpingClock final : public Clock {
+ public:
+  Instant Now() const override { return Instant(++readings * 1min); }
+  void WaitUntil(std::condition_variable& changed, MutexLock& lock,
+                 Instant) const override {
+    changed.wait_for(lock, 1ms);
+  }
+  mutable std::atomic<int> readings = 0;
+};
+
+TEST(TimerTest, AJumpOfTheClockFiresNothingEarly) {
+  const JumpingClock clock;
+  Timer timer(clock);
+  std::promise<int> fired;
+  timer.At(Instant(50min), [&] { fired.set_value(clock.readings); });
+  EXPECT_GE(fired.get_future().get(), 50);
+}
+
 TEST(FairQueueTest, DevicesAndThenCallersTakeTurnsWithinTheirShares) {
   FairQueue queue(/*per_device=*/2, /*per_caller=*/1);
   std::string order;
