@@ -9,7 +9,7 @@
 #include "service/base/log.h"
 #include "service/base/memory.h"
 #include "service/base/node.h"
-#include "service/devices/local_adb.h"
+#include "service/drivers/android/local_adb.h"
 #include "service/drivers/android/android_device.h"
 #include "service/flags.h"
 #include "service/rpc/server.h"

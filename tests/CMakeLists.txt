@@ -18,9 +18,9 @@ uiwire_test(core_tests
           drivers/shell_output_test.cc query/cases_test.cc query/condition_test.cc query/locator_test.cc
           query/map_test.cc query/property_test.cc query/selector_test.cc query/target_test.cc
           screen/ios_test.cc screen/screen_test.cc engine/engine_test.cc features/lease_test.cc
-          storage/journal_test.cc features/state_parsers_test.cc features/unified_diff_test.cc
+          storage/journal_test.cc drivers/state_parsers_test.cc features/unified_diff_test.cc
           engine/rpc_table_test.cc engine/isolation_test.cc query/xpath_test.cc
-          features/app_parsers_test.cc features/log_parsers_test.cc query/flow_selector_test.cc
+          drivers/app_parsers_test.cc drivers/log_parsers_test.cc query/flow_selector_test.cc
   LIBRARIES uiwire_engine uiwire_sim pugixml::pugixml)
 
 # The parts that use gRPC's types, with no server.

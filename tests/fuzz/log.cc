@@ -1,8 +1,8 @@
 #include "service/base/text.h"
-#include "service/features/apps/install_errors.h"
-#include "service/features/apps/packages.h"
-#include "service/features/logs/crashes.h"
-#include "service/features/logs/log_filter.h"
+#include "service/drivers/android/apps/install_errors.h"
+#include "service/drivers/android/apps/packages.h"
+#include "service/drivers/android/logs/crashes.h"
+#include "service/drivers/android/logs/log_filter.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace uiwire::service::fuzz {

@@ -7,8 +7,8 @@
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/android/stream_apk.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/features/apps/packages.h"
-#include "service/features/apps/permissions.h"
+#include "service/drivers/android/apps/packages.h"
+#include "service/drivers/android/apps/permissions.h"
 #include "service/features/logs/crash_monitor.h"
 #include "service/screen/system_screens.h"
 

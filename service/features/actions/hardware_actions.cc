@@ -5,7 +5,7 @@
 #include "service/base/text.h"
 #include "service/base/validation.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/features/actions/hardware_commands.h"
+#include "service/drivers/android/controls.h"
 #include "service/query/layout/controls.h"
 #include "service/screen/system_screens.h"
 

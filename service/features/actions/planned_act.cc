@@ -3,7 +3,7 @@
 #include "service/base/log.h"
 #include "service/base/validation.h"
 #include "service/calls/operation.h"
-#include "service/features/actions/hardware_commands.h"
+#include "service/drivers/android/controls.h"
 
 namespace uiwire::service {
 namespace {

@@ -4,7 +4,7 @@
 #include "re2/re2.h"
 #include "service/base/text.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/packages.h"
 
 namespace uiwire::service {
 namespace {

@@ -5,7 +5,7 @@
 #include "service/base/validation.h"
 #include "service/drivers/keys.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/packages.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {

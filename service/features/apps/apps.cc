@@ -6,7 +6,7 @@
 #include "service/base/text.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/android/stream_apk.h"
-#include "service/features/apps/permissions.h"
+#include "service/drivers/android/apps/permissions.h"
 
 namespace uiwire::service {
 namespace {

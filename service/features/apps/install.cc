@@ -7,9 +7,9 @@
 #include "service/drivers/adb_error.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/android/stream_apk.h"
-#include "service/features/apps/install_errors.h"
-#include "service/features/apps/manifest.h"
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/install_errors.h"
+#include "service/drivers/android/apps/manifest.h"
+#include "service/drivers/android/apps/packages.h"
 #include "service/storage/temp_file.h"
 
 namespace uiwire::service {

@@ -2,7 +2,7 @@
 #include <map>
 #include "service/base/log.h"
 #include "service/calls/shell_call.h"
-#include "service/features/logs/logcat.h"
+#include "service/drivers/android/logs/logcat.h"
 #include "service/features/reads/tree_reads.h"
 
 namespace uiwire::service {

@@ -2,7 +2,7 @@
 #include <future>
 #include "service/base/log.h"
 #include "service/base/text.h"
-#include "service/features/evidence/screenrecord.h"
+#include "service/drivers/android/screenrecord.h"
 
 namespace uiwire::service {
 

@@ -2,7 +2,7 @@
 #include <deque>
 #include "absl/strings/str_join.h"
 #include "service/calls/operation.h"
-#include "service/features/logs/crashes.h"
+#include "service/drivers/android/logs/crashes.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {

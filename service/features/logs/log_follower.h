@@ -4,7 +4,7 @@
 #include <vector>
 #include "service/base/thread_pool.h"
 #include "service/devices/worker.h"
-#include "service/features/logs/logcat.h"
+#include "service/drivers/android/logs/logcat.h"
 
 namespace uiwire::service {
 

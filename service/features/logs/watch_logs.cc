@@ -3,8 +3,8 @@
 #include "service/base/text.h"
 #include "service/calls/operation.h"
 #include "service/drivers/android/shell_input.h"
-#include "service/features/apps/packages.h"
-#include "service/features/logs/log_filter.h"
+#include "service/drivers/android/apps/packages.h"
+#include "service/drivers/android/logs/log_filter.h"
 #include "service/features/logs/log_follower.h"
 
 namespace uiwire::service {

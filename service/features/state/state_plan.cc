@@ -2,7 +2,7 @@
 
 #include "service/base/validation.h"
 #include "service/calls/shell_call.h"
-#include "service/features/state/read_state.h"
+#include "service/drivers/android/state/read_state.h"
 
 namespace uiwire::service {
 

@@ -1,4 +1,4 @@
-#include "service/features/logs/log_filter.h"
+#include "service/drivers/android/logs/log_filter.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "re2/re2.h"

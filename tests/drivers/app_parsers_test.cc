@@ -1,7 +1,7 @@
 #include <fstream>
 #include <random>
-#include "service/features/apps/manifest.h"
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/manifest.h"
+#include "service/drivers/android/apps/packages.h"
 #include "tests/sim/apk.h"
 #include "tests/sim/process.h"
 #include "tests/support/matchers.h"

@@ -1,9 +1,9 @@
-#include "service/features/logs/crashes.h"
+#include "service/drivers/android/logs/crashes.h"
 #include <map>
 #include "absl/strings/match.h"
 #include "re2/re2.h"
 #include "service/base/text.h"
-#include "service/features/logs/log_filter.h"
+#include "service/drivers/android/logs/log_filter.h"
 
 namespace uiwire::service {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <string>
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/packages.h"
 
 namespace uiwire::service {
 

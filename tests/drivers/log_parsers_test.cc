@@ -1,4 +1,4 @@
-#include "service/features/logs/crashes.h"
+#include "service/drivers/android/logs/crashes.h"
 #include "tests/support/matchers.h"
 
 namespace uiwire::service::test {

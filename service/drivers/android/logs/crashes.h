@@ -2,7 +2,7 @@
 
 #include <string>
 #include <vector>
-#include "service/features/logs/logcat.h"
+#include "service/drivers/android/logs/logcat.h"
 
 namespace uiwire::service {
 

@@ -1,4 +1,4 @@
-#include "service/features/evidence/screenrecord.h"
+#include "service/drivers/android/screenrecord.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "adb/failure.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 #include <string>
-#include "service/features/logs/logcat.h"
+#include "service/drivers/android/logs/logcat.h"
 
 namespace uiwire::service {
 

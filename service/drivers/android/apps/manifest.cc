@@ -1,8 +1,8 @@
-#include "service/features/apps/manifest.h"
+#include "service/drivers/android/apps/manifest.h"
 #include <zip.h>
 #include <memory>
 #include "service/base/text.h"
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/packages.h"
 
 namespace uiwire::service {
 namespace {

@@ -1,4 +1,4 @@
-#include "service/features/apps/permissions.h"
+#include "service/drivers/android/apps/permissions.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"

@@ -1,9 +1,9 @@
-#include "service/features/state/read_state.h"
+#include "service/drivers/android/state/read_state.h"
 
 #include <future>
 #include <vector>
 
-#include "service/features/state/state_parsers.h"
+#include "service/drivers/android/state/state_parsers.h"
 
 namespace uiwire::service {
 namespace {

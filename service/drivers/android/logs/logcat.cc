@@ -1,4 +1,4 @@
-#include "service/features/logs/logcat.h"
+#include "service/drivers/android/logs/logcat.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"

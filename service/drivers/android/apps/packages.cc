@@ -1,4 +1,4 @@
-#include "service/features/apps/packages.h"
+#include "service/drivers/android/apps/packages.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"

@@ -1,4 +1,4 @@
-#include "service/features/apps/install_errors.h"
+#include "service/drivers/android/apps/install_errors.h"
 #include "absl/strings/match.h"
 #include "re2/re2.h"
 #include "service/base/error.h"

@@ -1,4 +1,4 @@
-#include "service/devices/local_adb.h"
+#include "service/drivers/android/local_adb.h"
 
 #include <fcntl.h>
 #include <signal.h>

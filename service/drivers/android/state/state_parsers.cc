@@ -1,4 +1,4 @@
-#include "service/features/state/state_parsers.h"
+#include "service/drivers/android/state/state_parsers.h"
 
 #include <re2/re2.h>
 

@@ -1,4 +1,4 @@
-#include "service/features/actions/hardware_commands.h"
+#include "service/drivers/android/controls.h"
 
 #include <re2/re2.h>
 
@@ -6,7 +6,7 @@
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
 #include "service/drivers/android/shell_input.h"
-#include "service/features/state/state_parsers.h"
+#include "service/drivers/android/state/state_parsers.h"
 
 namespace uiwire::service {
 namespace {

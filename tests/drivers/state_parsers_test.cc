@@ -1,4 +1,4 @@
-#include "service/features/state/state_parsers.h"
+#include "service/drivers/android/state/state_parsers.h"
 #include "tests/support/matchers.h"
 #include "tests/support/proto.h"
 
