@@ -78,7 +78,7 @@ class Agent:
         self.first_line = self.next_line()
 
     def _read(self) -> None:
-        with self.stream.makefile() as stdout:
+        with self.stream.makefile(newline="\n") as stdout:
             for line in stdout:
                 self.lines.put(line.rstrip("\n"))
 
@@ -170,10 +170,13 @@ class Client:
             request = json.dumps(request, ensure_ascii=False).encode()
         self.socket.sendall(struct.pack(">I", len(request)) + request)
 
+    def read_frame(self) -> bytes:
+        length = self.replies.read(4)
+        return length + self.replies.read(*struct.unpack(">I", length))
+
     def exchange(self, request: Json | bytes) -> tuple[Json, bytes]:
         self.send(request)
-        (size,) = struct.unpack(">I", self.replies.read(4))
-        header, body = self.replies.read(size).split(b"\n", 1)
+        header, body = self.read_frame()[4:].split(b"\n", 1)
         return json.loads(header), body
 
     def outcome(self, op: str, **fields: Any) -> str:

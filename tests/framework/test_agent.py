@@ -7,15 +7,25 @@ import socket
 import struct
 import time
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partialmethod
 from typing import Any
 
+from frames import Step, read_cases, reply_pattern, request_frame, unescape
 from phone import SOCKET_NAME, TIMEOUT, Agent, Client, Node, Phone, Tree, await_tree, read_to_end
 
 KEY_BACK = 4
 KEY_LEFT = 21
 KEY_DELETE = 67
 ALWAYS = 1_000_000
+
+# By their names in the file of frames.
+FAULTS = {
+    "null-root": ("rootless-app", 0, ALWAYS),
+    "input-denied": ("input", 0, ALWAYS),
+    "second-event-denied": ("input", 1, 1),
+    "clipboard-denied": ("clipboard", 0, ALWAYS),
+}
 
 phone: Phone
 
@@ -31,6 +41,13 @@ def tearDownModule() -> None:
 
 def actions(events: list[list[Any]]) -> list[str]:
     return [event[0].removeprefix("ACTION_") for event in events]
+
+
+def stdout_of(agent: Agent) -> Iterator[bytes]:
+    line = agent.first_line
+    while True:
+        yield line.encode() + b"\n"
+        line = agent.next_line()
 
 
 class AgentTest(unittest.TestCase):
@@ -86,6 +103,37 @@ class AgentTest(unittest.TestCase):
         deadline = time.monotonic() + TIMEOUT
         while actions(phone.take_input()) != ["DOWN"]:
             self.assertLess(time.monotonic(), deadline)
+
+
+class Frames(AgentTest):
+    """Has a test for each case in the file of frames."""
+
+    def play(self, steps: list[Step]) -> None:
+        lines = stdout_of(self.agent)
+        for verb, rest in steps:
+            if verb == "screen":
+                phone.do("show", rest)
+            elif verb == "fault":
+                phone.do("fault", *FAULTS[rest])
+            elif verb == ">":
+                self.client.socket.sendall(request_frame(rest))
+            elif verb == "<":
+                frame = self.client.read_frame()
+                self.assertTrue(reply_pattern(rest).fullmatch(frame), f"{frame!r} is not {rest}")
+            elif verb == "closed":
+                self.assertEqual(read_to_end(self.client.socket), b"")
+            elif verb == "out":
+                self.assertEqual(next(lines), unescape(rest.partition(" ")[2]))
+            elif verb == "start":
+                second = Agent(phone, "another")
+                self.addCleanup(second.await_exit)
+                lines = stdout_of(second)
+            else:
+                self.assertIn(verb, ("input", "unsimulated"))
+
+
+for name, steps in read_cases().items():
+    setattr(Frames, "test_" + name, partialmethod(Frames.play, steps))
 
 
 class Process(AgentTest):
