@@ -11,13 +11,13 @@ def anyio_backend():
 
 @pytest.fixture(scope="session")
 async def agent(anyio_backend):
-    async with start() as agent:
+    async with start("--tools=all") as agent:
         yield agent
 
 
 @pytest.fixture(scope="session")
 async def core(anyio_backend):
-    async with start("--tools=core") as agent:
+    async with start() as agent:
         yield agent
 
 

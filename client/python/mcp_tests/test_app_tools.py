@@ -91,7 +91,7 @@ async def test_set_value_turns_a_wheel(tmp_path: Path) -> None:
     for hour in (6, 7, 8):
         (tmp_path / f"{hour}.xml").write_text(hour_picker(hour))
     with saved_screens(tmp_path) as address:
-        async with start(UIWIRE_ADDRESS=address) as agent:
+        async with start("--tools=all", UIWIRE_ADDRESS=address) as agent:
             done = await agent.text("app_set_value", target="testid=hour", value="8")
             again = await agent.text("app_set_value", target="testid=hour", value=8)
     assert re.fullmatch(r'set .* to "8"', done)

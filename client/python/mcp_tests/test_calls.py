@@ -31,7 +31,7 @@ async def test_a_wait_reports_progress(mode):
         if len(seen) == 2:
             shell("simctl screen home")
 
-    async with start(mode=mode) as agent:
+    async with start("--tools=all", mode=mode) as agent:
         result = await agent.client.call_tool(
             "app_wait_for",
             {"target": "text=Welcome", "timeout_ms": 20_000},
@@ -119,7 +119,8 @@ async def test_stopping_the_server_stops_its_tasks(how):
         line = json.dumps({"jsonrpc": "2.0", **message}) + "\n"
         await server.stdin.send(line.encode())
 
-    async with watch_tasks() as watch, await anyio.open_process([COMMAND]) as server:
+    command = [COMMAND, "--tools=all"]
+    async with watch_tasks() as watch, await anyio.open_process(command) as server:
         with anyio.fail_after(PATIENCE_S):
             await send(id=1, method="initialize", params=hello)
             await server.stdout.receive()
@@ -190,7 +191,7 @@ async def test_the_lease_in_the_environment_is_used(agent, uiwire_channel):
     tap = {"target": "testid=remember"}
     try:
         assert (await agent.error("app_tap", **tap))["code"] == "DEVICE_LEASED"
-        async with start(UIWIRE_LEASE_ID=lease_id) as holder:
+        async with start("--tools=all", UIWIRE_LEASE_ID=lease_id) as holder:
             await holder.call("app_tap", **tap)
             await holder.call(
                 "app_batch", steps=[{"name": "app_tap", "arguments": tap}]
@@ -205,7 +206,9 @@ async def test_the_lease_in_the_environment_is_used(agent, uiwire_channel):
 async def test_the_default_device_and_a_token_that_changes(serial, tmp_path):
     token = tmp_path / "token"
     token.write_text("wrong")
-    async with start(UIWIRE_TOKEN_FILE=str(token), ANDROID_SERIAL="nobody") as agent:
+    async with start(
+        "--tools=all", UIWIRE_TOKEN_FILE=str(token), ANDROID_SERIAL="nobody"
+    ) as agent:
         assert (await agent.error("app_map"))["code"] == "UNAUTHENTICATED"
         token.unlink()
         assert (await agent.error("app_map"))["code"] == "UNAUTHENTICATED"
@@ -216,7 +219,7 @@ async def test_the_default_device_and_a_token_that_changes(serial, tmp_path):
 
 async def test_no_service(tmp_path):
     address = f"unix:{tmp_path}/none"
-    async with start(UIWIRE_ADDRESS=address) as agent:
+    async with start("--tools=all", UIWIRE_ADDRESS=address) as agent:
         read = await agent.error("app_wait_for", target="text=a")
         tap = await agent.error("app_tap", target="text=a")
     assert (read["code"], read["retryable"]) == ("UNAVAILABLE", True)

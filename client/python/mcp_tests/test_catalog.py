@@ -118,7 +118,7 @@ async def test_every_tool_refuses_an_unknown_argument(agent):
 async def test_read_only_mode(flags, environment, tmp_path):
     readers = {name for name, risk in RISKS.items() if risk == "read"}
     before = inputs()
-    async with start(*flags, **environment) as agent:
+    async with start("--tools=all", *flags, **environment) as agent:
         tools = await agent.tools()
         assert tools.keys() == readers | {"app_screenshot"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())

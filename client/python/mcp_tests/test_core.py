@@ -1,4 +1,4 @@
-"""--tools=core. With -s, the tests of its limits print what they measure."""
+"""The default tools. With -s, the tests of its limits print what they measure."""
 
 import os
 import re
@@ -46,7 +46,11 @@ async def test_logging_in_and_turning_on_a_setting(core):
 
     async def call(tool, /, **arguments):
         result = await core.call(tool, **arguments)
-        assert result.structured_content is None
+        data = None
+        if arguments.get("text") == "correct horse":  # It cannot be read back.
+            caveats = {"unverified": ["text"], "warning": "(not verified: text)"}
+            data = {"text": text(result)} | caveats
+        assert result.structured_content == data
         answers.append(text(result))
         return answers[-1]
 
@@ -128,6 +132,16 @@ async def test_an_app_from_install_to_uninstall(core, serial, tmp_path):
     assert "APP_NOT_FOUND" in await refusal(core, "app_list", **shop)
 
 
+async def test_a_failed_batch_says_what_its_steps_did_not_verify(core):
+    steps = [
+        step("app_fill", target="role=password", text="swordfish"),
+        step("app_wait_for", target="text=Nothing", timeout_ms=200),
+    ]
+    result = await core.client.call_tool("app_batch", {"steps": steps})
+    assert result.is_error
+    assert text(result).endswith("(not verified in step 1: text)")
+
+
 async def test_logs(core):
     shell("simctl log older; simctl log newest")
     tail = await core.text("app_logs", package=DEMO, lines=1)
@@ -155,6 +169,13 @@ async def test_evidence(core):
         ("app_act", {"action": "set_value", "target": "text=a"}),
         ("app_act", {"action": "check"}),
         ("app_open", {}),
+        ("app_map", {"driver": "agent"}),
+        ("app_screenshot", {"path": "screen.png"}),
+        ("app_batch", {"steps": [step("app_map")]}),
+        (
+            "app_batch",
+            {"steps": [step("app_tap", target="text=a", offset={"x": 1, "y": 1})]},
+        ),
         ("app_manage", {"action": "grant", "package": DEMO}),
         ("app_manage", {"action": "install", "apks": [__file__]}),
         ("app_manage", {"action": "install", "apks": ["none.apk"]}),

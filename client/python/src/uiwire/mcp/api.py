@@ -1,4 +1,4 @@
-"""What the proto files say about a request: its RPC and its risk class."""
+"""What the proto files say about a request: its fields, RPC and risk class."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
+from uiwire.mcp.failure import Failure
+from uiwire.mcp.values import duration, full_name, snake_case
 from uiwire.v1 import (
     app_pb2,
     command_pb2,
@@ -23,6 +25,34 @@ _METHODS: dict[str, MethodDescriptor] = {
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
+
+
+def proto_fields(message: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Converts arguments, at any depth, for the constructor of a message so described.
+
+    None leaves a field unset, and NAME_ms is the duration NAME. An enum is given by
+    its short name, and a selector may be given as a locator.
+    """
+    fields = {}
+    for argument, value in arguments.items():
+        if value is None:
+            continue
+        name = argument.removesuffix("_ms")
+        if name not in message.fields_by_name:
+            raise Failure.invalid(f"{snake_case(message.name)} takes no {name}")
+        field = message.fields_by_name[name]
+        fields[name] = _convert(field, value) if name == argument else duration(value)
+    return fields
+
+
+def _convert(field: Any, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_convert(field, item) for item in value]
+    if isinstance(value, dict):
+        return proto_fields(field.message_type, value)
+    if field.message_type == ui_pb2.Selector.DESCRIPTOR:
+        return {"locator": value}
+    return full_name(field.enum_type, value) if field.enum_type else value
 
 
 def method_of(request: type[Message]) -> MethodDescriptor:

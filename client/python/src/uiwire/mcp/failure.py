@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 
 import uiwire
 from uiwire.mcp.values import short_name
-from uiwire.v1 import error_pb2
+from uiwire.v1 import error_pb2, ui_pb2
+
+_Reading = TypeVar("_Reading", ui_pb2.DumpResponse, ui_pb2.FindResponse)
 
 
 @dataclass(eq=False)
@@ -68,6 +70,14 @@ class Failure(Exception):
             "data": None,
             "error": asdict(self),
         }
+
+
+def whole(reply: _Reading) -> _Reading:
+    try:
+        return uiwire.require_whole(reply)
+    except uiwire.MalformedDumpError as error:
+        remedy = "Read the screen again. This says nothing about what is on it."
+        raise Failure("MALFORMED_DUMP", str(error), remedy, retryable=True) from error
 
 
 def reason_name(reason: int) -> str:

@@ -27,8 +27,9 @@ def main() -> None:
     parser.add_argument(
         "--tools",
         choices=("core", "all"),
-        default="all",
-        help="core is a small set with short answers, and suits most agents",
+        default="core",
+        help="core, the default, is a small set with short answers; all has files, "
+        "commands and other servers' tool names",
     )
     options = parser.parse_args()
 
@@ -43,5 +44,7 @@ def main() -> None:
         sys.exit(f"uiwire-mcp: {error}")
 
     from uiwire.mcp.server import serve
+    from uiwire.mcp.sets import CORE, FULL
 
-    asyncio.run(serve(core=options.tools == "core", read_only=options.read_only))
+    tools = CORE if options.tools == "core" else FULL
+    asyncio.run(serve(tools, read_only=options.read_only))

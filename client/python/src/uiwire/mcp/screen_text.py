@@ -3,10 +3,8 @@
 import json
 from collections import Counter
 
-from uiwire.mcp import service
-from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Context
-from uiwire.mcp.tools import ui
+from uiwire.mcp.failure import Failure, whole
+from uiwire.mcp.tool import Answer, Context
 from uiwire.mcp.values import duration
 from uiwire.v1 import ui_pb2
 
@@ -14,30 +12,39 @@ _MOST_LINES = 150
 _MOST_CHARACTERS = 200
 _IDLE_MS = 300
 _SETTLE_MS = 2000
+_NOW = "The screen is now:"
 _WORDED = "//node[@text != '' or @content-desc != '']"
 
 
-async def whole(request: ui_pb2.MapRequest, context: Context) -> str:
-    serial, lines = await _read(request)
+async def everything(serial: str, context: Context) -> str:
+    serial, lines = await _read(serial, context)
     context.shown[serial] = lines
     return "\n".join(lines)
 
 
-async def changes(serial: str, context: Context) -> str:
+async def with_changes(answer: Answer, context: Context) -> Answer:
+    """In a brief set, follows an answer with what changed on the screen."""
+    if not context.tools.brief:
+        return answer
+    return Answer(f"{answer.text}\n{await _changes(answer.data['serial'], context)}")
+
+
+async def _changes(serial: str, context: Context) -> str:
     """Never raises Failure: an error would make the agent repeat what was done."""
     try:
-        settled = await _settle(serial)
-        _, now = await _read(ui_pb2.MapRequest(serial=serial))
+        settled = await _settle(serial, context)
+        _, now = await _read(serial, context)
     except Failure as failure:
         return f"The screen could not be read afterwards ({failure.code}). Use app_map."
     before, context.shown[serial] = context.shown.get(serial, []), now
-    lines = _difference(before, now)
+    # A difference would call gone what was only not read.
+    lines = [_NOW, *now] if context.caveats.gaps else _difference(before, now)
     if not settled:
         lines.append("The screen may still be changing.")
     return "\n".join(lines)
 
 
-async def _settle(serial: str) -> bool:
+async def _settle(serial: str, context: Context) -> bool:
     idle = ui_pb2.Expectation(
         condition=ui_pb2.CONDITION_IDLE, idle_time=duration(_IDLE_MS)
     )
@@ -45,7 +52,7 @@ async def _settle(serial: str) -> bool:
         serial=serial, until=[idle], timeout=duration(_SETTLE_MS)
     )
     try:
-        await service.send(wait)
+        await context.send(wait)
     except Failure:
         return False  # If the screen is unreadable, the read that follows says so.
     return True
@@ -59,16 +66,16 @@ def _difference(before: list[str], now: list[str]) -> list[str]:
     changed = {_name(line) for line in gone} & {_name(line) for line in new}
     lines = [f"- {line}" for line in gone if _name(line) not in changed]
     lines += [f"{'~' if _name(line) in changed else '+'} {line}" for line in new]
-    return lines if len(lines) < len(now) else ["The screen is now:", *now]
+    return lines if len(lines) < len(now) else [_NOW, *now]
 
 
 def _name(line: str) -> str:
     return line.split()[0] if line.startswith("@") else line
 
 
-async def _read(request: ui_pb2.MapRequest) -> tuple[str, list[str]]:
+async def _read(serial: str, context: Context) -> tuple[str, list[str]]:
     """Returns the device's serial, and its controls and text from top to bottom."""
-    controls = await service.send(request)
+    controls = await context.send(ui_pb2.MapRequest(serial=serial))
     find = ui_pb2.FindRequest(
         serial=controls.serial,
         selector=ui_pb2.Selector(xpath=_WORDED, visible=True),
@@ -76,7 +83,7 @@ async def _read(request: ui_pb2.MapRequest) -> tuple[str, list[str]]:
         # Reuses the map's capture, which can take seconds.
         max_age=duration(10_000),
     )
-    texts = ui.whole(await service.send(find))
+    texts = whole(await context.send(find))
     placed = [(entry.element.bounds, _control(entry)) for entry in controls.entries]
     placed += [
         (element.bounds, _quote(_words(element)))

@@ -16,22 +16,27 @@ from google.protobuf.message import Message
 
 import uiwire
 from uiwire.mcp import api
+from uiwire.mcp.caveats import Caveats
 from uiwire.mcp.failure import Failure
 from uiwire.mcp.values import seconds
 from uiwire.v1 import task_pb2, ui_pb2
 
 Progress = Callable[[float, float | None, str | None], Awaitable[None]]
 
+# Room for the largest hierarchy that the service reads, or a batch's pictures.
+LARGE_REPLY_BYTES = 64 << 20
+
 _CALL_LABEL = "mcp_call"
 _STOP_TIMEOUT_S = 5
 
 
 async def send(
-    request: Message, report: Progress | None = None, rest: Iterable[Message] = ()
+    request: Message, rest: Iterable[Message], report: Progress | None, caveats: Caveats
 ) -> Any:
     """Returns the reply, a wait's result, or a list of a stream's messages.
 
-    `rest` follows `request` in a client stream. Raises Failure.
+    `rest` follows `request` in a client stream. Raises Failure. This is a tool's
+    only way to the service, so `caveats` misses no reply.
     """
     key = _complete(request)
     # A channel for each call: a kept one would back off for minutes after an outage.
@@ -44,9 +49,12 @@ async def send(
     if isinstance(request, ui_pb2.BatchRequest) and report and key:
         watcher = asyncio.create_task(_report_steps(channel, key, report))
     try:
-        return await _call(channel, request, report, rest)
+        reply = await _call(channel, request, report, rest)
     except grpc.aio.AioRpcError as error:
-        raise Failure.from_rpc(error, changes=key is not None) from error
+        failure = Failure.from_rpc(error, changes=key is not None)
+        if failure.completed:
+            await _collect_completed(channel, failure.task_id, caveats)
+        raise failure from error
     except asyncio.CancelledError:
         if key is not None:
             await _stop_task(channel, key)
@@ -56,6 +64,20 @@ async def send(
             watcher.cancel()
         with anyio.CancelScope(shield=True):
             await channel.close(None)
+    for message in reply if isinstance(reply, list) else [reply]:
+        caveats.collect(message)
+    return reply
+
+
+async def _collect_completed(
+    channel: grpc.aio.Channel, task_id: str, caveats: Caveats
+) -> None:
+    """A failed batch's error has only the summaries of the steps that ran."""
+    task = task_pb2.GetTaskRequest(task_id=task_id, max_reply_bytes=LARGE_REPLY_BYTES)
+    try:
+        caveats.collect(await _call(channel, task))
+    except grpc.aio.AioRpcError:
+        caveats.unverified[0] = {"completed_steps"}
 
 
 def _complete(request: Any) -> str | None:

@@ -1,16 +1,18 @@
 """What a tool is: its arguments, the request that they make, and its answer."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, get_type_hints
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
 
 from google.protobuf.message import Message
 from mcp.types import ImageContent
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from uiwire.mcp import api, service
+from uiwire.mcp.caveats import Caveats
 from uiwire.mcp.failure import Failure
+from uiwire.mcp.values import plain, snake_case
 from uiwire.v1 import risk_pb2
 
 # The service checks the real ranges. These only keep a value within its field.
@@ -22,23 +24,41 @@ DEVICE_ARGUMENTS = ("serial", "device")
 
 @dataclass(frozen=True)
 class Answer:
-    text: str
-    data: dict[str, Any] | None = None
+    text: str = ""
+    """If empty, `data` as JSON, since many clients show a model only the text."""
+    data: dict[str, Any] = field(default_factory=dict)
     images: Sequence[ImageContent] = ()
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class ToolSet:
+    tools: dict[str, type["Tool"]]
+    steps: dict[str, type["Tool"]]
+    """The tools that app_batch can run."""
+    without: Set[str]
+    """Arguments that its tools have only in the other set."""
+    brief: bool
+    """Answers are text alone, and say what changed on the screen."""
+    instructions: str
 
 
 @dataclass(frozen=True)
 class Context:
     """What a call has besides its arguments."""
 
-    report: service.Progress
+    tools: ToolSet
+    progress: service.Progress
     shown: dict[str, list[str]]
     """For each device, the map that the agent was last given."""
+    caveats: Caveats = field(default_factory=Caveats)
 
-
-def json_answer(data: dict[str, Any]) -> Answer:
-    """Many clients show a model only the text, so that has all of the data."""
-    return Answer(json.dumps(data, ensure_ascii=False), data)
+    async def send(
+        self, request: Message, rest: Iterable[Message] = (), *, report: bool = False
+    ) -> Any:
+        """Only one request of a call may `report`, since its progress must rise."""
+        progress = self.progress if report else None
+        return await service.send(request, rest, progress, self.caveats)
 
 
 class Arguments(BaseModel):
@@ -50,60 +70,65 @@ class Arguments(BaseModel):
 class Tool(Arguments):
     """A subclass is a tool, and an instance is one call of it.
 
-    Its docstring and those of its fields are what the agent reads. The return
-    annotation of its `request` names its RPC, and so its risk class.
+    AppTap is the tool app_tap. Its docstring and those of its fields are what the
+    agent reads. By default, its arguments are the fields of its request, and its
+    answer is the reply.
     """
 
-    name: ClassVar[str]
+    rpc: ClassVar[type[Any]]
+    """Its request's type, which names its RPC, and so its risk class."""
     actions: ClassVar[tuple[str, ...]] = ()
     """The fields of UiAction that it may set."""
     local_write: ClassVar[str | None] = None
     """The argument, if any, that writes on this machine, which no RPC's class shows."""
 
-    def request(self) -> Message:
-        raise NotImplementedError
+    def fields(self) -> dict[str, Any]:
+        """Those of its request, as `api.proto_fields` takes them."""
+        return self.model_dump()
+
+    def request(self) -> Any:
+        return self.rpc(**api.proto_fields(self.rpc.DESCRIPTOR, self.fields()))
 
     def answer(self, reply: Any) -> Answer:
-        raise NotImplementedError
+        return Answer(data=plain(reply, "replayed"))
 
     async def run(self, context: Context) -> Answer:
-        return self.answer(await service.send(self.request(), context.report))
+        return self.answer(await context.send(self.request(), report=True))
 
     @classmethod
-    def explain(cls, failure: Failure) -> Answer:
-        return Answer(failure.text(), failure.data())
+    def present(cls, answer: Answer) -> tuple[str, dict[str, Any]]:
+        """Returns the text and the structured content."""
+        return answer.text or json.dumps(answer.data, ensure_ascii=False), answer.data
 
     @classmethod
-    def request_type(cls) -> type[Message]:
-        request: type[Message] = get_type_hints(cls.request)["return"]
-        return request
+    def name(cls) -> str:
+        return snake_case(cls.__name__)
 
     @classmethod
     def risk(cls) -> risk_pb2.Risk.ValueType:
-        return api.risk_of(cls.request_type(), cls.actions)
+        return api.risk_of(cls.rpc, cls.actions)
 
     @classmethod
-    def parse(cls, arguments: dict[str, Any]) -> "Tool":
+    def parse(cls, arguments: dict[str, Any], without: Set[str]) -> "Tool":
         arguments = dict(arguments)
         # Either name will do. A tool that is about no device ignores it.
         given = [arguments.pop(name, None) for name in DEVICE_ARGUMENTS]
         devices = [device for device in given if device not in (None, "")]
         if devices and devices[0] != devices[-1]:
             raise Failure.invalid("`serial` and `device` name different devices")
-        for name in DEVICE_ARGUMENTS:
-            if devices and name in cls.model_fields:
-                arguments[name] = devices[0]
+        if devices and "serial" in cls.model_fields:
+            arguments["serial"] = devices[0]
+        problems = [_unknown(name) for name in arguments if name in without]
         try:
-            return cls.model_validate(arguments)
+            if not problems:
+                return cls.model_validate(arguments)
         except ValidationError as error:
             # Pydantic's own message quotes the values, which may be passwords.
             problems = [_problem(e["loc"], e["type"], e["msg"]) for e in error.errors()]
-        known = [info.alias or name for name, info in cls.model_fields.items()]
-        raise Failure(
-            "INVALID_ARGUMENT",
-            "; ".join(problems),
-            f"Correct the call. {cls.name} takes {', '.join(known) or 'no arguments'}.",
-        )
+        names = (info.alias or name for name, info in cls.model_fields.items())
+        known = ", ".join(name for name in names if name not in without)
+        remedy = f"Correct the call. {cls.name()} takes {known or 'no arguments'}."
+        raise Failure("INVALID_ARGUMENT", "; ".join(problems), remedy)
 
 
 class DeviceTool(Tool):
@@ -113,6 +138,8 @@ class DeviceTool(Tool):
 
 def _problem(path: Sequence[int | str], kind: str, message: str) -> str:
     name = ".".join(map(str, path))
-    if kind == "extra_forbidden":
-        return f"unknown argument `{name}`"
-    return f"`{name}`: {message}"
+    return _unknown(name) if kind == "extra_forbidden" else f"`{name}`: {message}"
+
+
+def _unknown(name: str) -> str:
+    return f"unknown argument `{name}`"

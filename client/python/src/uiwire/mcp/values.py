@@ -8,9 +8,7 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 
-def duration(milliseconds: float | None) -> Duration | None:
-    if milliseconds is None:
-        return None
+def duration(milliseconds: float) -> Duration:
     whole, nanos = divmod(round(milliseconds * 1_000_000), 1_000_000_000)
     return Duration(seconds=whole, nanos=nanos)
 
@@ -27,14 +25,17 @@ def short_name(enum: Any, number: int) -> str:
     return name.removeprefix(_prefix(enum)).lower()
 
 
-def enum_value(enum: Any, name: str | None) -> Any:
-    """The inverse of `short_name`. None is the unspecified value."""
-    full = _prefix(enum.DESCRIPTOR) + (name or "unspecified").upper()
-    return enum.Value(full)
+def full_name(enum: Any, name: str) -> str:
+    """The inverse of `short_name`."""
+    return _prefix(enum) + name.upper()
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower()
 
 
 def _prefix(enum: Any) -> str:
-    return re.sub(r"(?<=.)(?=[A-Z])", "_", enum.name).upper() + "_"
+    return snake_case(enum.name).upper() + "_"
 
 
 def plain(message: Message, *without: str) -> dict[str, Any]:

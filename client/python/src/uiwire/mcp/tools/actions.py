@@ -5,59 +5,110 @@ from typing import Any, Literal
 from pydantic import Field
 
 from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, Count, DeviceTool, Milliseconds
-from uiwire.mcp.tools import ui
-from uiwire.mcp.values import duration, enum_value
-from uiwire.v1 import ui_pb2
+from uiwire.mcp.tool import Arguments, Count, Milliseconds
+from uiwire.mcp.tools.ui import Action, ActionTool, DriverTool, Target
 
 _Direction = Literal["up", "down", "left", "right"]
-_LONG_PRESS_MS = 1000
 
-
-class _Action(DeviceTool):
-    def action(self) -> tuple[str, dict[str, Any]]:
-        """Returns a field of UiAction, and that field's own. None leaves one unset."""
-        raise NotImplementedError
-
-    def request(self) -> ui_pb2.ActRequest:
-        kind, fields = self.action()
-        assert kind in self.actions, "the risk class is read from `actions`"
-        given = {name: value for name, value in fields.items() if value is not None}
-        known = getattr(ui_pb2.UiAction(), kind).DESCRIPTOR.fields_by_name
-        for name in given:
-            if name not in known:
-                raise Failure.invalid(f"{kind} takes no {name}")
-        action: dict[str, Any] = {kind: given}
-        return ui_pb2.ActRequest(serial=self.serial, action=ui_pb2.UiAction(**action))
-
-    def answer(self, reply: ui_pb2.ActResponse) -> Answer:
-        return ui.acted(reply)
-
-
-def _direction(name: str | None) -> Any:
-    return name and enum_value(ui_pb2.Direction, name)
-
-
-ELEMENT_ACTIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "tap": ("tap", {}),
+# The words of ui_action and app_act that are not themselves a field of UiAction.
+_ALIASES: dict[str, Action] = {
     "double_tap": ("tap", {"tap_count": 2}),
-    "long_press": ("tap", {"hold": duration(_LONG_PRESS_MS)}),
-    "type": ("type", {}),
-    "fill": ("fill", {}),
+    "long_press": ("tap", {"hold_ms": 1000}),
     "clear": ("clear_text", {}),
     "check": ("set_checked", {"checked": True}),
     "uncheck": ("set_checked", {"checked": False}),
-    "scroll_to": ("scroll_to", {}),
 }
 
 
-class UiAction(_Action):
+def _named_action(given: dict[str, Any]) -> Action:
+    word = given.pop("action")
+    kind, fixed = _ALIASES.get(word, (word, {}))
+    return kind, fixed | given
+
+
+class _Point(Arguments):
+    """A position in screen pixels."""
+
+    x: Count
+    y: Count
+
+
+class AppTap(ActionTool, DriverTool):
+    """Taps an element, once it is unique, visible, still, enabled and uncovered."""
+
+    actions = ("tap",)
+    target: Target
+    offset: _Point | None = None
+    """Where to tap, in pixels from the element's top left corner."""
+
+
+class AppType(ActionTool, DriverTool):
+    """Adds text at the end of a field, and reads it back. With no `target` it sends
+    keys to whatever has focus, as the boxes of a one-time code need."""
+
+    actions = ("type",)
+    target: Target | None = None
+    text: str
+
+
+class AppFill(ActionTool, DriverTool):
+    """Replaces a field's text, and reads it back. Empty text clears the field."""
+
+    actions = ("fill",)
+    target: Target
+    text: str
+
+
+class AppSetValue(ActionTool, DriverTool):
+    """Sets a slider or a picker wheel, and reads it back."""
+
+    actions = ("set_value",)
+    target: Target
+    value: str = Field(coerce_numbers_to_str=True)
+    """A number in the units that the slider reports, or one of the wheel's entries."""
+
+
+class AppHideKeyboard(ActionTool, DriverTool):
+    """Closes the on-screen keyboard, which hides the controls under it. It does
+    nothing if none is up."""
+
+    actions = ("hide_keyboard",)
+
+
+class AppAct(ActionTool):
+    """Other actions on a target. `type` appends `text`, and `set_value` sets a slider
+    or wheel to it. `swipe` moves a finger in `direction`. `type` and `swipe` need no
+    target."""
+
+    actions = ("set_checked", "scroll_to", "swipe", "tap", "type", "set_value")
+    action: Literal[
+        "check",
+        "uncheck",
+        "scroll_to",
+        "swipe",
+        "long_press",
+        "double_tap",
+        "type",
+        "set_value",
+    ]
+    target: Target | None = None
+    text: str | None = Field(None, coerce_numbers_to_str=True)
+    direction: _Direction | None = None
+
+    def ui_action(self, given: dict[str, Any]) -> Action:
+        takes_text = self.action in ("type", "set_value")
+        self.check_given(self.action, "text", needed=takes_text)
+        field = "value" if self.action == "set_value" else "text"
+        given[field] = given.pop("text") or None
+        return _named_action(given)
+
+
+class UiAction(ActionTool):
     """Acts on one element, once it can be touched. Text and checked state are read
     back. `type` appends, and `fill` replaces."""
 
-    name = "ui_action"
-    actions = tuple(kind for kind, _ in ELEMENT_ACTIONS.values())
-    kind: Literal[
+    actions = ("tap", "type", "fill", "clear_text", "set_checked", "scroll_to")
+    action: Literal[
         "tap",
         "double_tap",
         "long_press",
@@ -67,151 +118,115 @@ class UiAction(_Action):
         "check",
         "uncheck",
         "scroll_to",
-    ] = Field(alias="action")
-    target: ui.Target
+    ]
+    target: Target
     text: str | None = None
     """For `type` and `fill`."""
     direction: _Direction | None = None
     """For `scroll_to`, where the target lies. Left out, it looks both ways."""
 
-    def action(self) -> tuple[str, dict[str, Any]]:
-        kind, fixed = ELEMENT_ACTIONS[self.kind]
-        return kind, fixed | {
-            "target": ui.locate(self.target),
-            "text": self.text,
-            "direction": _direction(self.direction),
-        }
+    def ui_action(self, given: dict[str, Any]) -> Action:
+        return _named_action(given)
 
 
-class UiGesture(_Action):
+class UiGesture(ActionTool):
     """Makes a gesture that starts at a `target` or a `point`. With neither, a swipe
     uses the active window, and a pinch the whole screen."""
 
-    name = "ui_gesture"
     actions = ("tap", "swipe", "drag", "pinch")
     gesture: Literal["tap", "swipe", "drag", "pinch"]
-    target: ui.Target | None = None
-    point: ui.Point | None = None
+    target: Target | None = None
+    point: _Point | None = None
     direction: _Direction | None = None
     """The way that the finger moves in a swipe, unless `to_point` is given."""
     to_target: str | None = None
     """The ref or locator where a drag ends, unless `to_point` is given."""
-    to_point: ui.Point | None = None
+    to_point: _Point | None = None
     duration_ms: Milliseconds | None = None
     """How long a swipe or a drag takes, or a tap is held. At most 10000."""
     scale: float | None = None
     """For a pinch, 0.1 to 10. Above 1 zooms in."""
 
-    def action(self) -> tuple[str, dict[str, Any]]:
-        return self.gesture, {
-            **self.model_dump(include={"point", "to_point", "scale"}),
-            "target": ui.locate(self.target),
-            "to_target": ui.locate(self.to_target),
-            "direction": _direction(self.direction),
-            "hold" if self.gesture == "tap" else "duration": duration(self.duration_ms),
-        }
+    def ui_action(self, given: dict[str, Any]) -> Action:
+        if self.gesture == "tap":
+            given["hold_ms"] = given.pop("duration_ms")
+        return given.pop("gesture"), given
 
 
-class DeviceNavigation(_Action):
+class DeviceNavigation(ActionTool):
     """Presses a key, or opens a system panel."""
 
-    name = "device_navigation"
     actions = ("press",)
     key: str
     """back, home, recents, notifications, quick_settings, or a key such as enter."""
 
-    def action(self) -> tuple[str, dict[str, Any]]:
-        return "press", {"key": self.key}
+
+class AppPress(ActionTool):
+    """Presses back, home, recents, notifications, a key such as enter, or
+    hide_keyboard. The map leaves out controls under the keyboard."""
+
+    actions = ("press", "hide_keyboard")
+    key: str
+
+    def ui_action(self, given: dict[str, Any]) -> Action:
+        return (self.key, {}) if self.key == "hide_keyboard" else ("press", given)
 
 
-class ScreenControl(_Action):
+class ScreenControl(ActionTool):
     """Wakes the display or puts it to sleep. It does not unlock the phone."""
 
-    name = "screen_control"
     actions = ("set_display",)
-    kind: Literal["wake", "sleep"] = Field(alias="action")
+    action: Literal["wake", "sleep"]
 
-    def action(self) -> tuple[str, dict[str, Any]]:
-        return "set_display", {"awake": self.kind == "wake"}
+    def ui_action(self, given: dict[str, Any]) -> Action:
+        return "set_display", {"awake": self.action == "wake"}
 
 
-class AppOpen(_Action):
+class AppOpen(ActionTool):
     """Starts an app by its `package`, or opens a `url`."""
 
-    name = "app_open"
     actions = ("open_app", "open_url")
     package: str | None = None
     url: str | None = None
 
-    def action(self) -> tuple[str, dict[str, Any]]:
+    def ui_action(self, given: dict[str, Any]) -> Action:
         if (self.package is None) == (self.url is None):
             raise Failure.invalid("give either `package` or `url`")
-        kind = "open_app" if self.url is None else "open_url"
-        return kind, {"package": self.package, "url": self.url}
+        return "open_app" if self.url is None else "open_url", given
 
 
-class DeviceVibrate(_Action):
+class DeviceVibrate(ActionTool):
     """Vibrates once."""
 
-    name = "device_vibrate"
     actions = ("vibrate",)
     duration_ms: Milliseconds | None = None
     """At most 10000. Left out, 300."""
 
-    def action(self) -> tuple[str, dict[str, Any]]:
-        return "vibrate", {"duration": duration(self.duration_ms)}
 
-
-class AudioVolumeSet(_Action):
+class AudioVolumeSet(ActionTool):
     """Sets a volume, and reads it back. audio_status gives each stream's range."""
 
-    name = "audio_volume_set"
     actions = ("set_volume",)
     level: Count
-    stream: Literal[
+    audio_stream: Literal[
         "music", "call", "system", "ring", "alarm", "notification", "accessibility"
-    ] = "music"
-
-    def action(self) -> tuple[str, dict[str, Any]]:
-        stream = enum_value(ui_pb2.AudioStream, self.stream)
-        return "set_volume", {"audio_stream": stream, "level": self.level}
+    ] = Field("music", alias="stream")
 
 
-class FlashlightSet(_Action):
+class FlashlightSet(ActionTool):
     """Turns the flashlight on or off, by its tile in quick settings."""
 
-    name = "flashlight_set"
     actions = ("set_flashlight",)
     on: bool
     tile: str | None = None
     """The tile's name, on a phone that is not in English."""
 
-    def action(self) -> tuple[str, dict[str, Any]]:
-        return "set_flashlight", {"on": self.on, "tile": self.tile}
 
-
-class NotificationShow(_Action):
+class NotificationShow(ActionTool):
     """Posts a notification on the phone."""
 
-    name = "notification_show"
     actions = ("show_notification",)
     text: str
     title: str | None = None
     tag: str | None = None
     """It replaces an earlier one with the same tag."""
-
-    def action(self) -> tuple[str, dict[str, Any]]:
-        return "show_notification", self.model_dump(exclude={"serial"})
-
-
-TOOLS = (
-    UiAction,
-    UiGesture,
-    DeviceNavigation,
-    ScreenControl,
-    AppOpen,
-    DeviceVibrate,
-    AudioVolumeSet,
-    FlashlightSet,
-    NotificationShow,
-)

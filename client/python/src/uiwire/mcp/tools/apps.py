@@ -1,38 +1,32 @@
-"""Core tools that list, install and reset apps."""
+"""Tools that list, install and reset apps."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import anyio
 
-from uiwire.mcp import service
-from uiwire.mcp.core.tool import ActionTool, PhoneTool
 from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, Context
-from uiwire.v1 import app_pb2, ui_pb2
+from uiwire.mcp.tool import Answer, Context, DeviceTool
+from uiwire.mcp.tools.ui import Action, ActionTool
+from uiwire.v1 import app_pb2
 
 _CHUNK_BYTES = 1 << 20
 
 
-class AppList(PhoneTool):
+class AppList(DeviceTool):
     """Lists the apps that were installed, or gives one's version and permissions."""
 
-    name = "app_list"
+    rpc = app_pb2.ListAppsRequest
     package: str = ""
-
-    def request(self) -> app_pb2.ListAppsRequest:
-        return app_pb2.ListAppsRequest(serial=self.serial)
-
-    def answer(self, reply: app_pb2.ListAppsResponse) -> Answer:
-        return Answer("\n".join(app.package for app in reply.apps) or "no apps")
 
     async def run(self, context: Context) -> Answer:
         if not self.package:
-            return await super().run(context)
+            apps = (await context.send(self.rpc(serial=self.serial))).apps
+            return Answer("\n".join(app.package for app in apps) or "no apps")
         request = app_pb2.GetAppRequest(serial=self.serial, package=self.package)
-        app = await service.send(request)
+        app = await context.send(request)
         state = "running" if app.running else "not running"
         lines = [f"{app.package} {app.version_name} ({app.version_code}), {state}"]
         for permission in app.permissions:
@@ -46,31 +40,30 @@ class AppManage(ActionTool):
     `package`. `clear` erases its data. `permissions` are names such as camera, or
     all."""
 
-    name = "app_manage"
     actions = ("stop_app", "clear_app", "set_permissions")
     action: Literal["install", "uninstall", "stop", "clear", "grant", "revoke"]
     package: str = ""
     permissions: list[str] | None = None
     apks: list[str] | None = None
 
-    def request(self) -> ui_pb2.ActRequest:
+    def ui_action(self, given: dict[str, Any]) -> Action:
         self._check()
         if self.action in ("install", "uninstall"):
             raise Failure.invalid(f"{self.action} cannot be a step")
         if self.permissions:
-            change = {self.action: self.permissions}
-            return self.act("set_permissions", package=self.package, **change)
-        return self.act(f"{self.action}_app", package=self.package)
+            change = {"package": self.package, self.action: self.permissions}
+            return "set_permissions", change
+        return f"{self.action}_app", {"package": self.package}
 
     async def run(self, context: Context) -> Answer:
         self._check()
         if self.apks:
-            return Answer(await _install(self.serial, self.apks))
+            return Answer(await _install(self.serial, self.apks, context))
         if self.action == "uninstall":
             request = app_pb2.UninstallAppRequest(
                 serial=self.serial, package=self.package
             )
-            return Answer((await service.send(request)).summary)
+            return Answer((await context.send(request)).summary)
         return await super().run(context)
 
     def _check(self) -> None:
@@ -80,13 +73,13 @@ class AppManage(ActionTool):
         self.check_given(action, "permissions", needed=action in ("grant", "revoke"))
 
 
-async def _install(serial: str, paths: Sequence[str]) -> str:
+async def _install(serial: str, paths: Sequence[str], context: Context) -> str:
     try:
         sha256 = await anyio.to_thread.run_sync(_hash, paths)
     except (OSError, RuntimeError, ValueError) as error:
         raise Failure.invalid(f"`apks`: {error}") from error
     first = app_pb2.InstallAppRequest(serial=serial, sha256=sha256)
-    reply: app_pb2.InstallAppResponse = await service.send(first, rest=_pieces(paths))
+    reply: app_pb2.InstallAppResponse = await context.send(first, rest=_pieces(paths))
     return reply.summary
 
 
@@ -109,6 +102,3 @@ def _pieces(paths: Sequence[str]) -> Iterator[app_pb2.InstallAppRequest]:
                 yield app_pb2.InstallAppRequest(content=content, next_file=next_file)
                 next_file = False
     yield app_pb2.InstallAppRequest(last=True)
-
-
-TOOLS = (AppList, AppManage)

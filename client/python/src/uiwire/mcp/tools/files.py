@@ -3,12 +3,12 @@
 import base64
 import codecs
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, Count, DeviceTool, json_answer
+from uiwire.mcp.tool import Answer, Count, DeviceTool
 from uiwire.mcp.values import plain
 from uiwire.v1 import file_pb2
 
@@ -16,7 +16,7 @@ from uiwire.v1 import file_pb2
 class FileList(DeviceTool):
     """Lists a folder on the phone or, with no path, the folders that may be used."""
 
-    name = "file_list"
+    rpc = file_pb2.ListFilesRequest
     path: str = ""
     glob: str = ""
     """Only names that match this, such as *.log."""
@@ -25,12 +25,6 @@ class FileList(DeviceTool):
     """At most 1000. Left out, 200."""
     page_token: str = ""
     """The `next_page_token` of the page before."""
-
-    def request(self) -> file_pb2.ListFilesRequest:
-        return file_pb2.ListFilesRequest(**self.model_dump())
-
-    def answer(self, reply: file_pb2.ListFilesResponse) -> Answer:
-        return json_answer(plain(reply))
 
 
 class _PathTool(DeviceTool):
@@ -42,19 +36,16 @@ class FileRead(_PathTool):
     """Returns a file on the phone as text or, if it is not UTF-8, as base64.
     If it is `truncated`, read on from `next_offset`."""
 
-    name = "file_read"
+    rpc = file_pb2.ReadFileRequest
     offset: int = Field(0, ge=0, lt=2**53)
     length: Count = 65_536
     """The most bytes to read."""
-
-    def request(self) -> file_pb2.ReadFileRequest:
-        return file_pb2.ReadFileRequest(**self.model_dump())
 
     def answer(self, reply: file_pb2.ReadFileResponse) -> Answer:
         encoding, content, used = _decode(reply.content, whole=not reply.truncated)
         next_offset = self.offset + used if reply.truncated else None
         read = {"next_offset": next_offset, "encoding": encoding, "content": content}
-        return json_answer(plain(reply) | read)
+        return Answer(data=plain(reply) | read)
 
 
 def _decode(raw: bytes, *, whole: bool) -> tuple[str, str, int]:
@@ -70,19 +61,13 @@ def _decode(raw: bytes, *, whole: bool) -> tuple[str, str, int]:
 class FileSearch(_PathTool):
     """Finds the lines that hold a literal text, in a file or below a folder."""
 
-    name = "file_search"
+    rpc = file_pb2.SearchFilesRequest
     text: str
     glob: str = ""
     """Only names that match this, such as *.log."""
     ignore_case: bool = False
     limit: Count | None = None
     """At most 1000. Left out, 100."""
-
-    def request(self) -> file_pb2.SearchFilesRequest:
-        return file_pb2.SearchFilesRequest(**self.model_dump())
-
-    def answer(self, reply: file_pb2.SearchFilesResponse) -> Answer:
-        return json_answer(plain(reply))
 
 
 class _Change(_PathTool):
@@ -102,42 +87,32 @@ class _Change(_PathTool):
 class FileWrite(_Change):
     """Creates or replaces a file on the phone, whole or not at all."""
 
-    name = "file_write"
+    rpc = file_pb2.WriteFileRequest
     content: str
     encoding: Literal["utf-8", "base64"] = "utf-8"
 
-    def request(self) -> file_pb2.WriteFileRequest:
+    def fields(self) -> dict[str, Any]:
         content = self.content.encode()
         if self.encoding == "base64":
             try:
                 content = base64.b64decode(b"".join(content.split()), validate=True)
             except ValueError as error:
                 raise Failure.invalid("`content` is not base64") from error
-        others = self.model_dump(exclude={"content", "encoding"})
-        return file_pb2.WriteFileRequest(content=content, **others)
+        return self.model_dump(exclude={"encoding"}) | {"content": content}
 
 
 class FileEdit(_Change):
     """Replaces a text in a file on the phone."""
 
-    name = "file_edit"
+    rpc = file_pb2.EditFileRequest
     old_text: str
     """It must occur exactly once, unless `replace_all`."""
     new_text: str
     replace_all: bool = False
 
-    def request(self) -> file_pb2.EditFileRequest:
-        return file_pb2.EditFileRequest(**self.model_dump())
-
 
 class FilePatch(_Change):
     """Applies a unified diff to one file on the phone."""
 
-    name = "file_patch"
+    rpc = file_pb2.PatchFileRequest
     diff: str
-
-    def request(self) -> file_pb2.PatchFileRequest:
-        return file_pb2.PatchFileRequest(**self.model_dump())
-
-
-TOOLS = (FileList, FileRead, FileSearch, FileWrite, FileEdit, FilePatch)

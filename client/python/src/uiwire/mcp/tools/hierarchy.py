@@ -4,23 +4,25 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from uiwire.mcp.failure import Failure
-from uiwire.mcp.tool import Answer, DeviceTool, json_answer
-from uiwire.mcp.tools.ui import LARGE_REPLY_BYTES, whole
-from uiwire.mcp.values import duration, enum_value, plain
+from uiwire.mcp.failure import whole
+from uiwire.mcp.service import LARGE_REPLY_BYTES
+from uiwire.mcp.tool import Answer, DeviceTool
+from uiwire.mcp.values import plain
 from uiwire.v1 import ui_pb2
 
 
 class _Enveloped(DeviceTool):
     @classmethod
-    def explain(cls, failure: Failure) -> Answer:
-        return json_answer(failure.data())
-
-
-def _success(message: str, data: dict[str, Any]) -> Answer:
-    return json_answer(
-        {"status": "success", "message": message, "data": data, "error": None}
-    )
+    def present(cls, answer: Answer) -> tuple[str, dict[str, Any]]:
+        envelope = answer.data
+        if not answer.failed:
+            envelope = {
+                "status": "success",
+                "message": answer.text.partition("\n")[0],
+                "data": answer.data,
+                "error": None,
+            }
+        return super().present(Answer(data=envelope))
 
 
 class _Criteria(_Enveloped):
@@ -38,18 +40,17 @@ class _Criteria(_Enveloped):
     clickable: bool | None = None
     enabled: bool | None = None
 
-    def selector(self) -> ui_pb2.Selector:
-        criteria = set(_Criteria.model_fields) - {"serial"}
-        return ui_pb2.Selector(**self.model_dump(include=criteria))
+    def selector(self) -> dict[str, Any]:
+        return self.model_dump(include=set(_Criteria.model_fields) - {"serial"})
 
 
 class DumpUiHierarchy(_Enveloped):
     """Returns the screen's hierarchy as XML, with passwords blanked."""
 
-    name = "dump_ui_hierarchy"
+    rpc = ui_pb2.DumpRequest
 
-    def request(self) -> ui_pb2.DumpRequest:
-        return ui_pb2.DumpRequest(serial=self.serial, max_reply_bytes=LARGE_REPLY_BYTES)
+    def fields(self) -> dict[str, Any]:
+        return {"serial": self.serial, "max_reply_bytes": LARGE_REPLY_BYTES}
 
     def answer(self, reply: ui_pb2.DumpResponse) -> Answer:
         whole(reply)
@@ -60,53 +61,42 @@ class DumpUiHierarchy(_Enveloped):
             "success": True,
             "output": reply.output,
         }
-        return _success(f"read {reply.node_count} nodes on {reply.serial}", data)
+        return Answer(f"read {reply.node_count} nodes on {reply.serial}", data)
 
 
 class FindUiElements(_Criteria):
     """Returns the elements that meet all the criteria given, of which there must be
     at least one. No match is not an error."""
 
-    name = "find_ui_elements"
+    rpc = ui_pb2.FindRequest
     limit: int = Field(50, ge=1, le=500)
 
-    def request(self) -> ui_pb2.FindRequest:
-        return ui_pb2.FindRequest(
-            serial=self.serial,
-            selector=self.selector(),
-            limit=self.limit,
-            include_locators=True,
-        )
+    def fields(self) -> dict[str, Any]:
+        fixed = {"selector": self.selector(), "include_locators": True}
+        return self.model_dump(include={"serial", "limit"}) | fixed
 
     def answer(self, reply: ui_pb2.FindResponse) -> Answer:
         data = plain(whole(reply), "malformed", "snapshot")
-        return _success(f"{reply.match_count} matched on {reply.serial}", data)
+        return Answer(f"{reply.match_count} matched on {reply.serial}", data)
 
 
 class WaitForUiElement(_Criteria):
     """Waits until some element meets all the criteria given, or until none does.
     Running out of time is an error."""
 
-    name = "wait_for_ui_element"
+    rpc = ui_pb2.WaitForRequest
     condition: Literal["present", "absent"] = "present"
     timeout_s: float = Field(10, gt=0, le=120)
     poll_interval_s: float = Field(1, ge=0.1, le=30)
 
-    def request(self) -> ui_pb2.WaitForRequest:
-        until = ui_pb2.Expectation(
-            selector=self.selector(),
-            condition=enum_value(ui_pb2.Condition, self.condition),
-        )
-        return ui_pb2.WaitForRequest(
-            serial=self.serial,
-            until=[until],
-            timeout=duration(self.timeout_s * 1000),
-            poll_interval=duration(self.poll_interval_s * 1000),
-        )
+    def fields(self) -> dict[str, Any]:
+        return {
+            "serial": self.serial,
+            "until": [{"selector": self.selector(), "condition": self.condition}],
+            "timeout_ms": self.timeout_s * 1000,
+            "poll_interval_ms": self.poll_interval_s * 1000,
+        }
 
     def answer(self, reply: ui_pb2.WaitResult) -> Answer:
-        data = plain(reply, "matched_index", "summary", "snapshot", "task_id")
-        return _success(reply.summary, data)
-
-
-TOOLS = (DumpUiHierarchy, FindUiElements, WaitForUiElement)
+        without = ("matched_index", "summary", "snapshot", "task_id", "unverified")
+        return Answer(reply.summary, plain(reply, *without))

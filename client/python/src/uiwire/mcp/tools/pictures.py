@@ -1,12 +1,16 @@
-"""Screenshots of a size that model providers accept."""
+"""Tools that take screenshots, of a size that model providers accept."""
 
 import base64
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
 
 from mcp.types import ImageContent
+from pydantic import Field
 
-from uiwire.mcp import service
-from uiwire.mcp.tool import Answer
+from uiwire.mcp.failure import Failure
+from uiwire.mcp.tool import Answer, Context, Count, DeviceTool
+from uiwire.mcp.tools.ui import DriverTool, Target
 from uiwire.mcp.values import plain, short_name
 from uiwire.v1 import ui_pb2
 
@@ -14,25 +18,104 @@ from uiwire.v1 import ui_pb2
 _SIDE = 1998
 # 1 MB once it is in base64.
 _BYTES = 750_000
+_FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
 
 
-async def take(request: ui_pb2.ScreenshotRequest) -> ui_pb2.ScreenshotResponse:
-    request.max_width, request.max_reply_bytes = _SIDE, _BYTES
-    reply: ui_pb2.ScreenshotResponse = await service.send(request)
-    # The service limits only the width, and the shape is not known beforehand.
-    if reply.height > _SIDE:
-        request.max_width = max(1, reply.width * _SIDE // reply.height)
-        reply = await service.send(request)
-    return reply
+class _Picture(DeviceTool):
+    rpc = ui_pb2.ScreenshotRequest
+
+    def limited(self) -> bool:
+        """Says whether the usual limits on size apply."""
+        raise NotImplementedError
+
+    def answer(self, reply: ui_pb2.ScreenshotResponse) -> Answer:
+        text = f"took a {reply.width}x{reply.height} screenshot"
+        if reply.scale < 1:
+            text += f" at {reply.scale:.3g} of the screen's size"
+        return Answer(text, plain(reply, "snapshot"), [image(reply)])
+
+    async def run(self, context: Context) -> Answer:
+        if not self.limited():
+            return await super().run(context)
+        request = self.request()
+        request.max_width, request.max_reply_bytes = _SIDE, _BYTES
+        reply = await context.send(request)
+        # The service limits only the width, and the shape is not known beforehand.
+        if reply.height > _SIDE:
+            request.max_width = max(1, reply.width * _SIDE // reply.height)
+            reply = await context.send(request)
+        return self.answer(reply)
+
+
+class ScreenCapture(_Picture):
+    """Returns a picture of the screen, or of one element."""
+
+    selector: Target | None = Field(None, alias="target")
+    format: Literal["png", "jpeg"] = "png"
+    max_width: Count | None = None
+    """Scales the picture down to this many pixels across, in place of the usual
+    limits of 2000 a side and 1 MB."""
+
+    def limited(self) -> bool:
+        return self.max_width is None
+
+
+class AppScreenshot(_Picture, DriverTool):
+    """Takes a picture of the screen."""
+
+    local_write = "path"
+    path: str | None = Field(None, exclude=True)
+    """A .png or .jpg file on this server's machine, to save the picture in instead
+    of returning it."""
+
+    def limited(self) -> bool:
+        return not self.path
+
+    def fields(self) -> dict[str, Any]:
+        fields = self.model_dump()
+        if self.path:
+            fields["format"] = _FORMATS[_picture_file(self.path).suffix.lower()]
+        return fields
+
+    def answer(self, reply: ui_pb2.ScreenshotResponse) -> Answer:
+        answer = super().answer(reply)
+        if not self.path:
+            return answer
+        file = _picture_file(self.path)
+        try:
+            file.write_bytes(reply.image)
+        except OSError as error:
+            raise Failure.invalid(f"`path`: {error}") from error
+        text = f"{answer.text} and saved it as {file}"
+        return Answer(text, answer.data | {"path": str(file)})
+
+
+def _picture_file(path: str) -> Path:
+    try:
+        file = Path(path).expanduser().resolve()
+        in_folder = file.parent.is_dir()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise Failure.invalid(f"`path`: {error}") from error
+    # So that a wrong path cannot destroy anything but another picture.
+    if file.suffix.lower() not in _FORMATS:
+        raise Failure.invalid(f"`path`: {file} does not end in .png, .jpg or .jpeg")
+    if not in_folder:
+        raise Failure.invalid(f"`path`: there is no folder {file.parent}")
+    return file
 
 
 async def limit_steps(
-    steps: Sequence[ui_pb2.ScreenshotRequest], batch: ui_pb2.BatchRequest
+    calls: Sequence[object], batch: ui_pb2.BatchRequest, context: Context
 ) -> None:
     """A step cannot be taken again, so its width must suit the screen either way up."""
+    steps = [
+        step.screenshot
+        for call, step in zip(calls, batch.steps, strict=True)
+        if isinstance(call, _Picture) and call.limited()
+    ]
     if not steps:
         return
-    screen = await service.send(
+    screen = await context.send(
         ui_pb2.ScreenshotRequest(serial=batch.serial, driver=batch.driver)
     )
     short, long = sorted((screen.width, screen.height))
@@ -40,13 +123,6 @@ async def limit_steps(
         step.max_width = short * _SIDE // long
         # A step has no limit in bytes, and a PNG of a photograph takes megabytes.
         step.format = ui_pb2.IMAGE_FORMAT_JPEG
-
-
-def answer(reply: ui_pb2.ScreenshotResponse) -> Answer:
-    text = f"took a {reply.width}x{reply.height} screenshot"
-    if reply.scale < 1:
-        text += f" at {reply.scale:.3g} of the screen's size"
-    return Answer(text, plain(reply, "snapshot"), [image(reply)])
 
 
 def image(reply: ui_pb2.ScreenshotResponse) -> ImageContent:

@@ -1,68 +1,65 @@
-"""Tools that read the screen."""
+"""Tools that read the screen, or wait for it."""
 
-from typing import Literal
+import json
+from typing import Any, Literal
 
+from pydantic import Field
+
+from uiwire.mcp import screen_text
+from uiwire.mcp.failure import whole
+from uiwire.mcp.service import LARGE_REPLY_BYTES
 from uiwire.mcp.tool import Answer, Context, Count, DeviceTool
-from uiwire.mcp.tools import pictures, ui
-from uiwire.mcp.values import enum_value, plain
+from uiwire.mcp.tools.ui import DriverTool, ScreenTool, Target
+from uiwire.mcp.values import plain
 from uiwire.v1 import ui_pb2
 
 
-class ScreenCapture(DeviceTool):
-    """Returns a picture of the screen, or of one element."""
+class AppMap(DriverTool):
+    """Lists what is on screen. Use a control's ref (@e3) or a locator (text=Sign in,
+    label=Email, testid=submit) as a target."""
 
-    name = "screen_capture"
-    target: ui.Target | None = None
-    format: Literal["png", "jpeg"] = "png"
-    max_width: Count | None = None
-    """Scales the picture down to this many pixels across, in place of the usual
-    limits of 2000 a side and 1 MB."""
+    rpc = ui_pb2.MapRequest
 
-    def request(self) -> ui_pb2.ScreenshotRequest:
-        return ui_pb2.ScreenshotRequest(
-            serial=self.serial,
-            selector=ui.locate(self.target),
-            format=enum_value(ui_pb2.ImageFormat, self.format),
-            max_width=self.max_width,
-        )
-
-    def answer(self, reply: ui_pb2.ScreenshotResponse) -> Answer:
-        return pictures.answer(reply)
+    def answer(self, reply: ui_pb2.MapResponse) -> Answer:
+        text = "\n".join(map(_entry, reply.entries)) or "no controls were found"
+        return Answer(text, plain(reply, "snapshot"))
 
     async def run(self, context: Context) -> Answer:
-        if self.max_width is not None:
-            return await super().run(context)
-        return self.answer(await pictures.take(self.request()))
+        if context.tools.brief:
+            return Answer(await screen_text.everything(self.serial, context))
+        return await super().run(context)
+
+
+def _entry(entry: ui_pb2.MapEntry) -> str:
+    kind = ", ".join(filter(None, [entry.role, *entry.states]))
+    return " ".join(filter(None, [entry.ref, entry.label, kind and f"({kind})"]))
 
 
 class UiInspect(DeviceTool):
     """Returns the screen as a tree of nodes, each with a locator and its bounds.
     app_map is shorter, if only the controls matter."""
 
-    name = "ui_inspect"
+    rpc = ui_pb2.DumpRequest
     max_depth: Count | None = None
     max_nodes: Count = 500
 
-    def request(self) -> ui_pb2.DumpRequest:
-        return ui_pb2.DumpRequest(
-            serial=self.serial,
-            include_nodes=True,
-            include_locators=True,
-            max_depth=self.max_depth,
-            max_nodes=self.max_nodes,
-            max_reply_bytes=ui.LARGE_REPLY_BYTES,
-        )
+    def fields(self) -> dict[str, Any]:
+        return self.model_dump() | {
+            "include_nodes": True,
+            "include_locators": True,
+            "max_reply_bytes": LARGE_REPLY_BYTES,
+        }
 
     def answer(self, reply: ui_pb2.DumpResponse) -> Answer:
-        data = plain(ui.whole(reply), "xml", "output", "malformed", "snapshot")
+        data = plain(whole(reply), "xml", "output", "malformed", "snapshot")
         heading = f"{len(reply.nodes)} of {reply.node_count} nodes"
-        return Answer("\n".join([heading, *map(_line, reply.nodes)]), data)
+        return Answer("\n".join([heading, *map(_node, reply.nodes)]), data)
 
 
-def _line(node: ui_pb2.Node) -> str:
+def _node(node: ui_pb2.Node) -> str:
     element, box = node.element, node.element.bounds
     parts = [
-        ui.describe(element),
+        _describe(element),
         element.HasField("bounds")
         and f"[{box.left},{box.top}][{box.right},{box.bottom}]",
         element.clickable and "clickable",
@@ -73,16 +70,57 @@ def _line(node: ui_pb2.Node) -> str:
     return "  " * node.depth + " ".join(part for part in parts if part)
 
 
-class UiWait(ui.Expectation, DeviceTool):
+def _describe(element: ui_pb2.Element) -> str:
+    words = element.text or element.content_desc or element.hint
+    is_hint = element.showing_hint or not (element.text or element.content_desc)
+    parts = [
+        element.ref,
+        element.role or element.class_name.rpartition(".")[2],
+        words and ("hint=" if is_hint else "") + json.dumps(words, ensure_ascii=False),
+        element.locator,
+    ]
+    return " ".join(filter(None, parts))
+
+
+class UiWait(ScreenTool):
     """Waits until a target meets a condition, as app_wait_for does."""
 
-    name = "ui_wait"
+    rpc = ui_pb2.WaitForRequest
+    selector: Target = Field(alias="target")
+    condition: Literal[
+        "visible",
+        "hidden",
+        "text",
+        "value",
+        "enabled",
+        "disabled",
+        "checked",
+        "unchecked",
+        "focused",
+        "count",
+    ] = "visible"
+    text: str | None = None
+    """For `text`, a part of the target's text. For `value`, all that a field holds."""
+    exact: bool = False
+    """For `text`, compare the whole text."""
+    count: Count | None = None
+    """For `count`, the number of visible matches."""
+    negate: bool = Field(False, alias="not")
+    """Wait for the opposite."""
+    timeout_ms: int = Field(10_000, gt=0, le=120_000)
 
-    def request(self) -> ui_pb2.WaitForRequest:
-        return self.wait(self.serial)
+    def fields(self) -> dict[str, Any]:
+        outer = {"serial", "driver", "timeout_ms"}
+        until = self.model_dump(exclude=outer)
+        return self.model_dump(include=outer) | {"until": [until]}
 
     def answer(self, reply: ui_pb2.WaitResult) -> Answer:
-        return ui.waited(reply)
+        data = plain(reply, "snapshot", "matched_index")
+        data["element"] = next(iter(data["elements"]), None)
+        found = f": {_describe(reply.elements[0])}" if reply.elements else ""
+        return Answer(reply.summary + found, data)
 
 
-TOOLS = (ScreenCapture, UiInspect, UiWait)
+class AppWaitFor(UiWait, DriverTool):
+    """Waits until a target meets a condition, and gives the element with its ref.
+    Running out of time is an error that says what the screen showed."""
