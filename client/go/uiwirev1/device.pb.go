@@ -698,7 +698,10 @@ type GetServiceInfoResponse struct {
 	// The highest class of call that the caller may make.
 	GrantedRisk Risk `protobuf:"varint,6,opt,name=granted_risk,json=grantedRisk,proto3,enum=uiwire.v1.Risk" json:"granted_risk,omitempty"`
 	// In a farm, the name of the node that answered.
-	Node          string `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
+	Node string `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
+	// Why the service cannot write its state, as when its disk is full. Empty if it
+	// can.
+	StateProblem  string `protobuf:"bytes,8,opt,name=state_problem,json=stateProblem,proto3" json:"state_problem,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -778,6 +781,13 @@ func (x *GetServiceInfoResponse) GetGrantedRisk() Risk {
 func (x *GetServiceInfoResponse) GetNode() string {
 	if x != nil {
 		return x.Node
+	}
+	return ""
+}
+
+func (x *GetServiceInfoResponse) GetStateProblem() string {
+	if x != nil {
+		return x.StateProblem
 	}
 	return ""
 }
@@ -2483,7 +2493,7 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\adevices\x18\x01 \x03(\v2\x15.uiwire.v1.DeviceInfoR\adevices\x126\n" +
 	"\x17unreachable_adb_servers\x18\x02 \x03(\tR\x15unreachableAdbServers\x12+\n" +
 	"\x11unreachable_nodes\x18\x03 \x03(\tR\x10unreachableNodes\"\x17\n" +
-	"\x15GetServiceInfoRequest\"\x8c\x02\n" +
+	"\x15GetServiceInfoRequest\"\xb1\x02\n" +
 	"\x16GetServiceInfoResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x128\n" +
 	"\x0edefault_driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\rdefaultDriver\x12\x1d\n" +
@@ -2493,7 +2503,8 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"apkProblem\x12\x16\n" +
 	"\x06caller\x18\x05 \x01(\tR\x06caller\x122\n" +
 	"\fgranted_risk\x18\x06 \x01(\x0e2\x0f.uiwire.v1.RiskR\vgrantedRisk\x12\x12\n" +
-	"\x04node\x18\a \x01(\tR\x04node\"*\n" +
+	"\x04node\x18\a \x01(\tR\x04node\x12#\n" +
+	"\rstate_problem\x18\b \x01(\tR\fstateProblem\"*\n" +
 	"\x10GetDeviceRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\"\xb2\x01\n" +
 	"\x11GetDeviceResponse\x12-\n" +
