@@ -80,10 +80,10 @@ test("gaps and unverified checks are shown", async (t) => {
     });
   const prepare = async (page) => {
     await amend(page, "UiService/Dump", ({ snapshot }) =>
-      snapshot?.gaps.push("GAP_LOCK_SCREEN", "GAP_CUT"),
+      Object.assign(snapshot, { gaps: ["GAP_LOCK_SCREEN", "GAP_CUT"] }),
     );
     await amend(page, "TaskService/GetTask", ({ task }) =>
-      task.results[0].wait_for.unverified.push("windows"),
+      Object.assign(task.results[0].wait_for, { unverified: ["windows"] }),
     );
   };
   const tab = await open(t, { prepare });

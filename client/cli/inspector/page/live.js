@@ -107,8 +107,9 @@ export class Live {
     }
     const driver = snapshot?.driver.replace("DRIVER_", "").toLowerCase();
     let caption = [driver, snapshot?.driver_note].filter(Boolean).join(": ");
-    const gaps = snapshot?.gaps.join(", ").replaceAll("GAP_", "").toLowerCase();
-    if (gaps) caption += ` · partial: ${gaps.replaceAll("_", " ")}`;
+    const gaps = snapshot?.gaps?.join(", ").replaceAll("GAP_", "");
+    if (gaps)
+      caption += ` · partial: ${gaps.replaceAll("_", " ").toLowerCase()}`;
     return { screen: this.#screen, caption };
   }
 

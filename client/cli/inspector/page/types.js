@@ -14,7 +14,7 @@
  *   serial: string, node_count: number,
  *   nodes: {element: Element, parent: number, depth: number}[],
  *   snapshot?: {driver: string, driver_note: string, capture_time: string,
- *     gaps: string[]},
+ *     gaps?: string[]},
  *   windows: UiWindow[]}} Dump
  * @typedef {{serial: string, qualified_name: string, state: string,
  *   state_detail: string, model: string, holder?: {owner: string},
