@@ -26,7 +26,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # GCC 12 reports -Wrestrict inside std::string where there is no overlap.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Werror=unused-result -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
 if(UIWIRE_SANITIZE)

@@ -9,8 +9,8 @@
 #include "service/base/log.h"
 #include "service/base/memory.h"
 #include "service/base/node.h"
-#include "service/drivers/android/local_adb.h"
 #include "service/drivers/android/android_device.h"
+#include "service/drivers/android/local_adb.h"
 #include "service/flags.h"
 #include "service/rpc/server.h"
 
@@ -59,9 +59,12 @@ absl::Status Serve(const Config& config) {
   if (config.adb_server_is_default) StartLocalAdbServer(config.adb_servers[0]);
   Metrics metrics;
   AndroidDrivers drivers(config.android);
+  std::vector<DeviceServer> servers;
+  servers.reserve(config.adb_servers.size());
+  for (const adb::Endpoint& server : config.adb_servers)
+    servers.push_back(drivers.ServerAt(server));
   Registry registry(
-      {.servers = config.adb_servers,
-       .connect = std::bind_front(&AndroidDrivers::Connect, &drivers),
+      {.servers = std::move(servers),
        .idle_stop = config.idle_stop,
        .usual_driver = config.android.default_driver == v1::DRIVER_UNSPECIFIED
                            ? v1::DRIVER_UIAUTOMATOR2
@@ -73,9 +76,10 @@ absl::Status Serve(const Config& config) {
            config.adb_server_is_default && !config.fixed_devices.empty(),
        .asks_hardware_ids = true});
   EngineOptions engine_options = config.engine;
-  engine_options.read_setup = [&drivers] {
+  engine_options.read_setup = [&] {
     v1::GetServiceInfoResponse info = drivers.DescribeSetup();
     info.set_version(UIWIRE_VERSION);
+    info.set_state_problem(std::string(journal->CheckWritable().message()));
     return info;
   };
   Engine engine(registry, *journal, std::move(engine_options));
@@ -87,7 +91,7 @@ absl::Status Serve(const Config& config) {
     LogInfo("listening on " + (*server)->address());
     RunUntilStopped(**server);
     LogInfo("shutting down");
-    (*server)->BeginDrain(Now() + config.drain_timeout);
+    (*server)->BeginDrain(registry.clock().Now() + config.drain_timeout);
   }
   const bool can_unwind = engine.Shutdown(config.drain_timeout);
   RETURN_IF_ERROR(server.status());

@@ -1,10 +1,12 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+uiwire_library(uiwire_test_main SOURCES support/main.cc PUBLIC GTest::gmock absl::symbolize)
+
 function(uiwire_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
-  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock_main)
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} uiwire_test_main)
   target_compile_definitions(${name} PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising test bodies takes longer than running them.
   target_compile_options(${name} PRIVATE -O0)
@@ -21,12 +23,13 @@ uiwire_test(core_tests
           storage/journal_test.cc drivers/state_parsers_test.cc features/unified_diff_test.cc
           engine/rpc_table_test.cc engine/isolation_test.cc query/xpath_test.cc
           drivers/app_parsers_test.cc drivers/log_parsers_test.cc query/flow_selector_test.cc
-  LIBRARIES uiwire_engine uiwire_sim pugixml::pugixml)
+          drivers/agent_frames_test.cc engine/gaps_test.cc features/parts_test.cc
+  LIBRARIES uiwire_engine uiwire_sim pugixml::pugixml nlohmann_json::nlohmann_json)
 
-# The parts that use gRPC's types, with no server.
+# The parts that use gRPC's types, with no socket.
 uiwire_test(rpc_tests
-  SOURCES farm/owner_test.cc rpc/admission_test.cc
-  LIBRARIES uiwire_rpc uiwire_sim)
+  SOURCES farm/owner_test.cc rpc/admission_test.cc rpc/status_test.cc flow/runner_test.cc
+  LIBRARIES uiwire_rpc uiwire_sim uiwire_flow)
 
 # The real service, adb server and CLI, on simulated phones.
 uiwire_library(uiwire_rig SOURCES support/etcd.cc support/rig.cc PUBLIC uiwire_sim uiwire_client)
@@ -41,7 +44,7 @@ uiwire_test(e2e_tests
           e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
           e2e/fleet_test.cc e2e/agent_test.cc e2e/framework_test.cc e2e/app_test.cc
           e2e/evidence_test.cc e2e/log_test.cc e2e/setting_test.cc e2e/flow_check_test.cc
-          e2e/flow_suite_test.cc e2e/flow_test.cc
+          e2e/flow_suite_test.cc e2e/flow_test.cc e2e/ignored_test.cc
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json pugixml::pugixml)
 
 

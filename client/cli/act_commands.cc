@@ -25,12 +25,7 @@ struct ActCommand : Command<v1::ActRequest> {
           session.Call(&v1::UiService::Stub::Act, request);
       session.Show(reply, [&] {
         if (reply.replayed()) std::cerr << kReplayed;
-        std::cout << Printable(reply.summary());
-        if (!reply.unverified().empty()) {
-          std::cout << " (not verified: "
-                    << absl::StrJoin(reply.unverified(), ", ") << ")";
-        }
-        std::cout << "\n";
+        std::cout << SummaryOf(reply) << "\n";
       });
     });
   }

@@ -1,5 +1,6 @@
 // install, uninstall, apps and app.
 #include <iostream>
+
 #include "client/cli/commands.h"
 #include "client/cli/options.h"
 #include "client/cli/transfer.h"
@@ -45,7 +46,7 @@ void InstallOnEach(Session& session, const v1::InstallAppRequest& request,
     try {
       session.Check(outcomes[i].status);
       session.Show(reply, [&] {
-        std::cout << Printable(phone + reply.summary()) << "\n";
+        std::cout << Printable(phone) << SummaryOf(reply) << "\n";
       });
       if (reply.replayed()) std::cerr << kReplayed;
     } catch (const Failure& failure) {
@@ -104,8 +105,7 @@ void AddAppCommands(CLI::App& app, Session& session) {
     const v1::UninstallAppResponse reply =
         session.Call(&Apps::UninstallApp, request);
     if (reply.replayed()) std::cerr << kReplayed;
-    session.Show(reply,
-                 [&] { std::cout << Printable(reply.summary()) << "\n"; });
+    session.Show(reply, [&] { std::cout << SummaryOf(reply) << "\n"; });
   });
 
   Command<v1::ListAppsRequest> list(app, "apps", "List the installed apps",

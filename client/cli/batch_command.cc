@@ -198,7 +198,7 @@ void AddBatchCommand(CLI::App& app, Session& session) {
       if (request.background()) std::cout << reply.task_id() << "\n";
       if (reply.replayed()) std::cerr << kReplayed;
       for (const v1::StepResult& step : reply.results()) {
-        PrintStepLine(step.number(), step.summary());
+        PrintStepLine(step);
       }
     });
     for (const v1::StepResult& step : reply.results()) {

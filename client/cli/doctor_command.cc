@@ -64,6 +64,9 @@ class Doctor {
       return false;
     }
     Report(kGood, subject, "version " + info_.version());
+    if (!info_.state_problem().empty())
+      Report(kBad, "state", info_.state_problem(),
+             "Free space on the disk of the service's --state_dir.");
     if (!info_.caller().empty())
       Report(kGood, "caller",
              info_.caller() + ", with the class " +

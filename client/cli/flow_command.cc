@@ -77,8 +77,9 @@ void AddRunOptions(CLI::App& app, FlowOptions& options) {
                  "Install this APK first; repeat it for splits")
       ->check(CLI::ExistingFile)
       ->allow_extra_args(false);
-  app.add_flag("--strict", options.suite.run.strict,
-               "Fail a step that would pick among several matches");
+  app.add_flag(
+      "--strict", options.suite.run.strict,
+      "Fail a step that picks among matches, or that cannot be verified");
   AddList(app, "--format", options.formats, "The reports to write (noop)")
       ->transform(CLI::IsMember({"junit", "html", "html-detailed", "noop"},
                                 CLI::ignore_case));

@@ -8,18 +8,13 @@
 namespace uiwire::cli {
 
 using google::protobuf::util::TimeUtil;
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""s;
 
 HeldLeases::HeldLeases(Session& session, const v1::AcquireLeaseRequest& request)
-    : releases_(true) {
-  const v1::AcquireLeaseResponse reply =
-      session.Call(&v1::DeviceService::Stub::AcquireLease, request);
-  leases_.assign(reply.leases().begin(), reply.leases().end());
-  if (request.has_ttl())
-    interval_ = std::min(interval_, std::chrono::milliseconds(static_cast<int>(
-                                        1000 * ToSeconds(request.ttl()) / 4)));
-  session_ = session;
-  session_.patience =
-      std::max<std::chrono::milliseconds>(interval_, std::chrono::seconds(2));
+    : granted_(session.Call(&v1::DeviceService::Stub::AcquireLease, request)),
+      releases_(true) {
+  TalkThrough(session);
 }
 
 HeldLeases::HeldLeases(Session& session,
@@ -27,22 +22,29 @@ HeldLeases::HeldLeases(Session& session,
   for (const std::string& id : lease_ids) {
     v1::RenewLeaseRequest request;
     request.set_lease_id(id);
-    leases_.push_back(
-        session.Call(&v1::DeviceService::Stub::RenewLease, request).lease());
-    leases_.back().set_lease_id(id);
-    // Its holder chose the ttl, which shows only in the new expiry.
-    const std::chrono::milliseconds left(TimeUtil::DurationToMilliseconds(
-        leases_.back().expires_at() - TimeUtil::GetCurrentTime()));
-    interval_ = std::clamp(left / 4, std::chrono::milliseconds(250), interval_);
+    v1::Lease& lease = *granted_.add_leases();
+    lease = session.Call(&v1::DeviceService::Stub::RenewLease, request).lease();
+    lease.set_lease_id(id);
   }
+  TalkThrough(session);
+}
+
+void HeldLeases::TalkThrough(const Session& session) {
   session_ = session;
-  session_.patience =
-      std::max<std::chrono::milliseconds>(interval_, std::chrono::seconds(2));
+  session_.patience = std::max(renewal_interval(), 2000ms);
+}
+
+std::chrono::milliseconds HeldLeases::renewal_interval() const {
+  std::chrono::milliseconds interval = 10s;
+  for (const v1::Lease& lease : all())
+    interval = std::min(
+        interval, TimeUtil::DurationToMilliseconds(lease.ttl()) * 1ms / 4);
+  return std::max(interval, 250ms);
 }
 
 bool HeldLeases::Renew() {
   bool all_held = true;
-  for (const v1::Lease& lease : leases_) {
+  for (const v1::Lease& lease : all()) {
     v1::RenewLeaseRequest request;
     request.set_lease_id(lease.lease_id());
     v1::RenewLeaseResponse renewed;
@@ -58,7 +60,7 @@ bool HeldLeases::Renew() {
 
 HeldLeases::~HeldLeases() {
   if (!releases_) return;
-  for (const v1::Lease& lease : leases_) {
+  for (const v1::Lease& lease : all()) {
     v1::ReleaseLeaseRequest request;
     request.set_lease_id(lease.lease_id());
     v1::ReleaseLeaseResponse released;

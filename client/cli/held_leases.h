@@ -18,16 +18,20 @@ class HeldLeases {
   HeldLeases& operator=(const HeldLeases&) = delete;
   ~HeldLeases();
 
-  const std::vector<v1::Lease>& all() const { return leases_; }
+  const v1::AcquireLeaseResponse& granted() const { return granted_; }
+  const auto& all() const { return granted_.leases(); }
+  std::chrono::milliseconds renewal_interval() const;
+  // Leaves them in force at the end.
+  void Keep() { releases_ = false; }
 
-  std::chrono::milliseconds renewal_interval() const { return interval_; }
   // Returns false if one is gone. A service that is restarting still has them.
   bool Renew();
 
  private:
+  void TalkThrough(const Session& session);
+
   Session session_;
-  std::vector<v1::Lease> leases_;
-  std::chrono::milliseconds interval_ = std::chrono::seconds(10);
+  v1::AcquireLeaseResponse granted_;
   bool releases_ = false;
 };
 

@@ -51,7 +51,7 @@ v1::AcquireLeaseRequest WithSerial(const Session& session,
 }
 
 void ExportLeases(const Session& session,
-                  const std::vector<v1::Lease>& leases) {
+                  const google::protobuf::RepeatedPtrField<v1::Lease>& leases) {
   const auto join = [&](const std::string& (v1::Lease::*field)() const) {
     return absl::StrJoin(leases, " ",
                          [&](std::string* out, const v1::Lease& lease) {
@@ -132,9 +132,11 @@ void AddLeaseCommand(CLI::App& app, Session& session) {
       "  uiwire lease acquire --count 2 --ttl 10m");
   AddAcquireOptions(acquire);
   acquire.Run([&session](const v1::AcquireLeaseRequest& request) {
-    const v1::AcquireLeaseResponse reply =
-        session.Call(&Devices::AcquireLease, WithSerial(session, request));
-    session.Show(reply, [&] { PrintLeases(reply.leases()); });
+    // If their ids cannot be printed, nobody could use or release them.
+    signal(SIGPIPE, SIG_IGN);
+    HeldLeases leases(session, WithSerial(session, request));
+    session.Show(leases.granted(), [&] { PrintLeases(leases.all()); });
+    leases.Keep();
   });
 
   Command<v1::RenewLeaseRequest> renew(lease, "renew", "Keep a device longer",

@@ -20,7 +20,7 @@ constexpr char kFooter[] = R"(Examples:
 Exit codes:
   0  success
   1  no match, or a timeout on a screen that could be read
-  2  bad usage or input
+  2  bad usage or input, or output that could not be written
   3  no service answers
   4  the device or adb has a problem
   5  refused: ambiguous, stale, not actionable, unsupported, leased or forbidden
@@ -116,8 +116,9 @@ int Run(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    FlushOutput();
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kOk : kBadInput;
+    return app.exit(error) == 0 && std::cout.flush() ? kOk : kBadInput;
   } catch (const Failure& failure) {
     if (*failure.what() != '\0')
       std::cerr << Printable(failure.what(), /*keep_lines=*/true) << "\n";

@@ -10,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 
@@ -134,6 +135,25 @@ void WarnOfSilentNode(absl::string_view node) {
 void PrintStepLine(int number, absl::string_view summary) {
   std::cout << absl::StrFormat("%2d. %s", number, Printable(summary))
             << std::endl;
+}
+
+void PrintStepLine(const v1::StepResult& step) {
+  PrintStepLine(step.number(), step.summary() +
+                                   NotVerified(step.act().unverified()) +
+                                   NotVerified(step.wait_for().unverified()));
+}
+
+std::string NotVerified(
+    const google::protobuf::RepeatedPtrField<std::string>& checks) {
+  return checks.empty()
+             ? ""
+             : " (not verified: " + absl::StrJoin(checks, ", ") + ")";
+}
+
+void WarnOfGaps(const v1::Snapshot& snapshot) {
+  for (const int gap : snapshot.gaps())
+    std::cerr << "Part of the screen may be missing: " << v1::Gap_Name(gap)
+              << "\n";
 }
 
 void PrintTable(const std::vector<std::vector<std::string>>& rows) {

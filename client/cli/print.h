@@ -41,6 +41,20 @@ std::string FormatLogEntry(const v1::LogEntry& entry);
 void WarnOfSilentNode(absl::string_view node);
 
 void PrintStepLine(int number, absl::string_view summary);
+void PrintStepLine(const v1::StepResult& step);
+
+// " (not verified: text, covered)", or nothing.
+std::string NotVerified(
+    const google::protobuf::RepeatedPtrField<std::string>& checks);
+
+// What was done, and never without the checks that were not made.
+template <typename Reply>
+std::string SummaryOf(const Reply& reply) {
+  return Printable(reply.summary() + NotVerified(reply.unverified()));
+}
+
+// On standard error, if the capture has any.
+void WarnOfGaps(const v1::Snapshot& snapshot);
 
 // Aligns the columns. Cells are made printable.
 void PrintTable(const std::vector<std::vector<std::string>>& rows);

@@ -34,6 +34,7 @@ void AddDump(CLI::App& app, Session& session) {
     const v1::DumpResponse reply = session.Call(&Ui::Dump, request);
     session.Check(RequireWhole(reply));
     session.Show(reply, [&] {
+      WarnOfGaps(reply.snapshot());
       if (!request.include_nodes()) return WriteFile("-", reply.xml() + "\n");
       for (const v1::Node& node : reply.nodes()) {
         std::cout << std::string(2 * node.depth(), ' ')
@@ -48,6 +49,7 @@ void AddDump(CLI::App& app, Session& session) {
 }
 
 void PrintFound(const v1::FindResponse& found) {
+  WarnOfGaps(found.snapshot());
   for (const v1::Element& element : found.elements()) {
     std::cout << DescribeElement(element)
               << (element.locator().empty()
@@ -95,6 +97,7 @@ void AddMap(CLI::App& app, Session& session) {
   map.Run([&](const v1::MapRequest& request) {
     const v1::MapResponse reply = session.Call(&Ui::Map, request);
     session.Show(reply, [&] {
+      WarnOfGaps(reply.snapshot());
       std::vector<std::vector<std::string>> rows;
       for (const v1::MapEntry& entry : reply.entries()) {
         std::vector<std::string> traits(entry.states().begin(),

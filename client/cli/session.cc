@@ -20,11 +20,11 @@ namespace uiwire::cli {
 ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
   switch (detail.reason()) {
     case v1::REASON_TIMEOUT:
+    case v1::REASON_ELEMENT_NOT_FOUND:
       // A screen that was never read must not pass for an absence.
       return detail.details().contains("unreadable") ? kDeviceProblem
                                                      : kNotOnScreen;
-    case v1::REASON_ELEMENT_NOT_FOUND:
-      return kNotOnScreen;
+
     case v1::REASON_INVALID_ARGUMENT:
     case v1::REASON_AMBIGUOUS_DEVICE:
     case v1::REASON_TASK_NOT_FOUND:
@@ -172,8 +172,12 @@ void Session::Check(const grpc::Status& status) const {
 
 void Session::Show(const google::protobuf::Message& message,
                    const std::function<void()>& for_people) const {
-  if (!json) return for_people();
-  std::cout << ToJson(message) << std::endl;
+  json ? void(std::cout << ToJson(message) << "\n") : for_people();
+  FlushOutput();
+}
+
+void FlushOutput() {
+  if (!std::cout.flush()) throw FileFailure("write", "standard output");
 }
 
 Failure FileFailure(const char* verb, const std::string& path) {

@@ -60,6 +60,9 @@ class Session {
   std::optional<std::chrono::milliseconds> patience;  // For each unary call.
 
   const std::shared_ptr<grpc::Channel>& channel();
+  void set_channel(std::shared_ptr<grpc::Channel> channel) {
+    channel_ = std::move(channel);
+  }
 
   // Puts the options into whichever of their fields `request` has.
   template <typename Request>
@@ -183,6 +186,9 @@ class Session {
 
 // "cannot VERB PATH", with the cause from errno.
 Failure FileFailure(const char* verb, const std::string& path);
+
+// Throws Failure if anything so far could not be written to standard output.
+void FlushOutput();
 
 // The whole of a file, or of standard input for "-".
 std::string ReadFile(const std::string& path);

@@ -74,7 +74,7 @@ void PrintTask(const v1::TaskInfo& task) {
     rows.push_back({"kept", file.name() + ", " + FormatSize(file.size())});
   PrintTable(rows);
   for (const v1::StepResult& step : task.results()) {
-    PrintStepLine(step.number(), step.summary());
+    PrintStepLine(step);
     PrintCommandOutput(step.command());
   }
   if (!task.has_error()) return;

@@ -79,7 +79,7 @@ void AddWaitCommand(CLI::App& app, Session& session) {
     v1::WaitForResponse last;
     session.Check(Follow(session, request, last));
     session.Show(last, [&] {
-      std::cout << Printable(last.result().summary()) << "\n";
+      std::cout << SummaryOf(last.result()) << "\n";
       for (const v1::Element& element : last.result().elements()) {
         std::cout << element.ref() << "  " << DescribeElement(element) << "\n";
       }

@@ -3,4 +3,4 @@ uiwire_library(uiwire_base
           node.cc quota.cc random.cc text.cc thread_pool.cc timer.cc tls.cc validation.cc
   PUBLIC uiwire_messages absl::status absl::statusor absl::strings absl::str_format absl::cord
          absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::hash Threads::Threads
-  PRIVATE PkgConfig::UTF8PROC OpenSSL::Crypto spdlog::spdlog nlohmann_json::nlohmann_json absl::time)
+  PRIVATE PkgConfig::RE2 PkgConfig::UTF8PROC OpenSSL::Crypto spdlog::spdlog nlohmann_json::nlohmann_json absl::time)

@@ -29,7 +29,7 @@ class CallContext {
   explicit CallContext(ProgressListener on_progress = nullptr,
                        IdentityPtr identity = Anyone(),
                        WallTime deadline = WallTime::max(),
-                       Instant arrived = Now());
+                       Instant arrived = Clock::System().Now());
 
   // A context of the same caller and arrival, which can outlive this one's
   // call.

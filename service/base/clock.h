@@ -18,9 +18,6 @@ using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""s;
 using std::chrono_literals::operator""min;
 
-// The system's own time, for sockets and other processes.
-inline Instant Now() { return std::chrono::steady_clock::now(); }
-
 // The time that timeouts, leases and retention follow. This one is the
 // system's; tests pass one that they can move. Threads: any.
 class Clock {
@@ -28,7 +25,7 @@ class Clock {
   static const Clock& System();
   virtual ~Clock() = default;
 
-  virtual Instant Now() const { return service::Now(); }
+  virtual Instant Now() const { return std::chrono::steady_clock::now(); }
   virtual WallTime WallNow() const { return std::chrono::system_clock::now(); }
   // Like any wait on a condition variable, it may return early.
   virtual void WaitUntil(std::condition_variable& changed, MutexLock& lock,

@@ -18,6 +18,7 @@ enum class Cause : char {
   kTargetAbsent,  // A readable screen did not show the target.
   kMoving,        // The target has not yet been seen at rest.
   kPermanent,     // Trying again cannot cure it.
+  kBooting,  // The device may be able to do it once it has finished starting.
 };
 
 // Builds an absl::Status that carries a v1::ErrorDetail. The reason decides the

@@ -28,14 +28,20 @@ class Feed {
  public:
   using Reader = std::function<void(absl::StatusOr<Event>)>;
 
-  // Counts an unread event against a limit, until the result is destroyed.
+  // Counts unread bytes against the reader's limit, until the result is
+  // destroyed.
   using Reserver =
-      std::function<absl::StatusOr<std::shared_ptr<void>>(const Event&)>;
+      std::function<absl::StatusOr<std::shared_ptr<void>>(size_t bytes)>;
 
   // Past `backlog` unread events, or when `reserve` fails, the feed ends with
   // OVERLOADED.
   explicit Feed(size_t backlog, Reserver reserve = nullptr)
       : reserve_(std::move(reserve)), limit_(backlog) {}
+
+  // For what a producer holds on the reader's behalf.
+  absl::StatusOr<std::shared_ptr<void>> Reserve(size_t bytes) const {
+    return reserve_ ? reserve_(bytes) : nullptr;
+  }
 
   // For the events that give the state at the start, however many they are.
   void Widen(size_t events) {
@@ -105,8 +111,7 @@ class Feed {
       return Error(v1::REASON_OVERLOADED, "this watch fell more than ", limit_,
                    " events behind (--max_watch_backlog)");
     }
-    if (reserve_) return reserve_(event);
-    return nullptr;
+    return Reserve(reserve_ ? event.ByteSizeLong() : 0);
   }
 
   // Releases the lock before it runs any callback.

@@ -1,5 +1,4 @@
 #include "service/base/thread_pool.h"
-#include "service/base/mutex.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -8,6 +7,8 @@
 #include <condition_variable>
 #include <thread>
 #include <utility>
+
+#include "service/base/mutex.h"
 
 namespace uiwire::service {
 
@@ -54,10 +55,10 @@ bool ThreadPool::Post(std::function<void()> job, const JobOwner& owner) {
   return true;
 }
 
-bool ThreadPool::Drain(Instant deadline) {
+bool ThreadPool::Drain(Duration patience) {
   MutexLock lock(state_->mutex);
-  return state_->work_ended.wait_until(
-      lock, deadline, [&]() REQUIRES_LOCK(state_->mutex) {
+  return state_->work_ended.wait_for(
+      lock, patience, [&]() REQUIRES_LOCK(state_->mutex) {
         return state_->jobs.size() == 0 && state_->busy == 0;
       });
 }

@@ -33,8 +33,8 @@ class ThreadPool {
   // Returns false, dropping `job`, if `queue_limit` jobs are already waiting.
   bool Post(std::function<void()> job, const JobOwner& owner = {});
 
-  // Returns whether all jobs were finished by `deadline`.
-  bool Drain(Instant deadline);
+  // Returns whether all jobs were finished within `patience`.
+  bool Drain(Duration patience);
 
  private:
   struct State;

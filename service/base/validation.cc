@@ -5,6 +5,8 @@
 
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/unknown_field_set.h"
+#include "re2/re2.h"
+#include "service/base/text.h"
 
 namespace uiwire::service {
 namespace {
@@ -98,6 +100,15 @@ absl::Status CheckLabels(
 
 absl::Status RefuseUnknown(const Message& request) {
   return RefuseUnknownIn(request, "");
+}
+
+absl::Status CheckPackage(const std::string& package,
+                          const std::string& field) {
+  static const RE2& name = *new RE2(R"([A-Za-z][\w-]*(\.[\w-]+)*)");
+  if (package.size() <= 255 && RE2::FullMatch(package, name))
+    return absl::OkStatus();
+  return InvalidField(field, Quoted(package),
+                      " is not a package name such as com.example.app");
 }
 
 }  // namespace uiwire::service

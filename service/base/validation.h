@@ -45,4 +45,7 @@ absl::Status CheckLabels(
 // ignoring a criterion could tap the wrong thing.
 absl::Status RefuseUnknown(const google::protobuf::Message& request);
 
+// `field` is the package's own.
+absl::Status CheckPackage(const std::string& package, const std::string& field);
+
 }  // namespace uiwire::service

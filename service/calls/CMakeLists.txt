@@ -1,3 +1,3 @@
 uiwire_library(uiwire_calls
-  SOURCES device_queues.cc input_gate.cc open_calls.cc shell_call.cc
+  SOURCES device_queues.cc input_gate.cc open_calls.cc session.cc
   PUBLIC uiwire_tasks uiwire_devices uiwire_query)

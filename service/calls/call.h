@@ -8,6 +8,7 @@
 #include "service/base/call_context.h"
 #include "service/base/thread_pool.h"
 #include "service/base/timer.h"
+#include "service/calls/call_observer.h"
 #include "service/calls/device_context.h"
 #include "service/tasks/task_store.h"
 
@@ -52,19 +53,9 @@ struct Call {
   TaskStore* store = nullptr;
   TaskRecordPtr record;
   std::string lease_id;
-  // Asked before each input.
-  std::function<absl::Status()> check_lease;
-  // Null without a key. Must succeed before the first input.
-  std::function<void(std::function<void(const absl::Status&)>)> commit_key;
-  // Null without a lease. Must succeed before a setting changes from `before`.
-  std::function<absl::Status(const Call&, const input::Setting& before)>
-      remember_setting;
-
-  // If set, it is told a little before a look at the screen runs out of time.
-  void (*near_deadline)(const Call&) = nullptr;
   v1::Evidence evidence = v1::EVIDENCE_UNSPECIFIED;
-  // Null unless every step leaves evidence. It blocks.
-  std::function<void(const Call&, int step)> trace_step;
+  // Null for the service's own reads, which can change nothing.
+  std::shared_ptr<CallObserver> observer;
 
   Instant Now() const { return runtime->clock.Now(); }
   JobOwner owner() const {

@@ -11,11 +11,22 @@ DeviceQueues::DeviceQueues(size_t limit)
                    "screenshots queued for this device (--max_queued_actions)"),
       shell_calls_(limit,
                    "file, state and command calls queued for this device "
-                   "(--max_queued_actions)") {}
+                   "(--max_queued_actions)"),
+      transfers_(
+          limit,
+          "transfers and installs on this device (--max_queued_actions)"),
+      // No caller may have all the threads of a kind that can take long.
+      pools_{ThreadPool({.name = "screenshot"}),
+             ThreadPool({.name = "state", .threads = 4, .per_caller = 2}),
+             ThreadPool({.name = "files", .threads = 8, .per_caller = 4}),
+             ThreadPool({.name = "command", .threads = 16, .per_caller = 8}),
+             ThreadPool({.name = "transfer", .threads = limit}),
+             ThreadPool({.name = "batch", .threads = 32, .per_caller = 4})} {}
 
 absl::StatusOr<Quota::Permit> DeviceQueues::Reserve(
     Queue queue, const std::string& account) {
   if (queue == Queue::kActions) return actions_.Take(account);
+  if (queue == Queue::kTransfers) return transfers_.Take(account);
   if (queue == Queue::kReadingBatches) return reading_batches_.Take(account);
   return (queue == Queue::kScreenshots ? screenshots_ : shell_calls_)
       .Take(account);

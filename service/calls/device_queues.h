@@ -14,7 +14,9 @@ enum class Queue {
   kState,
   kFiles,
   kCommands,
-  kInstalls,
+  // What goes at the pace of a caller or of a large file. None waits for
+  // another.
+  kTransfers,
   kReadingBatches,
   kActions
 };
@@ -39,15 +41,10 @@ class DeviceQueues {
   Quota reading_batches_;
   Quota screenshots_;
   Quota shell_calls_;
+  Quota transfers_;
   Mutex mutex_;
   std::map<std::string, ThreadPool> runners_ ABSL_GUARDED_BY(mutex_);
-  ThreadPool pools_[6] = {
-      ThreadPool({.name = "screenshot"}),
-      ThreadPool({.name = "state", .threads = 2}),
-      ThreadPool({.name = "files", .threads = 4}),
-      ThreadPool({.name = "command", .threads = 8}),
-      ThreadPool({.name = "install", .threads = 4, .per_caller = 2}),
-      ThreadPool({.name = "batch", .threads = 32, .per_caller = 4})};
+  ThreadPool pools_[6];
 };
 
 }  // namespace uiwire::service

@@ -13,9 +13,8 @@ class InputGate {
       : call_(std::move(call)), send_by_(send_by) {}
 
   // Waits until it is known which phone this is, and puts the call's key on
-  // disk
-  // if it has one and has sent nothing yet. It blocks, so it comes before the
-  // input is handed to the device's worker.
+  // disk if it has one and has sent nothing yet. It blocks, so it comes before
+  // the input is handed to the device's worker.
   static absl::Status Prepare(const Call& call, Instant deadline);
 
   // Asked at the last moment. OK means that the input counts as sent.
@@ -34,5 +33,11 @@ class InputGate {
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
   Outcome outcome_ ABSL_GUARDED_BY(mutex_) = Outcome::kNotSent;
 };
+
+// For what must be on disk before input: blocks until `start` has called what
+// it is given. A failure's message begins with `so`.
+absl::Status AwaitWritten(
+    const Call& call, Instant deadline, const char* so,
+    const std::function<void(std::function<void(const absl::Status&)>)>& start);
 
 }  // namespace uiwire::service

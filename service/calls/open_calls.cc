@@ -33,14 +33,17 @@ void OpenCalls::Close() {
     call->StopBetweenActions(ShuttingDown());
 }
 
-void OpenCalls::Drain(Instant deadline) {
-  Close();
+bool OpenCalls::AwaitEmpty(Duration patience) {
   MutexLock lock(mutex_);
-  while (!open_.empty() && Now() < deadline)
-    emptied_.wait_until(lock, deadline);
-  lock.unlock();
+  return emptied_.wait_for(
+      lock, patience, [&]() REQUIRES_LOCK(mutex_) { return open_.empty(); });
+}
+
+void OpenCalls::Drain(Duration grace) {
+  Close();
+  AwaitEmpty(grace);
   for (const auto& call : RefuseMore()) call->Stop(ShuttingDown());
-  lock.lock();
+  MutexLock lock(mutex_);
   while (!open_.empty()) emptied_.wait(lock);
 }
 

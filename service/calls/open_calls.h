@@ -16,8 +16,10 @@ class OpenCalls {
   // Refuses new calls, and stops the open ones that are not in mid-action.
   void Close();
   bool closed() const;
-  // Closes, stops the rest at `deadline`, and returns once all are removed.
-  void Drain(Instant deadline);
+  // Returns false if some are still open after `patience`.
+  bool AwaitEmpty(Duration patience);
+  // Closes, stops the rest after `grace`, and returns once all are removed.
+  void Drain(Duration grace = {});
 
  private:
   std::vector<CallContextPtr> RefuseMore();

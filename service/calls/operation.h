@@ -108,6 +108,13 @@ absl::StatusOr<T> AwaitOperation(const Call& call, Instant deadline,
   });
 }
 
+// Returns early, with an error, if the call is stopped.
+inline absl::Status SleepUntil(const Call& call, Instant time) {
+  return AwaitOperation<std::monostate>(call, time, std::monostate(),
+                                        [](auto) {})
+      .status();
+}
+
 // TIMEOUT, for work that is the service's own and not the phone's.
 // `done_before` starts the message, as in "the screen was read, but ".
 inline absl::Status QueryTimedOut(absl::string_view done_before, bool began) {
@@ -155,12 +162,14 @@ void RunInQueue(const Call& call, Queue queue, Instant deadline,
                  "the timeout passed while earlier actions had the device; "
                  "nothing was sent");
   });
-  queues.Post(
-      queue, call.lease_id, call.owner(),
-      [queued, place = *std::move(place), work = std::move(work)]() mutable {
-        place = nullptr;
-        if (const Done<T> done = queued->Claim()) done(work());
-      });
+  queues.Post(queue, call.lease_id, call.owner(),
+              [queue, queued, place = *std::move(place),
+               work = std::move(work)]() mutable {
+                // A transfer has a thread of its own, so its place is what
+                // bounds those.
+                if (queue != Queue::kTransfers) place = nullptr;
+                if (const Done<T> done = queued->Claim()) done(work());
+              });
 }
 
 }  // namespace uiwire::service

@@ -23,7 +23,7 @@ class Poll : public Operation<T>, public CaptureObserver {
   void Start(Instant deadline, const Worker::Interest& interest) {
     this->Arm(deadline);
     if (this->ended()) return;
-    if (this->call().near_deadline != nullptr) WarnBefore(deadline);
+    if (this->call().record) WarnBefore(deadline);
     worker().Watch(Self(), interest);
     if (this->ended()) OnEnded();
   }
@@ -59,7 +59,7 @@ class Poll : public Operation<T>, public CaptureObserver {
     warning_ = this->call().runtime->timer.At(
         deadline - lead, [weak = std::weak_ptr(Self())] {
           if (const auto self = weak.lock())
-            self->call().near_deadline(self->call());
+            self->call().observer->NearDeadline(self->call());
         });
   }
 

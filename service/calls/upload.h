@@ -10,7 +10,7 @@ namespace uiwire::service {
 template <typename T, typename Start>
 absl::StatusOr<T> AwaitStream(const Call& call, Instant deadline, Start start) {
   return AwaitOperation<T>(
-      call, call.Now() + (deadline - Now()),
+      call, deadline,
       Error(v1::REASON_TIMEOUT, "the caller's end of the stream stalled"),
       [&](auto step) {
         start([step](absl::StatusOr<T> value = T()) {

@@ -5,6 +5,7 @@
 
 #include "service/base/clock.h"
 #include "service/drivers/driver.h"
+#include "service/screen/gaps.h"
 
 namespace uiwire::service {
 
@@ -20,8 +21,9 @@ struct Capture : Reading {
   // the device answered.
   bool windows_were_asked = false;
   std::optional<std::vector<Window>> windows;
+  Coverage coverage;
 
-  // Whether it can show that something is, or is not, on the screen.
+  // Whether it can show that something is on the screen.
   bool readable() const { return screen.ok() && (*screen)->size() > 0; }
 
   // Why not, or OK.
@@ -39,6 +41,7 @@ struct Capture : Reading {
     if (!screen.ok()) return;
     snapshot.set_rotation((*screen)->rotation());
     snapshot.set_cut((*screen)->facts().cut);
+    snapshot.mutable_gaps()->Assign(coverage.gaps.begin(), coverage.gaps.end());
   }
 };
 

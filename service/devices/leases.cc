@@ -64,7 +64,8 @@ bool LeaseTable::Restore(const HeldLease& held) {
   if (left <= 0s) return false;
   registry_.Recall(lease.qualified_name(), lease.serial(), lease.hardware_id());
   const MutexLock lock(mutex_);
-  by_device_[DeviceKey(lease)] = {held, clock_.Now() + left};
+  Entry& entry = by_device_[DeviceKey(lease)] = {held, clock_.Now() + left};
+  *entry.lease.mutable_ttl() = ToProto(held.ttl);
   device_by_id_[lease.lease_id()] = DeviceKey(lease);
   SetAlarm();
   return true;

@@ -18,19 +18,6 @@ namespace {
 constexpr Duration kRememberedFor = 24 * 60min;
 constexpr size_t kMostRemembered = 1000;
 
-v1::DeviceState StateOf(const adb::ListedDevice& listing) {
-  if (listing.state == "device") return v1::DEVICE_STATE_ONLINE;
-  if (listing.state == "unauthorized") return v1::DEVICE_STATE_UNAUTHORIZED;
-  if (listing.state == "no permissions") return v1::DEVICE_STATE_NO_PERMISSION;
-  return v1::DEVICE_STATE_OFFLINE;
-}
-
-// adb would open a shell on these, but Android is not running.
-bool IsOutsideAndroid(absl::string_view state) {
-  return state == "recovery" || state == "bootloader" || state == "sideload" ||
-         state == "rescue";
-}
-
 // Hosts often have the same adb address, and even the same serials.
 std::string OnThisNode(const std::string& name) {
   return NodeName().empty() ? name : absl::StrCat(name, "/", NodeName());
@@ -57,7 +44,7 @@ Registry::Registry(Options options)
     MakeDevice(entry, name, fixed.connect, fixed.driver);
     entry.platform = fixed.platform;
     entry.listed = true;
-    entry.listing = {fixed.name, "connecting"};
+    entry.listing = {fixed.name};
   }
   Reindex();
 }
@@ -68,8 +55,8 @@ Registry::~Registry() {
   const auto is_held = [](const auto& entry) {
     return entry.second.device.use_count() > 1;
   };
-  for (const Instant limit = Now() + 30s; Now() < limit;
-       std::this_thread::sleep_for(1ms)) {
+  for (int tries = 0; tries < 30'000;
+       ++tries, std::this_thread::sleep_for(1ms)) {
     const MutexLock lock(mutex_);
     closed_ = true;
     if (std::ranges::none_of(entries_, is_held)) return;
@@ -111,9 +98,8 @@ void Registry::Recall(const std::string& qualified_name,
 
 void Registry::Start() {
   for (size_t server = 0; server < options_.servers.size(); ++server) {
-    trackers_.push_back(std::make_unique<adb::Tracker>(
-        options_.servers[server],
-        [this, server](const adb::DeviceList& list) { Update(server, list); }));
+    followers_.push_back(options_.servers[server].follow(
+        std::bind_front(&Registry::Update, this, server)));
   }
   for (const FixedDevice& fixed : options_.fixed) {
     followers_.push_back(
@@ -133,31 +119,11 @@ void Registry::Start() {
   });
 }
 
-Registry::Entry& Registry::Remember(size_t server,
-                                    const adb::ListedDevice& listing,
-                                    bool has_twin) {
-  const adb::Transport transport = {options_.servers[server], listing.serial,
-                                    has_twin ? listing.transport_id : 0};
-  const std::string serial = ValidUtf8(listing.serial);
-  const std::string name = OnThisNode(
-      absl::StrCat(serial, has_twin ? absl::StrCat("#", transport.id) : "", "@",
-                   transport.server.ToString()));
-  Entry& entry = EntryFor(name, serial);
-  if (entry.device == nullptr) {
-    entry.server = server;
-    entry.has_twin = has_twin;
-    MakeDevice(
-        entry, name, [this, transport] { return options_.connect(transport); },
-        options_.usual_driver);
-  }
-  return entry;
+void Registry::Update(size_t server, const Listings& list) {
+  if (LogWrites log; Apply(server, list, log)) AnnounceChange(log);
 }
 
-void Registry::Update(size_t server, const adb::DeviceList& list) {
-  if (LogLines log; Apply(server, list, log)) AnnounceChange(log);
-}
-
-void Registry::AnnounceChange(const LogLines& log) const {
+void Registry::AnnounceChange(const LogWrites& log) const {
   for (const auto& write : log) write();
   MutexLock lock(mutex_);
   if (closed_) return;
@@ -166,30 +132,28 @@ void Registry::AnnounceChange(const LogLines& log) const {
 }
 
 // Returns false if the server is just still down.
-bool Registry::Apply(size_t server, const adb::DeviceList& list,
-                     LogLines& log) {
+bool Registry::Apply(size_t server, const Listings& list, LogWrites& log) {
   const MutexLock lock(mutex_);
   const std::optional<absl::Status> before =
       std::exchange(server_states_[server], list.status());
   adb_counts_ |= list.ok();
   updated_.notify_all();
   if (!before || before->ok() != list.ok()) {
-    log.emplace_back(
-        [up = list.ok(), name = options_.servers[server].ToString()] {
-          up ? LogInfo("the adb server is up", {{"adb_server", name}})
-             : LogWarning("the adb server is down", {{"adb_server", name}});
-        });
+    log.emplace_back([up = list.ok(), name = options_.servers[server].address] {
+      up ? LogInfo("the adb server is up", {{"adb_server", name}})
+         : LogWarning("the adb server is down", {{"adb_server", name}});
+    });
   } else if (!list.ok()) {
     return false;
   }
 
-  const std::vector<adb::ListedDevice> listings =
-      list.value_or(std::vector<adb::ListedDevice>());
-  absl::flat_hash_map<std::string, int> twins;
-  for (const adb::ListedDevice& listing : listings) ++twins[listing.serial];
   absl::flat_hash_set<const Entry*> present;
-  for (const adb::ListedDevice& listing : listings) {
-    Entry& entry = Remember(server, listing, twins[listing.serial] > 1);
+  for (const Listing& listing : list.value_or(std::vector<Listing>())) {
+    const std::string name = OnThisNode(listing.name);
+    Entry& entry = EntryFor(name, listing.serial);
+    entry.server = server;
+    if (entry.device == nullptr)
+      MakeDevice(entry, name, listing.connect, options_.usual_driver);
     present.insert(&entry);
     Relist(entry, listing, log);
   }
@@ -213,10 +177,14 @@ bool Registry::Apply(size_t server, const adb::DeviceList& list,
 
 void Registry::UpdateFixed(const FixedDevice& device,
                            const FixedDevice::Presence& presence) {
-  LogLines log;
+  LogWrites log;
   MutexLock lock(mutex_);
   Relist(entries_.at(OnThisNode(device.qualified_name)),
-         {device.name, presence.online ? "device" : "offline", presence.model},
+         {.serial = device.name,
+          .state = presence.online ? v1::DEVICE_STATE_ONLINE
+                                   : v1::DEVICE_STATE_OFFLINE,
+          .state_detail = presence.online ? "device" : "offline",
+          .model = presence.model},
          log);
   ++fixed_reports_;
   updated_.notify_all();
@@ -224,15 +192,14 @@ void Registry::UpdateFixed(const FixedDevice& device,
   AnnounceChange(log);
 }
 
-void Registry::Relist(Entry& entry, const adb::ListedDevice& listing,
-                      LogLines& log) {
+void Registry::Relist(Entry& entry, const Listing& listing, LogWrites& log) {
   if (entry.listed && entry.listing == listing) return;
   log.emplace_back([listing] {
     LogInfo("a device is listed",
-            {{"device", listing.serial}, {"state", listing.state}});
+            {{"device", listing.serial}, {"state", listing.state_detail}});
   });
   // A phone that came back may be another phone under the same serial.
-  if (entry.listed && entry.listing.state == "device")
+  if (entry.listed && entry.listing.state == v1::DEVICE_STATE_ONLINE)
     entry.device->worker.Disconnect();
   entry.listed = true;
   entry.listing = listing;
@@ -240,8 +207,8 @@ void Registry::Relist(Entry& entry, const adb::ListedDevice& listing,
   entry.os_version.reset();
   ++entry.times_listed;
   // Twins have been given one serial number, so it names neither.
-  if (!options_.asks_hardware_ids || !entry.server || entry.has_twin ||
-      listing.state != "device")
+  if (!options_.asks_hardware_ids || !entry.server || listing.has_twin ||
+      listing.state != v1::DEVICE_STATE_ONLINE)
     return;
   entry.record->hardware_id.BeginAsking();
   describe_pool_.Post(std::bind_front(&Registry::AskHardwareId, this,
@@ -261,7 +228,7 @@ void Registry::AskHardwareId(const std::string& name, uint64_t times_listed) {
   lock.unlock();
   if (device == nullptr) return;
   const absl::StatusOr<std::string> id =
-      is_listed ? device->worker.connection()->ReadHardwareId(Now() + 5s)
+      is_listed ? device->worker.connection()->ReadHardwareId(5s)
                 : absl::CancelledError();
   lock.lock();
   if (entry.times_listed != times_listed || closed_) return;
@@ -321,7 +288,7 @@ absl::Status Registry::FirstServerFailure() const {
   for (size_t server = 0; server < server_states_.size(); ++server) {
     if (!IsDown(server)) continue;
     return Error(v1::REASON_ADB_UNAVAILABLE, "no adb server answers at ",
-                 options_.servers[server].ToString());
+                 options_.servers[server].address);
   }
   return absl::OkStatus();
 }
@@ -375,10 +342,10 @@ absl::StatusOr<DevicePtr> Registry::Resolve(absl::string_view serial,
   // With a server down, "the only device" could be the wrong one.
   if (serial.empty()) RETURN_IF_ERROR(FirstServerFailure());
   const Entry& entry = *candidates[0];
-  if (IsOutsideAndroid(entry.listing.state)) {
+  if (!entry.listing.how_to_boot.empty()) {
     return Error(v1::REASON_DEVICE_OFFLINE, entry.device->serial, " is in ",
-                 entry.listing.state)
-        .Remedy("Boot it into Android with `adb reboot`.");
+                 entry.listing.state_detail)
+        .Remedy(entry.listing.how_to_boot);
   }
   return entry.device;
 }
@@ -404,7 +371,7 @@ std::optional<Registry::Named> Registry::FindPhone(
   if (hardware_id.empty()) return std::nullopt;
   const auto is_it = [&](const auto& named) {
     const Entry& entry = named.second;
-    return entry.listed && entry.listing.state == "device" &&
+    return entry.listed && entry.listing.state == v1::DEVICE_STATE_ONLINE &&
            entry.record->hardware_id.Get() == hardware_id;
   };
   const MutexLock lock(mutex_);
@@ -425,7 +392,8 @@ absl::Status Registry::Usable() const {
   const bool any_up = std::ranges::any_of(
       server_states_, [](const auto& state) { return state && state->ok(); });
   if (any_up || std::ranges::any_of(entries_, [](const auto& entry) {
-        return entry.second.listed && entry.second.listing.state == "device";
+        return entry.second.listed &&
+               entry.second.listing.state == v1::DEVICE_STATE_ONLINE;
       }))
     return absl::OkStatus();
   RETURN_IF_ERROR(FirstServerFailure());
@@ -435,8 +403,8 @@ absl::Status Registry::Usable() const {
 std::vector<std::string> Registry::AdbServers() const {
   std::vector<std::string> names;
   names.reserve(options_.servers.size());
-  for (const adb::Endpoint& server : options_.servers)
-    names.push_back(server.ToString());
+  for (const DeviceServer& server : options_.servers)
+    names.push_back(server.address);
   return names;
 }
 
@@ -446,7 +414,7 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
   v1::ListDevicesResponse list;
   for (size_t server = 0; server < server_states_.size(); ++server) {
     if (!IsDown(server)) continue;
-    list.add_unreachable_adb_servers(options_.servers[server].ToString());
+    list.add_unreachable_adb_servers(options_.servers[server].address);
   }
   for (const auto& [name, entry] : entries_) {
     if (!entry.listed) continue;
@@ -455,8 +423,8 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
     info.set_qualified_name(name);
     info.set_node(NodeName());
     info.set_platform(entry.platform);
-    info.set_state(StateOf(entry.listing));
-    info.set_state_detail(ValidUtf8(entry.listing.state));
+    info.set_state(entry.listing.state);
+    info.set_state_detail(entry.listing.state_detail);
     // Until then, nobody knows whose it is.
     if (entry.record->hardware_id.is_being_asked()) {
       info.set_state(v1::DEVICE_STATE_OFFLINE);
@@ -467,7 +435,7 @@ absl::StatusOr<v1::ListDevicesResponse> Registry::List() const {
       *info.add_faults() = std::move(fault);
     info.set_model(ValidUtf8(entry.listing.model));
     if (entry.server)
-      info.set_adb_server(options_.servers[*entry.server].ToString());
+      info.set_adb_server(options_.servers[*entry.server].address);
   }
   return list;
 }
@@ -476,7 +444,7 @@ std::vector<Registry::Online> Registry::OnlineDevices() const {
   const MutexLock lock(mutex_);
   std::vector<Online> online;
   for (const auto& [name, entry] : entries_) {
-    if (entry.listed && StateOf(entry.listing) == v1::DEVICE_STATE_ONLINE) {
+    if (entry.listed && entry.listing.state == v1::DEVICE_STATE_ONLINE) {
       online.push_back({entry.device, entry.platform, entry.listing.model,
                         entry.os_version});
       if (!entry.os_version && clock().Now() < entry.ask_again_at)
@@ -494,9 +462,8 @@ void Registry::Describe(const DevicePtr& device,
   if (done) entry.callbacks.push_back(std::move(done));
   if (std::exchange(entry.is_being_asked, true)) return;
   describe_pool_.Post([this, &entry, device, listing = entry.listing] {
-    const DeviceFacts facts = device->worker.connection()
-                                  ->Describe(service::Now() + 10s)
-                                  .value_or(DeviceFacts());
+    const DeviceFacts facts =
+        device->worker.connection()->Describe(10s).value_or(DeviceFacts());
     MutexLock answering(mutex_);
     const bool answered = !facts.os_version.empty();
     if (answered && entry.listing == listing)
@@ -510,9 +477,10 @@ void Registry::Describe(const DevicePtr& device,
   });
 }
 
-void Registry::Close(Instant deadline) {
+void Registry::Close(Duration patience) {
+  const Instant deadline = clock().Now() + patience;
   followers_.clear();
-  trackers_.clear();
+
   std::vector<DevicePtr> devices;
   MutexLock lock(mutex_);
   closed_ = true;
@@ -522,10 +490,10 @@ void Registry::Close(Instant deadline) {
   lock.unlock();
   for (const DevicePtr& device : devices) device->worker.BeginClose();
   for (const DevicePtr& device : devices) {
-    device->worker.AwaitClosed(deadline);
+    device->worker.AwaitClosed(deadline - clock().Now());
     device->worker.Disconnect();
   }
-  describe_pool_.Drain(Now() + 15s);
+  describe_pool_.Drain(15s);
 }
 
 }  // namespace uiwire::service

@@ -7,12 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "adb/tracker.h"
-#include "adb/transport.h"
 #include "service/base/identity.h"
 #include "service/base/mutex.h"
 #include "service/base/timer.h"
 #include "service/devices/device.h"
+#include "service/drivers/device_server.h"
 #include "service/drivers/fixed_device.h"
 #include "uiwire/v1/device.pb.h"
 
@@ -24,9 +23,7 @@ namespace uiwire::service {
 class Registry {
  public:
   struct Options {
-    std::vector<adb::Endpoint> servers;
-    std::function<std::shared_ptr<DeviceConnection>(const adb::Transport&)>
-        connect;
+    std::vector<DeviceServer> servers;
     Duration idle_stop = 5min;
     v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
     Worker::CaptureListener on_capture;
@@ -50,7 +47,7 @@ class Registry {
   void Start();
 
   // Takes a server's whole list. Start() arranges for this to be called.
-  void Update(size_t server, const adb::DeviceList& list);
+  void Update(size_t server, const Listings& list);
 
   // An empty serial means the caller's only device. A device that is offline or
   // unauthorised is still returned: trying it gives the exact error.
@@ -103,8 +100,8 @@ class Registry {
     on_change_.push_back(std::move(callback));
   }
 
-  // Lets each driver stop what it runs on its device, until `deadline`.
-  void Close(Instant deadline);
+  // Lets each driver stop what it runs on its device, for up to `patience`.
+  void Close(Duration patience);
 
  private:
   struct Entry {
@@ -115,11 +112,11 @@ class Registry {
     uint64_t times_listed = 0;
     std::optional<size_t> server;  // Unset for a fixed device.
     v1::Platform platform = v1::PLATFORM_ANDROID;
-    bool has_twin = false;
+
     bool listed = false;
     Instant gone_at;
     bool lost_with_server = false;
-    adb::ListedDevice listing;
+    Listing listing;
     std::optional<std::string> os_version;
     Instant ask_again_at;  // After Describe() got no answer.
     std::vector<std::function<void(const DeviceFacts&)>> callbacks;
@@ -129,8 +126,8 @@ class Registry {
   void UpdateFixed(const FixedDevice& device,
                    const FixedDevice::Presence& presence);
   // What to log once the lock is released, since a log's reader can stall.
-  using LogLines = std::vector<std::function<void()>>;
-  void Relist(Entry& entry, const adb::ListedDevice& listing, LogLines& log)
+  using LogWrites = std::vector<std::function<void()>>;
+  void Relist(Entry& entry, const Listing& listing, LogWrites& log)
       REQUIRES_LOCK(mutex_);
   Entry& EntryFor(const std::string& name, const std::string& serial)
       REQUIRES_LOCK(mutex_);
@@ -142,10 +139,8 @@ class Registry {
   void SweepSoon() REQUIRES_LOCK(mutex_);
   void Reindex() REQUIRES_LOCK(mutex_);
   bool IsDown(size_t server) const REQUIRES_LOCK(mutex_);
-  bool Apply(size_t server, const adb::DeviceList& list, LogLines& log);
-  Entry& Remember(size_t server, const adb::ListedDevice& listing,
-                  bool has_twin) REQUIRES_LOCK(mutex_);
-  void AnnounceChange(const LogLines& log = {}) const;
+  bool Apply(size_t server, const Listings& list, LogWrites& log);
+  void AnnounceChange(const LogWrites& log = {}) const;
   std::vector<const Entry*> Listed(absl::string_view name,
                                    const Identity& identity) const
       REQUIRES_LOCK(mutex_);
@@ -170,7 +165,7 @@ class Registry {
   std::vector<std::function<void()>> on_change_;
   ThreadPool describe_pool_{{.name = "describe", .threads = 32}};
   Timer timer_{clock()};
-  std::vector<std::unique_ptr<adb::Tracker>> trackers_;
+
   std::vector<std::shared_ptr<void>> followers_;
 };
 

@@ -113,7 +113,7 @@ CapturePtr Worker::Latest() {
              : nullptr;
 }
 
-void Worker::Post(std::function<void(Driver&)> job, bool only_reads) {
+void Worker::Post(std::function<void(DeviceConnection&)> job, bool only_reads) {
   const MutexLock lock(mutex_);
   jobs_.push_back({std::move(job), only_reads});
   Wake();
@@ -133,8 +133,8 @@ std::future<void> Worker::Suspend() {
   const auto stopped = std::make_shared<std::promise<void>>();
   const MutexLock lock(mutex_);
   ++suspensions_;
-  jobs_.push_back({[stopped](Driver& driver) {
-    driver.StopOnDevice();
+  jobs_.push_back({[stopped](DeviceConnection& device) {
+    device.driver().Stop();
     stopped->set_value();
   }});
   Wake();
@@ -198,7 +198,7 @@ void Worker::Serve() {
     } else if (capture_at <= now) {
       CaptureAndPublish();
     } else if (stop_at_ != Instant::max() && (closing_ || stop_at_ <= now)) {
-      Use(&Driver::StopOnDevice);
+      Use([](DeviceConnection& device) { device.driver().Stop(); });
       stop_at_ = Instant::max();
     } else if (const Instant wake = std::min(capture_at, stop_at_);
                wake != Instant::max()) {
@@ -210,11 +210,12 @@ void Worker::Serve() {
   }
 }
 
-void Worker::Use(const std::function<void(Driver&)>& job) {
+void Worker::Use(const std::function<void(DeviceConnection&)>& job) {
   std::shared_ptr<DeviceConnection> connection = Connection();
   const DriverChoice choice = {wanted_, suspensions_ > 0};
   mutex_.unlock();
-  job(connection->SelectDriver(choice));
+  connection->SelectDriver(choice);
+  job(*connection);
   connection = nullptr;  // If it is the last owner, outside the lock.
   mutex_.lock();
   stop_at_ = Now() + options_.idle_stop;
@@ -226,19 +227,29 @@ void Worker::CaptureAndPublish() {
   capture->id = ++last_id_;
   capture->changed = capture->started = Now();
   capture->wall_time = options_.clock.WallNow();
-  Use([&](Driver& driver) {
-    static_cast<Reading&>(*capture) = driver.Capture();
+  Use([&](DeviceConnection& device) {
+    static_cast<Reading&>(*capture) = device.driver().Capture();
   });
-  capture->windows_were_asked =
-      capture->readable() &&
-      std::ranges::any_of(entries_, [&](const auto& entry) {
-        const Interest& interest = entry.second.interest;
-        return interest.wants_windows != nullptr &&
-               interest.not_before <= capture->started &&
-               interest.wants_windows(*capture);
-      });
-  if (capture->windows_were_asked)
-    Use([&](Driver& driver) { capture->windows = driver.ListWindows(); });
+  const auto is_wanted = [&](auto Interest::*wants) REQUIRES_LOCK(mutex_) {
+    return capture->readable() &&
+           std::ranges::any_of(entries_, [&](const auto& entry) {
+             const Interest& interest = entry.second.interest;
+             return interest.*wants &&
+                    interest.not_before <= capture->started &&
+                    (interest.*wants)(*capture);
+           });
+  };
+  capture->windows_were_asked = is_wanted(&Interest::wants_windows);
+  const bool asks_for_apps = is_wanted(&Interest::wants_app_windows) &&
+                             !(*capture->screen)->has_all_windows();
+  if (capture->screen.ok())
+    Use([&](DeviceConnection& device) {
+      Driver& driver = device.driver();
+      if (capture->windows_were_asked) capture->windows = driver.ListWindows();
+      capture->coverage =
+          CoverageOf(**capture->screen, asks_for_apps,
+                     asks_for_apps ? driver.ListAppWindows() : std::nullopt);
+    });
   capture->ended = Now();
   // A failure is no change, or a dead phone would be polled at full speed.
   if (previous_ && capture->screen.value_or(nullptr) ==

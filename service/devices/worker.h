@@ -37,12 +37,14 @@ class Worker {
     bool follows_changes = false;
     // Whether a readable capture should also list the other windows, which
     // costs the device a further request. Null is never.
-    bool (*wants_windows)(const Reading&) = nullptr;
+    std::function<bool(const Reading&)> wants_windows;
+    // The same for the apps' windows, which a capture needs to be whole.
+    std::function<bool(const Reading&)> wants_app_windows;
   };
 
   struct Options {
     v1::Driver usual_driver;  // What the service is expected to choose.
-    Duration idle_stop;       // Unused for so long, it calls StopOnDevice().
+    Duration idle_stop;       // Unused for so long, it calls Stop().
     CaptureListener on_capture;
     const Clock& clock;
     uint64_t ids_from = 0;  // Its captures' ids are higher.
@@ -66,9 +68,9 @@ class Worker {
   void Unwatch(const CaptureObserver* observer);
 
   // Runs `job` before the next capture. Unless it `only_reads`, no earlier
-  // capture
-  // is served afterwards, whatever it does.
-  void Post(std::function<void(Driver&)> job, bool only_reads = false);
+  // capture is served afterwards, whatever it does.
+  void Post(std::function<void(DeviceConnection&)> job,
+            bool only_reads = false);
   // The last capture, if it is readable and no input has followed it.
   CapturePtr Latest();
 
@@ -89,15 +91,15 @@ class Worker {
 
   std::shared_ptr<const DeviceConnection> connection();
 
-  // Has the driver StopOnDevice() once its current work is done, and captures
+  // Has the driver Stop() once its current work is done, and captures
   // no more.
   void BeginClose();
-  // Returns whether that happened by `deadline`.
-  bool AwaitClosed(Instant deadline) { return thread_.Drain(deadline); }
+  // Returns whether that happened within `patience`.
+  bool AwaitClosed(Duration patience) { return thread_.Drain(patience); }
 
  private:
   struct Job {
-    std::function<void(Driver&)> run;
+    std::function<void(DeviceConnection&)> run;
     bool only_reads = false;
   };
   struct Entry {
@@ -112,7 +114,8 @@ class Worker {
   void Wake() REQUIRES_LOCK(mutex_);
   void Serve();
   // These two release the lock for their I/O.
-  void Use(const std::function<void(Driver&)>& job) REQUIRES_LOCK(mutex_);
+  void Use(const std::function<void(DeviceConnection&)>& job)
+      REQUIRES_LOCK(mutex_);
   void CaptureAndPublish() REQUIRES_LOCK(mutex_);
   Instant EarliestDue() const REQUIRES_LOCK(mutex_);
   Instant Now() const { return options_.clock.Now(); }

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "service/drivers/device_shell.h"
+#include "service/drivers/device_session.h"
 #include "service/drivers/driver.h"
+#include "service/drivers/launcher.h"
+#include "service/drivers/settings.h"
 
 namespace uiwire::service {
 
@@ -28,8 +30,8 @@ inline const char* CapabilityName(Capability capability) {
 
 struct DeviceFacts {
   std::string os_version;
-  std::vector<v1::Driver> drivers;  // The best first.
-  std::vector<Capability> capabilities;
+  std::vector<v1::Driver> drivers;       // The best first.
+  std::vector<Capability> capabilities;  // Beyond its session's parts.
 };
 
 struct DriverChoice {
@@ -40,24 +42,30 @@ struct DriverChoice {
 };
 
 // All that one device offers, for as long as the link to it lasts.
-// Threads: any, except for SelectDriver().
+// Threads: any, except where it says.
 class DeviceConnection {
  public:
   virtual ~DeviceConnection() = default;
 
   // Whether that driver is for this device's platform.
   virtual bool Offers(v1::Driver driver) const = 0;
-  // Only for the device's worker. It is always the same object.
-  virtual Driver& SelectDriver(const DriverChoice& choice) = 0;
+  // These four are only for the device's worker.
+  virtual void SelectDriver(const DriverChoice&) {}
+  virtual Driver& driver() = 0;
+  virtual Launcher& launcher() = 0;
+  virtual Settings& settings() = 0;
+
   // A PNG file.
-  virtual absl::StatusOr<std::string> Screenshot(Instant deadline) const = 0;
-  virtual absl::StatusOr<DeviceFacts> Describe(Instant deadline) const = 0;
+  virtual absl::StatusOr<std::string> Screenshot(Duration limit) const = 0;
+  virtual absl::StatusOr<DeviceFacts> Describe(Duration limit) const = 0;
   // What no other device calls itself. Empty if it has no such name.
-  virtual absl::StatusOr<std::string> ReadHardwareId(Instant) const {
+  virtual absl::StatusOr<std::string> ReadHardwareId(Duration) const {
     return "";
   }
-  // UNSUPPORTED if the device has none.
-  virtual absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const = 0;
+
+  // It does no I/O. Interrupt() below does not reach it.
+  virtual DeviceSession OpenSession(Duration /*limit*/) const { return {}; }
+
   // Fails every blocked and later call.
   virtual void Interrupt() = 0;
 

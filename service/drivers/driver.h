@@ -8,6 +8,7 @@
 #include "absl/hash/hash.h"
 #include "absl/status/statusor.h"
 #include "service/base/error.h"
+#include "service/drivers/confirmation.h"
 #include "service/drivers/input.h"
 #include "service/screen/screen.h"
 #include "uiwire/v1/device.pb.h"
@@ -51,14 +52,16 @@ inline absl::Status NodeChanged() {
       .Remedy("Wait for the animation to end, or turn animations off.");
 }
 
-// Asked immediately before input leaves. An error means that it must not.
-using Gate = std::function<absl::Status()>;
-
 // Reads and drives one device's screen. Every method ends within a limit of the
 // driver's own. Threads: only the device's worker.
 class Driver {
  public:
   virtual ~Driver() = default;
+
+  // Start and stop whatever it keeps running on the device. Both are called
+  // often, and are quick when there is nothing to do.
+  virtual absl::Status Start() { return absl::OkStatus(); }
+  virtual void Stop() {}
 
   // Returns the same ScreenPtr for as long as the document is unchanged.
   virtual Reading Capture() = 0;
@@ -66,7 +69,11 @@ class Driver {
   // The windows that a capture leaves out. It may also list the one read.
   // Unset if the device does not say.
   virtual std::optional<std::vector<Window>> ListWindows() {
-    return std::vector<Window>();
+    return std::nullopt;
+  }
+  // The same, if it has every app's window.
+  virtual std::optional<std::vector<Window>> ListAppWindows() {
+    return ListWindows();
   }
 
   // UNSUPPORTED if Send() could not do exactly this.
@@ -76,8 +83,8 @@ class Driver {
   virtual absl::Status Send(const Input& input, const Gate& gate) = 0;
 
   // As Send(), but the device first reads `node` again, and sends nothing if it
-  // has
-  // moved or changed, which is NodeChanged(). Text only needs it to have focus.
+  // has moved or changed, which is NodeChanged(). Text only needs it to have
+  // focus.
   virtual absl::Status SendTo(const NodeHandle&, const Input&, const Gate&) {
     return NodeChanged();
   }
@@ -89,16 +96,8 @@ class Driver {
   // otherwise as it was.
   virtual bool HasFocus(const Node& /*field*/) { return false; }
 
-  // The value that `setting` has now, in the form that Send() takes.
-  virtual absl::StatusOr<std::string> ReadSetting(const input::Setting&) {
-    return Error(v1::REASON_UNSUPPORTED, "this device has no settings");
-  }
-
   // The whole display as now rotated, if the device says.
-  virtual std::optional<Rect> Display() = 0;
-
-  // Stops whatever the driver keeps running on the device.
-  virtual void StopOnDevice() = 0;
+  virtual std::optional<Rect> Display() { return std::nullopt; }
 };
 
 // Skips the parse when a device sends the same bytes as last time.

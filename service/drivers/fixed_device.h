@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+
 #include "service/drivers/device_connection.h"
 
 namespace uiwire::service {
@@ -12,7 +13,6 @@ struct FixedDevice {
   struct Presence {
     bool online = false;
     std::string model;
-
     bool operator==(const Presence&) const = default;
   };
 

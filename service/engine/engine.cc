@@ -24,9 +24,19 @@ namespace uiwire::service {
 namespace {
 
 // The outcome as the caller gets it.
-template <typename Response>
+template <typename Request, typename Response>
 absl::StatusOr<Response> Finalize(const Call& call,
                                   absl::StatusOr<Response> outcome) {
+  // Those that use the screen say so themselves, since they can be a batch's
+  // steps.
+  if constexpr (kTraitsOf<Request>.needs == RpcTraits::kDevice &&
+                !std::is_same_v<ReplyTo<Request>,
+                                StreamReply<Request, Response>>) {
+    if (outcome.ok()) outcome->set_serial(call.device->serial());
+  }
+  if constexpr (kTraitsOf<Request>.record != RpcTraits::kNoTask) {
+    if (outcome.ok()) outcome->set_task_id(call.context->id());
+  }
   // What was done is never turned into a failure by the size of its report.
   if (outcome.ok() && !call.context->input_sent()) {
     if (const size_t size = outcome->ByteSizeLong();
@@ -47,10 +57,9 @@ absl::StatusOr<Response> Finalize(const Call& call,
 }
 
 // Batches and commands note their own results.
-template <typename Response>
+template <typename Request, typename Response>
 void NoteLoneResult(const Call& call, const Response& response) {
-  if constexpr (
-      requires { response.summary(); } && !requires { response.result(); }) {
+  if constexpr (kTraitsOf<Request>.record == RpcTraits::kTask) {
     v1::StepResult result;
     result.set_number(1);
     result.set_summary(response.summary());
@@ -65,17 +74,17 @@ void NoteLoneResult(const Call& call, const Response& response) {
 
 // A large response without its bulk, and marked so. Empty if it has none to
 // lose.
-template <typename Response>
+template <typename Request, typename Response>
 std::string InBrief(Response response) {
   constexpr size_t kLarge = 16 << 10;
   if (response.ByteSizeLong() <= kLarge) return "";
-  if constexpr (std::is_same_v<Response, v1::BatchResponse>) {
+  if constexpr (kTraitsOf<Request>.input == RpcTraits::kInputInSteps) {
     for (v1::StepResult& result : *response.mutable_results()) {
       if (result.data_case() == v1::StepResult::DATA_NOT_SET) continue;
       result.clear_data();
       result.set_truncated(true);
     }
-  } else if constexpr (requires { response.result().omitted_bytes(); }) {
+  } else if constexpr (kTraitsOf<Request>.extra == RpcTraits::kCommand) {
     v1::CommandResult& result = *response.mutable_result();
     for (std::string* output :
          {result.mutable_output(), result.mutable_error_output()}) {
@@ -91,7 +100,7 @@ std::string InBrief(Response response) {
 
 // The change that keeps an outcome under its key. A failure before any input
 // frees the key.
-template <typename Response>
+template <typename Request, typename Response>
 Journal::Change SettleKey(const KeyTable& keys, const KeyTable::RunPtr& run,
                           const Call& call, absl::StatusOr<Response> outcome) {
   if (!outcome.ok() && !call.context->input_sent())
@@ -101,13 +110,14 @@ Journal::Change SettleKey(const KeyTable& keys, const KeyTable::RunPtr& run,
                        ScrubError(outcome.status(), *call.device->typed()));
   call.device->typed()->Scrub(*outcome);
   std::string whole = outcome->SerializeAsString();
-  return keys.Settle(run, std::move(whole), InBrief(*std::move(outcome)));
+  return keys.Settle(run, std::move(whole),
+                     InBrief<Request>(*std::move(outcome)));
 }
 
-template <typename Response>
+template <typename Request, typename Response>
 Response TaskIdOnly(const std::string& task_id, bool replayed) {
   Response response;
-  if constexpr (requires { response.replayed(); }) {
+  if constexpr (kTraitsOf<Request>.record == RpcTraits::kBackgroundTask) {
     response.set_task_id(task_id);
     response.set_replayed(replayed);
   }
@@ -149,7 +159,9 @@ absl::Status Engine::Load() {
   }));
   RETURN_IF_ERROR(leases_.Load());
   RETURN_IF_ERROR(restorer_.Load());
-  RETURN_IF_ERROR(artifacts_.Load());
+  RETURN_IF_ERROR(artifacts_.Load([this](const std::string& id) {
+    return store_.Get(id, 0).value_or(v1::TaskInfo()).caller();
+  }));
   PruneRegularly();
   return absl::OkStatus();
 }
@@ -169,13 +181,15 @@ template <typename Request>
 absl::StatusOr<Engine::CheckedRequest> Engine::Check(
     const Request& request) const {
   constexpr RpcTraits kTraits = kTraitsOf<Request>;
-  CheckedRequest checked = {.lease_id = request.lease_id(),
-                            .max_reply_bytes = *CheckReplyLimit(0),
-                            .sends_input = MaySendInput(request)};
+  CheckedRequest checked = {
+      .lease_id = request.lease_id(),
+      .max_reply_bytes = *CheckReplyLimit(0),
+      .sends_input = MaySendInput(request),
+      .ends_with_lease = kTraits.extra == RpcTraits::kCommand};
   if (NeedsDevice(request)) checked.serial = request.serial();
   if constexpr (kTraits.needs != RpcTraits::kDevice)
     checked.driver = request.driver();
-  if constexpr (requires { request.max_reply_bytes(); }) {
+  if constexpr (kTraits.extra != RpcTraits::kPlain) {
     ASSIGN_OR_RETURN(checked.max_reply_bytes,
                      CheckReplyLimit(request.max_reply_bytes()));
   }
@@ -189,7 +203,7 @@ absl::StatusOr<Engine::CheckedRequest> Engine::Check(
     *checked.task.emplace(DescribeTask(request)).mutable_labels() =
         request.labels();
   }
-  if constexpr (requires { request.evidence(); })
+  if constexpr (kTraits.extra == RpcTraits::kTraced)
     checked.evidence = request.evidence();
   if constexpr (kTraits.record == RpcTraits::kBackgroundTask)
     checked.background = request.background();
@@ -266,23 +280,23 @@ void Engine::Start(const Request& request,
                                .on_first =
                                    [this, checked = *checked, plan = *plan,
                                     done](const KeyTable::RunPtr& run) {
-                                     Launch(checked, plan, run->context, run,
-                                            done);
+                                     Launch<Request>(checked, plan,
+                                                     run->context, run, done);
                                    },
                                .on_replay = ParsingReplay(done)};
       if (checked->background) {
         claim.on_known = [done](const std::string& id) {
-          done(TaskIdOnly<Response>(id, true));
+          done(TaskIdOnly<Request, Response>(id, true));
         };
       }
       return keys_.Admit(std::move(claim));
     }
   }
   if (checked->background) caller = caller->Detached();
-  Launch(*checked, *plan, std::move(caller), nullptr, std::move(done));
+  Launch<Request>(*checked, *plan, std::move(caller), nullptr, std::move(done));
 }
 
-template <typename Response>
+template <typename Request, typename Response>
 void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
                     CallContextPtr context, const KeyTable::RunPtr& run,
                     Done<Response> done) {
@@ -290,8 +304,9 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
                .runtime = &runtime_,
                .started = context->arrived(),
                .max_reply_bytes = checked.max_reply_bytes,
-               .uses_driver = checked.driver.has_value()};
-  if (absl::Status refusal = Open(checked, call); !refusal.ok()) {
+               .uses_driver = checked.driver.has_value(),
+               .evidence = checked.evidence};
+  if (absl::Status refusal = Open(checked, run, call); !refusal.ok()) {
     if (run) keys_.Finish(run, refusal, /*keep_in_memory=*/false);
     return done(refusal);
   }
@@ -304,56 +319,37 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
     call.record = store_.Begin(context, std::move(brief), call.device->typed(),
                                run != nullptr, run || checked.background);
   }
-  if (run) {
-    call.commit_key = [this, run, device = call.device](auto committed) {
-      const PhoneRow phone = {device->qualified_name(), device->serial(),
-                              device->record().hardware_id.Get()};
-      keys_.Commit(run, SavePhone(phone, runtime_.clock.WallNow()),
-                   std::move(committed));
-    };
-  }
-  if (call.record && call.uses_driver) call.near_deadline = LookForCrashes;
-  if (!call.lease_id.empty() && checked.sends_input) {
-    call.remember_setting = [this](const Call& changer,
-                                   const input::Setting& before) {
-      return restorer_.Remember(changer, before);
-    };
-  }
-  call.evidence = checked.evidence;
-  if (call.evidence == v1::EVIDENCE_EVERY_STEP) {
-    call.trace_step = [this](const Call& batch, int step) {
-      evidence_.CollectAndWait(batch, step);
-    };
-  }
-  // Other input asks for the lease each time, but a command is one long input.
-  if (checked.task && checked.task->kind() == v1::TASK_KIND_COMMAND &&
-      !call.lease_id.empty())
+  // Other input asks for the lease each time.
+  if (checked.ends_with_lease && !call.lease_id.empty())
     leases_.table().StopWithLease(call.lease_id, context);
   const Done<Response> at_end =
       checked.background ? [](const absl::StatusOr<Response>&) {} : done;
   plan(call, [this, call, run, at_end](absl::StatusOr<Response> outcome) {
-    if (outcome.ok() || call.near_deadline == nullptr)
-      return Finish(call, run, Finalize(call, std::move(outcome)), at_end);
+    if (outcome.ok() || !call.record || !call.uses_driver)
+      return Finish<Request>(
+          call, run, Finalize<Request>(call, std::move(outcome)), at_end);
     ExplainCrash(call, outcome.status(),
                  [this, call, run, at_end](const absl::Status& failure) {
-                   Finish(call, run, Finalize<Response>(call, failure), at_end);
+                   Finish<Request>(call, run,
+                                   Finalize<Request, Response>(call, failure),
+                                   at_end);
                  });
   });
   if (!checked.background) return;
   // Behind the task's own record, so that a restart knows every id given out.
   journal_.Write({}, Journal::Safety::kSurvivesCrash,
                  [done, id = context->id()](const absl::Status&) {
-                   done(TaskIdOnly<Response>(id, false));
+                   done(TaskIdOnly<Request, Response>(id, false));
                  });
 }
 
-template <typename Response>
+template <typename Request, typename Response>
 void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
                     absl::StatusOr<Response> outcome,
                     const Done<Response>& done) {
   std::vector<Journal::Change> changes;
   if (call.record) {
-    if (outcome.ok()) NoteLoneResult(call, *outcome);
+    if (outcome.ok()) NoteLoneResult<Request>(call, *outcome);
     const bool has_evidence =
         outcome.ok() ? call.evidence == v1::EVIDENCE_EVERY_STEP
                      : call.evidence != v1::EVIDENCE_UNSPECIFIED &&
@@ -375,7 +371,7 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
   }
   // The reply waits for the write, so whatever a caller saw can be replayed.
   const bool keeps = outcome.ok() || call.context->input_sent();
-  changes.push_back(SettleKey(keys_, run, call, outcome));
+  changes.push_back(SettleKey<Request>(keys_, run, call, outcome));
   journal_.Write(std::move(changes), Journal::Safety::kSurvivesCrash,
                  [this, call, run, keeps, done,
                   outcome = std::move(outcome)](const absl::Status& written) {
@@ -416,19 +412,18 @@ absl::StatusOr<DevicePtr> Engine::FindDevice(const CheckedRequest& checked,
                       Quoted(*checked.serial));
 }
 
-absl::Status Engine::Open(const CheckedRequest& checked, Call& call) {
+absl::Status Engine::Open(const CheckedRequest& checked,
+                          const KeyTable::RunPtr& run, Call& call) {
   DevicePtr device;
   if (checked.serial) {
     ASSIGN_OR_RETURN(device, FindDevice(checked, *call.context->identity()));
   }
   if (device == nullptr) return open_.Add(call.context);
-  const LeaseTable& leases = leases_.table();
   call.lease_id = checked.lease_id;
-  call.check_lease = [&leases, device, id = checked.lease_id,
-                      grants = device->record->leases_granted.load()] {
-    return leases.CheckInput(*device, id, grants);
-  };
-  const absl::Status may_act = call.check_lease();
+  call.observer = std::make_shared<Supervisor>(
+      Supervisor::Services{leases_.table(), keys_, restorer_, evidence_},
+      device, checked.lease_id, run);
+  const absl::Status may_act = call.observer->MayChange();
   if (checked.sends_input) RETURN_IF_ERROR(may_act);
   RETURN_IF_ERROR(open_.Add(call.context));
   if (checked.driver) {
@@ -457,21 +452,22 @@ bool Engine::Shutdown(Duration grace) {
   open_.Close();
   devices_.CloseWatches();
   leases_.Close();
-  open_.Drain(Now() + grace);
-  recorder_.Close();
+  const Instant grace_ends = runtime_.clock.Now() + grace;
+  open_.Drain(grace);
+  recorder_.Close(std::max<Duration>(grace_ends - runtime_.clock.Now(), 5s));
   evidence_.Close();
   store_.CloseWatches(ShuttingDown());
   // Long enough for a dump to end: an orphaned one would kill the next.
-  registry_.Close(Now() + 5s);
+  registry_.Close(5s);
   keys_.Drain();
   artifacts_.Close();
   journal_.Flush();
-  return runtime_.timeouts.Drain(Now() + 1s) &&
-         runtime_.slow_queries.Drain(Now() + 1s) &&
-         runtime_.queries.Drain(Now() + 1s);
+  return runtime_.timeouts.Drain(1s) && runtime_.slow_queries.Drain(1s) &&
+         runtime_.queries.Drain(1s);
 }
 
-#define UIWIRE_DEFINE_RUN(Name, Shape, needs, input, record, route, ...)    \
+#define UIWIRE_DEFINE_RUN(Name, Shape, needs, input, record, route, extra,  \
+                          ...)                                              \
   void Engine::Run(const v1::Name##Request& request, CallContextPtr caller, \
                    ReplyTo<v1::Name##Request> reply) {                      \
     const auto row =                                                        \

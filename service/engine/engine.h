@@ -2,6 +2,7 @@
 
 #include "service/calls/open_calls.h"
 #include "service/engine/rpc_table.h"
+#include "service/engine/supervisor.h"
 #include "service/features/apps/install.h"
 #include "service/features/commands/commands.h"
 #include "service/features/devices/device_handler.h"
@@ -44,8 +45,7 @@ class Engine {
 
   const DeviceHandler& devices() const { return devices_; }
   LeaseHandler& leases() { return leases_; }
-  // Fails if the state folder is no longer there.
-  absl::Status CheckState() const { return journal_.CheckInPlace(); }
+  absl::Status CheckState() const { return journal_.CheckWritable(); }
 
   // Refuses new calls, ends the open ones with SHUTTING_DOWN, and closes the
   // devices. An action that has begun has `grace` to finish. Call it before
@@ -62,6 +62,7 @@ class Engine {
     size_t max_reply_bytes = 0;
     bool sends_input = false;
     bool background = false;
+    bool ends_with_lease = false;
     std::optional<v1::TaskInfo> task;  // Unset for a plain read.
     v1::Evidence evidence = v1::EVIDENCE_UNSPECIFIED;
   };
@@ -81,18 +82,19 @@ class Engine {
   void Start(const Request& request, const absl::StatusOr<Plan<Response>>& plan,
              CallContextPtr caller, Done<Response> done);
   // `run` is null without a key.
-  template <typename Response>
+  template <typename Request, typename Response>
   void Launch(const CheckedRequest& request, const Plan<Response>& plan,
               CallContextPtr context, const KeyTable::RunPtr& run,
               Done<Response> done);
-  template <typename Response>
+  template <typename Request, typename Response>
   void Finish(const Call& call, const KeyTable::RunPtr& run,
               absl::StatusOr<Response> outcome, const Done<Response>& done);
 
   absl::StatusOr<DevicePtr> FindDevice(const CheckedRequest& request,
                                        const Identity& identity) const;
   // Counts the call as open, on its device if it has one.
-  absl::Status Open(const CheckedRequest& request, Call& call);
+  absl::Status Open(const CheckedRequest& request, const KeyTable::RunPtr& run,
+                    Call& call);
   void Close(const Call& call);
   void PruneRegularly();
 

@@ -33,60 +33,68 @@ struct RpcTraits {
     kAllNodes,
     kAnyNodes
   } route;
+  // What else it has. All but kPlain have `max_reply_bytes`.
+  enum Extra {
+    kPlain,
+    kSized,
+    kTraced,   // It can leave evidence.
+    kCommand,  // It is one long input, which ends with its lease, and has
+               // output.
+  } extra;
 };
 
-// A row is: name, shape, the four traits, and an expression in Engine. That is
+// A row is: name, shape, the five traits, and an expression in Engine. That is
 // the call's Plan or, if it needs nothing, an object with a Run() for it.
 // clang-format off
 #define UIWIRE_UI_RPCS(RPC) \
-  RPC(Dump,           Unary,    kScreenOrDump, kNoInput,      kNoTask,         kByDevice, PlanDump(request, "")) \
-  RPC(Find,           Unary,    kScreenOrDump, kNoInput,      kNoTask,         kByDevice, PlanFind(request, "")) \
-  RPC(Map,            Unary,    kScreen,       kNoInput,      kNoTask,         kByDevice, PlanMap(request, "")) \
-  RPC(Screenshot,     Unary,    kScreen,       kNoInput,      kNoTask,         kByDevice, PlanScreenshot(request, "")) \
-  RPC(WaitFor,        Progress, kScreen,       kNoInput,      kTask,           kByDevice, PlanWait(request, "")) \
-  RPC(Act,            Unary,    kScreen,       kInput,        kTask,           kByDevice, PlanAct(request, "")) \
-  RPC(Batch,          Unary,    kScreen,       kInputInSteps, kBackgroundTask, kByDevice, PlanBatch(request, ""))
+  RPC(Dump,           Unary,    kScreenOrDump, kNoInput,      kNoTask,         kByDevice, kSized,   PlanDump(request, "")) \
+  RPC(Find,           Unary,    kScreenOrDump, kNoInput,      kNoTask,         kByDevice, kSized,   PlanFind(request, "")) \
+  RPC(Map,            Unary,    kScreen,       kNoInput,      kNoTask,         kByDevice, kSized,   PlanMap(request, "")) \
+  RPC(Screenshot,     Unary,    kScreen,       kNoInput,      kNoTask,         kByDevice, kSized,   PlanScreenshot(request, "")) \
+  RPC(WaitFor,        Progress, kScreen,       kNoInput,      kTask,           kByDevice, kTraced,  PlanWait(request, "")) \
+  RPC(Act,            Unary,    kScreen,       kInput,        kTask,           kByDevice, kTraced,  PlanAct(request, "")) \
+  RPC(Batch,          Unary,    kScreen,       kInputInSteps, kBackgroundTask, kByDevice, kTraced,  PlanBatch(request, ""))
 #define UIWIRE_DEVICE_RPCS(RPC) \
-  RPC(GetServiceInfo, Unary,    kNothing,      kNoInput,      kNoTask,         kThisNode, devices_) \
-  RPC(ListDevices,    Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, devices_) \
-  RPC(WatchDevices,   Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, devices_) \
-  RPC(GetDevice,      Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, devices_) \
-  RPC(ReadState,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanReadState(request)) \
-  RPC(AcquireLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kAnyNodes, leases_) \
-  RPC(RenewLease,     Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
-  RPC(ReleaseLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  leases_) \
-  RPC(ListLeases,     Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, leases_) \
-  RPC(EndLease,       Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, admin_) \
-  RPC(SetOutOfService, Unary,   kNothing,      kNoInput,      kNoTask,         kByDevice, admin_) \
-  RPC(WatchLogs,      Stream,   kDevice,       kNoInput,      kNoTask,         kByDevice, PlanWatchLogs(request, reply)) \
-  RPC(StartRecording, Unary,    kDevice,       kInput,        kTask,           kByDevice, recorder_.PlanStart(request)) \
-  RPC(StopRecording,  Unary,    kDevice,       kInput,        kTask,           kByDevice, recorder_.PlanStop())
+  RPC(GetServiceInfo, Unary,    kNothing,      kNoInput,      kNoTask,         kThisNode, kPlain,   devices_) \
+  RPC(ListDevices,    Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, kPlain,   devices_) \
+  RPC(WatchDevices,   Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, kPlain,   devices_) \
+  RPC(GetDevice,      Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, kPlain,   devices_) \
+  RPC(ReadState,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kSized,   PlanReadState(request)) \
+  RPC(AcquireLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kAnyNodes, kPlain,   leases_) \
+  RPC(RenewLease,     Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  kPlain,   leases_) \
+  RPC(ReleaseLease,   Unary,    kNothing,      kNoInput,      kNoTask,         kByLease,  kPlain,   leases_) \
+  RPC(ListLeases,     Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, kPlain,   leases_) \
+  RPC(EndLease,       Unary,    kNothing,      kNoInput,      kNoTask,         kByDevice, kPlain,   admin_) \
+  RPC(SetOutOfService, Unary,   kNothing,      kNoInput,      kNoTask,         kByDevice, kPlain,   admin_) \
+  RPC(WatchLogs,      Stream,   kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanWatchLogs(request, reply)) \
+  RPC(StartRecording, Unary,    kDevice,       kInput,        kTask,           kByDevice, kPlain,   recorder_.PlanStart(request)) \
+  RPC(StopRecording,  Unary,    kDevice,       kInput,        kTask,           kByDevice, kPlain,   recorder_.PlanStop())
 #define UIWIRE_TASK_RPCS(RPC) \
-  RPC(GetTask,        Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
-  RPC(WaitTask,       Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
-  RPC(CancelTask,     Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_) \
-  RPC(ListTasks,      Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_) \
-  RPC(WatchTasks,     Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, tasks_) \
-  RPC(GetArtifact,    Stream,   kNothing,      kNoInput,      kNoTask,         kByTask,   tasks_)
+  RPC(GetTask,        Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   kSized,   tasks_) \
+  RPC(WaitTask,       Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   kSized,   tasks_) \
+  RPC(CancelTask,     Unary,    kNothing,      kNoInput,      kNoTask,         kByTask,   kPlain,   tasks_) \
+  RPC(ListTasks,      Unary,    kNothing,      kNoInput,      kNoTask,         kAllNodes, kPlain,   tasks_) \
+  RPC(WatchTasks,     Stream,   kNothing,      kNoInput,      kNoTask,         kAllNodes, kPlain,   tasks_) \
+  RPC(GetArtifact,    Stream,   kNothing,      kNoInput,      kNoTask,         kByTask,   kPlain,   tasks_)
 #define UIWIRE_FILE_RPCS(RPC) \
-  RPC(ListFiles,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
-  RPC(ReadFile,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
-  RPC(SearchFiles,    Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanFiles(request, roots())) \
-  RPC(DownloadFile,   Stream,   kDevice,       kNoInput,      kNoTask,         kByDevice, PlanDownload(request, roots(), reply)) \
-  RPC(WriteFile,      Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanFiles(request, roots())) \
-  RPC(EditFile,       Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanFiles(request, roots())) \
-  RPC(PatchFile,      Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanFiles(request, roots())) \
-  RPC(UploadFile,     Upload,   kDevice,       kInput,        kTask,           kByDevice, PlanUpload(request, roots(), reply.rest))
+  RPC(ListFiles,      Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kSized,   PlanFiles(request, roots())) \
+  RPC(ReadFile,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kSized,   PlanFiles(request, roots())) \
+  RPC(SearchFiles,    Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kSized,   PlanFiles(request, roots())) \
+  RPC(DownloadFile,   Stream,   kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanDownload(request, roots(), reply)) \
+  RPC(WriteFile,      Unary,    kDevice,       kInput,        kTask,           kByDevice, kSized,   PlanFiles(request, roots())) \
+  RPC(EditFile,       Unary,    kDevice,       kInput,        kTask,           kByDevice, kSized,   PlanFiles(request, roots())) \
+  RPC(PatchFile,      Unary,    kDevice,       kInput,        kTask,           kByDevice, kSized,   PlanFiles(request, roots())) \
+  RPC(UploadFile,     Upload,   kDevice,       kInput,        kTask,           kByDevice, kPlain,   PlanUpload(request, roots(), reply.rest))
 #define UIWIRE_COMMAND_RPCS(RPC) \
-  RPC(ListTemplates,  Unary,    kNothing,      kNoInput,      kNoTask,         kThisNode, TemplateHandler{options_.policy}) \
-  RPC(Exec,           Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy)) \
-  RPC(RunTemplate,    Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy)) \
-  RPC(RunTest,        Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, PlanCommand(request, options_.policy))
+  RPC(ListTemplates,  Unary,    kNothing,      kNoInput,      kNoTask,         kThisNode, kPlain,   TemplateHandler{options_.policy}) \
+  RPC(Exec,           Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, kCommand, PlanCommand(request, options_.policy)) \
+  RPC(RunTemplate,    Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, kCommand, PlanCommand(request, options_.policy)) \
+  RPC(RunTest,        Unary,    kDevice,       kInput,        kBackgroundTask, kByDevice, kCommand, PlanCommand(request, options_.policy))
 #define UIWIRE_APP_RPCS(RPC) \
-  RPC(InstallApp,     Upload,   kDevice,       kInput,        kTask,           kByDevice, PlanInstall(request, reply.rest, uploads_)) \
-  RPC(UninstallApp,   Unary,    kDevice,       kInput,        kTask,           kByDevice, PlanApps(request)) \
-  RPC(ListApps,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanApps(request)) \
-  RPC(GetApp,         Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, PlanApps(request))
+  RPC(InstallApp,     Upload,   kDevice,       kInput,        kTask,           kByDevice, kPlain,   PlanInstall(request, reply.rest, uploads_)) \
+  RPC(UninstallApp,   Unary,    kDevice,       kInput,        kTask,           kByDevice, kPlain,   PlanApps(request)) \
+  RPC(ListApps,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanApps(request)) \
+  RPC(GetApp,         Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanApps(request))
 
 #define UIWIRE_RPCS(RPC) \
   UIWIRE_UI_RPCS(RPC) UIWIRE_DEVICE_RPCS(RPC) UIWIRE_TASK_RPCS(RPC) UIWIRE_FILE_RPCS(RPC) UIWIRE_COMMAND_RPCS(RPC) \
@@ -123,13 +131,14 @@ Done<Response> DoneOf(UploadReply<Request, Response> upload) {
 
 template <typename Request>
 struct Rpc;
-#define UIWIRE_DEFINE_RPC(Name, Shape, needs, input, record, route, ...)      \
-  template <>                                                                 \
-  struct Rpc<v1::Name##Request> {                                             \
-    using Reply = Shape##Reply<v1::Name##Request, v1::Name##Response>;        \
-    static constexpr RpcTraits kTraits = {RpcTraits::needs, RpcTraits::input, \
-                                          RpcTraits::record,                  \
-                                          RpcTraits::route};                  \
+#define UIWIRE_DEFINE_RPC(Name, Shape, needs, input, record, route, extra,     \
+                          ...)                                                 \
+  template <>                                                                  \
+  struct Rpc<v1::Name##Request> {                                              \
+    using Reply = Shape##Reply<v1::Name##Request, v1::Name##Response>;         \
+    static constexpr RpcTraits kTraits = {RpcTraits::needs, RpcTraits::input,  \
+                                          RpcTraits::record, RpcTraits::route, \
+                                          RpcTraits::extra};                   \
   };
 UIWIRE_RPCS(UIWIRE_DEFINE_RPC)
 

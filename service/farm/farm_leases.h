@@ -17,7 +17,7 @@ class FarmLeases {
                Done<v1::AcquireLeaseResponse> done);
 
   // Ends those that are waiting, and refuses new ones.
-  void Close() { open_.Drain(Now()); }
+  void Close() { open_.Drain(); }
 
  private:
   struct Acquisition {
@@ -51,6 +51,8 @@ class FarmLeases {
   absl::StatusOr<Response> CallAndWait(const std::string& node,
                                        const Request& request,
                                        const Acquisition& acquisition);
+
+  Instant Now() const { return fan_out_.membership().Now(); }
 
   const FanOut& fan_out_;
   OpenCalls open_;

@@ -145,6 +145,8 @@ class FarmWatch
     feed_->Push(event);
   }
 
+  Instant Now() const { return fan_out_.membership().Now(); }
+
   const FanOut& fan_out_;
   Timer& timer_;
   const Request request_;

@@ -25,7 +25,7 @@ class Forwarder {
                     reply(absl::Status());
                   }) {
       const Duration left =
-          context->arrived() + FromProto(request.timeout()) - Now();
+          context->arrived() + FromProto(request.timeout()) - membership_.Now();
       if (request.has_timeout())
         relayed.deadline = std::chrono::system_clock::now() +
                            std::max<Duration>(left, 0s) + kReplyTime;

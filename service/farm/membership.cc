@@ -16,8 +16,9 @@ constexpr char kPrefix[] = "/uiwire/nodes/";
 
 }  // namespace
 
-Membership::Membership(const FarmOptions& options)
+Membership::Membership(const FarmOptions& options, const Clock& clock)
     : options_(options),
+      clock_(clock),
       secret_(RandomHex(32)),
       etcd_(options.etcd, etcd_tls_) {}
 

@@ -27,7 +27,7 @@ class Membership {
   // How long a node outlives its last sign of life.
   static constexpr Duration kTtl = 10s;
 
-  explicit Membership(const FarmOptions& options);
+  Membership(const FarmOptions& options, const Clock& clock);
   // Takes this node out of etcd. Call it before destruction.
   void Leave();
 
@@ -37,6 +37,7 @@ class Membership {
 
   std::shared_ptr<const Directory> directory() const;
   bool registered() const;
+  Instant Now() const { return clock_.Now(); }
   // Call it often, from one thread.
   void ReloadTls();
 
@@ -63,6 +64,7 @@ class Membership {
   void DropOverdue() REQUIRES_LOCK(mutex_);
 
   const FarmOptions options_;
+  const Clock& clock_;
   const std::string secret_;
   std::optional<LiveTls> etcd_tls_{options_.etcd_tls};
   std::optional<LiveTls> peer_tls_{options_.peer_tls};

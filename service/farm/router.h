@@ -12,7 +12,7 @@ namespace uiwire::service {
 struct Farm {
   Farm(const FarmOptions& options, Engine& engine, Registry& registry)
       : registry(registry),
-        membership(options),
+        membership(options, registry.clock()),
         phones(registry, engine.leases().table(), membership),
         fan_out(engine, membership, forwarder) {}
   // First, since its threads use the rest.
@@ -24,7 +24,7 @@ struct Farm {
   Forwarder forwarder{membership};
   FanOut fan_out;
   FarmLeases leases{fan_out};
-  Timer timer;
+  Timer timer{registry.clock()};
 };
 
 // Gives a call to this node's engine or, in a farm, to the nodes that its row

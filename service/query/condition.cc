@@ -152,6 +152,15 @@ Duration Expectation::idle_time() const {
   return proto_.has_idle_time() ? FromProto(proto_.idle_time()) : 500ms;
 }
 
+bool Expectation::needs_whole_screen() const {
+  // A match on a partial capture is still a match.
+  if (condition() == v1::CONDITION_ABSENT ||
+      condition() == v1::CONDITION_HIDDEN)
+    return !negated();
+  return negated() || condition() == v1::CONDITION_COUNT ||
+         condition() == v1::CONDITION_IDLE;
+}
+
 std::string Expectation::Describe() const {
   const char* to = negated() ? " not to " : " to ";
   switch (condition()) {
@@ -182,11 +191,12 @@ std::string Expectation::Describe() const {
 Observation Expectation::Observe(const Scene& scene) const {
   const Screen& screen = scene.screen();
   Observation seen;
+  bool holds = false;
   if (screen.size() == 0) {
     seen.observed = "the hierarchy is empty";
   } else if (condition() == v1::CONDITION_APP_IN_FRONT) {
     const bool in_front = AppInFront(screen) == proto_.selector().package();
-    seen.holds = in_front != negated() && (in_front || !IsLockScreen(screen));
+    holds = in_front != negated();
     seen.match_count = in_front;
     seen.observed = IsLockScreen(screen)
                         ? "the phone is locked"
@@ -196,29 +206,25 @@ Observation Expectation::Observe(const Scene& scene) const {
     if (!matched.ok()) {
       return {.observed = "the query did not finish",
               .obstacle = matched.status(),
-              .inconclusive = true,
+
               .permanent = true};
     }
     const Matches& matches = *matched;
     seen.match_count = matches.nodes.size();
-    seen.inconclusive =
-        IsLockScreen(screen) || !selector_->WhyAbsenceIsUnknown(screen).empty();
-    if (IsAboutMatches(condition())) {
-      ObserveMatches(scene, matches, seen);
-    } else {
-      ObserveTarget(scene, matches, seen);
-    }
-    if (matches.stale_ref != 0 && (!seen.holds || matches.unknown_ref)) {
-      seen.holds = false;
+    holds = IsAboutMatches(condition()) ? ObserveMatches(scene, matches, seen)
+                                        : ObserveTarget(scene, matches, seen);
+    if (matches.stale_ref != 0 && (!holds || matches.unknown_ref)) {
+      holds = false;
       seen.obstacle = StaleRefError(matches);
       seen.permanent = matches.unknown_ref;
       seen.observed = std::string(seen.obstacle.message());
     }
   }
+  seen.verdict = {holds, needs_whole_screen()};
   return seen;
 }
 
-void Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
+bool Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
                                  Observation& seen) const {
   const Screen& screen = scene.screen();
   const bool counts_hidden = condition() == v1::CONDITION_PRESENT ||
@@ -228,23 +234,16 @@ void Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
   const int count = seen.elements.size();
   const bool wants_some = condition() == v1::CONDITION_PRESENT ||
                           condition() == v1::CONDITION_VISIBLE;
-  seen.holds = (wants_some ? count > 0 : count == proto_.count()) != negated();
-  if (seen.holds && count > 1) {
+  const bool holds =
+      (wants_some ? count > 0 : count == proto_.count()) != negated();
+  if (holds && count > 1) {
     const auto target = std::ranges::find(
         seen.elements, VisibleTarget(scene, *selector_, matches));
     if (target != seen.elements.end())
       std::rotate(seen.elements.begin(), target, target + 1);
   }
 
-  if (count == 0 && IsLockScreen(screen)) {
-    seen.holds = false;
-    seen.observed = "the phone is locked";
-  } else if (const std::string why = selector_->WhyAbsenceIsUnknown(screen);
-             !why.empty() && count <= proto_.count()) {
-    // More matches may lie in the part that was not read.
-    seen.holds = false;
-    seen.observed = absl::StrCat(Plural(count, "match", "es"), ", but ", why);
-  } else if (matches.nodes.empty()) {
+  if (matches.nodes.empty()) {
     seen.observed = "no match";
   } else if (count == 0) {
     seen.observed = DescribeNode(screen, matches.nodes[0]) + " is not visible";
@@ -254,13 +253,14 @@ void Expectation::ObserveMatches(const Scene& scene, const Matches& matches,
         count == 1 ? ": " : ", the first ",
         DescribeNode(screen, seen.elements[0]));
   }
+  return holds;
 }
 
-void Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
+bool Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
                                 Observation& seen) const {
   if (matches.nodes.empty()) {
     seen.observed = "no match";
-    return;
+    return false;
   }
   const absl::StatusOr<NodeId> target =
       ChooseTarget(scene, *selector_, matches);
@@ -270,7 +270,7 @@ void Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
     if (ReasonOf(target.status()) == v1::REASON_AMBIGUOUS_LOCATOR) {
       seen.obstacle = target.status();
     }
-    return;
+    return false;
   }
   const std::string name = DescribeNode(scene.screen(), *target);
   const bool reads_password =
@@ -283,13 +283,13 @@ void Expectation::ObserveTarget(const Scene& scene, const Matches& matches,
     seen.obstacle = Error(v1::REASON_UNSUPPORTED, seen.observed)
                         .Remedy("Wait for what the password leads to instead.");
     seen.permanent = true;
-    return;
+    return false;
   }
   const TargetState state = ReadTargetState(scene, *target, proto_);
-  seen.holds = state.holds && *state.holds != negated();
   seen.elements = {*target};
   seen.field_value = std::string(state.field_value);
   seen.observed = absl::StrCat(name, " ", state.words);
+  return state.holds && *state.holds != negated();
 }
 
 }  // namespace uiwire::service

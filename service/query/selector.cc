@@ -376,17 +376,7 @@ const std::string& Selector::description() const {
   return compiled_->description;
 }
 const std::string& Selector::sought() const { return compiled_->sought; }
-std::string Selector::WhyAbsenceIsUnknown(const Screen& screen) const {
-  if (screen.facts().cut)
-    return "the tree is too deep for the device to report whole";
-  const v1::WindowKind kind = compiled_->window;
-  if (kind <= v1::WINDOW_KIND_APP || screen.has_all_windows() ||
-      std::ranges::count(screen.windows(), kind, &Window::kind) > 0)
-    return "";
-  return absl::StrCat("the driver does not read the ", WindowKindName(kind),
-                      " window");
-}
-
+v1::WindowKind Selector::window() const { return compiled_->window; }
 bool Selector::slow() const { return compiled_->slow; }
 bool Selector::pick_first() const { return compiled_->pick_first; }
 

@@ -37,8 +37,8 @@ class Selector {
   const std::string& description() const;
   // The words or id that it looks for, if any, for suggesting near misses.
   const std::string& sought() const;
-  // Why this screen cannot show that nothing matches. Empty if it can.
-  std::string WhyAbsenceIsUnknown(const Screen& screen) const;
+  // The kind of window that it looks in.
+  v1::WindowKind window() const;
 
   // Whether matching may take long, as XPath or a large regex can.
   bool slow() const;

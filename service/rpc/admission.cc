@@ -17,8 +17,9 @@ constexpr size_t kReplyOverhead = 1 << 10;
 
 Admission::Admission(Authenticator& authenticator, Metrics& metrics,
                      size_t max_open_calls, size_t max_request_bytes,
-                     size_t max_unsent_bytes)
-    : authenticator_(authenticator),
+                     size_t max_unsent_bytes, const Clock& clock)
+    : clock_(clock),
+      authenticator_(authenticator),
       metrics_(metrics),
       calls_(max_open_calls, "open calls (--max_open_calls)"),
       request_bytes_(max_request_bytes,
@@ -72,7 +73,8 @@ ServerCall::ServerCall(Admission& admission, grpc::ServerContextBase& context,
       identity_(admission.authenticator_.Identify(context)),
       context_(std::make_shared<CallContext>(
           std::move(on_progress), identity_.value_or(Anyone()),
-          context.deadline(), Now() - identity_.value_or(Anyone())->delay)) {
+          context.deadline(),
+          admission.Now() - identity_.value_or(Anyone())->delay)) {
   admission_.metrics_.CallBegan(method_);
   if (context_->identity()->name.empty()) return;
   const MutexLock lock(admission_.mutex_);
@@ -173,7 +175,8 @@ grpc::Status ServerCall::End(const absl::Status& outcome) {
   }
   place_.reset();
   bytes_.reset();
-  admission_.metrics_.CallEnded(method_, outcome, Now() - context_->arrived());
+  admission_.metrics_.CallEnded(method_, outcome,
+                                admission_.Now() - context_->arrived());
   Audit(outcome);
   if (!context_->identity()->via_node.empty())
     grpc_context_.AddTrailingMetadata(ClockOffset::kTrailer,

@@ -20,7 +20,8 @@ class Admission {
  public:
   Admission(Authenticator& authenticator, Metrics& metrics,
             size_t max_open_calls, size_t max_request_bytes,
-            size_t max_unsent_bytes = 256 << 20);
+            size_t max_unsent_bytes = 256 << 20,
+            const Clock& clock = Clock::System());
 
   // Ends the open calls whose credentials no longer grant what they did.
   void Recheck();
@@ -31,6 +32,9 @@ class Admission {
   // Anyone can cause a refusal, so only so many a second are logged.
   void AuditRefusal(const LogFields& fields);
 
+  Instant Now() const { return clock_.Now(); }
+
+  const Clock& clock_;
   Authenticator& authenticator_;
   Metrics& metrics_;
   Quota calls_;
@@ -62,8 +66,7 @@ class ServerCall {
   absl::Status Admit(const google::protobuf::Message& request);
 
   // Counts a reply against its caller's share until this call is destroyed.
-  // Only
-  // the reply of a call that changed nothing can be refused.
+  // Only the reply of a call that changed nothing can be refused.
   absl::Status HoldReply(size_t bytes);
   // The same for each message of a stream. It may outlive the call.
   std::function<absl::StatusOr<Quota::Permit>(size_t bytes)> ReplyReserver()

@@ -131,11 +131,8 @@ class FeedReactor final : public grpc::ServerWriteReactor<Event> {
               const Request& request)
       : call_(with.admission, context, *Request::descriptor()),
         pool_(with.writes),
-        feed_(std::make_shared<Feed<Event>>(
-            with.max_watch_backlog,
-            [reserve = call_.ReplyReserver()](const Event& event) {
-              return reserve(event.ByteSizeLong());
-            })) {
+        feed_(std::make_shared<Feed<Event>>(with.max_watch_backlog,
+                                            call_.ReplyReserver())) {
     if (const absl::Status admitted = call_.Admit(request); admitted.ok()) {
       on_stop_ = call_.context()->OnStop(
           [feed = feed_](const absl::Status& why) { feed->Close(why); });

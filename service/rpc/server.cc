@@ -29,7 +29,7 @@ bool IsUnixSocketInUse(absl::string_view listen) {
   if (!absl::ConsumePrefix(&listen, "unix:")) return false;
   absl::ConsumePrefix(&listen, "//");
   return adb::Socket::Connect({.path = std::string(listen)}, nullptr,
-                              Now() + 1s)
+                              adb::After(1s))
       .ok();
 }
 
@@ -59,14 +59,17 @@ class GrpcServer final : public RpcServer {
         authenticator_(options.token_file, !options.tls.authority.path.empty(),
                        farm_ ? &farm_->membership : nullptr),
         admission_(authenticator_, backend.metrics, options.max_open_calls,
-                   options.max_request_bytes, options.max_unsent_bytes) {
+                   options.max_request_bytes, options.max_unsent_bytes,
+                   backend.registry.clock()) {
     if (!options.tls.certificate.path.empty()) tls_.emplace(options.tls);
     services_ = MakeServices({admission_, Router(backend.engine, farm_.get()),
                               options.max_watch_backlog, writes_});
   }
 
   ~GrpcServer() override {
-    if (farm_) farm_->forwarder.open_calls().Drain(drain_by_);
+    if (farm_)
+      farm_->forwarder.open_calls().Drain(drain_by_ -
+                                          backend_.registry.clock().Now());
     pages_ = nullptr;
     warmer_ = {};
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + 1s);

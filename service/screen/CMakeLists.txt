@@ -1,5 +1,5 @@
 uiwire_library(uiwire_screen
-  SOURCES document.cc element.cc image.cc ios_dialect.cc parse.cc redact.cc repair.cc role.cc
+  SOURCES document.cc element.cc gaps.cc image.cc ios_dialect.cc parse.cc redact.cc repair.cc role.cc
           screen.cc system_screens.cc window.cc
   PUBLIC uiwire_base
   PRIVATE pugixml::pugixml PNG::PNG PkgConfig::TURBOJPEG)

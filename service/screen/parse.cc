@@ -356,8 +356,10 @@ class ScreenBuilder {
 
   void MarkActiveWindow() {
     std::vector<Window>& windows = screen_.windows_;
-    if (!windows.empty() && std::ranges::none_of(windows, &Window::active))
+    if (!windows.empty() && std::ranges::none_of(windows, &Window::active)) {
       windows[0].active = true;
+      screen_.has_active_window_ = !screen_.has_all_windows_;
+    }
     if (windows.size() == 1 && windows[0].kind == v1::WINDOW_KIND_APP) return;
     for (Node& node : screen_.nodes_) {
       if (node.window < 0) continue;

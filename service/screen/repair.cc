@@ -1,8 +1,8 @@
 #include "service/screen/repair.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 
 #include "absl/strings/match.h"
@@ -17,30 +17,12 @@ bool IsLegalInXml(char32_t c) {
          (c >= 0xE000 && c <= 0xFFFD) || (c >= 0x10000 && c <= 0x10FFFF);
 }
 
-// The length of the prefix that certainly needs no repair. Nearly all of a
-// document is such, so it is tested 64 bytes at a time.
+// The length of the prefix that certainly needs no repair.
 size_t PlainPrefix(absl::string_view text) {
-  using Bytes = int8_t __attribute__((vector_size(16)));
-  constexpr size_t kBlock = 4 * sizeof(Bytes);
-  size_t at = 0;
-  for (; at + kBlock <= text.size(); at += kBlock) {
-    Bytes suspect = {};
-#pragma GCC unroll 4
-    for (size_t part = 0; part < kBlock; part += sizeof(Bytes)) {
-      Bytes bytes;
-      std::memcpy(&bytes, text.data() + at + part, sizeof(bytes));
-      // Bytes above ASCII are negative.
-      suspect |=
-          ((bytes < ' ') ^ (bytes == '\n') ^ (bytes == '\r')) | (bytes == '&');
-    }
-    uint64_t halves[2];
-    std::memcpy(halves, &suspect, sizeof(halves));
-    if ((halves[0] | halves[1]) != 0) break;
-  }
-  while (at < text.size() && static_cast<int8_t>(text[at]) >= ' ' &&
-         text[at] != '&')
-    ++at;
-  return at;
+  // Bytes above ASCII are negative.
+  return std::ranges::find_if(text,
+                              [](int8_t c) { return c < ' ' || c == '&'; }) -
+         text.begin();
 }
 
 // Removes a leading `&#123;` or `&#x7B;`, and returns its value.

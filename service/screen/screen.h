@@ -97,6 +97,8 @@ class Screen {
   const std::vector<Window>& windows() const { return windows_; }
   // Whether the document has every window, and not only the active one.
   bool has_all_windows() const { return has_all_windows_; }
+  // False if it lists every window, and calls none of them active.
+  bool has_active_window() const { return has_active_window_; }
   const ScreenFacts& facts() const { return facts_; }
   // As much of the display as the document tells of.
   const Rect& area() const { return area_; }
@@ -113,6 +115,7 @@ class Screen {
   std::vector<Node> nodes_;
   std::vector<Window> windows_;
   bool has_all_windows_ = false;
+  bool has_active_window_ = true;
   ScreenFacts facts_;
   int rotation_ = 0;
   Rect area_;

@@ -25,16 +25,31 @@ bool ShowsKeyguard(const Screen& screen, NodeId id) {
 
 }  // namespace
 
-absl::string_view AppInFront(const Screen& screen) {
+const Window* WindowInFront(const Screen& screen) {
   const Window* front = nullptr;
   for (const Window& window : screen.windows()) {
     if (window.active && window.kind != v1::WINDOW_KIND_KEYBOARD)
-      return window.package;
+      return &window;
     if (window.kind == v1::WINDOW_KIND_APP &&
         (front == nullptr || window.layer > front->layer))
       front = &window;
   }
+  return front;
+}
+
+absl::string_view AppInFront(const Screen& screen) {
+  const Window* front = WindowInFront(screen);
   return front == nullptr ? absl::string_view() : front->package;
+}
+
+bool IsErrorDialog(const Screen& screen) {
+  return AppInFront(screen) == kAndroidItself &&
+         std::ranges::any_of(screen.nodes(), [](const Node& node) {
+           // Before Android 7 it has no ids of its own.
+           return absl::StartsWith(BareId(node), "aerr_") ||
+                  absl::StrContains(node.text, "t responding") ||
+                  absl::StrContains(node.text, " has stopped");
+         });
 }
 
 bool IsLockScreen(const Screen& screen) {

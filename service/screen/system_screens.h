@@ -5,16 +5,22 @@
 
 namespace uiwire::service {
 
+// The owner of Android's error dialogs, and of the chooser of apps.
+inline constexpr char kAndroidItself[] = "android";
 inline constexpr char kSystemUi[] = "com.android.systemui";
 // The home screen of iOS, which also owns its prompts and its lock screen.
 inline constexpr char kSpringboard[] = "com.apple.springboard";
 
-// The package of the active window, or under an active keyboard, of the top
-// app. Empty for an empty hierarchy.
+// The active window, or under an active keyboard, the top app's. May be null.
+const Window* WindowInFront(const Screen& screen);
+// Its package. Empty for an empty hierarchy.
 absl::string_view AppInFront(const Screen& screen);
 
 // Whether the lock screen hides whatever app is beneath it.
 bool IsLockScreen(const Screen& screen);
+
+// Whether Android's dialog about an app that crashed or hangs is in front.
+bool IsErrorDialog(const Screen& screen);
 
 bool IsPermissionPrompt(const Screen& screen);
 

@@ -8,13 +8,15 @@
 
 namespace uiwire::service {
 
-absl::Status ArtifactStore::Load() {
+absl::Status ArtifactStore::Load(
+    const std::function<std::string(const std::string&)>& caller_of) {
   TempFile::RemoveAll(journal_.folder());
   RETURN_IF_ERROR(
       journal_.Read("SELECT id, task_id, artifact FROM artifacts ORDER BY id",
                     {}, [&](auto& row) {
                       Owner owner = {row.Bytes(1)};
                       owner.artifact.ParseFromString(row.Bytes(2));
+                      owner.caller = caller_of(owner.task_id);
                       const MutexLock lock(mutex_);
                       Index(last_id_ = row.Number(0), std::move(owner));
                     }));
@@ -40,6 +42,10 @@ ArtifactStore::Pending ArtifactStore::Expect(const std::string& task_id) {
 void ArtifactStore::Index(int64_t id, Owner owner) {
   if (++file_users_[owner.artifact.sha256()] == 1)
     bytes_ += owner.artifact.size();
+  Share& share = shares_[ShareOf(owner)];
+  share.ids.insert(id);
+  if (++share.file_users[owner.artifact.sha256()] == 1)
+    share.bytes += owner.artifact.size();
   by_task_[owner.task_id].insert(id);
   by_id_[id] = std::move(owner);
 }
@@ -55,7 +61,15 @@ void ArtifactStore::Insert(Owner owner) {
 }
 
 void ArtifactStore::Erase(int64_t id, std::vector<std::string>& unused) {
-  const auto [task_id, artifact] = std::move(by_id_.extract(id).mapped());
+  const Owner owner = std::move(by_id_.extract(id).mapped());
+  const auto& [task_id, artifact, caller] = owner;
+  Share& share = shares_[ShareOf(owner)];
+  share.ids.erase(id);
+  if (--share.file_users[artifact.sha256()] == 0) {
+    share.file_users.erase(artifact.sha256());
+    share.bytes -= artifact.size();
+  }
+  if (share.ids.empty()) shares_.erase(ShareOf(owner));
   by_task_[task_id].erase(id);
   if (by_task_[task_id].empty()) by_task_.erase(task_id);
   if (--file_users_[artifact.sha256()] == 0) {
@@ -76,10 +90,10 @@ void ArtifactStore::RemoveFiles(const std::vector<std::string>& unused) const {
 
 absl::Status ArtifactStore::Add(TempFile& file, std::vector<Owner> owners) {
   if (owners.empty()) return absl::OkStatus();
-  if (file.size() > max_bytes_) {
-    return Error(v1::REASON_TOO_LARGE, owners[0].artifact.name(), " has ",
-                 file.size(), " bytes, over --max_artifact_bytes");
-  }
+  const Error too_large(
+      v1::REASON_TOO_LARGE, owners[0].artifact.name(), " has ", file.size(),
+      " bytes, over what others' files leave of --max_artifact_bytes");
+  if (file.size() > max_bytes_) return too_large;
   Sha256 digest;
   for (size_t at = 0; at < file.size();) {
     ASSIGN_OR_RETURN(const std::string piece, ReadPiece(file.fd(), at));
@@ -100,10 +114,15 @@ absl::Status ArtifactStore::Add(TempFile& file, std::vector<Owner> owners) {
     owner.artifact.set_sha256(sha256);
     Insert(std::move(owner));
   }
-  while (bytes_ > max_bytes_) Erase(by_id_.begin()->first, unused);
+  while (bytes_ > max_bytes_) {
+    const auto largest = std::ranges::max_element(
+        shares_, {}, [](const auto& share) { return share.second.bytes; });
+    Erase(*largest->second.ids.begin(), unused);
+  }
+  const bool is_kept = by_id_.contains(last_id_);
   lock.unlock();
   RemoveFiles(unused);
-  return absl::OkStatus();
+  return is_kept ? absl::OkStatus() : too_large;
 }
 
 absl::Status ArtifactStore::Add(absl::string_view bytes,
@@ -113,12 +132,12 @@ absl::Status ArtifactStore::Add(absl::string_view bytes,
   return Add(*file, std::move(owners));
 }
 
-void ArtifactStore::Share(const std::string& from_task,
-                          const std::string& to_task) {
+void ArtifactStore::Copy(const std::string& from_task,
+                         const std::string& to_task) {
   const MutexLock lock(mutex_);
   if (!by_task_.contains(from_task)) return;
   for (const int64_t id : std::set(by_task_.at(from_task)))
-    Insert({to_task, by_id_.at(id).artifact});
+    Insert({to_task, by_id_.at(id).artifact, by_id_.at(id).caller});
 }
 
 void ArtifactStore::Describe(v1::TaskInfo& task) const {

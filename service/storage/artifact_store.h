@@ -12,15 +12,17 @@
 
 namespace uiwire::service {
 
-// Tasks' files, in the state folder. Equal contents are stored once. Past the
-// limit the oldest go. Ownership: borrows the journal. Threads: any. Add() and
-// Open() use the disk.
+// Tasks' files, in the state folder. Equal contents are stored once. Each
+// caller's videos are one share of the space, and its other files another. Past
+// the limit, the oldest of the largest share go. Ownership: borrows the
+// journal. Threads: any. Add() and Open() use the disk.
 class ArtifactStore {
  public:
   // A task, and what it calls a file. The store fills in the size and the hash.
   struct Owner {
     std::string task_id;
     v1::Artifact artifact;
+    std::string caller;
   };
   // While one exists, its task has `artifacts_pending`.
   using Pending = std::shared_ptr<void>;
@@ -29,17 +31,18 @@ class ArtifactStore {
       : journal_(journal), max_bytes_(max_bytes) {}
 
   // Reads the journal, and removes the files that it does not list.
-  absl::Status Load();
+  absl::Status Load(
+      const std::function<std::string(const std::string& task_id)>& caller_of);
 
   Pending Expect(const std::string& task_id);
   absl::StatusOr<std::unique_ptr<TempFile>> NewFile() const {
     return TempFile::Create(journal_.folder());
   }
-  // TOO_LARGE for a file that is over the limit by itself.
+  // TOO_LARGE for a file that does not fit in its share.
   absl::Status Add(TempFile& file, std::vector<Owner> owners);
   absl::Status Add(absl::string_view bytes, std::vector<Owner> owners);
   // Gives a task another's artifacts too.
-  void Share(const std::string& from_task, const std::string& to_task);
+  void Copy(const std::string& from_task, const std::string& to_task);
 
   // Fills in `artifacts` and `artifacts_pending`.
   void Describe(v1::TaskInfo& task) const;
@@ -49,9 +52,19 @@ class ArtifactStore {
   // Soon drops the artifacts of the tasks that are no longer kept.
   void Prune(std::function<bool(const std::string& task_id)> is_kept);
   // Waits for that.
-  void Close() { pruner_.Drain(Now() + 30s); }
+  void Close() { pruner_.Drain(30s); }
 
  private:
+  struct Share {
+    std::set<int64_t> ids;
+    absl::flat_hash_map<std::string, int> file_users;
+    size_t bytes = 0;
+  };
+
+  static std::pair<std::string, bool> ShareOf(const Owner& owner) {
+    return {owner.caller, owner.artifact.kind() == v1::ARTIFACT_KIND_VIDEO};
+  }
+
   std::filesystem::path PathOf(const std::string& sha256) const {
     return journal_.folder() / "artifacts" / sha256;
   }
@@ -74,6 +87,7 @@ class ArtifactStore {
   absl::flat_hash_map<std::string, int> file_users_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string, std::weak_ptr<void>> pending_
       ABSL_GUARDED_BY(mutex_);
+  std::map<std::pair<std::string, bool>, Share> shares_ ABSL_GUARDED_BY(mutex_);
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   int64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
   ThreadPool pruner_{{.name = "artifacts", .queue_limit = 1}};

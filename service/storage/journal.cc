@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-
 #include <sys/stat.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -204,6 +204,21 @@ absl::Status Journal::CheckInPlace() const {
   return absl::OkStatus();
 }
 
+absl::Status Journal::CheckWritable() {
+  RETURN_IF_ERROR(CheckInPlace());
+  std::error_code unknown;
+  if (std::filesystem::space(folder_, unknown).available < 1 << 20)
+    return Error(v1::REASON_STORAGE_FAILED, "the disk that holds ",
+                 folder_.string(), " is full");
+  MutexLock lock(mutex_);
+  absl::Status failure = failure_;
+  const bool is_idle = !writing_;
+  lock.unlock();
+  // A service that is not ready gets no calls, so nothing else would try again.
+  if (!failure.ok() && is_idle) Write({}, Safety::kEventually);
+  return failure;
+}
+
 void Journal::Write(std::vector<Change> changes, Safety safety,
                     std::function<void(const absl::Status&)> done) {
   const MutexLock lock(mutex_);
@@ -220,7 +235,7 @@ absl::Status Journal::Read(
   return reader_.Run(sql, values, on_row);
 }
 
-void Journal::Flush() { thread_.Drain(Now() + 30s); }
+void Journal::Flush() { thread_.Drain(30s); }
 
 void Journal::WriteAllPending() {
   std::deque<Pending> eventual;
@@ -230,7 +245,7 @@ void Journal::WriteAllPending() {
     if (eventual.empty()) eventual.swap(eventual_);
     lock.unlock();
     WriteSome(urgent, Instant::max());
-    WriteSome(eventual, Now() + 5ms);
+    WriteSome(eventual, Clock::System().Now() + 5ms);
     lock.lock();
   }
   writing_ = false;
@@ -249,6 +264,10 @@ void Journal::WriteSome(std::deque<Pending>& batch, Instant stop_at) {
                  : LogWarning("the state cannot be written",
                               {{"cause", std::string(outcome.message())}});
   }
+  {
+    const MutexLock lock(mutex_);
+    failure_ = outcome;
+  }
   for (; tried > 0; --tried, batch.pop_front()) {
     if (batch.front().done) batch.front().done(outcome);
   }
@@ -266,8 +285,12 @@ absl::Status Journal::Transact(const std::deque<Pending>& batch,
   for (size_t i = 0; i < tried; ++i) {
     for (const Change& change : batch[i].changes)
       RETURN_IF_ERROR(change(writer_));
-    if (Now() >= stop_at) tried = i + 1;
+    if (Clock::System().Now() >= stop_at) tried = i + 1;
   }
+  // Only a transaction that writes something shows that the trouble is over.
+  if (failing_)
+    RETURN_IF_ERROR(writer_.RunScript(
+        absl::StrCat("PRAGMA user_version = ", kSchemaVersion)));
   RETURN_IF_ERROR(writer_.RunScript("COMMIT"));
   return CheckInPlace();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+
 #include <deque>
 #include <filesystem>
 #include <functional>
@@ -45,9 +46,9 @@ class Journal {
                     std::initializer_list<Database::Value> values,
                     const std::function<void(const Database::Row&)>& on_row);
 
-  // Fails once the folder's files have been deleted or replaced, as every write
-  // then does: a restart would not find what it wrote.
-  absl::Status CheckInPlace() const;
+  // Fails if the disk is full, or if writes have failed and none has worked
+  // since.
+  absl::Status CheckWritable();
 
   // Waits for the writes that have been asked for.
   void Flush();
@@ -67,6 +68,9 @@ class Journal {
 
   Journal(const std::filesystem::path& folder, adb::Fd lock, std::string secret,
           Database writer, Database reader);
+  // Fails once the folder's files have been deleted or replaced, as every write
+  // then does: a restart would not find what it wrote.
+  absl::Status CheckInPlace() const;
   void WriteAllPending();
   // Writes from the front of `batch` until it is empty or `stop_at` has passed.
   void WriteSome(std::deque<Pending>& batch, Instant stop_at);
@@ -84,7 +88,8 @@ class Journal {
   std::deque<Pending> urgent_ ABSL_GUARDED_BY(mutex_);
   std::deque<Pending> eventual_ ABSL_GUARDED_BY(mutex_);
   bool writing_ ABSL_GUARDED_BY(mutex_) = false;
-  bool failing_ = false;  // Only the writer uses this.
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);
+  bool failing_ = false;  // The same, for the writer alone.
   ThreadPool thread_{{.name = "journal"}};
 };
 

@@ -88,7 +88,7 @@ class KeyTable {
               bool keep_in_memory);
 
   void ForgetOldKeys();
-  void Drain() { admissions_.Drain(Now() + 30s); }
+  void Drain() { admissions_.Drain(30s); }
 
  private:
   void Decide(const Claim& claim);

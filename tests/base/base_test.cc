@@ -10,6 +10,7 @@
 #include "service/base/timer.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/matchers.h"
+#include "uiwire/v1/ui.pb.h"
 
 namespace uiwire::service::test {
 namespace {
@@ -104,18 +105,18 @@ TEST(FairQueueTest, DevicesAndThenCallersTakeTurnsWithinTheirShares) {
 }
 
 TEST(FeedTest, MergesProgressAndOverflowsRatherThanDrop) {
-  Feed<int> feed(3);
+  Feed<v1::Point> feed(3);
   const auto next = [&] {
-    absl::StatusOr<int> got;
-    feed.Next([&](absl::StatusOr<int> event) { got = event; });
+    absl::StatusOr<v1::Point> got;
+    feed.Next([&](absl::StatusOr<v1::Point> event) { got = event; });
     return got;
   };
-  feed.Push(1, "progress");
-  feed.Push(2);
-  feed.Push(3, "progress");
-  EXPECT_EQ(Must(next()), 3);
-  EXPECT_EQ(Must(next()), 2);
-  for (int i = 0; i < 4; ++i) feed.Push(i);
+  feed.Push(Proto<v1::Point>("x: 1"), "progress");
+  feed.Push(Proto<v1::Point>("x: 2"));
+  feed.Push(Proto<v1::Point>("x: 3"), "progress");
+  EXPECT_EQ(Must(next()).x(), 3);
+  EXPECT_EQ(Must(next()).x(), 2);
+  for (int i = 0; i < 4; ++i) feed.Push({});
   EXPECT_THAT(next(), FailsWith(v1::REASON_OVERLOADED, "--max_watch_backlog"));
 }
 

@@ -1,4 +1,5 @@
-#include "service/drivers/android/logs/crashes.h"
+#include "service/drivers/android/logs/log_parsers.h"
+#include "service/features/logs/log_lines.h"
 #include "tests/support/matchers.h"
 
 namespace uiwire::service::test {

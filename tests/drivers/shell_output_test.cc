@@ -2,7 +2,9 @@
 #include "service/drivers/android/hardware_id.h"
 #include "service/drivers/android/shell_input.h"
 #include "service/drivers/android/uiautomator/dump_output.h"
+#include "service/drivers/android/unsure_text.h"
 #include "service/drivers/keys.h"
+#include "tests/support/fake_driver.h"
 #include "tests/support/screens.h"
 
 namespace uiwire::service::test {
@@ -70,17 +72,63 @@ TEST(DumpOutputTest, AnUnchangedDocumentIsNotParsedAgain) {
 }
 
 TEST(ShellInputTest, ExitCodeZeroCanStillBeAFailure) {
-  EXPECT_THAT(InterpretInputResult(
-                  input::Drag(), {"", "Error: Unknown command: draganddrop\n"}),
-              FailsWith(v1::REASON_UNSUPPORTED, "draganddrop"));
   EXPECT_THAT(
-      InterpretInputResult(input::OpenUrl(),
-                           {"Starting: Intent { dat=x:Error }\nComplete\n"}),
+      InterpretInputResult({"", "Error: Unknown command: draganddrop\n"}),
+      FailsWith(v1::REASON_UNSUPPORTED, "draganddrop"));
+  EXPECT_THAT(
+      InterpretInputResult({"Starting: Intent { dat=x:Error }\nComplete\n"}),
       IsOk());
   const absl::Status typed =
-      InterpretInputResult(input::Text{"secret"}, {"", "Error: secret", 1});
+      InterpretInputResult({"", "Error: secret", 1}, /*may_quote=*/false);
   EXPECT_THAT(std::string(typed.message()),
               AllOf(HasSubstr("exit 1"), Not(HasSubstr("secret"))));
+}
+
+TEST(DumpsysTest, ListsOnlyTheAppWindowsThatShow) {
+  const auto block = [](const std::string& id, const std::string& type,
+                        const std::string& more) {
+    return "  Window #1 Window{" + id +
+           " u0 x}:\n    mOwnerUid=1 package=a.b appop=NONE\n    mAttrs={(0,0) "
+           "ty=" +
+           type + " fmt=-3}\n    " + more + "\n";
+  };
+  const std::string dump =
+      block("a", "STATUS_BAR", "mFrame=[0,0][99,9]") +
+      block("b", "APPLICATION_PANEL", "frame=[1,2][30,40]") +
+      block("c", "1", "mFrame=[0,0][99,99]") +
+      block("d", "1", "mViewVisibility=0x8 mFrame=[0,0][99,99]") +
+      block("e", "1", "mDisplayId=2 mFrame=[0,0][99,99]") +
+      "  mCurrentFocus=Window{c u0 x}\n";
+  const std::vector<Window> windows =
+      FindAppWindows(dump).value_or(std::vector<Window>());
+  ASSERT_THAT(windows, SizeIs(2));
+  EXPECT_EQ(windows[0].bounds, (Rect{1, 2, 30, 40}));
+  EXPECT_GT(windows[0].layer, windows[1].layer);
+  EXPECT_TRUE(windows[1].active);
+  EXPECT_FALSE(FindAppWindows(
+      dump + "*** SERVICE 'window' DUMP TIMEOUT (10000ms) EXPIRED ***"));
+  EXPECT_FALSE(FindAppWindows("Can't find service: window"));
+}
+
+TEST(UnsureTextTest, APlaceholderIsNeverWrittenBackAsText) {
+  const auto add = [](const std::string& left_when_emptied,
+                      const absl::Status& capture) {
+    FakeDriver phone;
+    phone.With([&](ScreenState& s) {
+      s.xml = Xml(N("EditText", {0, 0, 9, 9},
+                    "focused='true' text='" + left_when_emptied + "'"));
+      s.capture_failure = capture;
+    });
+    const absl::Status added = AddToUnsureText(
+        phone, {.text = "!", .existing = "Name"}, absl::OkStatus);
+    return BareName(ReasonOf(added)) + " " + phone.With([](ScreenState& s) {
+      return std::get<input::Text>(s.inputs.back()).text;
+    });
+  };
+  EXPECT_THAT(add("Name", {}), testing::EndsWith(" !"));
+  EXPECT_THAT(add("", {}), testing::EndsWith(" Name!"));
+  EXPECT_EQ(add("Name", Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE, "no")),
+            "NOT_CONFIRMED ");
 }
 
 TEST(KeysTest, KnowsNamesAndNumbersAndNothingElse) {

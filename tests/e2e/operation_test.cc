@@ -56,6 +56,32 @@ TEST_F(OperationTest, HealthFollowsAdb) {
   PollUntil(serving);
 }
 
+TEST_F(OperationTest, AStateFolderThatCannotBeWrittenIsNotReady) {
+  std::filesystem::remove_all(rig_.state_dir());
+  PollUntil([&] { return rig_.HttpGet("/readyz").starts_with("503"); });
+  const Output doctor = Cli({"doctor"});
+  EXPECT_EQ(doctor.exit_code, 4);
+  EXPECT_THAT(doctor.out, HasSubstr("FAIL  state"));
+}
+
+TEST_F(OperationTest, ACommandFailsIfItsOutputCannotBeWritten) {
+  const std::string tokens = rig_.rack().folder() / "tokens.json";
+  for (const std::string& command : std::vector<std::string>{
+           "logs --no-follow", "--json find role=button", "lease acquire",
+           "devices", "--version", "token ci --file " + tokens}) {
+    const Output run =
+        RunProgram({"/bin/sh", "-c", "\"$0\" " + command + " >/dev/full",
+                    sim::SiblingProgram("uiwire")},
+                   "", {"UIWIRE_ADDRESS=" + rig_.address()});
+    EXPECT_EQ(run.exit_code, 2) << command;
+    if (command != "--version") {
+      EXPECT_THAT(run.err, HasSubstr("cannot write standard output"))
+          << command;
+    }
+  }
+  EXPECT_EQ(rig_.Metric("uiwire_leased_devices"), 0);
+}
+
 TEST_F(OperationTest, KeepaliveDropsTheWaitOfAFrozenClient) {
   const sim::Process client(
       {.argv = {sim::SiblingProgram("uiwire"), "--address", rig_.address(),

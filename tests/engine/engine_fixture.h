@@ -6,6 +6,7 @@
 #include "tests/sim/process.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/fake_driver.h"
+#include "tests/support/listed.h"
 
 namespace uiwire::service::test {
 
@@ -20,11 +21,16 @@ class EngineTest : public testing::Test {
  protected:
   EngineTest() {
     EXPECT_THAT(engine_.Load(), IsOk());
-    registry_.Update(0, std::vector<adb::ListedDevice>{{"phone", "device"}});
+    Attach({{"phone", "device"}});
   }
   ~EngineTest() override {
     Stall(false);
+    phone_->parts().With([](PartsState& s) { s.frozen = false; });
     engine_.Shutdown();
+  }
+
+  void Attach(const std::vector<adb::ListedDevice>& phones) {
+    registry_.Update(0, Listed({"fake", 1}, phones, phone_));
   }
 
   CallContextPtr NewCall(IdentityPtr identity = Anyone()) {
@@ -94,10 +100,7 @@ class EngineTest : public testing::Test {
   const sim::ScratchFolder folder_;
   const std::unique_ptr<Journal> journal_ = Must(Journal::Open(folder_.path()));
   const std::shared_ptr<FakeDriver> phone_ = std::make_shared<FakeDriver>();
-  Registry registry_{
-      {.servers = {{"fake", 1}},
-       .connect = [this](const adb::Transport&) { return phone_; },
-       .clock = clock_}};
+  Registry registry_{{.servers = {{"fake:1"}}, .clock = clock_}};
   Engine engine_{registry_, *journal_, {.limits = {.max_queued_actions = 16}}};
 };
 

@@ -68,12 +68,12 @@ TEST_F(EngineTest, AnUnpluggedDeviceIsFreedAndKeepsItsRefs) {
   const v1::MapResponse map =
       Must(Start<v1::MapRequest, v1::MapResponse>("").get());
   const std::weak_ptr<Device> device = Must(registry_.Resolve(""));
-  registry_.Update(0, std::vector<adb::ListedDevice>());
+  Attach({});
   for (const Instant limit = Now() + 60s; !device.expired() && Now() < limit;
        std::this_thread::sleep_for(1ms))
     clock_.Advance(100ms);
   EXPECT_TRUE(device.expired());
-  registry_.Update(0, std::vector<adb::ListedDevice>{{"phone", "device"}});
+  Attach({{"phone", "device"}});
   const v1::FindResponse found =
       Must(Find("selector { locator: '" + map.entries(0).ref() + "' }").get());
   EXPECT_EQ(found.elements(0).text(), "Pay");

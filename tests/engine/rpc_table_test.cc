@@ -48,6 +48,9 @@ TEST(RpcTableTest, EveryMethodHasARowThatFitsItsProto) {
       EXPECT_EQ(traits.record != RpcTraits::kNoTask,
                 on_a_device && has("labels"));
       EXPECT_EQ(traits.record == RpcTraits::kBackgroundTask, has("background"));
+      EXPECT_EQ(on_a_device && traits.extra != RpcTraits::kPlain,
+                on_a_device && has("max_reply_bytes"));
+      EXPECT_EQ(traits.extra == RpcTraits::kTraced, has("evidence"));
       EXPECT_EQ(traits.needs == RpcTraits::kScreenOrDump, has("saved_dump"));
       EXPECT_EQ(traits.needs >= RpcTraits::kScreen, has("driver"));
       EXPECT_EQ(traits.route == RpcTraits::kByTask, has("task_id"));

@@ -1,6 +1,8 @@
 #include "service/farm/owner.h"
 
 #include "service/base/node.h"
+#include "tests/support/fake_driver.h"
+#include "tests/support/listed.h"
 #include "tests/support/matchers.h"
 #include "tests/support/proto.h"
 
@@ -12,7 +14,8 @@ class OwnerTest : public testing::Test {
  protected:
   OwnerTest() {
     SetNodeName("a");
-    own_.Update(0, std::vector<adb::ListedDevice>{{"here", "device"}});
+    own_.Update(0, Listed({"adb", 1}, {{"here", "device"}},
+                          std::make_shared<FakeDriver>()));
   }
   ~OwnerTest() override { SetNodeName(""); }
 
@@ -30,7 +33,7 @@ class OwnerTest : public testing::Test {
     return peer ? peer->name : "a";
   }
 
-  Registry own_{{.servers = {{"adb", 1}}}};
+  Registry own_{{.servers = {{"adb:1"}}}};
   Peers peers_;
 };
 
@@ -63,7 +66,7 @@ TEST_F(OwnerTest, AnUnpluggedPhoneGoesToItsLastNodeUnlessItIsElsewhereNow) {
 
 TEST_F(OwnerTest, TheOnlyDeviceIsNotGuessedWhileAnAdbServerIsDown) {
   AddNode("b", "devices { serial: 'there' qualified_name: 'there@adb:1/b' }");
-  own_.Update(0, std::vector<adb::ListedDevice>());
+  own_.Update(0, std::vector<Listing>());
   EXPECT_EQ(Must(Owner("")), "b");
   own_.Update(0, absl::UnavailableError("down"));
   EXPECT_EQ(Must(Owner("")), "a");

@@ -6,11 +6,10 @@ namespace {
 class LeaseTest : public EngineTest {
  protected:
   LeaseTest() {
-    registry_.Update(
-        0, std::vector<adb::ListedDevice>{{"a", "device", "Pixel_8"},
-                                          {"b", "device", "Pixel_8"},
-                                          {"c", "device", "Other"},
-                                          {"d", "offline", "Pixel_8"}});
+    Attach({{"a", "device", "Pixel_8"},
+            {"b", "device", "Pixel_8"},
+            {"c", "device", "Other"},
+            {"d", "offline", "Pixel_8"}});
   }
 
   auto Acquire(const std::string& text, CallContextPtr context = nullptr) {

@@ -1,5 +1,5 @@
 #include "service/drivers/android/apps/manifest.h"
-#include "service/drivers/android/apps/packages.h"
+#include "service/base/validation.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace uiwire::service::fuzz {

@@ -30,12 +30,6 @@ absl::StatusOr<TouchPoint> Aim(const ScenePtr& scene,
   return FindTouchPoint(*scene, id);
 }
 
-bool Satisfies(const ScenePtr& scene, const std::string& expectation) {
-  return Must(Expectation::Compile(Proto<v1::Expectation>(expectation), ""))
-      .Observe(*scene)
-      .holds;
-}
-
 std::vector<std::string> LabelsAndLocators(const ScenePtr& scene) {
   v1::MapResponse map;
   FillMap(*scene, map);

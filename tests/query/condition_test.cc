@@ -63,8 +63,8 @@ TEST(ConditionTest, EachConditionAndItsNegation) {
     const std::string text =
         absl::StrCat("selector { locator: '", locator,
                      "' } condition: CONDITION_", condition);
-    EXPECT_EQ(Observe(scene, text).holds, truth == kHolds) << text;
-    EXPECT_EQ(Observe(scene, text + " negate: true").holds, truth == kFails)
+    EXPECT_EQ(Satisfies(scene, text), truth == kHolds) << text;
+    EXPECT_EQ(Satisfies(scene, text + " negate: true"), truth == kFails)
         << text;
   }
 }
@@ -74,13 +74,10 @@ TEST(ConditionTest, ALabelDoesNotStandForTheListAroundIt) {
       N("ListView", {0, 0, 1000, 400}, "clickable='true' enabled='false'",
         N("TextView", {0, 0, 500, 100}, "text='Header'") +
             N("CheckBox", {500, 0, 1000, 100}, "checkable='true'")));
-  EXPECT_TRUE(
-      Observe(scene, "selector { text: 'Header' } condition: CONDITION_ENABLED")
-          .holds);
-  EXPECT_FALSE(
-      Observe(scene,
-              "selector { text: 'Header' } condition: CONDITION_UNCHECKED")
-          .holds);
+  EXPECT_TRUE(Satisfies(
+      scene, "selector { text: 'Header' } condition: CONDITION_ENABLED"));
+  EXPECT_FALSE(Satisfies(
+      scene, "selector { text: 'Header' } condition: CONDITION_UNCHECKED"));
 }
 
 TEST(ConditionTest, ALockScreenProvesNoAbsence) {
@@ -93,11 +90,10 @@ TEST(ConditionTest, ALockScreenProvesNoAbsence) {
         "selector { text: 'Spinner' } negate: true",
         "selector { package: 'app' } condition: CONDITION_APP_IN_FRONT negate: "
         "true"}) {
-    EXPECT_FALSE(Observe(locked, text).holds) << text;
+    EXPECT_FALSE(Satisfies(locked, text)) << text;
   }
   EXPECT_TRUE(
-      Observe(locked, "selector { resource_id: 'keyguard_status_view' }")
-          .holds);
+      Satisfies(locked, "selector { resource_id: 'keyguard_status_view' }"));
 }
 
 TEST(ConditionTest, WhatAFieldHoldsStaysOutOfProgress) {

@@ -120,10 +120,9 @@ TEST(PropertyTest,
     const Expectation plain = Must(Expectation::Compile(proto, "until"));
     proto.set_negate(true);
     const Expectation negated = Must(Expectation::Compile(proto, "until"));
-    const int holding =
-        plain.Observe(*scene).holds + negated.Observe(*scene).holds;
+    const int holding = Holds(plain, *scene) + Holds(negated, *scene);
     EXPECT_LE(holding, 1) << "seed " << seed;
-    EXPECT_FALSE(plain.Observe(empty).holds || negated.Observe(empty).holds)
+    EXPECT_FALSE(Holds(plain, empty) || Holds(negated, empty))
         << "seed " << seed;
     held += holding;
   }

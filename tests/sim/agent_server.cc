@@ -1,8 +1,11 @@
 // The socket of uiwire's agent, as docs/agent-protocol.md has it.
 #include <deque>
-#include <sstream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "nlohmann/json.hpp"
 #include "pugixml.hpp"
 #include "tests/sim/framework.h"
@@ -14,6 +17,89 @@
 
 namespace uiwire::sim {
 namespace {
+
+using Json = nlohmann::json;
+
+bool FieldHasItsType(const std::string& name, const Json& value) {
+  if (name == "op" || name == "text") return value.is_string();
+  if (name == "append") return value.is_boolean();
+  if (name == "fingers") return value.is_array();
+  return name == "expect" ? value.is_object() : value.is_number();
+}
+
+// Each FlawIn function gives the message of a bad_request, or "".
+std::string FlawInFields(const Json& object,
+                         const std::vector<std::string>& names) {
+  for (const auto& field : object.items()) {
+    if (std::ranges::count(names, field.key()) == 0)
+      return absl::StrCat("the only fields allowed here are [",
+                          absl::StrJoin(names, ", "), "]");
+  }
+  for (const std::string& name : names) {
+    const bool is_given = object.contains(name);
+    if (!is_given && (name == "append" || name == "expect")) continue;
+    if (!is_given || !FieldHasItsType(name, object.at(name)))
+      return name + " is missing or has the wrong type";
+    const Json& value = object.at(name);
+    if (name != "value" && value.is_number() && !value.is_number_unsigned())
+      return name + " is not a whole number in range";
+  }
+  return "";
+}
+
+std::string FlawInFingers(const Json& contacts) {
+  if (contacts.empty() || contacts.size() > 10)
+    return "a touch needs 1 to 10 contacts";
+  for (const Json& points : contacts) {
+    if (points.empty()) return "a contact has no points";
+    int last = 0;
+    for (const Json& point : points) {
+      if (point.size() != 3) return "a point is not [ms, x, y]";
+      const int time = point.at(0).get<int>();
+      if (time < last || time > 30'000)
+        return "a contact's times must rise, from 0 to at most 30000";
+      last = time;
+    }
+  }
+  return "";
+}
+
+std::string FlawInRequest(const Json& request) {
+  static const auto& fields =
+      *new std::map<std::string, std::vector<std::string>>{
+          {"tree", {"op"}},
+          {"node", {"op", "tree", "node"}},
+          {"touch", {"op", "fingers", "expect"}},
+          {"key", {"op", "code"}},
+          {"type", {"op", "text"}},
+          {"set_text", {"op", "text", "append", "expect"}},
+          {"set_progress", {"op", "tree", "node", "value"}},
+          {"get_clipboard", {"op"}},
+          {"set_clipboard", {"op", "text"}}};
+  if (!request.is_object())
+    return "the request is not one JSON object in UTF-8";
+  if (!request.contains("op") || !request.at("op").is_string())
+    return "op is missing or has the wrong type";
+  const auto op = fields.find(request.at("op").get<std::string>());
+  if (op == fields.end()) return "unknown op";
+  std::string flaw = FlawInFields(request, op->second);
+  if (flaw.empty() && request.contains("fingers"))
+    flaw = FlawInFingers(request.at("fingers"));
+  if (flaw.empty() && request.contains("expect"))
+    flaw = FlawInFields(request.at("expect"), {"tree", "node"});
+  return flaw;
+}
+
+bool IsOverTheAgentsLimits(const std::string& xml) {
+  int open = 0;
+  for (const absl::string_view tag : absl::StrSplit(xml, '<')) {
+    if (absl::StartsWith(tag, "/node")) --open;
+    if (!absl::StartsWith(tag, "node")) continue;
+    if (open == 1000) return true;
+    if (!absl::StrContains(tag, "/>")) ++open;
+  }
+  return xml.size() > 16 << 20;
+}
 
 // A node of an earlier tree, beside the view that is in its place now.
 class RefreshedNode {
@@ -38,25 +124,41 @@ class RefreshedNode {
     if (Differs({"class", "resource-id"})) is_ = {};
   }
 
+  bool was_there() const { return !was_.empty(); }
   bool is_gone() const { return !is_; }
   bool has_focus() const { return is_.attribute("focused").as_bool(); }
   const std::string& path() const { return path_; }
 
-  bool has_changed() const {
+  // Why input for it is stale, or "".
+  std::string Change() const {
     const char* first_words = "descendant::node[@text!=''][1]/@text";
     const auto words = [&](pugi::xml_node node) {
       return pugi::xpath_query(first_words).evaluate_string(node);
     };
-    return is_gone() ||
-           Differs({"bounds", "text", "content-desc", "enabled", "checked"}) ||
-           words(was_) != words(is_) || Windows(then_) != Windows(now_);
+    if (is_gone()) return "the node is gone";
+    if (Differs({"bounds", "text", "content-desc", "enabled", "checked"}))
+      return "the node has moved or changed";
+    if (words(was_) != words(is_))
+      return "the node's content has moved or changed";
+    return Windows(then_) == Windows(now_) ? "" : "the windows have changed";
   }
 
-  std::string Xml() {
-    is_.remove_children();
-    std::ostringstream xml;
-    is_.print(xml, "", pugi::format_raw);
-    return "<hierarchy rotation=\"0\">" + xml.str() + "</hierarchy>";
+  std::string Xml() const {
+    std::string xml =
+        "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>"
+        "<hierarchy rotation=\"0\"><node";
+    for (const pugi::xml_attribute& attribute : is_.attributes()) {
+      const std::string value =
+          absl::StrReplaceAll(attribute.value(), {{"&", "&amp;"},
+                                                  {"<", "&lt;"},
+                                                  {">", "&gt;"},
+                                                  {"\"", "&quot;"},
+                                                  {"\t", "&#9;"},
+                                                  {"\n", "&#10;"},
+                                                  {"\r", "&#13;"}});
+      absl::StrAppend(&xml, " ", attribute.name(), "=\"", value, "\"");
+    }
+    return xml + "/></hierarchy>";
   }
 
  private:
@@ -83,8 +185,6 @@ class RefreshedNode {
 
 class AgentConnection {
  public:
-  using Json = nlohmann::json;
-
   explicit AgentConnection(Phone& phone)
       : phone_(phone),
         start_(
@@ -95,7 +195,7 @@ class AgentConnection {
     if (Crashes("agent-crash")) return std::nullopt;
     std::string reply;
     try {
-      reply = Route(Json::parse(text));
+      reply = Route(Json::parse(text, nullptr, /*allow_exceptions=*/false));
     } catch (const Json::exception&) {
       reply = Failure("bad_request", "the request is not understood");
     }
@@ -115,6 +215,13 @@ class AgentConnection {
                              const std::string& message) {
     return Json{{"error", code}, {"message", message}}.dump() + "\n";
   }
+  static std::string Denied() {
+    return Failure("denied", "Android does not let the shell inject input");
+  }
+  static std::string NoFocus(bool another_has_it) {
+    return Failure("no_focus", another_has_it ? "another node has input focus"
+                                              : "nothing has input focus");
+  }
 
   bool Alive(PhoneState& state) const {
     return !state.agent.socket.empty() && state.agent.starts == start_;
@@ -132,6 +239,7 @@ class AgentConnection {
     phone_.WaitUntil([&](PhoneState& state) { return !Alive(state); }, time);
   }
   void HangWhile(const std::string& fault) {
+    phone_.NoteHang(fault);
     phone_.WaitUntil(
         [&](PhoneState& state) {
           return !Alive(state) || !state.faults.contains(fault);
@@ -140,37 +248,48 @@ class AgentConnection {
   }
 
   std::string Route(const Json& request) {
+    if (const std::string flaw = FlawInRequest(request); !flaw.empty())
+      return Failure("bad_request", flaw);
     const std::string op = request.at("op");
     if (op == "tree") return ReadTree();
-    if (op == "node") {
-      const auto node = Refresh(request);
-      return node && !node->is_gone() ? kOk + node->Xml()
-                                      : Failure("stale", "the node is gone");
+    if (op == "get_clipboard")
+      return kOk + phone_.With([](PhoneState& state) {
+        return state.android.clipboard;
+      });
+    const Json& name =
+        request.contains("expect") ? request.at("expect") : request;
+    std::unique_ptr<RefreshedNode> node;
+    if (name.contains("node")) {
+      const bool must_rest = op == "touch" || op == "set_progress";
+      node = Refresh(name, /*still_for=*/must_rest ? 35ms : 0ms);
+      std::string refusal = RefusalFor(op, node.get());
+      if (!refusal.empty()) return refusal;
     }
-    const Json* expected = op == "set_progress"         ? &request
-                           : request.contains("expect") ? &request["expect"]
-                                                        : nullptr;
-    const auto node =
-        expected
-            ? Refresh(*expected, /*still_for=*/op == "set_text" ? 0ms : 35ms)
-            : nullptr;
-    if (node && op == "set_text") {
-      if (!node->has_focus())
-        return Failure("no_focus", "another node has focus");
-    } else if (expected && (!node || node->has_changed())) {
-      phone_.With([](PhoneState& state) { ++state.agent.refusals; });
-      return Failure("stale", "the node has changed");
-    }
-    if (Strikes("input-denied"))
-      return Failure(
-          "denied",
-          "java.lang.SecurityException: requires INJECT_EVENTS permission");
+    if (op == "node") return kOk + node->Xml();
     std::string reply = op == "set_progress"
                             ? SetProgress(node->path(), request.at("value"))
                             : SendInput(op, request);
     Crashes("agent-crash-after-input");
     HangWhile("input-hang");
     return reply;
+  }
+
+  // Empty if `op` can go ahead. `node` is null if its tree is forgotten.
+  std::string RefusalFor(const std::string& op, const RefreshedNode* node) {
+    if (node && !node->was_there())
+      return Failure("bad_request", "the tree has no such node");
+    if (node && op == "node" && !node->is_gone()) return "";
+    if (node && op == "set_text") {
+      if (node->has_focus()) return "";
+      return NoFocus(phone_.With([](PhoneState& state) {
+        return state.android.FocusedField().has_value();
+      }));
+    }
+    const std::string change = node ? node->Change() : "the tree is forgotten";
+    if (change.empty()) return "";
+    if (op != "node")
+      phone_.With([](PhoneState& state) { ++state.agent.refusals; });
+    return Failure("stale", change);
   }
 
   std::string ReadTree() {
@@ -184,7 +303,10 @@ class AgentConnection {
     SleepUntil(read_at + time);
     HangWhile("hang-after-read");
     if (!xml || Strikes("null-root"))
-      return Failure("unreadable", "no window has a root");
+      return Failure("unreadable", "the app's window has no root");
+    if (IsOverTheAgentsLimits(*xml))
+      return Failure("too_large",
+                     "the tree is over the limit of 1000 levels or 16 MiB");
     if (Strikes("cut-off")) xml->resize(xml->size() / 2);
     if (Strikes("empty-hierarchy")) xml = R"(<hierarchy rotation="0"/>)";
     const bool is_same = !trees_.empty() && *trees_.back().xml == *xml;
@@ -192,13 +314,12 @@ class AgentConnection {
         {++last_tree_, read_at,
          is_same ? trees_.back().xml : std::make_shared<std::string>(*xml)});
     if (trees_.size() > 8) trees_.pop_front();
-    return absl::StrCat(R"({"ok":true,"width":1080,"height":2400,"tree":)",
-                        last_tree_, "}\n", *xml);
+    return absl::StrCat(R"({"ok":true,"tree":)", last_tree_,
+                        R"(,"width":1080,"height":2400})", "\n", *xml);
   }
 
   // Null if its tree is forgotten.
-  std::unique_ptr<RefreshedNode> Refresh(const Json& name,
-                                         Duration still_for = {}) {
+  std::unique_ptr<RefreshedNode> Refresh(const Json& name, Duration still_for) {
     const auto tree =
         std::ranges::find(trees_, name.at("tree").get<int>(), &Tree::number);
     if (tree == trees_.end()) return nullptr;
@@ -215,8 +336,8 @@ class AgentConnection {
     const std::optional<View> slider = phone_.With([&](PhoneState& state) {
       return FindAdjustable(state.android, {Dialect::kAgent}, path);
     });
-    if (!slider || std::stod(slider->text) == value)
-      return Failure("rejected", "the view refused the value");
+    if (!slider) return Failure("rejected", "the view refused the action");
+    if (std::stod(slider->text) == value) return kOk;
     const std::string text = absl::StrCat(value);
     Inject(phone_, "set-progress " + text,
            [&](Android&) { slider->on_value(text); });
@@ -226,17 +347,16 @@ class AgentConnection {
   std::string SendInput(const std::string& op, const Json& request) {
     if (op == "type" || op == "set_text")
       return Type(op, request.at("text"), request.value("append", false));
+    if (op != "set_clipboard" && Strikes("input-denied")) return Denied();
     if (op == "touch") {
       Touch(request.at("fingers"));
     } else if (op == "set_clipboard") {
       Inject(phone_, "clipboard",
              [&](Android& android) { android.clipboard = request.at("text"); });
-    } else if (op == "key") {
+    } else {
       const int code = request.at("code");
       Inject(phone_, absl::StrCat("keyevent ", code),
              [&](Android& android) { android.Key(code); });
-    } else {
-      return Failure("bad_request", "there is no such op");
     }
     return kOk;
   }
@@ -254,9 +374,12 @@ class AgentConnection {
                                  : *view->field);
     });
     if (!field && (op == "set_text" || !as_keys))
-      return Failure("no_focus", "no field has focus");
+      return NoFocus(/*another_has_it=*/false);
+    // An accessibility action needs no permission to inject events.
+    if (as_keys && Strikes("input-denied")) return Denied();
     if (adds && !as_keys && field->password && !held.empty())
-      return Failure("unsupported", "a password cannot be read, to add to it");
+      return Failure("unsupported",
+                     "only keys can add to a password, and this has none");
     const std::string whole = adds && !as_keys ? held + text : text;
     Inject(phone_, (as_keys ? "text " : "set-text ") + whole,
            [&](Android& android) {

@@ -73,6 +73,9 @@ class Android {
   std::string clipboard;
   // If set, the views that the demo app shows in place of its own.
   std::function<Window()> custom_screen;
+  // A window of the app that takes no focus, so a driver that reads only the
+  // active window misses it.
+  std::optional<Rect> popup;
   bool locked = false;
   bool awake = true;
   enum class Shade {
@@ -90,6 +93,7 @@ class Android {
   size_t shown_document = 0;
 
   Window Build();
+  const std::string& app_in_front() const { return foreground_; }
 
  private:
   std::vector<View> ShadeViews();

@@ -43,8 +43,12 @@ int StartActivity(const ToolCall& call) {
   const bool is_icons = call.After("-a") == "android.intent.action.MAIN" &&
                         call.After("-c") == "android.intent.category.LAUNCHER";
   const bool crashes = call.Strikes("crash-on-start");
-  bool started = false;
+  // Android resolves the intent even where nothing then comes of it.
+  bool started = true;
   bool was_running = false;
+  const std::string taker = url.empty()               ? package
+                            : url.starts_with("http") ? Android::kBrowser
+                                                      : DemoApp::kPackage;
   Inject(call.phone, "start " + (url.empty() ? component : url),
          [&](Android& android) {
            if (call.Has("-S")) android.ForceStop(package);
@@ -66,9 +70,8 @@ int StartActivity(const ToolCall& call) {
   const bool waits = std::ranges::count(call.args, "-W") > 0;
   if (started) {
     if (waits)
-      call.Out(
-          "Status: ok\nLaunchState: WARM\nTotalTime: 1\nWaitTime: "
-          "1\nComplete\n");
+      call.Out("Status: ok\nLaunchState: WARM\nActivity: " + taker +
+               "/.Main$Activity\nTotalTime: 1\nWaitTime: 1\nComplete\n");
     return 0;
   }
   call.Order(waits ? 'O' : 'E',

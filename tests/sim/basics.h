@@ -2,6 +2,7 @@
 
 #include "service/base/clock.h"
 #include "service/base/text.h"
+#include "service/drivers/real_time.h"
 #include "service/screen/geometry.h"
 #include "service/screen/image.h"
 

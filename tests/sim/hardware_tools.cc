@@ -105,6 +105,12 @@ std::optional<int> RunHardwareService(const ToolCall& call) {
   const std::string service = call.Arg(0);
   const int sdk = call.Sdk();
   if (service == "media_session" && sdk >= 30) return ControlVolume(call);
+  if (service == "notification" && call.Arg(1) == "list" && sdk >= 30) {
+    for (const auto& [tag, words] : call.phone.With(
+             [](PhoneState& state) { return state.android.notifications; }))
+      call.Out("0|com.android.shell|2020|" + tag + "|2000\n");
+    return 0;
+  }
   if (service == "notification" && sdk >= 29) return PostNotification(call);
   if (service == (sdk >= 31 ? "vibrator_manager" : "vibrator") && sdk >= 26)
     return RunVibrator(call);

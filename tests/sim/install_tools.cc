@@ -86,7 +86,8 @@ std::string Install(PhoneState& state, const InstallSession& session) {
     return InstallUia2(state, *base);
   state.inputs.push_back(
       absl::StrCat("install ", base->package, " ", session.apks.size()));
-  if (state.Strikes("install-undone")) return "Success";
+  if (state.Strikes("install-undone") || state.Strikes("input-ignored"))
+    return "Success";
   state.android.ForceStop(base->package);
   App& app = state.android.packages.Add(*base);
   for (const std::string& name : base->permissions) {

@@ -45,6 +45,9 @@ int UninstallPackage(const ToolCall& call) {
     if (const App* app = state.android.packages.Find(package)) {
       if (app->system) return false;
       state.inputs.push_back("uninstall " + package);
+      if (state.Strikes("busy-after-uninstall"))
+        state.faults["package-dump-timeout"] = -1;
+      if (state.Strikes("input-ignored")) return true;
       state.android.ForceStop(package);
       return state.android.packages.apps.erase(package) > 0;
     }
@@ -136,16 +139,19 @@ int DumpPackage(const ToolCall& call) {
                       ", flags=[ USER_SENSITIVE_WHEN_GRANTED ]\n");
   }
   call.Out(absl::StrFormat(
-      "Packages:\n  Package [%s] (5e1f3a2):\n    %s=%d\n    versionCode=%d "
-      "minSdk=%d targetSdk=%d\n    versionName=%s\n    requested "
+      "Packages:\n  Package [%s] (5e1f3a2):\n    %s=%d\n    codePath=%s\n    "
+      "versionCode=%d "
+      "minSdk=%d targetSdk=%d\n    versionName=%s\n    flags=[%s HAS_CODE ]\n  "
+      "  requested "
       "permissions:\n%s    install permissions:\n%s    User 0: ceDataInode=1 "
       "installed=true hidden=false\n      gids=[3003]\n      runtime "
       "permissions:\n%s    User 10: ceDataInode=0 installed=false "
       "hidden=false\n      runtime permissions:\n        "
       "android.permission.CAMERA: granted=true, flags=[ ]\n",
-      call.Arg(1), sdk >= 34 ? "appId" : "userId", app->uid,
+      call.Arg(1), sdk >= 34 ? "appId" : "userId", app->uid, app->code_path,
       app->apk.version_code, app->apk.min_sdk, app->apk.target_sdk,
-      app->apk.version_name, requested, at_install, at_runtime));
+      app->apk.version_name, app->system ? " SYSTEM" : "", requested,
+      at_install, at_runtime));
   return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "tests/sim/packages.h"
+
 #include <regex>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
@@ -16,6 +18,7 @@ Packages::Packages() {
 App& Packages::Add(const Apk& apk) {
   App& app = apps[apk.package];
   app.apk = apk;
+  app.code_path = absl::StrFormat("/data/app/%s-%d", apk.package, ++installs_);
   if (app.uid == 0) app.uid = ++last_uid_;
   return app;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+
 #include "tests/sim/apk.h"
 #include "tests/sim/device_log.h"
 
@@ -16,6 +17,7 @@ struct App {
   std::set<std::string> granted;  // Its runtime permissions.
   std::map<std::string, std::string> ops;
   std::string locales;
+  std::string code_path;  // Each install has a folder of its own.
 };
 
 // The installed apps and their processes, and what Android logs about them.
@@ -50,6 +52,7 @@ class Packages {
 
   int last_uid_ = 10'120;
   int last_pid_ = 4000;
+  int installs_ = 0;
 };
 
 // Whether a user may grant and revoke it.

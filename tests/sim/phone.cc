@@ -100,6 +100,7 @@ bool ToolCall::Sleep(Duration time) const {
 }
 
 void ToolCall::HangWhile(const std::string& fault) const {
+  phone.NoteHang(fault);
   Await([&](PhoneState& state) { return !state.faults.contains(fault); },
         Instant::max());
 }

@@ -98,6 +98,7 @@ struct PhoneState {
   int captures_started = 0;
   int captures_finished = 0;
   int captures_killed = 0;  // For finding the client taken.
+  int hangs = 0;            // How often a fault has made something block.
   int streams_opened = 0;
   int logcats = 0;     // Those that are following the log now.
   int recordings = 0;  // Started.
@@ -139,6 +140,12 @@ class Phone {
   // end.
   bool WaitUntil(const std::function<bool(PhoneState&)>& holds,
                  Instant deadline);
+
+  void NoteHang(const std::string& fault) {
+    With([&](PhoneState& state) {
+      state.hangs += state.faults.contains(fault);
+    });
+  }
 
   // Runs `simctl` with these arguments, and returns its output. Throws
   // std::invalid_argument if they are wrong.

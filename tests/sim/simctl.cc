@@ -18,6 +18,7 @@ std::string Usage() {
       "served file\n"
       "simctl banner TEXT     change the first line of the feed\n"
       "simctl lock | unlock\n"
+      "simctl popup [off]     a window of the app that takes no focus\n"
       "simctl crash [native]  of the app in front\n"
       "simctl anr             it stops responding\n"
       "simctl log TEXT [N]    the demo app logs that, N times\n"
@@ -47,6 +48,9 @@ std::optional<std::string> Apply(PhoneState& state, const std::string& verb,
     android.app.banner = value;
   } else if (verb == "lock" || verb == "unlock") {
     android.locked = verb == "lock";
+  } else if (verb == "popup") {
+    android.popup = value == "off" ? std::nullopt
+                                   : std::optional(Rect{48, 600, 1032, 1000});
   } else if (verb == "crash") {
     android.Crash(value == "native");
   } else if (verb == "anr") {
@@ -95,10 +99,14 @@ const std::map<std::string, std::string>& Faults() {
       {"bad-framing", "the shell sends nonsense in place of a packet"},
       {"booting", "`cmd` finds no services"},
       {"input-denied", "input is refused for lack of INJECT_EVENTS"},
-      {"input-ignored", "input succeeds and does nothing"},
+      {"input-ignored",
+       "input, and any other change, succeeds and does nothing"},
       {"input-hang",
        "input takes effect and is not acknowledged, until cleared"},
       {"input-drops-link", "input takes effect and the link drops"},
+      {"package-dump-timeout", "`dumpsys package` times out, and exits 0"},
+      {"busy-after-uninstall", "an uninstall brings on package-dump-timeout"},
+      {"window-dump-timeout", "`dumpsys window` times out, and exits 0"},
       {"install-refused", "installs fail with INSTALL_FAILED_USER_RESTRICTED"},
       {"install-prompt", "an install waits on a prompt, until cleared"},
       {"install-warning", "a warning comes before an install's Success"},

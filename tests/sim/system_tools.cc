@@ -31,6 +31,11 @@ int RunWm(const ToolCall& call) {
 }
 
 int RunDumpsys(const ToolCall& call) {
+  if (call.Strikes(call.Arg(0) + "-dump-timeout")) {
+    call.Out("\n*** SERVICE '" + call.Arg(0) +
+             "' DUMP TIMEOUT (10000ms) EXPIRED ***\n\n");
+    return 0;
+  }
   if (call.Arg(0) == "package") return DumpPackage(call);
   if (call.Arg(0) == "location") call.HangWhile("location-hang");
   if (const auto dump = call.phone.With([&](PhoneState& state) {

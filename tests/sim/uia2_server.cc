@@ -65,6 +65,7 @@ class Uia2Connection {
   }
 
   void HangWhile(const std::string& fault) {
+    phone_.NoteHang(fault);
     WaitFor([&](PhoneState& state) { return !state.faults.contains(fault); },
             Instant::max());
   }

@@ -93,6 +93,7 @@ class WdaRequest {
     return phone_.WaitUntil(holds, Now() + limit);
   }
   void HangWhile(const std::string& fault, Duration limit = 10min) {
+    phone_.NoteHang(fault);
     Await([&](PhoneState& state) { return !state.faults.contains(fault); },
           limit);
   }
@@ -232,6 +233,14 @@ class WdaRequest {
     if (route_ == "/wda/apps/terminate")
       return Switch("terminate " + app, "com.apple.springboard",
                     [&](Android& android) { android.ForceStop(app); });
+    // XCUIApplicationState: not running, in the background, or in front.
+    if (route_ == "/wda/apps/state")
+      return phone_.With([&](PhoneState& state) {
+        const App* found = state.android.packages.Find(app);
+        return found == nullptr || found->pid == 0   ? 1
+               : state.android.app_in_front() == app ? 4
+                                                     : 2;
+      });
     // The demo app is upright only.
     if (route_ == "/orientation" &&
         body_.value("orientation", "PORTRAIT") != "PORTRAIT")

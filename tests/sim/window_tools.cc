@@ -7,6 +7,59 @@
 namespace uiwire::sim {
 namespace {
 
+// Android prints this with the displays from Android 10, and with the windows
+// before.
+std::string DumpFocus(PhoneState& state) {
+  const std::string& app = state.android.app_in_front();
+  return absl::StrCat(
+      "  mCurrentFocus=Window{a001 u0 ", state.android.Build().package,
+      "}\n  mFocusedApp=",
+      state.options.sdk >= 30 ? "" : "AppWindowToken{77c token=Token{31b ",
+      "ActivityRecord{4e2 u0 ", app, "/.Main$Activity t12}",
+      state.options.sdk >= 30 ? "" : "}}", "\n");
+}
+
+std::string DumpWindows(PhoneState& state) {
+  const int sdk = state.options.sdk;
+  std::string dump = "WINDOW MANAGER WINDOWS (dumpsys window windows)\n";
+  int count = 0;
+  const auto add = [&](const char* id, const std::string& package, int type,
+                       const char* type_name, const Rect& r, bool shows) {
+    const std::string frame =
+        absl::StrFormat("[%d,%d][%d,%d]", r.left, r.top, r.right, r.bottom);
+    absl::StrAppendFormat(
+        &dump,
+        "  Window #%d Window{%s u0 %s}:\n    mDisplayId=0 mSession=Session{91f "
+        "4001:u0a10121}\n"
+        "    mOwnerUid=10121 showForAllUsers=false package=%s appop=NONE\n"
+        "    mAttrs={(0,0)(fillxfill) ty=%s fmt=TRANSLUCENT}\n"
+        "    mViewVisibility=%s mHaveFrame=true mObscured=false\n"
+        "    mHasSurface=%s isReadyForDisplay()=%s\n    %s\n",
+        count++, id, package, package,
+        sdk >= 28 ? type_name : absl::StrCat(type), shows ? "0x0" : "0x8",
+        shows ? "true" : "false", shows ? "true" : "false",
+        sdk >= 31 ? "Frames: parent=[0,0][1080,2400] display=[0,0][1080,2400] "
+                    "frame=" +
+                        frame + " last=" + frame
+                  : "mFrame=" + frame + " last=" + frame);
+  };
+  const Window active = state.android.Build();
+  const std::string& app = state.android.app_in_front();
+  const bool is_systems =
+      active.package == "android" || active.package == "com.android.systemui";
+  add("b001", "com.android.systemui", 2000, "STATUS_BAR", {0, 0, 1080, 63},
+      true);
+  if (state.android.popup)
+    add("c001", app, 1000, "APPLICATION_PANEL", *state.android.popup, true);
+  add("a001", active.package, is_systems ? 2003 : 2,
+      is_systems ? "SYSTEM_ALERT" : "APPLICATION", active.root.bounds, true);
+  if (active.root.bounds != kDisplay || active.package != app)
+    add("d001", app, 1, "BASE_APPLICATION", kDisplay, !state.android.locked);
+  if (app != Android::kLauncher)
+    add("e001", Android::kLauncher, 1, "BASE_APPLICATION", kDisplay, false);
+  return sdk >= 29 ? dump : dump + DumpFocus(state);
+}
+
 std::string DumpDisplays(PhoneState& state) {
   std::string dump =
       "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n";
@@ -25,6 +78,8 @@ std::string DumpDisplays(PhoneState& state) {
         "com.android.vending/"
         "com.google.android.finsky.protectdialogs.activity."
         "PlayProtectDialogsActivity}\n";
+  else if (state.options.sdk >= 29)
+    dump += DumpFocus(state);
   if (state.options.sdk < 30) return dump;
   const bool up = state.android.KeyboardIsUp();
   return absl::StrFormat(
@@ -61,6 +116,7 @@ std::optional<std::string> DumpWindowService(
   const bool folded = state.faults.contains("folded");
   if (service == "window") {
     return args.back() == "policy"        ? DumpPolicy(state)
+           : args.back() == "windows"     ? DumpWindows(state)
            : args.back() == "InputMethod" ? DumpKeyboardWindow(state)
                                           : DumpDisplays(state);
   }

@@ -9,6 +9,8 @@
 namespace uiwire::service::test {
 namespace {
 
+std::string NoCaller(const std::string&) { return ""; }
+
 class StateTest : public testing::Test {
  protected:
   std::string DatabasePath() const { return folder_.path() / "uiwire.db"; }
@@ -97,7 +99,7 @@ TEST_F(StateTest, OpensAFolderOfTheFirstReleaseWhole) {
                             [&](auto& row) { kept.push_back(row.Bytes(0)); }),
               IsOk());
   EXPECT_THAT(kept, testing::IsSupersetOf({"nightly", "tap-once"}));
-  EXPECT_THAT(ArtifactStore(*journal, 1).Load(), IsOk());
+  EXPECT_THAT(ArtifactStore(*journal, 1).Load(NoCaller), IsOk());
 }
 
 TEST_F(StateTest, ArtifactsAreSharedBoundedAndDroppedWithTheirTasks) {
@@ -123,8 +125,30 @@ TEST_F(StateTest, ArtifactsAreSharedBoundedAndDroppedWithTheirTasks) {
   EXPECT_EQ(files(), 1);
   journal->Flush();
   ArtifactStore reopened(*journal, 10);
-  ASSERT_THAT(reopened.Load(), IsOk());
+  ASSERT_THAT(reopened.Load(NoCaller), IsOk());
   EXPECT_EQ(Must(ReadPiece(Must(reopened.Open("d", "f")).second, 0)), "new");
+}
+
+TEST_F(StateTest, OneCallersVideosEvictOnlyEachOther) {
+  const auto journal = Must(Journal::Open(folder_.path()));
+  ArtifactStore store(*journal, 1000);
+  const auto add = [&](const std::string& task, const std::string& caller,
+                       const std::string& kind, size_t size) {
+    return store.Add(
+        task + std::string(size, '.'),
+        {{task, Proto<v1::Artifact>("name: 'f' kind: ARTIFACT_KIND_" + kind),
+          caller}});
+  };
+  ASSERT_THAT(add("other's", "other", "SCREENSHOT", 50), IsOk());
+  ASSERT_THAT(add("own", "filmer", "SCREENSHOT", 50), IsOk());
+  for (int i = 0; i < 20; ++i)
+    ASSERT_THAT(add(absl::StrCat(i), "filmer", "VIDEO", 200), IsOk());
+  EXPECT_THAT(add("huge", "filmer", "VIDEO", 950),
+              FailsWith(v1::REASON_TOO_LARGE, "--max_artifact_bytes"));
+  for (const char* task : {"other's", "own"})
+    EXPECT_THAT(store.Open(task, "f").status(), IsOk()) << task;
+  EXPECT_THAT(store.Open("0", "f").status(),
+              FailsWith(v1::REASON_ARTIFACT_NOT_FOUND, ""));
 }
 
 TEST_F(StateTest, TasksThatFailOnOneScreenShareItAcrossARestart) {

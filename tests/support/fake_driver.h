@@ -5,37 +5,34 @@
 #include <mutex>
 
 #include "service/drivers/device_connection.h"
+#include "tests/support/fake_parts.h"
 #include "tests/support/screens.h"
 
 namespace uiwire::service::test {
 
+struct ScreenState {
+  std::string xml = Xml("");
+  absl::Status capture_failure;
+  bool proves_still = true;
+  bool stalled = false;  // Captures and input block once started.
+  int captures = 0;
+  // Unset if the device will not say.
+  std::optional<std::vector<Window>> windows = std::vector<Window>();
+  bool stalled_before_input = false;
+  int inputs_offered = 0;
+  std::vector<Input> inputs;
+  std::function<void(ScreenState&)> after_capture;
+  std::function<void(ScreenState&)> after_input;
+};
+
 // A device that a test can stall, break and watch, with no I/O.
-class FakeDriver final : public DeviceConnection, public Driver {
+class FakeDriver final : public DeviceConnection,
+                         public Driver,
+                         public Watched<ScreenState> {
  public:
-  struct State {
-    std::string xml = Xml("");
-    absl::Status capture_failure;
-    bool proves_still = true;
-    bool stalled = false;  // Captures and input block once started.
-    int captures = 0;
-    bool stalled_before_input = false;
-    int inputs_offered = 0;
-    std::vector<Input> inputs;
-    std::function<void(State&)> after_capture;
-    std::function<void(State&)> after_input;
-  };
+  using State = ScreenState;
 
-  template <typename Use>
-  auto With(Use use) {
-    const std::lock_guard lock(mutex_);
-    changed_.notify_all();
-    return use(state_);
-  }
-
-  void WaitUntil(const std::function<bool(State&)>& holds) {
-    std::unique_lock lock(mutex_);
-    ASSERT_TRUE(changed_.wait_for(lock, 60s, [&] { return holds(state_); }));
-  }
+  Watched<PartsState>& parts() { return *parts_; }
 
   Reading Capture() override {
     std::unique_lock lock(mutex_);
@@ -62,18 +59,21 @@ class FakeDriver final : public DeviceConnection, public Driver {
   }
 
   bool Offers(v1::Driver) const override { return true; }
-  Driver& SelectDriver(const DriverChoice&) override { return *this; }
+  Driver& driver() override { return *this; }
+  Launcher& launcher() override { return workers_parts_; }
+  Settings& settings() override { return workers_parts_; }
+  DeviceSession OpenSession(Duration) const override {
+    return FakeParts::OpenSession(parts_);
+  }
   absl::Status Check(const Input&) override { return absl::OkStatus(); }
-  std::optional<Rect> Display() override { return std::nullopt; }
-  void StopOnDevice() override {}
-  absl::StatusOr<std::string> Screenshot(Instant) const override {
+  std::optional<std::vector<Window>> ListAppWindows() override {
+    return With([](State& state) { return state.windows; });
+  }
+  absl::StatusOr<std::string> Screenshot(Duration) const override {
     return Error(v1::REASON_UNSUPPORTED, "the fake has no pixels");
   }
-  absl::StatusOr<DeviceFacts> Describe(Instant) const override {
+  absl::StatusOr<DeviceFacts> Describe(Duration) const override {
     return DeviceFacts{"8.1.0"};
-  }
-  absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {
-    return Error(v1::REASON_UNSUPPORTED, "the fake has no shell");
   }
   void Interrupt() override {
     With([](State& state) { state.stalled = false; });
@@ -85,9 +85,8 @@ class FakeDriver final : public DeviceConnection, public Driver {
     changed_.wait(lock, [&] { return !state_.stalled; });
   }
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  State state_;
+  const FakeParts::Shared parts_ = std::make_shared<Watched<PartsState>>();
+  FakeParts workers_parts_{parts_};
   ScreenCache cache_;
 };
 

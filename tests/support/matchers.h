@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "gmock/gmock.h"
 #include "service/base/error.h"
+#include "service/drivers/real_time.h"
 #include "tests/support/proto.h"
 
 namespace uiwire::service::test {

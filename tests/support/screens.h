@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "service/query/condition.h"
 #include "service/query/refs.h"
 #include "service/query/selector.h"
+#include "service/screen/gaps.h"
 #include "tests/support/matchers.h"
 
 namespace uiwire::service::test {
@@ -32,6 +34,20 @@ inline ScenePtr SceneOf(const std::string& nodes,
                         std::shared_ptr<RefTable> refs = nullptr) {
   return std::make_shared<Scene>(Must(Screen::Parse(Xml(nodes))),
                                  std::move(refs));
+}
+
+// On a device that has listed no other window.
+inline bool Holds(const Expectation& expectation, const Scene& scene) {
+  const Screen& screen = scene.screen();
+  return expectation.Observe(scene).verdict.HoldsOn(WholeScreen::Of(
+      screen, CoverageOf(screen, /*asked=*/true, std::vector<Window>()),
+      expectation.window()));
+}
+
+inline bool Satisfies(const ScenePtr& scene, const std::string& expectation) {
+  return Holds(
+      Must(Expectation::Compile(Proto<v1::Expectation>(expectation), "until")),
+      *scene);
 }
 
 inline Selector Compiled(const std::string& text) {

@@ -1,9 +1,5 @@
 #include "client/cli/flow/console.h"
 
-#include <unistd.h>
-
-#include <iostream>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -28,11 +24,12 @@ std::string WithoutBreaks(const std::string& text) {
 
 }  // namespace
 
-Console::Console(const Secrets& secrets, bool names_flows)
-    : secrets_(secrets),
-      names_flows_(names_flows),
-      is_terminal_(isatty(STDOUT_FILENO) != 0 &&
-                   absl::NullSafeStringView(std::getenv("TERM")) != "dumb") {}
+Console::Console(std::ostream& out, bool is_terminal, const Secrets& secrets,
+                 bool names_flows)
+    : out_(out),
+      is_terminal_(is_terminal),
+      secrets_(secrets),
+      names_flows_(names_flows) {}
 
 std::string Console::Mark(Outcome outcome) const {
   constexpr const char* kWords[] = {"ok  ", "warn", "skip", "FAIL"};
@@ -92,18 +89,18 @@ void Console::Update(const std::string& lines, const std::string& serial,
                      const std::string& live) {
   const std::lock_guard lock(mutex_);
   if (live_lines_shown_ > 0)
-    std::cout << "\r\x1b[" << live_lines_shown_ << "A\x1b[J";
-  std::cout << lines;
+    out_ << "\r\x1b[" << live_lines_shown_ << "A\x1b[J";
+  out_ << lines;
   live_.erase(serial);
   if (is_terminal_ && !live.empty()) live_[serial] = live;
   live_lines_shown_ = 0;
   for (const auto& [phone, line] : live_) {
     if (live_lines_shown_ == kMostLiveLines) break;
     // Without wrapping, so that each takes one row.
-    std::cout << "\x1b[?7l" << line << "\x1b[?7h\n";
+    out_ << "\x1b[?7l" << line << "\x1b[?7h\n";
     ++live_lines_shown_;
   }
-  std::cout.flush();
+  out_.flush();
 }
 
 }  // namespace uiwire::cli::flow

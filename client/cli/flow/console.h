@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <ostream>
 #include <string>
 
 #include "client/cli/flow/results.h"
@@ -9,12 +10,13 @@
 
 namespace uiwire::cli::flow {
 
-// A run's progress, on standard output: a line for each step that has ended. On
+// A run's progress: a line for each step that has ended. On
 // a terminal, the steps that are under way stand below those. Threads: any.
 class Console {
  public:
   // With `names_flows`, each line says which flow it is from.
-  Console(const Secrets& secrets, bool names_flows);
+  Console(std::ostream& out, bool is_terminal, const Secrets& secrets,
+          bool names_flows);
 
   void FlowStarted(const FlowResult& flow);
   void StepStarted(const FlowResult& flow, const StepResult& step);
@@ -32,9 +34,10 @@ class Console {
   void Update(const std::string& lines, const std::string& serial,
               const std::string& live);
 
+  std::ostream& out_;
+  const bool is_terminal_;
   const Secrets& secrets_;
   const bool names_flows_;
-  const bool is_terminal_;
   std::mutex mutex_;
   std::map<std::string, std::string> live_;
   size_t live_lines_shown_ = 0;

@@ -12,10 +12,6 @@ using namespace std::chrono_literals;
 constexpr Millis kTimeForOneRead = 5s;
 constexpr Millis kLongestWait = 120s;
 
-Millis TimeUntil(Clock::time_point deadline) {
-  return std::chrono::ceil<Millis>(deadline - Clock::now());
-}
-
 bool TimedOut(const StepFailure& failure) {
   return failure.detail.reason() == v1::REASON_TIMEOUT;
 }
@@ -48,13 +44,31 @@ Context::Context(Phone& phone, Strings variables, const RunOptions& options,
       secrets(secrets),
       result(result) {}
 
+Millis Context::TimeUntil(Instant deadline) const {
+  return std::chrono::ceil<Millis>(deadline - phone.Now());
+}
+
+void Context::NoteUnverified(
+    const google::protobuf::RepeatedPtrField<std::string>& checks,
+    const v1::Element& element) {
+  for (const std::string& check : checks) {
+    const std::string problem =
+        check == "unique"
+            ? "several elements match, and the first was taken: " +
+                  DescribeElement(element)
+            : "not verified: " + check;
+    if (options.strict)
+      throw StepFailure::Fatal(problem + ", which --strict refuses");
+    Warn(problem + "; --strict refuses this");
+  }
+}
+
 v1::Selector Context::SelectorFor(const Json& keys) const {
   return ToSelector(keys, options.strict);
 }
 
 v1::WaitResult Context::Await(const v1::Selector& selector,
-                              v1::Condition wanted,
-                              Clock::time_point deadline) {
+                              v1::Condition wanted, Instant deadline) {
   while (TimeUntil(deadline) > 0ms) {
     Millis timeout{};
     try {
@@ -93,7 +107,9 @@ v1::WaitResult Context::AwaitVisible(const v1::Selector& selector,
 void Context::AwaitHidden(const v1::Selector& selector, Millis lookup_time) {
   // What the last input brings up must have had time to show.
   phone.SleepUntil(last_input_ + 500ms);
-  Await(selector, v1::CONDITION_HIDDEN, last_interaction_ + lookup_time);
+  NoteUnverified(
+      Await(selector, v1::CONDITION_HIDDEN, last_interaction_ + lookup_time)
+          .unverified());
 }
 
 bool Context::AwaitIdle(Millis idle_time, Millis limit) {
@@ -122,7 +138,7 @@ void Context::Settle() {
 v1::ActResponse Context::Send(const v1::UiAction& action,
                               std::optional<Millis> ready_timeout) {
   const auto note_input = [&] {
-    last_input_ = last_interaction_ = Clock::now();
+    last_input_ = last_interaction_ = phone.Now();
     settle_limit = 2s;
     tapped.reset();
   };
@@ -134,11 +150,7 @@ v1::ActResponse Context::Send(const v1::UiAction& action,
     throw;
   }
   note_input();
-  for (const std::string& check : reply.unverified()) {
-    if (check == "unique")
-      Warn("several elements match, and the first was taken: " +
-           DescribeElement(reply.element()) + "; --strict refuses this");
-  }
+  NoteUnverified(reply.unverified(), reply.element());
   return reply;
 }
 

@@ -50,7 +50,7 @@ class Context {
   v1::ActResponse SendTo(const v1::Selector& target, const v1::UiAction& action,
                          Millis lookup_time);
   // Timeouts count from now on.
-  void NoteInteraction() { last_interaction_ = Clock::now(); }
+  void NoteInteraction() { last_interaction_ = phone.Now(); }
 
   void Warn(const std::string& message) { warnings.push_back(message); }
 
@@ -67,11 +67,17 @@ class Context {
   std::optional<std::filesystem::path> recording_to;
 
  private:
-  v1::WaitResult Await(const v1::Selector& selector, v1::Condition wanted,
-                       Clock::time_point deadline);
+  Millis TimeUntil(Instant deadline) const;
+  // A check that was not made is a warning, and with --strict a failure.
+  void NoteUnverified(
+      const google::protobuf::RepeatedPtrField<std::string>& checks,
+      const v1::Element& element = {});
 
-  Clock::time_point last_interaction_ = Clock::now();
-  Clock::time_point last_input_;
+  v1::WaitResult Await(const v1::Selector& selector, v1::Condition wanted,
+                       Instant deadline);
+
+  Instant last_interaction_ = phone.Now();
+  Instant last_input_;
 };
 
 // One command, whose scripts have run.

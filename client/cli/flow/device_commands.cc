@@ -78,7 +78,13 @@ void StopApp(Context& context, const Step& step) {
   action.mutable_stop_app()->set_kill(step.command.name == "killApp");
   // Only an app that has finished leaving the screen can be killed.
   if (action.stop_app().kill()) context.Settle();
-  context.Send(action);
+  try {
+    context.Send(action);
+  } catch (const StepFailure& failure) {
+    // As in Maestro, where flows stop an app to tidy up.
+    if (failure.detail.reason() != v1::REASON_APP_NOT_FOUND) throw;
+    context.Warn(failure.message);
+  }
 }
 
 void OpenLink(Context& context, const Step& step) {

@@ -40,7 +40,7 @@ void Tap(Context& context, const Step& step) {
   const Millis delay = ToMillis(TextOr(step.arguments, "delay", "100"));
   for (int i = 0; i < times; ++i) {
     if (i > 0) {
-      context.phone.SleepUntil(Clock::now() + delay);
+      context.phone.SleepUntil(context.phone.Now() + delay);
       context.Send(action);
     } else if (NamesAnElement(step.arguments)) {
       // The first tap may change the element's words, as a counter's does.
@@ -97,7 +97,7 @@ void Swipe(Context& context, const Step& step) {
 // For a screen whose tree does not say that anything scrolls, as a web view's
 // or a canvas's may not.
 void SwipeUntilVisible(Context& context, const v1::ScrollToAction& scroll,
-                       Clock::time_point deadline) {
+                       Instant deadline) {
   constexpr const char* kEnds[] = {"", "50%,90%", "50%,10%", "90%,50%",
                                    "10%,50%"};
   v1::UiAction action;
@@ -111,7 +111,8 @@ void SwipeUntilVisible(Context& context, const v1::ScrollToAction& scroll,
       context.AwaitVisible(scroll.target(), 500ms);
       return;
     } catch (const StepFailure& failure) {
-      if (failure.kind != StepFailure::kTest || Clock::now() >= deadline) throw;
+      if (failure.kind != StepFailure::kTest || context.phone.Now() >= deadline)
+        throw;
     }
   }
 }
@@ -119,7 +120,7 @@ void SwipeUntilVisible(Context& context, const v1::ScrollToAction& scroll,
 void ScrollUntilVisible(Context& context, const Step& step) {
   constexpr Millis kTimeOfASwipe = 600ms;
   const Millis timeout = ToMillis(TextOr(step.arguments, "timeout", "20000"));
-  const Clock::time_point deadline = Clock::now() + timeout;
+  const Instant deadline = context.phone.Now() + timeout;
   v1::UiAction action;
   v1::ScrollToAction& scroll = *action.mutable_scroll_to();
   *scroll.mutable_target() = context.SelectorFor(step.arguments["element"]);

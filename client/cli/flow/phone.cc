@@ -2,33 +2,26 @@
 
 #include <google/protobuf/util/time_util.h>
 
-#include <condition_variable>
-
 namespace uiwire::cli::flow {
 namespace {
 
 using namespace std::chrono_literals;
 
-// How long to go on trying after this failure. Zero if it is the answer.
-Millis PatienceFor(const grpc::Status& status, v1::Reason reason) {
-  switch (reason) {
-    case v1::REASON_UNSPECIFIED:  // The connection broke.
-      return status.error_code() == grpc::StatusCode::UNAVAILABLE ||
-                     status.error_code() == grpc::StatusCode::CANCELLED ||
-                     status.error_code() == grpc::StatusCode::UNKNOWN
-                 ? 60s
-                 : 0s;
-    case v1::REASON_SHUTTING_DOWN:
-    case v1::REASON_NODE_UNAVAILABLE:
-      return 60s;
-    case v1::REASON_OVERLOADED:
-    case v1::REASON_ADB_UNAVAILABLE:
-    case v1::REASON_DEVICE_OFFLINE:
-    case v1::REASON_DEVICE_NOT_FOUND:
-      return 10s;
-    default:
-      return 0s;
-  }
+struct Retry {
+  Millis delay;
+  Millis limit;  // Zero if the failure is the answer.
+};
+
+Retry RetryFor(const grpc::Status& status, const v1::ErrorDetail& detail) {
+  using google::protobuf::util::TimeUtil;
+  const bool connection_broke =
+      detail.reason() == v1::REASON_UNSPECIFIED &&
+      (status.error_code() == grpc::StatusCode::UNAVAILABLE ||
+       status.error_code() == grpc::StatusCode::CANCELLED ||
+       status.error_code() == grpc::StatusCode::UNKNOWN);
+  if (connection_broke) return {200ms, 60s};
+  return {Millis(TimeUtil::DurationToMilliseconds(detail.retry().delay())),
+          Millis(TimeUtil::DurationToMilliseconds(detail.retry().limit()))};
 }
 
 StepFailure::Kind KindOfFailure(const v1::ErrorDetail& detail) {
@@ -68,9 +61,11 @@ google::protobuf::Duration ToDuration(Millis time) {
   return google::protobuf::util::TimeUtil::MillisecondsToDuration(time.count());
 }
 
-Phone::Phone(Session session, v1::Lease lease, std::stop_token interrupt)
+Phone::Phone(Session session, v1::Lease lease, Clock& clock,
+             std::stop_token interrupt)
     : session_(std::move(session)),
       lease_(std::move(lease)),
+      clock_(clock),
       interrupt_(std::move(interrupt)) {
   session_.serial.clear();
   session_.key.clear();
@@ -112,23 +107,25 @@ void Phone::Send(
     const std::function<grpc::Status(grpc::ClientContext&)>& call) {
   // By reason, since a service that has just come back may not yet see the
   // phone.
-  std::map<v1::Reason, Clock::time_point> failing_since;
+  std::map<v1::Reason, Instant> failing_since;
+  int fresh_starts_left = 5;
   while (true) {
     CheckInterrupt();
     grpc::ClientContext context;
     // The service ends every call sooner than this, unless it has frozen.
     context.set_deadline(std::chrono::system_clock::now() + 3min);
     const std::stop_callback cancel(interrupt_, [&] { context.TryCancel(); });
+    const Instant sent = Now();
     const grpc::Status status = call(context);
     if (status.ok()) return;
     CheckInterrupt();
     const v1::ErrorDetail detail =
         GetErrorDetail(status).value_or(v1::ErrorDetail());
-    failing_since.emplace(detail.reason(), Clock::now());
-    // A key's outcome is final once input was sent.
-    if (detail.replayed() ||
-        Clock::now() >= failing_since[detail.reason()] +
-                            PatienceFor(status, detail.reason())) {
+    // A try that stayed open was served, so this is another outage.
+    if (Now() - sent >= 5s && fresh_starts_left-- > 0) failing_since.clear();
+    failing_since.emplace(detail.reason(), Now());
+    const Retry retry = RetryFor(status, detail);
+    if (Now() >= failing_since[detail.reason()] + retry.limit) {
       throw StepFailure{KindOfFailure(detail),
                         (detail.reason() == v1::REASON_UNSPECIFIED
                              ? "the service does not answer: "
@@ -136,17 +133,12 @@ void Phone::Send(
                             status.error_message(),
                         detail};
     }
-    SleepUntil(Clock::now() + 200ms);
+    SleepUntil(Now() + retry.delay);
   }
 }
 
-void Phone::SleepUntil(Clock::time_point time) const {
-  if (time > Clock::now()) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_until(lock, interrupt_, time,
-                                             [] { return false; });
-  }
+void Phone::SleepUntil(Instant time) const {
+  if (time > Now()) clock_.SleepUntil(time, interrupt_);
   if (interrupt_.stop_requested())
     throw StepFailure{StepFailure::kInterrupted, "the run was interrupted"};
 }

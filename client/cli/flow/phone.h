@@ -6,22 +6,22 @@
 #include <stop_token>
 #include <string>
 
+#include "client/cli/flow/clock.h"
 #include "client/cli/flow/step_failure.h"
 #include "client/cli/flow/values.h"
 #include "client/cli/session.h"
 
 namespace uiwire::cli::flow {
 
-using Clock = std::chrono::steady_clock;
-
 google::protobuf::Duration ToDuration(Millis time);
 
 // The calls to one leased phone. Each has a key if it changes anything, and is
-// sent again while the service restarts. A failure is thrown as StepFailure.
+// sent again as the service says. A failure is thrown as StepFailure.
 // Threads: one at a time.
 class Phone {
  public:
-  Phone(Session session, v1::Lease lease, std::stop_token interrupt);
+  Phone(Session session, v1::Lease lease, Clock& clock,
+        std::stop_token interrupt);
 
   const std::string& serial() const { return lease_.serial(); }
   v1::Platform platform();
@@ -50,13 +50,15 @@ class Phone {
   // Makes a call that is safe to repeat.
   void Send(const std::function<grpc::Status(grpc::ClientContext&)>& call);
 
+  Instant Now() const { return clock_.Now(); }
   // Throws as soon as the run is interrupted.
-  void SleepUntil(Clock::time_point time) const;
+  void SleepUntil(Instant time) const;
   void CheckInterrupt() const { SleepUntil({}); }
 
  private:
   Session session_;
   const v1::Lease lease_;
+  Clock& clock_;
   const std::stop_token interrupt_;
   std::optional<v1::Platform> platform_;
 };

@@ -131,13 +131,13 @@ class Runner {
         256);
     console_.StepStarted(context_.result, step);
 
-    const Clock::time_point started = Clock::now();
+    const Instant started = context_.phone.Now();
     bool entered = false;
     std::optional<StepFailure> failure = Attempt([&] {
       if (!Execute(command, step, entered)) step.outcome = Outcome::kSkipped;
     });
     step.seconds =
-        std::chrono::duration<double>(Clock::now() - started).count();
+        std::chrono::duration<double>(context_.phone.Now() - started).count();
     step.notes = std::exchange(context_.warnings, {});
     if (failure && failure->kind == StepFailure::kTest && command.optional) {
       step.notes.push_back("optional, so the flow goes on: " +
@@ -253,9 +253,10 @@ bool RunFlow(Phone& phone, Strings variables, const RunOptions& options,
   result.started = absl::Now();
   phone.session().labels["uiwire.flow"] =
       service::CutToBytes(service::ValidUtf8(result.name), 256);
+  const Instant started = phone.Now();
   Context context(phone, std::move(variables), options, secrets, result);
   const std::optional<StepFailure> failure = Runner(context, console).Run();
-  result.seconds = absl::ToDoubleSeconds(absl::Now() - result.started);
+  result.seconds = std::chrono::duration<double>(phone.Now() - started).count();
   result.printed = context.variables.printed();
   result.message = failure ? Explain(*failure) : "";
   if (failure) {

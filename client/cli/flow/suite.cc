@@ -1,8 +1,10 @@
 #include "client/cli/flow/suite.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <iostream>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
@@ -23,7 +25,10 @@ class Suite {
       : workspace_(workspace),
         options_(options),
         secrets_(secrets),
-        console_(secrets, phones > 1),
+        console_(std::cout,
+                 isatty(STDOUT_FILENO) != 0 &&
+                     absl::NullSafeStringView(std::getenv("TERM")) != "dumb",
+                 secrets, phones > 1),
         queues_(options.on_every_phone ? phones : 1) {
     result_ = {options.name, absl::Now()};
     for (size_t queue = 0; queue < queues_.size(); ++queue) {
@@ -99,13 +104,15 @@ class Suite {
   void InstallApp(Phone& phone) {
     Session session = phone.session();
     session.key = Session::NewKey();
-    std::string summary;
+    v1::InstallAppResponse reply;
     phone.Send([&](grpc::ClientContext&) {
       const InstallOutcome outcome = Install(session, {}, options_.apks, {})[0];
-      summary = outcome.reply.summary();
+      reply = outcome.reply;
       return outcome.status;
     });
-    console_.Say(phone.serial() + ": " + summary);
+    if (options_.run.strict && !reply.unverified().empty())
+      throw StepFailure::Fatal(SummaryOf(reply) + ", which --strict refuses");
+    console_.Say(phone.serial() + ": " + SummaryOf(reply));
   }
 
   // Returns whether the phone can run flows.
@@ -192,12 +199,13 @@ SuiteResult RunSuite(Session session, HeldLeases& leases,
   // A reader such as `head` that has gone must not cost the leases or the
   // report.
   signal(SIGPIPE, SIG_IGN);
+  Clock clock;
   std::stop_source interrupt;
   std::atomic<size_t> serving = leases.all().size();
   std::vector<std::jthread> threads;
   for (const v1::Lease& lease : leases.all()) {
     threads.emplace_back([&, index = threads.size()] {
-      suite.Serve(Phone(session, lease, interrupt.get_token()), index);
+      suite.Serve(Phone(session, lease, clock, interrupt.get_token()), index);
       if (--serving == 0) raise(kAllDone);
     });
   }

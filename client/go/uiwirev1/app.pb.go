@@ -187,7 +187,7 @@ type InstallAppResponse struct {
 	VersionName string `protobuf:"bytes,6,opt,name=version_name,json=versionName,proto3" json:"version_name,omitempty"`
 	// Its version, for Android.
 	VersionCode int64 `protobuf:"varint,7,opt,name=version_code,json=versionCode,proto3" json:"version_code,omitempty"`
-	// Checks that could not be made, such as `version`.
+	// Checks that could not be made, such as `replaced`.
 	Unverified    []string `protobuf:"bytes,8,rep,name=unverified,proto3" json:"unverified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -352,7 +352,8 @@ type RetryPolicy struct {
 	// The pause before the next try.
 	Delay *durationpb.Duration `protobuf:"bytes,1,opt,name=delay,proto3" json:"delay,omitempty"`
 	// Give up once the call has failed with this reason for this long. Each reason
-	// is timed apart, and a try that stayed open for 5 s starts all of them anew.
+	// is timed apart. A try that stayed open for 5 s starts all of them anew, at most
+	// five times in a call.
 	Limit         *durationpb.Duration `protobuf:"bytes,2,opt,name=limit,proto3" json:"limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

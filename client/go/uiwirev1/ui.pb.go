@@ -4243,7 +4243,8 @@ func (x *OpenUrlAction) GetUrl() string {
 	return ""
 }
 
-// Stops an app's processes.
+// Stops an app's processes, and confirms that. On Android, APP_NOT_FOUND if it is
+// not installed.
 type StopAppAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. The app's package name.
@@ -5812,7 +5813,7 @@ type Step struct {
 	//	*Step_Screenshot
 	Kind isStep_Kind `protobuf_oneof:"kind"`
 	// Skips the step if its target never shows, or its wait times out, on a
-	// readable screen. Any other failure still ends the batch.
+	// screen with no gaps. Any other failure still ends the batch.
 	Optional      bool `protobuf:"varint,8,opt,name=optional,proto3" json:"optional,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

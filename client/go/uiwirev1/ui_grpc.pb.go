@@ -43,8 +43,8 @@ type UiServiceClient interface {
 	// Returns the elements that match a selector. No match is not an error.
 	Find(ctx context.Context, in *FindRequest, opts ...grpc.CallOption) (*FindResponse, error)
 	// Polls until an expectation holds. Streams `progress`, then one `result`,
-	// or fails with TIMEOUT. An unreadable screen satisfies no expectation. A
-	// slow reader gets only the newest progress. Cancel the call to stop it.
+	// or fails with TIMEOUT. An unreadable screen satisfies no expectation, and
+	// one with gaps shows no absence. A slow reader gets only the newest progress. Cancel the call to stop it.
 	WaitFor(ctx context.Context, in *WaitForRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WaitForResponse], error)
 	// Runs steps in order. If any is an action, no other caller's input comes
 	// between them. All steps are validated first. The first failure ends the
@@ -163,8 +163,8 @@ type UiServiceServer interface {
 	// Returns the elements that match a selector. No match is not an error.
 	Find(context.Context, *FindRequest) (*FindResponse, error)
 	// Polls until an expectation holds. Streams `progress`, then one `result`,
-	// or fails with TIMEOUT. An unreadable screen satisfies no expectation. A
-	// slow reader gets only the newest progress. Cancel the call to stop it.
+	// or fails with TIMEOUT. An unreadable screen satisfies no expectation, and
+	// one with gaps shows no absence. A slow reader gets only the newest progress. Cancel the call to stop it.
 	WaitFor(*WaitForRequest, grpc.ServerStreamingServer[WaitForResponse]) error
 	// Runs steps in order. If any is an action, no other caller's input comes
 	// between them. All steps are validated first. The first failure ends the

@@ -1,43 +1,17 @@
 #include "service/drivers/android/android_device.h"
 
+#include "adb/tracker.h"
 #include "service/drivers/android/agent/agent.h"
 #include "service/drivers/android/driver_chooser.h"
 #include "service/drivers/android/hardware_id.h"
+#include "service/drivers/android/listings.h"
+#include "service/drivers/android/parts.h"
 #include "service/drivers/android/uiautomator/uiautomator.h"
 #include "service/drivers/android/uiautomator2/install.h"
 #include "service/drivers/android/uiautomator2/uiautomator2.h"
 
 namespace uiwire::service {
 namespace {
-
-class AdbShell final : public DeviceShell {
- public:
-  explicit AdbShell(const adb::Transport& device)
-      : transport_{device.server, device.serial, device.id, &interrupt_} {}
-
-  absl::StatusOr<adb::CommandResult> Run(absl::string_view command,
-                                         Instant deadline) const override {
-    return adb::Shell(transport_).RunAlone(command, deadline);
-  }
-  absl::StatusOr<int> RunJob(absl::string_view command, adb::BoundedOutput& out,
-                             adb::BoundedOutput& err,
-                             Instant deadline) const override {
-    return adb::RunJob(transport_, command, out, err, deadline);
-  }
-  absl::StatusOr<adb::Socket> Start(absl::string_view command,
-                                    Instant deadline) const override {
-    return transport_.Open(absl::StrCat("exec:", command), deadline);
-  }
-  absl::StatusOr<adb::Sync> OpenFiles(Instant deadline) const override {
-    return adb::Sync::Open(transport_, deadline);
-  }
-  void Interrupt() override { interrupt_.Raise(); }
-  bool SleepUntil(Instant time) const override { return interrupt_.Wait(time); }
-
- private:
-  adb::Interrupt interrupt_;
-  const adb::Transport transport_;
-};
 
 class AndroidConnection final : public DeviceConnection {
  public:
@@ -50,24 +24,25 @@ class AndroidConnection final : public DeviceConnection {
 
   bool Offers(v1::Driver name) const override { return chooser_.Offers(name); }
 
-  Driver& SelectDriver(const DriverChoice& choice) override {
+  void SelectDriver(const DriverChoice& choice) override {
     const bool is_named = choice.wanted != v1::DRIVER_UNSPECIFIED;
     chooser_.Choose(
         {is_named ? choice.wanted : default_driver_, choice.suspended});
-    return chooser_;
   }
 
-  absl::StatusOr<std::string> Screenshot(Instant deadline) const override {
-    return TakeAndroidScreenshot(shell_.transport(), deadline);
+  Driver& driver() override { return chooser_; }
+  Launcher& launcher() override { return *launcher_; }
+  Settings& settings() override { return *settings_; }
+
+  absl::StatusOr<std::string> Screenshot(Duration limit) const override {
+    return TakeAndroidScreenshot(shell_.transport(), Now() + limit);
   }
 
-  absl::StatusOr<DeviceFacts> Describe(Instant deadline) const override {
+  absl::StatusOr<DeviceFacts> Describe(Duration limit) const override {
     using enum Capability;
     ASSIGN_OR_RETURN(const Uia2Installation phone,
-                     InspectForUia2(shell_.transport(), deadline));
-    DeviceFacts facts = {OneLine(phone.release, 40),
-                         {},
-                         {kBack, kState, kControls, kFiles, kShell}};
+                     InspectForUia2(shell_.transport(), Now() + limit));
+    DeviceFacts facts = {OneLine(phone.release, 40), {}, {kBack}};
     std::vector<Capability>& able = facts.capabilities;
     if (phone.CanRunServer()) able.push_back(kDrag);  // Both need Android 8.
     if (phone.HasPinnedServer() || (phone.CanRunServer() && apks_.Load().ok()))
@@ -80,15 +55,26 @@ class AndroidConnection final : public DeviceConnection {
     return facts;
   }
 
-  absl::StatusOr<std::string> ReadHardwareId(Instant deadline) const override {
-    const adb::Transport& device = shell_.transport();
-    ASSIGN_OR_RETURN(const adb::CommandResult result,
-                     adb::Shell(device).RunAlone(kHardwareIdCommand, deadline));
-    return ParseHardwareId(device.serial, result.out);
+  absl::StatusOr<std::string> ReadHardwareId(Duration limit) const override {
+    ASSIGN_OR_RETURN(const auto result,
+                     adb_.Within(limit).Query(kHardwareIdCommand));
+    return ParseHardwareId(adb_.transport.serial, result.out);
   }
 
-  absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {
-    return std::make_shared<AdbShell>(shell_.transport());
+  DeviceSession OpenSession(Duration limit) const override {
+    AdbSession adb = adb_.Within(limit);
+    adb.interrupt = std::make_shared<adb::Interrupt>();
+    adb.transport.interrupt = adb.interrupt.get();
+    DeviceSession session;
+    session.interrupt = [interrupt = adb.interrupt] { interrupt->Raise(); };
+    session.Offer(AndroidApps(adb));
+    session.Offer(AndroidCommands(adb));
+    session.Offer(AndroidFiles(adb));
+    session.Offer(AndroidHardware(adb));
+    session.Offer(AndroidLogs(adb));
+    session.Offer(AndroidScreenRecorder(adb));
+    session.Offer(AndroidStateReader(adb));
+    return session;
   }
 
   void Interrupt() override { interrupt_.Raise(); }
@@ -101,7 +87,13 @@ class AndroidConnection final : public DeviceConnection {
   UiAutomator2 uiautomator2_;
   Agent agent_{shell_, [this] { on_screen_change(); }};
   UiAutomator uiautomator_{shell_};
-  DriverChooser chooser_{shell_, {&uiautomator2_, &agent_, &uiautomator_}};
+  DriverChooser chooser_{shell_,
+                         {{v1::DRIVER_UIAUTOMATOR2, &uiautomator2_},
+                          {v1::DRIVER_AGENT, &agent_},
+                          {v1::DRIVER_UIAUTOMATOR, &uiautomator_}}};
+  const AdbSession adb_ = {shell_.transport()};
+  const std::unique_ptr<Launcher> launcher_ = AndroidLauncher(adb_);
+  const std::unique_ptr<Settings> settings_ = AndroidSettings(adb_, chooser_);
 };
 
 }  // namespace
@@ -113,6 +105,17 @@ std::shared_ptr<DeviceConnection> AndroidDrivers::Connect(
                                        "/", device.serial);
   return std::make_shared<AndroidConnection>(device, options_.default_driver,
                                              apks_, servers_running_[key]);
+}
+
+DeviceServer AndroidDrivers::ServerAt(const adb::Endpoint& server) {
+  const auto follow = [this, server](const auto& report) {
+    return std::make_shared<adb::Tracker>(
+        server, [=, this](const adb::DeviceList& list) {
+          report(ListingsOf(server, list,
+                            std::bind_front(&AndroidDrivers::Connect, this)));
+        });
+  };
+  return {server.ToString(), follow};
 }
 
 v1::GetServiceInfoResponse AndroidDrivers::DescribeSetup() {

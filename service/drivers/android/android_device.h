@@ -10,6 +10,7 @@
 #include "service/base/mutex.h"
 #include "service/drivers/android/uiautomator2/apks.h"
 #include "service/drivers/device_connection.h"
+#include "service/drivers/device_server.h"
 
 namespace uiwire::service {
 
@@ -27,14 +28,16 @@ class AndroidDrivers {
   explicit AndroidDrivers(Options options)
       : options_(std::move(options)), apks_(options_.apk_folder) {}
 
-  // Nothing is opened until it is first used.
-  std::shared_ptr<DeviceConnection> Connect(const adb::Transport& device);
+  // The adb server at that address.
+  DeviceServer ServerAt(const adb::Endpoint& server);
 
-  const Options& options() const { return options_; }
   // GetServiceInfo's part about drivers. It reads the APKs.
   v1::GetServiceInfoResponse DescribeSetup();
 
  private:
+  // Nothing is opened until it is first used.
+  std::shared_ptr<DeviceConnection> Connect(const adb::Transport& device);
+
   const Options options_;
   ApkStore apks_;
   Mutex mutex_;

@@ -47,51 +47,6 @@ absl::StatusOr<adb::CommandResult> AndroidShell::RunAlone(
   return result;
 }
 
-absl::StatusOr<std::string> AndroidShell::LaunchCommand(
-    const input::OpenApp& app) {
-  constexpr char kIntent[] =
-      " -a android.intent.action.MAIN -c android.intent.category.LAUNCHER ";
-  const std::string package = adb::Quote(app.package);
-  const std::string start = "am start -W" + LaunchOptions(app);
-  if (!app.activity.empty()) {
-    const bool is_bare = !absl::StrContains(app.activity, '.');
-    return absl::StrCat(start, " -n ",
-                        adb::Quote(absl::StrCat(
-                            app.package, is_bare ? "/." : "/", app.activity)));
-  }
-  ASSIGN_OR_RETURN(const adb::CommandResult resolved,
-                   RunAlone(absl::StrCat("cmd package resolve-activity --brief",
-                                         kIntent, package)));
-  absl::string_view activity = absl::StripAsciiWhitespace(resolved.out);
-  activity.remove_prefix(activity.rfind('\n') + 1);
-  if (absl::StartsWith(activity, "No activity found")) {
-    return Error(v1::REASON_APP_NOT_FOUND, "no app named ", app.package,
-                 " has a launcher activity");
-  }
-  std::string chosen(activity);
-  // With several launcher activities the answer is Android's chooser.
-  if (!absl::StartsWith(activity, app.package + "/")) {
-    ASSIGN_OR_RETURN(
-        const adb::CommandResult all,
-        RunAlone(absl::StrCat("cmd package query-activities --brief", kIntent,
-                              package, "; dumpsys package ", package)));
-    chosen = ChooseLauncherActivity(all.out, app.package);
-  }
-  // monkey is the last resort, since it also releases the rotation lock.
-  if (chosen.empty() && !app.extras.empty()) {
-    return Error(v1::REASON_UNSUPPORTED,
-                 "the phone does not name the app's launcher activity, which "
-                 "extras need")
-        .Remedy("Give the activity.");
-  }
-  if (chosen.empty())
-    return (app.restart ? *InputCommand(input::StopApp{app.package}) + "; "
-                        : "") +
-           *InputCommand(app);
-  // The icon's own intent and flags, so that a running app is resumed as it is.
-  return absl::StrCat(start, kIntent, "-f 0x10200000 -n ", adb::Quote(chosen));
-}
-
 std::optional<bool> AndroidShell::KeyboardIsShown() {
   const absl::StatusOr<adb::CommandResult> result =
       Run("dumpsys input_method", kCommandLimit);
@@ -109,10 +64,14 @@ std::optional<std::vector<Window>> AndroidShell::KeyboardWindows() {
        .bounds = result.ok() ? FindKeyboardBounds(result->out) : Rect()}};
 }
 
+std::optional<std::vector<Window>> AndroidShell::AppWindows() {
+  const absl::StatusOr<adb::CommandResult> result =
+      Run(kWindowsCommand, kCommandLimit);
+  return result.ok() ? FindAppWindows(result->out) : std::nullopt;
+}
+
 absl::Status AndroidShell::Send(const Input& input, const Gate& gate) {
-  const auto* app = std::get_if<input::OpenApp>(&input);
-  ASSIGN_OR_RETURN(const std::string command,
-                   app != nullptr ? LaunchCommand(*app) : InputCommand(input));
+  ASSIGN_OR_RETURN(const std::string command, InputCommand(input));
   // If it has just closed by itself, BACK would go to the app.
   if (std::holds_alternative<input::HideKeyboard>(input) &&
       !KeyboardIsShown().value_or(true))
@@ -122,10 +81,12 @@ absl::Status AndroidShell::Send(const Input& input, const Gate& gate) {
   const Instant limit = Now() + InputLimit(input);
   // Commands that start other programs could disturb the long-lived shell.
   const absl::StatusOr<adb::CommandResult> result =
-      IsForTheSystem(input) ? shell_.RunAlone(command, limit)
-                            : shell_.Run(command, limit);
+      std::holds_alternative<input::Panel>(input)
+          ? shell_.RunAlone(command, limit)
+          : shell_.Run(command, limit);
   if (!result.ok()) return FromAdbInput(result.status());
-  return InterpretInputResult(input, *result);
+  return InterpretInputResult(*result,
+                              !std::holds_alternative<input::Text>(input));
 }
 
 std::optional<Rect> AndroidShell::Display(int rotation) {

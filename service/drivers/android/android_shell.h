@@ -5,6 +5,7 @@
 
 #include "adb/shell.h"
 #include "service/drivers/driver.h"
+#include "service/drivers/real_time.h"
 
 namespace uiwire::service {
 
@@ -28,6 +29,7 @@ class AndroidShell {
 
   // The keyboard's window, if it is up. Unset if the device does not say.
   std::optional<std::vector<Window>> KeyboardWindows();
+  std::optional<std::vector<Window>> AppWindows();
 
   // `rotation` is used when the device gives only its upright size.
   std::optional<Rect> Display(int rotation);
@@ -35,7 +37,6 @@ class AndroidShell {
  private:
   absl::Status Connect();
   std::optional<bool> KeyboardIsShown();
-  absl::StatusOr<std::string> LaunchCommand(const input::OpenApp& app);
 
   adb::Shell shell_;
 };

@@ -8,10 +8,10 @@
 namespace uiwire::service {
 
 bool DriverChooser::Offers(v1::Driver name) const {
-  return std::ranges::count(drivers_, name, &AndroidDriver::name) > 0;
+  return std::ranges::count(drivers_, name, &Named::first) > 0;
 }
 
-absl::StatusOr<AndroidDriver*> DriverChooser::StartChosen() {
+absl::StatusOr<Driver*> DriverChooser::StartChosen() {
   if (choice_.suspended) {
     return Error(v1::REASON_DRIVER_CONFLICT,
                  "a test is running on the phone, and Android lets only one "
@@ -20,9 +20,9 @@ absl::StatusOr<AndroidDriver*> DriverChooser::StartChosen() {
   }
   const bool is_named = choice_.wanted != v1::DRIVER_UNSPECIFIED;
   for (size_t i = is_named ? 0 : failed_;; ++i) {
-    AndroidDriver* driver = drivers_[i];
-    if (is_named && driver->name() != choice_.wanted) continue;
-    for (AndroidDriver* other : drivers_) {
+    const auto [name, driver] = drivers_[i];
+    if (is_named && name != choice_.wanted) continue;
+    for (const auto& [other_name, other] : drivers_) {
       if (other != driver) other->Stop();
     }
     const absl::Status started = driver->Start();
@@ -41,14 +41,14 @@ absl::StatusOr<AndroidDriver*> DriverChooser::StartChosen() {
     fell_back_at_ = Now();
     LogWarning("falling back to " +
                    absl::AsciiStrToLower(absl::StripPrefix(
-                       v1::Driver_Name(drivers_[failed_]->name()), "DRIVER_")),
+                       v1::Driver_Name(drivers_[failed_].first), "DRIVER_")),
                {{"device", shell_.transport().serial},
                 {"cause", std::string(started.message())}});
   }
 }
 
 Reading DriverChooser::Capture() {
-  const absl::StatusOr<AndroidDriver*> driver = StartChosen();
+  const absl::StatusOr<Driver*> driver = StartChosen();
   if (!driver.ok())
     return {.screen = driver.status(), .driver = choice_.wanted};
   Reading reading = (*driver)->Capture();
@@ -64,17 +64,20 @@ Reading DriverChooser::Capture() {
 }
 
 std::optional<std::vector<Window>> DriverChooser::ListWindows() {
-  const absl::StatusOr<AndroidDriver*> driver = StartChosen();
+  const absl::StatusOr<Driver*> driver = StartChosen();
   const auto windows = driver.ok() ? (*driver)->ListWindows() : std::nullopt;
   return windows ? windows : shell_.KeyboardWindows();
 }
 
+std::optional<std::vector<Window>> DriverChooser::ListAppWindows() {
+  const absl::StatusOr<Driver*> driver = StartChosen();
+  const auto windows = driver.ok() ? (*driver)->ListWindows() : std::nullopt;
+  return windows ? windows : shell_.AppWindows();
+}
+
 absl::Status DriverChooser::Check(const Input& input) {
-  if (const auto* setting = std::get_if<input::Setting>(&input);
-      setting && !ClipboardText(input))
-    return AndroidSettings(shell_).Check(*setting);
   if (InputCommand(input).ok()) return absl::OkStatus();  // Every driver can.
-  ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
+  ASSIGN_OR_RETURN(Driver * driver, StartChosen());
   absl::Status able = driver->Check(input);
   if (able.ok() || !has_fallen_back()) return able;
   return Error(able)
@@ -83,38 +86,29 @@ absl::Status DriverChooser::Check(const Input& input) {
 }
 
 absl::Status DriverChooser::Send(const Input& input, const Gate& gate) {
-  if (const auto* setting = std::get_if<input::Setting>(&input);
-      setting && !ClipboardText(input)) {
-    // A driver that stops puts back the rotation lock that it found at its
-    // start.
-    if (setting->kind == input::Setting::kOrientation) {
-      for (AndroidDriver* driver : drivers_) driver->Stop();
-    }
-    return AndroidSettings(shell_).Write(*setting, gate);
-  }
   if (choice_.suspended) return shell_.Send(input, gate);
-  ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
+  ASSIGN_OR_RETURN(Driver * driver, StartChosen());
   return driver->Send(input, gate);
 }
 
 absl::Status DriverChooser::SendTo(const NodeHandle& node, const Input& input,
                                    const Gate& gate) {
-  ASSIGN_OR_RETURN(AndroidDriver * driver, StartChosen());
+  ASSIGN_OR_RETURN(Driver * driver, StartChosen());
   return driver->SendTo(node, input, gate);
 }
 
 ScreenPtr DriverChooser::ReadNode(const NodeHandle& node) {
-  const absl::StatusOr<AndroidDriver*> driver = StartChosen();
+  const absl::StatusOr<Driver*> driver = StartChosen();
   return driver.ok() ? (*driver)->ReadNode(node) : nullptr;
 }
 
 bool DriverChooser::HasFocus(const Node& field) {
-  const absl::StatusOr<AndroidDriver*> driver = StartChosen();
+  const absl::StatusOr<Driver*> driver = StartChosen();
   return driver.ok() && (*driver)->HasFocus(field);
 }
 
-void DriverChooser::StopOnDevice() {
-  for (AndroidDriver* driver : drivers_) driver->Stop();
+void DriverChooser::Stop() {
+  for (const auto& [name, driver] : drivers_) driver->Stop();
   failed_ = 0;
 }
 

@@ -58,8 +58,9 @@ std::string WithoutOtherDisplays(absl::string_view output) {
   for (const absl::string_view line : absl::StrSplit(output, '\n')) {
     if (std::string id; RE2::PartialMatch(Piece(line), heading, &id)) {
       skipping = id != "0";
-    } else if (absl::StartsWith(line,
-                                "Physical ")) {  // From `wm`, which follows.
+    } else if (absl::StartsWith(line, "Physical ") ||
+               absl::StartsWith(line, "WINDOW MANAGER")) {
+      // From the command that follows.
       skipping = false;
     }
     if (!skipping) absl::StrAppend(&kept, line, "\n");
@@ -95,6 +96,56 @@ Rect FindKeyboardBounds(absl::string_view output) {
                            &r.top, &r.right, &r.bottom)
              ? r
              : Rect();
+}
+
+bool IsCutShort(absl::string_view output) {
+  return absl::StrContains(output, "*** SERVICE '") &&
+         absl::StrContains(output, "DUMP TIMEOUT");
+}
+
+std::optional<std::vector<Window>> FindAppWindows(absl::string_view output) {
+  static const RE2& heading = *new RE2(R"(^\d+ Window\{(\w+) )", RE2::Latin1);
+  // By name from Android 9. A media window has no views.
+  static const RE2& of_an_app = *new RE2(
+      R"(\bty=(?:[1-4]|100[0235]|(?:BASE_|DRAWN_)?APPLICATION(?:_STARTING|_ATTACHED_DIALOG|\w*_PANEL)?)[\s}])",
+      RE2::Latin1);
+  static const RE2& unseen = *new RE2(
+      R"(mViewVisibility=0x[48]|(?:mHasSurface|isReadyForDisplay\(\)|isVisible)=false|mDisplayId=[1-9]| alpha=0\.0\s)",
+      RE2::Latin1);
+  static const RE2& owner = *new RE2(R"( package=([\w.]+))", RE2::Latin1);
+  static const RE2& frame = *new RE2(
+      R"(\b(?:mFrame|frame)=\[(-?\d{1,6}),(-?\d{1,6})\]\[(-?\d{1,6}),(-?\d{1,6})\])",
+      RE2::Latin1);
+  if (IsCutShort(output) || !absl::StrContains(output, "mCurrentFocus=") ||
+      !absl::StrContains(output, "mAttrs="))
+    return std::nullopt;
+  std::vector<Window> windows;
+  // The top one comes first.
+  for (const absl::string_view block : absl::StrSplit(output, "Window #")) {
+    std::string id;
+    if (!RE2::PartialMatch(Piece(block), heading, &id) ||
+        !RE2::PartialMatch(Piece(block), of_an_app) ||
+        RE2::PartialMatch(Piece(block), unseen))
+      continue;
+    Window window = {.layer = -static_cast<int>(windows.size()),
+                     .active = absl::StrContains(
+                         output, "mCurrentFocus=Window{" + id + " ")};
+    Rect& r = window.bounds;
+    RE2::PartialMatch(Piece(block), owner, &window.package);
+    if (!RE2::PartialMatch(Piece(block), frame, &r.left, &r.top, &r.right,
+                           &r.bottom) ||
+        !r.empty())
+      windows.push_back(std::move(window));
+  }
+  return windows;
+}
+
+std::string FindFocusedApp(absl::string_view output) {
+  static const RE2& focus = *new RE2(
+      R"(mFocusedApp=.*ActivityRecord\{\w+ u\d+ ([\w.]+)/)", RE2::Latin1);
+  std::string package;
+  RE2::PartialMatch(WithoutOtherDisplays(output), focus, &package);
+  return package;
 }
 
 std::vector<std::string> FindPanels(absl::string_view output) {

@@ -8,6 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "service/screen/geometry.h"
+#include "service/screen/window.h"
 
 namespace uiwire::service {
 
@@ -24,6 +25,20 @@ std::optional<bool> IsKeyboardShown(absl::string_view output);
 // Where the keyboard takes touches, from `dumpsys window InputMethod; dumpsys
 // window displays`. Empty if neither says.
 Rect FindKeyboardBounds(absl::string_view output);
+
+// Whether dumpsys gave up on a service part of the way. It still exits with 0.
+bool IsCutShort(absl::string_view output);
+
+// The focus is under `displays` from Android 10, and under `windows` before
+// that.
+inline constexpr char kWindowsCommand[] =
+    "dumpsys window displays; dumpsys window windows";
+// From that command: the apps' windows that show on display 0. Unset if it does
+// not say.
+std::optional<std::vector<Window>> FindAppWindows(absl::string_view output);
+// From that command: the package whose activity has the focus. Empty if none
+// has.
+std::string FindFocusedApp(absl::string_view output);
 
 // The ids that `screencap -d` takes, from `dumpsys SurfaceFlinger
 // --display-id`.

@@ -1,4 +1,3 @@
-#include "service/drivers/android/settings.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -8,13 +7,10 @@
 #include "re2/re2.h"
 #include "service/base/loopback.h"
 #include "service/base/text.h"
-#include "service/drivers/adb_error.h"
-#include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/parts.h"
 
 namespace uiwire::service {
 namespace {
-
-using Setting = input::Setting;
 
 constexpr const char* kAnimationScales[] = {"window_animation_scale",
                                             "transition_animation_scale",
@@ -23,6 +19,29 @@ constexpr char kCurrentUser[] = " --user \"$(am get-current-user)\"";
 
 std::vector<std::string> SettingWords(absl::string_view text) {
   return absl::StrSplit(text, absl::ByAnyChar(" \r\n"), absl::SkipEmpty());
+}
+
+// In the words of Android's commands, which are also the saved form. An
+// orientation is quarter turns, as in "1", or "auto" with perhaps those last
+// locked. Animations are three scales, each a number or "null".
+std::string AndroidForm(const Setting& setting) {
+  if (const auto* saved = std::get_if<Setting::Saved>(&setting.value))
+    return saved->bytes;
+  if (const auto* text = std::get_if<std::string>(&setting.value)) return *text;
+  if (const auto* way = std::get_if<v1::Orientation>(&setting.value))
+    return *way == v1::ORIENTATION_AUTO
+               ? "auto"
+               : absl::StrCat(*way - v1::ORIENTATION_PORTRAIT);
+  const bool on = std::get<bool>(setting.value);
+  if (setting.kind == Setting::kAnimations) return on ? "1 1 1" : "0 0 0";
+  if (setting.kind == Setting::kDarkMode) return on ? "yes" : "no";
+  return on ? "enabled" : "disabled";
+}
+
+int OldestSdkFor(Setting::Kind kind) {
+  if (kind == Setting::kDarkMode) return 29;
+  if (kind == Setting::kAirplaneMode) return 30;
+  return kind == Setting::kAppLocale ? 33 : 0;
 }
 
 std::string SettingReadCommand(const Setting& setting) {
@@ -64,15 +83,16 @@ std::optional<std::string> ParseSetting(Setting::Kind kind,
   return std::nullopt;
 }
 
-bool SettingAgrees(const Setting& wanted, const std::string& found) {
-  if (wanted.value == "auto") return absl::StartsWith(found, "auto");
-  if (wanted.kind != Setting::kAnimations)
-    return absl::EqualsIgnoreCase(found, wanted.value);
+bool SettingAgrees(Setting::Kind kind, const std::string& wanted,
+                   const std::string& found) {
+  if (wanted == "auto") return absl::StartsWith(found, "auto");
+  if (kind != Setting::kAnimations)
+    return absl::EqualsIgnoreCase(found, wanted);
   const auto scale = [](const std::string& word) {
     double number = 0;
     return absl::SimpleAtod(word, &number) ? number : 1;
   };
-  return std::ranges::equal(SettingWords(found), SettingWords(wanted.value), {},
+  return std::ranges::equal(SettingWords(found), SettingWords(wanted), {},
                             scale, scale);
 }
 
@@ -90,22 +110,13 @@ std::string RotationCommand(const std::vector<std::string>& words, int sdk) {
                       is_auto ? " && " + wm + "free" : "");
 }
 
-}  // namespace
-
-absl::StatusOr<int> AndroidSettings::Sdk() {
-  ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   shell_.RunAlone("getprop ro.build.version.sdk"));
-  int sdk = 0;
-  return absl::SimpleAtoi(result.out, &sdk) ? sdk : INT_MAX;
-}
-
-absl::StatusOr<bool> AndroidSettings::IsOnWifi() {
-  const std::string& serial = shell_.transport().serial;
+absl::StatusOr<bool> IsOnWifi(const AdbSession& adb) {
+  const std::string& serial = adb.transport.serial;
   if (absl::StrContains(serial, "._adb")) return true;  // A name from mDNS.
   if (!absl::StrContains(serial, ':')) return false;
   ASSIGN_OR_RETURN(
       const adb::CommandResult result,
-      shell_.RunAlone(
+      adb.Query(
           "echo \"emulator=$(getprop ro.boot.qemu)$(getprop ro.kernel.qemu) "
           "port=$(getprop service.adb.tcp.port) port=$(getprop "
           "persist.adb.tcp.port) port=$(getprop service.adb.tls.port)\""));
@@ -116,25 +127,10 @@ absl::StatusOr<bool> AndroidSettings::IsOnWifi() {
          RE2::PartialMatch(result.out, "port=[1-9]");
 }
 
-absl::Status AndroidSettings::Check(const Setting& setting) {
-  ASSIGN_OR_RETURN(const int sdk, Sdk());
-  RETURN_IF_ERROR(CheckSdk(sdk, setting.kind == Setting::kDarkMode       ? 29
-                                : setting.kind == Setting::kAirplaneMode ? 30
-                                : setting.kind == Setting::kAppLocale    ? 33
-                                                                         : 0));
-  if (setting.kind != Setting::kAirplaneMode || setting.value != "enabled")
-    return absl::OkStatus();
-  ASSIGN_OR_RETURN(const bool is_on_wifi, IsOnWifi());
-  if (!is_on_wifi) return absl::OkStatus();
-  return Error(v1::REASON_UNSUPPORTED,
-               "adb reaches this phone over Wi-Fi, which airplane mode would "
-               "cut with no way back")
-      .Remedy("Attach the phone by USB.");
-}
-
-absl::StatusOr<std::string> AndroidSettings::Read(const Setting& setting) {
+absl::StatusOr<std::string> ReadSetting(const AdbSession& adb,
+                                        const Setting& setting) {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   shell_.RunAlone(SettingReadCommand(setting)));
+                   adb.Query(SettingReadCommand(setting)));
   if (absl::StrContains(result.out + result.err, "Unknown package"))
     return Error(v1::REASON_APP_NOT_FOUND, "no app named ", setting.package,
                  " is installed");
@@ -143,24 +139,25 @@ absl::StatusOr<std::string> AndroidSettings::Read(const Setting& setting) {
   return CommandFailed("give the setting", result);
 }
 
-absl::StatusOr<std::string> AndroidSettings::WriteCommand(
-    const Setting& setting) {
-  const std::vector<std::string> words = SettingWords(setting.value);
+absl::StatusOr<std::string> SettingWriteCommand(const AdbSession& adb,
+                                                const Setting& setting) {
+  const std::string value = AndroidForm(setting);
+  const std::vector<std::string> words = SettingWords(value);
   if (setting.kind == Setting::kOrientation) {
-    ASSIGN_OR_RETURN(const int sdk, Sdk());
+    ASSIGN_OR_RETURN(const int sdk, adb.Sdk());
     return RotationCommand(words, sdk);
   }
   if (setting.kind == Setting::kDarkMode)
-    return "cmd uimode night " + adb::Quote(setting.value);
+    return "cmd uimode night " + adb::Quote(value);
   if (setting.kind == Setting::kAirplaneMode)
     return absl::StrCat("cmd connectivity airplane-mode ",
-                        setting.value == "enabled" ? "enable" : "disable");
+                        value == "enabled" ? "enable" : "disable");
   if (setting.kind == Setting::kAppLocale) {
-    RETURN_IF_ERROR(Read(setting).status());  // For an app that is not there.
-    return absl::StrCat(
-        "cmd locale set-app-locales ", adb::Quote(setting.package),
-        kCurrentUser,
-        words.empty() ? "" : " --locales " + adb::Quote(setting.value));
+    RETURN_IF_ERROR(
+        ReadSetting(adb, setting).status());  // For an app that is not there.
+    return absl::StrCat("cmd locale set-app-locales ",
+                        adb::Quote(setting.package), kCurrentUser,
+                        words.empty() ? "" : " --locales " + adb::Quote(value));
   }
   std::vector<std::string> commands;
   for (size_t i = 0; i < std::min(words.size(), std::size(kAnimationScales));
@@ -174,24 +171,75 @@ absl::StatusOr<std::string> AndroidSettings::WriteCommand(
   return absl::StrJoin(commands, " && ");
 }
 
-absl::Status AndroidSettings::Write(const Setting& setting, const Gate& gate) {
-  ASSIGN_OR_RETURN(const std::string command, WriteCommand(setting));
-  RETURN_IF_ERROR(gate());
-  const absl::StatusOr<adb::CommandResult> result =
-      adb::Shell(shell_.transport()).RunAlone(command, Now() + 30s);
-  if (!result.ok()) return FromAdbInput(result.status());
-  if (result->exit_code != 0 || SaysPermissionDenied(result->err + result->out))
-    return CommandFailed("change the setting", *result);
-  for (const Instant limit = Now() + 1s;;) {
-    ASSIGN_OR_RETURN(const std::string found, Read(setting));
-    if (SettingAgrees(setting, found)) return absl::OkStatus();
-    if (Now() < limit && !shell_.transport().interrupt->Wait(Now() + 100ms))
-      continue;
-    return Error(v1::REASON_NOT_CONFIRMED, "it was set to ",
-                 Quoted(setting.value), " and is ", Quoted(found))
-        .Detail("check", "setting")
+class ShellSettings final : public Settings {
+ public:
+  ShellSettings(AdbSession adb, Driver& driver)
+      : adb_(std::move(adb)), driver_(driver) {}
+
+  absl::Status Check(const Setting& setting) override {
+    if (setting.kind == Setting::kClipboard)
+      return driver_.Check(input::Clipboard());
+    const AdbSession adb = adb_.Within(kLimit);
+    RETURN_IF_ERROR(adb.Sdk(OldestSdkFor(setting.kind)).status());
+    if (setting.kind != Setting::kAirplaneMode ||
+        AndroidForm(setting) != "enabled")
+      return absl::OkStatus();
+    ASSIGN_OR_RETURN(const bool is_on_wifi, IsOnWifi(adb));
+    if (!is_on_wifi) return absl::OkStatus();
+    return Error(v1::REASON_UNSUPPORTED,
+                 "adb reaches this phone over Wi-Fi, which airplane mode would "
+                 "cut with no way back")
+        .Remedy("Attach the phone by USB.");
+  }
+
+  absl::StatusOr<Setting::Saved> Save(const Setting& setting) override {
+    if (setting.kind == Setting::kClipboard) return Setting::Saved();
+    ASSIGN_OR_RETURN(std::string value,
+                     ReadSetting(adb_.Within(kLimit), setting));
+    return Setting::Saved{std::move(value)};
+  }
+
+  absl::StatusOr<Confirmation> Write(const Setting& setting,
+                                     const Gate& gate) override {
+    const std::string value = AndroidForm(setting);
+    if (setting.kind == Setting::kClipboard) {
+      RETURN_IF_ERROR(driver_.Send(input::Clipboard{value}, gate));
+      return Confirmation::Unverified("clipboard");
+    }
+    // A driver that stops puts back the rotation lock that it found at its
+    // start.
+    if (setting.kind == Setting::kOrientation) driver_.Stop();
+    const AdbSession adb = adb_.Within(kLimit);
+    ASSIGN_OR_RETURN(const std::string command,
+                     SettingWriteCommand(adb, setting));
+    ASSIGN_OR_RETURN(const adb::CommandResult result,
+                     adb.Execute(command, gate));
+    if (result.exit_code != 0 || SaysPermissionDenied(result.err + result.out))
+      return CommandFailed("change the setting", result);
+    std::string found;
+    ASSIGN_OR_RETURN(const bool agrees,
+                     adb.Await(1s, [&]() -> absl::StatusOr<bool> {
+                       ASSIGN_OR_RETURN(found, ReadSetting(adb, setting));
+                       return SettingAgrees(setting.kind, value, found);
+                     }));
+    if (agrees) return Confirmation::Confirmed();
+    return NotConfirmed("setting", "it was set to ", Quoted(value), " and is ",
+                        Quoted(found))
         .Remedy("Check whether a device policy or the phone's maker holds it.");
   }
+
+ private:
+  static constexpr Duration kLimit = 30s;
+
+  const AdbSession adb_;
+  Driver& driver_;
+};
+
+}  // namespace
+
+std::unique_ptr<Settings> AndroidSettings(const AdbSession& adb,
+                                          Driver& driver) {
+  return std::make_unique<ShellSettings>(adb, driver);
 }
 
 }  // namespace uiwire::service

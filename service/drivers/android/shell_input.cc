@@ -5,12 +5,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
 #include "service/base/error.h"
 #include "service/base/text.h"
+#include "service/drivers/android/adb_session.h"
 
 namespace uiwire::service {
 namespace {
@@ -97,82 +97,19 @@ struct CommandWriter {
   // The keyboard takes BACK for as long as it is up.
   Result operator()(input::HideKeyboard) const { return "input keyevent 4"; }
 
-  Result operator()(const input::OpenApp& app) const {
-    return absl::StrCat("monkey -p ", adb::Quote(app.package),
-                        " -c android.intent.category.LAUNCHER 1");
-  }
-  // AndroidSettings has the others.
-  Result operator()(const input::Setting&) const {
+  Result operator()(const input::Clipboard&) const {
     return NeedsUiAutomator2("set the clipboard");
-  }
-
-  Result operator()(const input::OpenUrl& link) const {
-    return "am start -W -a android.intent.action.VIEW -d " +
-           adb::Quote(link.url);
-  }
-  Result operator()(const input::StopApp& app) const {
-    return (app.only_in_background ? "am kill " : "am force-stop ") +
-           adb::Quote(app.package);
-  }
-};
-
-// The option of `am start` for an extra, and its value.
-struct ExtraWriter {
-  using Result = std::pair<const char*, std::string>;
-  Result operator()(std::monostate) const { return {"--esn", ""}; }
-  Result operator()(const std::string& text) const {
-    return {"--es", adb::Quote(text)};
-  }
-  Result operator()(bool flag) const {
-    return {"--ez", flag ? "true" : "false"};
-  }
-  Result operator()(int64_t number) const {
-    return {number == static_cast<int32_t>(number) ? "--ei" : "--el",
-            absl::StrCat(number)};
-  }
-  Result operator()(double number) const {
-    return {"--ef", absl::StrFormat("%.9g", number)};
   }
 };
 
 }  // namespace
 
-std::string LaunchOptions(const input::OpenApp& app) {
-  std::string options = app.restart ? " -S" : "";
-  for (const auto& [key, extra] : app.extras) {
-    const auto [option, value] = std::visit(ExtraWriter(), extra);
-    absl::StrAppend(&options, " ", option, " ", adb::Quote(key), " ", value);
-  }
-  return options;
-}
-
-absl::Status CommandFailed(absl::string_view what,
-                           const adb::CommandResult& result) {
-  const std::string words = OneLine(result.err + " " + result.out, 300);
-  const bool is_missing = result.exit_code == 127 ||
-                          absl::StrContains(words, "Can't find service") ||
-                          absl::StrContains(words, "Unknown command");
-  return Error(SaysPermissionDenied(words) ? v1::REASON_PERMISSION_DENIED
-               : is_missing                ? v1::REASON_UNSUPPORTED
-                                           : v1::REASON_BACKEND_ERROR,
-               "the phone could not ", what, " (exit ", result.exit_code,
-               "): ", words);
-}
-
-absl::Status CheckSdk(int sdk, int oldest) {
-  if (sdk == 0 || sdk >= oldest) return absl::OkStatus();
-  return Error(v1::REASON_UNSUPPORTED,
-               "Android's shell can do this from API level ", oldest,
-               ", and this phone has ", sdk)
-      .Remedy("Use a phone with a newer Android.");
-}
-
 absl::StatusOr<std::string> InputCommand(const Input& input) {
   return std::visit(CommandWriter(), input);
 }
 
-absl::Status InterpretInputResult(const Input& input,
-                                  const adb::CommandResult& result) {
+absl::Status InterpretInputResult(const adb::CommandResult& result,
+                                  bool may_quote) {
   std::string words;
   bool complains = result.exit_code != 0;
   const std::string output = absl::StrCat(result.out, "\n", result.err);
@@ -185,15 +122,6 @@ absl::Status InterpretInputResult(const Input& input,
           "Unknown command", "** No activities"}) {
       complains |= absl::StartsWith(line, start);
     }
-  }
-  if (const auto* app = std::get_if<input::OpenApp>(&input);
-      app && !app->extras.empty() && !complains &&
-      absl::StrContains(words, "Warning: Activity not started")) {
-    return Error(
-               v1::REASON_NOT_CONFIRMED, app->package,
-               " was already running, and did not start afresh with the extras")
-        .Detail("check", "extras")
-        .Remedy("Set restart.");
   }
   if (!complains) return absl::OkStatus();
 
@@ -211,18 +139,9 @@ absl::Status InterpretInputResult(const Input& input,
   } else if (result.exit_code > 128 && result.exit_code < 255) {
     reason = v1::REASON_OUTCOME_UNKNOWN;  // Killed, at an unknown point.
   }
-  const bool may_quote = !std::holds_alternative<input::Text>(input);
+
   return Error(reason, "the device failed the input (exit ", result.exit_code,
                ")", may_quote ? ": " + OneLine(words, 300) : "");
-}
-
-bool SaysPermissionDenied(absl::string_view words) {
-  constexpr const char* kRefusals[] = {
-      "Permission denied",  "Permission Denial", "SecurityException",
-      "Security exception", "INJECT_EVENTS",     "do not have permission"};
-  return std::ranges::any_of(kRefusals, [&](const char* refusal) {
-    return absl::StrContains(words, refusal);
-  });
 }
 
 bool FitsOnOneLine(absl::string_view text) {

@@ -7,6 +7,7 @@
 #include "service/base/text.h"
 #include "service/base/thread_pool.h"
 #include "service/drivers/ios/wda_input.h"
+#include "service/drivers/ios/wda_launcher.h"
 #include "service/drivers/ios/wda_settings.h"
 #include "service/screen/system_screens.h"
 
@@ -31,9 +32,16 @@ class WdaDriver final : public DeviceConnection, private Driver {
   bool Offers(v1::Driver driver) const override {
     return driver == v1::DRIVER_WDA;
   }
-  Driver& SelectDriver(const DriverChoice&) override { return *this; }
+  Driver& driver() override { return *this; }
+  Launcher& launcher() override { return *launcher_; }
+  Settings& settings() override { return *settings_; }
 
   Reading Capture() override { return ReadingOf(ReadScreen(), v1::DRIVER_WDA); }
+
+  // A capture has them all.
+  std::optional<std::vector<Window>> ListWindows() override {
+    return std::vector<Window>();
+  }
 
   absl::Status Check(const Input& input) override {
     return input_.Check(input);
@@ -42,15 +50,8 @@ class WdaDriver final : public DeviceConnection, private Driver {
   absl::Status Send(const Input& input, const Gate& gate) override {
     RETURN_IF_ERROR(Check(input));
     RETURN_IF_ERROR(LearnScale());
-    // Otherwise the first read after the switch can stall for a minute.
-    if (const std::string app = AppAfter(input); !app.empty())
-      RETURN_IF_ERROR(Prefer(app));
+    if (GoesHome(input)) RETURN_IF_ERROR(Prefer(kSpringboard));
     return input_.Send(input, scale_, gate);
-  }
-
-  absl::StatusOr<std::string> ReadSetting(
-      const input::Setting& setting) override {
-    return ReadWdaSetting(client_, setting);
   }
 
   std::optional<Rect> Display() override {
@@ -66,14 +67,14 @@ class WdaDriver final : public DeviceConnection, private Driver {
   }
 
   // The agent is the operator's, and could not be started again from here.
-  void StopOnDevice() override {
+  void Stop() override {
     if (prefers_app_) Prefer("auto").IgnoreError();
   }
 
-  absl::StatusOr<std::string> Screenshot(Instant deadline) const override {
+  absl::StatusOr<std::string> Screenshot(Duration limit) const override {
     ASSIGN_OR_RETURN(const Json encoded,
                      ValueOf(WdaClient(address_, interrupt_)
-                                 .Read("/screenshot", nullptr, deadline)));
+                                 .Read("/screenshot", nullptr, Now() + limit)));
     std::string png;
     if (encoded.is_string() &&
         absl::Base64Unescape(encoded.get_ref<const std::string&>(), &png) &&
@@ -85,24 +86,16 @@ class WdaDriver final : public DeviceConnection, private Driver {
         .Remedy("Wake the display.");
   }
 
-  absl::StatusOr<DeviceFacts> Describe(Instant deadline) const override {
+  absl::StatusOr<DeviceFacts> Describe(Duration limit) const override {
     using enum Capability;
     DeviceFacts facts = {
         "", {v1::DRIVER_WDA}, {kDrag, kPinch, kUnicodeText, kMovingScreens}};
-    const Json status =
-        ValueOf(
-            WdaClient(address_, interrupt_).Read("/status", nullptr, deadline))
-            .value_or(Json());
+    const Json status = ValueOf(WdaClient(address_, interrupt_)
+                                    .Read("/status", nullptr, Now() + limit))
+                            .value_or(Json());
     if (status.contains("os"))
       facts.os_version = OneLine(StringIn(status["os"], "version"), 40);
     return facts;
-  }
-
-  absl::StatusOr<std::shared_ptr<DeviceShell>> OpenShell() const override {
-    return Error(v1::REASON_UNSUPPORTED,
-                 "iOS gives no access to its shell, files, state, controls, "
-                 "installed apps, logs or films")
-        .Remedy("GetDevice's capabilities say what a device has.");
   }
 
   void Interrupt() override { interrupt_.Raise(); }
@@ -119,6 +112,7 @@ class WdaDriver final : public DeviceConnection, private Driver {
     return absl::OkStatus();
   }
 
+  // Before a switch of apps, or the first read after it can stall for a minute.
   absl::Status Prefer(const std::string& app) {
     prefers_app_ = true;
     RETURN_IF_ERROR(
@@ -241,6 +235,9 @@ class WdaDriver final : public DeviceConnection, private Driver {
   adb::Interrupt interrupt_;
   WdaClient client_{address_, interrupt_};
   WdaInput input_{client_};
+  const std::unique_ptr<Launcher> launcher_ =
+      WdaLauncher(client_, std::bind_front(&WdaDriver::Prefer, this));
+  const std::unique_ptr<Settings> settings_ = WdaSettings(client_);
   ScreenCache plain_;
   ScreenCache with_facts_;
   ScreenPtr too_deep_;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "service/drivers/driver.h"
+#include "service/drivers/real_time.h"
 #include "service/drivers/webdriver/http.h"
 #include "service/drivers/webdriver/webdriver.h"
 

@@ -4,9 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "service/base/text.h"
-#include "service/drivers/ios/wda_settings.h"
 #include "service/drivers/webdriver/w3c_actions.h"
-#include "service/screen/system_screens.h"
 
 namespace uiwire::service {
 namespace {
@@ -36,25 +34,6 @@ std::optional<WdaCommand> CommandForKey(int code) {
   return std::nullopt;
 }
 
-WdaCommand LaunchWithArguments(const input::OpenApp& app) {
-  WdaCommand launch = {"~/wda/apps/launch", {{"bundleId", app.package}}};
-  for (const auto& [key, extra] : app.extras) {
-    launch.body["arguments"].push_back("-" + key);
-    launch.body["arguments"].push_back(std::visit(
-        []<typename T>(const T& value) -> std::string {
-          if constexpr (std::is_same_v<T, std::string>) {
-            return value;
-          } else if constexpr (std::is_same_v<T, std::monostate>) {
-            return "";
-          } else {
-            return Json(value).dump();
-          }
-        },
-        extra));
-  }
-  return launch;
-}
-
 // For anything but a field's text or a control's value.
 std::optional<WdaCommand> CommandFor(const Input& input,
                                      double pixels_per_point) {
@@ -73,12 +52,6 @@ std::optional<WdaCommand> CommandFor(const Input& input,
   if (std::holds_alternative<input::HideKeyboard>(input))
     return WdaCommand{"~/wda/keyboard/dismiss",
                       {{"keyNames", {"Hide keyboard", "Done", "done"}}}};
-  if (const auto* app = std::get_if<input::OpenApp>(&input))
-    return LaunchWithArguments(*app);
-  if (const auto* app = std::get_if<input::StopApp>(&input))
-    return WdaCommand{"~/wda/apps/terminate", {{"bundleId", app->package}}};
-  if (const auto* link = std::get_if<input::OpenUrl>(&input))
-    return WdaCommand{"~/url", {{"url", link->url}}};
   std::optional<Json> actions = W3cActions(
       input, {.pixels_per_unit = pixels_per_point, .holds_by_moving = true});
   if (!actions) return std::nullopt;
@@ -87,14 +60,6 @@ std::optional<WdaCommand> CommandFor(const Input& input,
 
 absl::Status WdaRefusal(const Input& input, const WebDriverReply& reply) {
   if (reply.error.empty()) return absl::OkStatus();
-  if (IsForTheSystem(input) &&
-      RE2::PartialMatch(reply.message,
-                        "(?i)not ?found|not installed|returned nil|unable to "
-                        "find|cannot open")) {
-    return Error(v1::REASON_APP_NOT_FOUND,
-                 "iOS could not resolve it to an app: ", reply.Words())
-        .Remedy("Install the app, and check its bundle id.");
-  }
   if (absl::StrContains(reply.message, "how to dismiss the keyboard")) {
     return Error(v1::REASON_UNSUPPORTED,
                  "this keyboard has no Done key, and iOS has no other way to "
@@ -118,27 +83,12 @@ absl::StatusOr<std::string> ActiveElement(WdaClient& client) {
   return IdIn(reply.value, "ELEMENT");
 }
 
-std::string AppAfter(const Input& input) {
-  if (const auto* app = std::get_if<input::OpenApp>(&input))
-    return app->package;
+bool GoesHome(const Input& input) {
   const auto* key = std::get_if<input::Key>(&input);
-  return (key != nullptr && key->code == kHome) ||
-                 std::holds_alternative<input::StopApp>(input)
-             ? kSpringboard
-             : "";
+  return key != nullptr && key->code == kHome;
 }
 
 absl::Status WdaInput::Check(const Input& input) {
-  if (const auto* setting = std::get_if<input::Setting>(&input))
-    return CheckWdaSetting(client_, *setting);
-  if (const auto* app = std::get_if<input::OpenApp>(&input);
-      app &&
-      (!app->activity.empty() || (!app->extras.empty() && !app->restart))) {
-    return Error(v1::REASON_UNSUPPORTED,
-                 "iOS has no activities, and ignores the arguments of an app "
-                 "that is running")
-        .Remedy("Leave activity unset, and set restart with extras.");
-  }
   if (const auto* key = std::get_if<input::Key>(&input);
       key && (key->code == kVolumeUp || key->code == kVolumeDown)) {
     if (!is_simulator_) {
@@ -167,11 +117,6 @@ absl::Status WdaInput::Send(const Input& input, double pixels_per_point,
     return Type(*text, gate);
   if (const auto* value = std::get_if<input::Value>(&input))
     return SetValue(*value, pixels_per_point, gate);
-  if (const auto* setting = std::get_if<input::Setting>(&input))
-    return WriteWdaSetting(client_, *setting, gate);
-  if (const auto* app = std::get_if<input::OpenApp>(&input);
-      app && app->restart)
-    RETURN_IF_ERROR(Send(input::StopApp{app->package}, pixels_per_point, gate));
   const WdaCommand command = *CommandFor(input, pixels_per_point);
   ASSIGN_OR_RETURN(const WebDriverReply reply,
                    client_.Write(command.route, command.body, gate));

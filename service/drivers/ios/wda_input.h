@@ -38,7 +38,6 @@ class WdaInput {
 // The id of the element that has the keyboard, or empty.
 absl::StatusOr<std::string> ActiveElement(WdaClient& client);
 
-// The app that `input` brings to the front, or empty if that is not known.
-std::string AppAfter(const Input& input);
+bool GoesHome(const Input& input);
 
 }  // namespace uiwire::service

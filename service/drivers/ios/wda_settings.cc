@@ -3,65 +3,103 @@
 #include "absl/strings/escaping.h"
 
 namespace uiwire::service {
+namespace {
 
-absl::Status CheckWdaSetting(WdaClient& client, const input::Setting& setting) {
-  if (setting.kind == input::Setting::kDarkMode ||
-      (setting.kind == input::Setting::kOrientation && setting.value != "auto"))
-    return absl::OkStatus();
-  if (setting.kind != input::Setting::kClipboard)
+// The saved form: quarter turns as in "1", "yes" or "no", or the clipboard's
+// text.
+std::string IosForm(const Setting& setting) {
+  if (const auto* saved = std::get_if<Setting::Saved>(&setting.value))
+    return saved->bytes;
+  if (const auto* on = std::get_if<bool>(&setting.value))
+    return *on ? "yes" : "no";
+  if (const auto* way = std::get_if<v1::Orientation>(&setting.value))
+    return *way == v1::ORIENTATION_AUTO
+               ? "auto"
+               : absl::StrCat(*way - v1::ORIENTATION_PORTRAIT);
+  return std::get<std::string>(setting.value);
+}
+
+class IosSettings final : public Settings {
+ public:
+  explicit IosSettings(WdaClient& client) : client_(client) {}
+
+  absl::Status Check(const Setting& setting) override {
+    if (setting.kind == Setting::kDarkMode ||
+        (setting.kind == Setting::kOrientation && IosForm(setting) != "auto"))
+      return absl::OkStatus();
+    if (setting.kind != Setting::kClipboard)
+      return Error(v1::REASON_UNSUPPORTED,
+                   "WebDriverAgent cannot change that setting")
+          .Remedy("Change it in the Settings app.");
+    ASSIGN_OR_RETURN(const Json info,
+                     ValueOf(client_.Read("/wda/device/info")));
+    if (info.contains("isSimulator") && info["isSimulator"] == true)
+      return absl::OkStatus();
     return Error(v1::REASON_UNSUPPORTED,
-                 "WebDriverAgent cannot change that setting")
-        .Remedy("Change it in the Settings app.");
-  ASSIGN_OR_RETURN(const Json info, ValueOf(client.Read("/wda/device/info")));
-  if (info.contains("isSimulator") && info["isSimulator"] == true)
-    return absl::OkStatus();
-  return Error(v1::REASON_UNSUPPORTED,
-               "an iPhone lets only the app in front set the clipboard")
-      .Remedy("Use fill or type.");
-}
-
-absl::StatusOr<std::string> ReadWdaSetting(WdaClient& client,
-                                           const input::Setting& setting) {
-  if (setting.kind == input::Setting::kOrientation) {
-    ASSIGN_OR_RETURN(const Json orientation,
-                     ValueOf(client.Read("~/orientation")));
-    return orientation == "LANDSCAPE" ? "1" : "0";
+                 "an iPhone lets only the app in front set the clipboard")
+        .Remedy("Use fill or type.");
   }
-  ASSIGN_OR_RETURN(const Json info, ValueOf(client.Read("/wda/device/info")));
-  return StringIn(info, "userInterfaceStyle") == "dark" ? "yes" : "no";
-}
 
-absl::Status WriteWdaSetting(WdaClient& client, const input::Setting& setting,
-                             const Gate& gate) {
-  constexpr const char* kOrientations[] = {
-      "PORTRAIT", "LANDSCAPE", "UIA_DEVICE_ORIENTATION_PORTRAIT_UPSIDEDOWN",
-      "UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT"};
-  const bool is_dark_mode = setting.kind == input::Setting::kDarkMode;
-  ASSIGN_OR_RETURN(
-      const WebDriverReply reply,
-      is_dark_mode
-          ? client.Write("/wda/device/appearance",
-                         {{"name", setting.value == "yes" ? "dark" : "light"}},
-                         gate)
-      : setting.kind == input::Setting::kOrientation
-          ? client.Write("~/orientation",
-                         {{"orientation", kOrientations[setting.value[0] & 3]}},
-                         gate)
-          : client.Write("~/wda/setPasteboard",
-                         {{"content", absl::Base64Escape(setting.value)}},
-                         gate));
-  const auto not_taken = [](absl::string_view why) -> absl::Status {
-    return Error(v1::REASON_NOT_CONFIRMED,
-                 "iOS did not take the setting: ", why)
-        .Detail("check", "setting")
+  absl::StatusOr<Setting::Saved> Save(const Setting& setting) override {
+    if (setting.kind == Setting::kClipboard) return Setting::Saved();
+    if (setting.kind == Setting::kOrientation) {
+      ASSIGN_OR_RETURN(const Json orientation,
+                       ValueOf(client_.Read("~/orientation")));
+      return Setting::Saved{orientation == "LANDSCAPE" ? "1" : "0"};
+    }
+    ASSIGN_OR_RETURN(const Json info,
+                     ValueOf(client_.Read("/wda/device/info")));
+    return Setting::Saved{
+        StringIn(info, "userInterfaceStyle") == "dark" ? "yes" : "no"};
+  }
+
+  absl::StatusOr<Confirmation> Write(const Setting& setting,
+                                     const Gate& gate) override {
+    constexpr const char* kOrientations[] = {
+        "PORTRAIT", "LANDSCAPE", "UIA_DEVICE_ORIENTATION_PORTRAIT_UPSIDEDOWN",
+        "UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT"};
+    std::string value = IosForm(setting);
+    if (setting.kind == Setting::kClipboard) {
+      RETURN_IF_ERROR(Tell("~/wda/setPasteboard",
+                           {{"content", absl::Base64Escape(value)}}, gate));
+      return Confirmation::Unverified("clipboard");
+    }
+    if (setting.kind == Setting::kDarkMode) {
+      RETURN_IF_ERROR(Tell("/wda/device/appearance",
+                           {{"name", value == "yes" ? "dark" : "light"}},
+                           gate));
+    } else {
+      RETURN_IF_ERROR(Tell("~/orientation",
+                           {{"orientation", kOrientations[value[0] & 3]}},
+                           gate));
+      value = absl::StrCat(value[0] & 1);  // It reads only the shape.
+    }
+    ASSIGN_OR_RETURN(const Setting::Saved found, Save(setting));
+    if (found.bytes != value) return NotTaken("it reads back unchanged");
+    return Confirmation::Confirmed();
+  }
+
+ private:
+  static absl::Status NotTaken(absl::string_view why) {
+    return NotConfirmed("setting", "iOS did not take the setting: ", why)
         .Remedy(
             "Check that the app in front and this release of iOS allow it.");
-  };
-  if (!reply.error.empty()) return not_taken(reply.Words());
-  if (!is_dark_mode) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::string found, ReadWdaSetting(client, setting));
-  return found == setting.value ? absl::OkStatus()
-                                : not_taken("it reads back unchanged");
+  }
+
+  absl::Status Tell(const std::string& route, const Json& body,
+                    const Gate& gate) {
+    ASSIGN_OR_RETURN(const WebDriverReply reply,
+                     client_.Write(route, body, gate));
+    return reply.error.empty() ? absl::OkStatus() : NotTaken(reply.Words());
+  }
+
+  WdaClient& client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Settings> WdaSettings(WdaClient& client) {
+  return std::make_unique<IosSettings>(client);
 }
 
 }  // namespace uiwire::service

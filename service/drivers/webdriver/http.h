@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "adb/socket.h"
+#include "service/drivers/real_time.h"
 
 namespace uiwire::service {
 

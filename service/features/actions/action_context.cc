@@ -85,10 +85,9 @@ std::string FirstLine(const absl::Status& problem) {
 
 }  // namespace
 
-absl::Status NotConfirmed(absl::string_view check, const Target& target,
-                          absl::string_view problem) {
-  return Error(v1::REASON_NOT_CONFIRMED, target.Describe(), " ", problem)
-      .Detail("check", check);
+absl::Status Disagrees(absl::string_view check, const Target& target,
+                       absl::string_view problem) {
+  return NotConfirmed(check, target.Describe(), " ", problem);
 }
 
 Point Position::Within(const Rect& area) const {
@@ -129,6 +128,13 @@ absl::StatusOr<CapturePtr> ActionContext::NextCapture(Instant due,
       return reading.proves_still || reading.tree != 0;
     };
   }
+  if (is_target_missing_) {
+    // Once for each screen, since the target may be in a window that is not
+    // read.
+    interest.wants_app_windows = [listed = listed_](const Reading& reading) {
+      return listed == nullptr || listed->screen != reading.screen;
+    };
+  }
   call_.device->worker().EndHold();
   return Await<CapturePtr>([&](Done<CapturePtr> done) {
     std::make_shared<NextCapturePoll>(call_, std::move(done))
@@ -146,6 +152,7 @@ View ActionContext::ViewOf(const CapturePtr& capture) {
   View view = {capture, SceneWithWindows(*call_.device, *capture)};
   capture->FillSnapshot(*response_.mutable_snapshot());
   captured_at_ = capture->ended;
+  if (capture->coverage.windows != Coverage::kUnasked) listed_ = capture;
   if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
   if (capture->windows_were_asked || view.screen().has_all_windows())
     keyboard_is_up_ = FindKeyboard(view.scene->windows()) != nullptr;
@@ -217,6 +224,7 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
   picked_among_several_ =
       selector.pick_first() && HasSeveralTargets(*view.scene, *matches);
   const v1::Reason reason = ReasonOf(id.status());
+  is_target_missing_ = reason == v1::REASON_ELEMENT_NOT_FOUND;
   // iOS calls what its keyboard covers not visible.
   if (reason != v1::REASON_ELEMENT_NOT_FOUND &&
       reason != v1::REASON_NOT_ACTIONABLE)
@@ -228,7 +236,11 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
                          "Unlock the phone.");
     missing.Append("; the screen was " + SummarizeScreen(*view.scene));
   }
-  if (const std::string why = selector.WhyAbsenceIsUnknown(view.screen());
+  const Capture& fullest = listed_ && listed_->screen == view.capture->screen
+                               ? *listed_
+                               : *view.capture;
+  if (const std::string why =
+          fullest.coverage.WhyPartial(view.screen(), selector.window());
       !why.empty())
     missing.Append("; " + why).Because(Cause::kUnreadable);
   if (!keyboard_is_up_) return missing;
@@ -290,9 +302,7 @@ absl::StatusOr<Target> ActionContext::AwaitTarget(const Selector& selector,
   if (const Instant settled =
           call_.device->feature_data().Get<SettlingAfterInput>().until;
       to_recheck_.tree != 0 && Now() < settled) {
-    RETURN_IF_ERROR(AwaitOperation<std::monostate>(
-                        call_, settled, std::monostate(), [](auto) {})
-                        .status());
+    RETURN_IF_ERROR(SleepUntil(call_, settled));
   }
   NoteElement(target.view, target.id);
   if (maybe_covered) NoteUnverified("covered");
@@ -304,57 +314,59 @@ ScreenPtr ActionContext::Reread(
   const NodeHandle node = target.handle();
   for (const Instant limit = Now() + kRereadFor;
        node.tree != 0 && Now() < limit;) {
-    ScreenPtr alone = AskDriver<ScreenPtr>([node](Driver& driver) {
-                        return driver.ReadNode(node);
-                      }).value_or(nullptr);
+    ScreenPtr alone =
+        AskWorker<ScreenPtr>([node](DeviceConnection& device, const Gate&) {
+          return device.driver().ReadNode(node);
+        }).value_or(nullptr);
     if (alone == nullptr || agrees(*alone)) return alone;
-    if (!AwaitOperation<std::monostate>(call_, Now() + 15ms, std::monostate(),
-                                        [](auto) {})
-             .ok())
-      break;
+    if (!SleepUntil(call_, Now() + 15ms).ok()) break;
   }
   return nullptr;
 }
 
 bool ActionContext::HasFocus(const Target& field) {
-  return AskDriver<bool>(
-             [field](Driver& driver) { return driver.HasFocus(field.node()); })
+  return AskWorker<bool>([field](DeviceConnection& device, const Gate&) {
+           return device.driver().HasFocus(field.node());
+         })
       .value_or(false);
 }
 
-absl::Status ActionContext::ReadBack(
+absl::StatusOr<Confirmation> ActionContext::ReadBack(
     const Target& target, const std::string& check,
     const std::function<absl::Status(const Screen&, NodeId)>& agrees) {
   if (Reread(target,
              [&](const Screen& alone) { return agrees(alone, 0).ok(); }))
-    return absl::OkStatus();
+    return Confirmation::Confirmed();
   bool gone = false;
   absl::Status outcome =
       Confirm([&](const View& view) {
         const NodeId id = FindAgain(*target.view.scene, target.id, *view.scene);
         gone = id == kNoNode;
-        return gone ? NotConfirmed(check, target, "is gone")
+        return gone ? Disagrees(check, target, "is gone")
                     : agrees(view.screen(), id);
       }).status();
-  if (!gone || ReasonOf(outcome) != v1::REASON_NOT_CONFIRMED) return outcome;
-  NoteUnverified(check);
-  return absl::OkStatus();
+  if (gone && ReasonOf(outcome) == v1::REASON_NOT_CONFIRMED)
+    return Confirmation::Unverified(check);
+  RETURN_IF_ERROR(outcome);
+  return Confirmation::Confirmed();
 }
 
 template <typename T>
-absl::StatusOr<T> ActionContext::AskDriver(std::function<T(Driver&)> question) {
-  const auto answer = std::make_shared<T>();
+absl::StatusOr<T> ActionContext::AskWorker(
+    std::function<absl::StatusOr<T>(DeviceConnection&, const Gate&)> job,
+    bool only_reads) {
+  const auto answer = std::make_shared<absl::StatusOr<T>>();
   RETURN_IF_ERROR(OnWorker(
-      [answer, question](Driver& driver, const Gate&) {
-        *answer = question(driver);
-        return absl::OkStatus();
+      [answer, job](DeviceConnection& device, const Gate& gate) {
+        return (*answer = job(device, gate)).status();
       },
-      /*only_reads=*/true));
+      only_reads));
   return *answer;
 }
 
 absl::Status ActionContext::OnWorker(
-    std::function<absl::Status(Driver&, const Gate&)> job, bool only_reads) {
+    std::function<absl::Status(DeviceConnection&, const Gate&)> job,
+    bool only_reads) {
   const Instant send_by =
       captured_at_ && !sent_
           ? std::min(deadline_, *captured_at_ + kCaptureValidFor)
@@ -363,10 +375,10 @@ absl::Status ActionContext::OnWorker(
   const auto outcome = AwaitOperation<Acknowledged>(
       call_, deadline_, InputGate::NothingSent(), [&](auto operation) {
         call_.device->worker().Post(
-            [operation, gate, job](Driver& driver) {
+            [operation, gate, job](DeviceConnection& device) {
               if (operation->ended()) return;
               operation->Finish(
-                  Acknowledged{job(driver, [&] { return gate->Pass(); })});
+                  Acknowledged{job(device, [&] { return gate->Pass(); })});
             },
             only_reads);
       });
@@ -389,14 +401,32 @@ absl::Status ActionContext::OnWorker(
       BareName(ReasonOf(outcome.status())), ") before it was acknowledged");
 }
 
-absl::Status ActionContext::Require(const Input& input) {
+absl::Status ActionContext::Require(
+    std::function<absl::Status(DeviceConnection&)> check) {
   return OnWorker(
-      [input](Driver& driver, const Gate&) { return driver.Check(input); },
+      [check = std::move(check)](DeviceConnection& device, const Gate&) {
+        return check(device);
+      },
       /*only_reads=*/true);
 }
 
+absl::Status ActionContext::Require(const Input& input) {
+  return Require([input](DeviceConnection& device) {
+    return device.driver().Check(input);
+  });
+}
+
 absl::StatusOr<std::optional<Rect>> ActionContext::Display() {
-  return AskDriver<std::optional<Rect>>(&Driver::Display);
+  return AskWorker<std::optional<Rect>>(
+      [](DeviceConnection& device, const Gate&) {
+        return device.driver().Display();
+      });
+}
+
+absl::Status ActionContext::BeginChange() {
+  deadline_ = deadline_after_input_;
+  wants_windows_ = may_touch_ = is_target_missing_ = false;
+  return InputGate::Prepare(call_, deadline_);
 }
 
 absl::Status ActionContext::Send(const Input& input, const Target* field) {
@@ -408,45 +438,44 @@ absl::Status ActionContext::Send(const Input& input, const Target* field) {
     // place.
     node = {};
   }
-  deadline_ = deadline_after_input_;
-  wants_windows_ = may_touch_ = false;
   if (const auto* text = std::get_if<input::Text>(&input))
     call_.device->typed()->Remember(text->text);
-  RETURN_IF_ERROR(InputGate::Prepare(call_, deadline_));
+  RETURN_IF_ERROR(BeginChange());
   return OnWorker(
-      [input, node, device = call_.device](Driver& driver, const Gate& gate) {
+      [input, node, device = call_.device](DeviceConnection& connection,
+                                           const Gate& gate) {
+        Driver& driver = connection.driver();
         absl::Status sent = node.tree == 0 ? driver.Send(input, gate)
                                            : driver.SendTo(node, input, gate);
-        // The system may refuse one app or link, and take every touch.
-        if (!IsForTheSystem(input))
+        // The system may refuse a panel, and take every touch.
+        if (!std::holds_alternative<input::Panel>(input))
           device->record().health.Note(DeviceHealth::kInput, sent);
         return sent;
       },
       /*only_reads=*/false);
 }
 
-absl::Status ActionContext::ChangeSetting(const input::Setting& setting) {
-  if (call_.remember_setting) {
-    input::Setting before = {setting.kind, "", setting.package};
-    if (!ClipboardText(setting)) {
-      const auto value = std::make_shared<absl::StatusOr<std::string>>();
-      RETURN_IF_ERROR(OnWorker(
-          [value, setting](Driver& driver, const Gate&) {
-            return (*value = driver.ReadSetting(setting)).status();
-          },
-          /*only_reads=*/true));
-      before.value = **value;
-    }
-    RETURN_IF_ERROR(call_.remember_setting(call_, before));
-  }
-  if (ClipboardText(setting)) call_.device->typed()->Remember(setting.value);
-  return Send(setting);
+absl::StatusOr<Confirmation> ActionContext::Make(Change change) {
+  RETURN_IF_ERROR(BeginChange());
+  return AskWorker<Confirmation>(std::move(change), /*only_reads=*/false);
 }
 
-absl::Status ActionContext::WithShell(
-    const std::function<absl::Status(const ShellSession&)>& work) {
-  call_.device->worker().EndHold();
-  return service::WithShell(call_, deadline_after_input_, work);
+absl::StatusOr<Confirmation> ActionContext::ChangeSetting(
+    const Setting& setting) {
+  RETURN_IF_ERROR(call_.observer->BeforeSettingChange(
+      call_, [&]() -> absl::StatusOr<Setting> {
+        ASSIGN_OR_RETURN(Setting::Saved before,
+                         AskWorker<Setting::Saved>(
+                             [setting](DeviceConnection& device, const Gate&) {
+                               return device.settings().Save(setting);
+                             }));
+        return Setting{setting.kind, std::move(before), setting.package};
+      }));
+  if (setting.kind == Setting::kClipboard)
+    call_.device->typed()->Remember(std::get<std::string>(setting.value));
+  return Make([setting](DeviceConnection& device, const Gate& gate) {
+    return device.settings().Write(setting, gate);
+  });
 }
 
 void ActionContext::NoteElement(const View& view, NodeId id) {
@@ -460,17 +489,13 @@ void ActionContext::NotePoint(Point point) {
   response_.mutable_point()->set_y(point.y);
 }
 
-void ActionContext::NoteUnverified(const std::string& check) {
-  if (std::ranges::count(response_.unverified(), check) == 0)
-    response_.add_unverified(check);
-}
-
-v1::ActResponse ActionContext::TakeResponse(std::string summary) {
-  if (picked_among_several_) NoteUnverified("unique");
+v1::ActResponse ActionContext::TakeResponse(Outcome outcome) {
+  outcome.confirmation =
+      checks_.And(outcome.confirmation)
+          .And(Confirmation::ConfirmedIf(!picked_among_several_, "unique"));
   response_.set_serial(call_.device->serial());
   response_.set_task_id(call_.context->id());
-  response_.set_summary(std::move(summary));
-  return std::move(response_);
+  return outcome.AddTo(std::move(response_));
 }
 
 }  // namespace uiwire::service

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "service/calls/call.h"
-#include "service/calls/shell_call.h"
+#include "service/calls/session.h"
 #include "service/query/layout/touch_point.h"
 #include "service/query/selector.h"
 
@@ -103,22 +103,22 @@ class ActionContext {
                                      const Needs& needs);
 
   // Reads only the target, for a moment, until `agrees` accepts it. Null if it
-  // does
-  // not, or if the driver cannot, and captures must then decide.
+  // does not, or if the driver cannot, and captures must then decide.
   ScreenPtr Reread(const Target& target,
                    const std::function<bool(const Screen&)>& agrees);
   // See Driver::HasFocus().
   bool HasFocus(const Target& field);
 
   // Waits until `agrees` accepts the target's state after input. If the input
-  // took it off the screen, as a last digit may, `check` is noted as
-  // unverified.
-  absl::Status ReadBack(
+  // took it off the screen, as a last digit may, `check` is unverified.
+  absl::StatusOr<Confirmation> ReadBack(
       const Target& target, const std::string& check,
       const std::function<absl::Status(const Screen&, NodeId)>& agrees);
 
   // UNSUPPORTED if the device's driver could not send `input` exactly.
   absl::Status Require(const Input& input);
+  // The same for anything else that the worker does. `check` changes nothing.
+  absl::Status Require(std::function<absl::Status(DeviceConnection&)> check);
 
   Instant Now() const { return call_.Now(); }
 
@@ -127,30 +127,44 @@ class ActionContext {
 
   // Sends `input` once, unless the deadline passes or the call stops first.
   // Where the driver can, the device first checks the last AwaitTarget()'s
-  // target
-  // again or, for text, that `field` has focus.
+  // target again or, for text, that `field` has focus.
   absl::Status Send(const Input& input, const Target* field = nullptr);
 
-  // As Send(). Under a lease, it is put back when that ends.
-  absl::Status ChangeSetting(const input::Setting& setting);
+  // As Send(), for a change that the device reads back itself. `change` runs on
+  // the worker, which may outlive this call, so it must own what it uses.
+  using Change = std::function<absl::StatusOr<Confirmation>(DeviceConnection&,
+                                                            const Gate&)>;
+  absl::StatusOr<Confirmation> Make(Change change);
+
+  // As Make(). Under a lease, it is put back when that ends.
+  absl::StatusOr<Confirmation> ChangeSetting(const Setting& setting);
 
   DeviceContext& device() const { return *call_.device; }
 
-  // Runs `work` on a socket of its own, while others' captures go on.
-  absl::Status WithShell(
-      const std::function<absl::Status(const ShellSession&)>& work);
+  // Runs `work(Part&, const Gate&)` apart from the worker, while captures go
+  // on.
+  template <typename Part, typename Work>
+  auto With(const Work& work) {
+    call_.device->worker().EndHold();
+    return WithPart<Part>(call_, deadline_after_input_,
+                          [&](Part& part, const Session& session) {
+                            return work(part, session.gate);
+                          });
+  }
 
   // The first input was not sent, since it was held up long after the checks,
-  // or
-  // its target had changed. The action should start over.
+  // or its target had changed. The action should start over.
   bool capture_went_stale() const { return capture_went_stale_; }
 
   bool sent() const { return sent_; }
 
   void NoteElement(const View& view, NodeId id);
   void NotePoint(Point point);
-  void NoteUnverified(const std::string& check);
-  v1::ActResponse TakeResponse(std::string summary);
+  // For a check before input that could not be made.
+  void NoteUnverified(const std::string& check) {
+    checks_ = checks_.And(Confirmation::Unverified(check));
+  }
+  v1::ActResponse TakeResponse(Outcome outcome);
 
  private:
   absl::StatusOr<CapturePtr> NextCapture(Instant due, Instant deadline);
@@ -160,11 +174,16 @@ class ActionContext {
       const std::function<absl::Status(const View&)>& check,
       std::optional<Duration> grace, Instant first_due = {});
   // Runs `job` on the worker. If the wait for it ends early, its gate shuts.
-  absl::Status OnWorker(std::function<absl::Status(Driver&, const Gate&)> job,
-                        bool only_reads);
-  // The answer of a question to the driver.
+  absl::Status OnWorker(
+      std::function<absl::Status(DeviceConnection&, const Gate&)> job,
+      bool only_reads);
+  // The same, for a job that has an answer.
   template <typename T>
-  absl::StatusOr<T> AskDriver(std::function<T(Driver&)> question);
+  absl::StatusOr<T> AskWorker(
+      std::function<absl::StatusOr<T>(DeviceConnection&, const Gate&)> job,
+      bool only_reads = true);
+  // Before any input.
+  absl::Status BeginChange();
 
   const Call call_;
   Instant deadline_;
@@ -177,14 +196,17 @@ class ActionContext {
   bool may_touch_ = false;  // The next capture may be the last before a touch.
   Instant windows_asked_at_;
   bool keyboard_is_up_ = false;  // As of then.
+  bool is_target_missing_ = false;
+  CapturePtr listed_;  // The last that came with the apps' windows.
   std::optional<Instant> captured_at_;
   bool capture_went_stale_ = false;
+  Confirmation checks_ = Confirmation::Confirmed();
   v1::ActResponse response_;
 };
 
 // NOT_CONFIRMED, with `check` in the details.
-absl::Status NotConfirmed(absl::string_view check, const Target& target,
-                          absl::string_view problem);
+absl::Status Disagrees(absl::string_view check, const Target& target,
+                       absl::string_view problem);
 
 // Marks a failed check as one that waiting cannot cure.
 inline absl::Status Permanent(const absl::Status& failure) {

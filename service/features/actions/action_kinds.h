@@ -11,15 +11,45 @@
 namespace uiwire::service {
 
 struct Action {
-  // Does it, and returns its summary.
-  std::function<absl::StatusOr<std::string>(ActionContext&)> run;
-  // Input that not every driver can send. It is checked before any is sent.
-  std::optional<Input> demands;
-  // For a control: the API level that it needs, checked likewise.
-  std::optional<int> oldest_sdk;
-  // It does nothing before sending `demands`, so alone it needs no such check.
+  using Check = std::function<absl::Status(ActionContext&)>;
+
+  // Does it, and says what is known of the result.
+  std::function<absl::StatusOr<Outcome>(ActionContext&)> run;
+  // For what not every device can do. It is asked before any input is sent.
+  Check check;
+  // It does nothing before its one change, so alone it needs no such check.
   bool only_sends = false;
 };
+
+inline Action::Check CanSend(Input input) {
+  return [input = std::move(input)](ActionContext& context) {
+    return context.Require(input);
+  };
+}
+
+template <typename Part>
+Action::Check CanDo(v1::UiAction::KindCase kind) {
+  return [kind](ActionContext& context) {
+    const auto check = [kind](Part& part,
+                              const Gate&) -> absl::StatusOr<std::monostate> {
+      RETURN_IF_ERROR(part.Check(kind));
+      return std::monostate();
+    };
+    return context.With<Part>(check).status();
+  };
+}
+
+// An action that is one `change(Part&, const Gate&)`, which returns a
+// Confirmation.
+template <typename Part, typename Change>
+Action ByPart(v1::UiAction::KindCase kind, const std::string& summary,
+              Change change) {
+  return {[=](ActionContext& context) -> absl::StatusOr<Outcome> {
+            ASSIGN_OR_RETURN(Confirmation done, context.With<Part>(change));
+            return Outcome{summary, std::move(done)};
+          },
+          CanDo<Part>(kind)};
+}
 
 // gestures.cc
 absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
@@ -56,13 +86,13 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
 Action PlanHideKeyboard();
 absl::StatusOr<Action> PlanPress(const v1::PressAction& press,
                                  const std::string& field);
-absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
-                                   const std::string& field);
-absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
-                                   const std::string& field);
 
 // app_actions.cc
 absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
+                                   const std::string& field);
+absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
                                    const std::string& field);
 absl::StatusOr<Action> PlanClearApp(const v1::ClearAppAction& clear,
                                     const std::string& field);

@@ -1,21 +1,19 @@
-// Actions that open and reset an app.
+// Actions that open, stop and reset an app.
 #include <cmath>
 
 #include "absl/strings/match.h"
 #include "re2/re2.h"
 #include "service/base/text.h"
-#include "service/drivers/android/shell_input.h"
-#include "service/drivers/android/stream_apk.h"
+#include "service/base/validation.h"
+#include "service/drivers/apps.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/drivers/android/apps/packages.h"
-#include "service/drivers/android/apps/permissions.h"
 #include "service/features/logs/crash_monitor.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {
 namespace {
 
-absl::StatusOr<input::OpenApp::Extra> CheckExtra(
+absl::StatusOr<AppLaunch::Extra> CheckExtra(
     const google::protobuf::Value& value, const std::string& field) {
   using Value = google::protobuf::Value;
   const double number = value.number_value();
@@ -39,13 +37,13 @@ absl::StatusOr<input::OpenApp::Extra> CheckExtra(
       field, "must be a string without NUL, a number, a boolean or null");
 }
 
-absl::StatusOr<input::OpenApp> CheckOpenApp(const v1::OpenAppAction& open,
-                                            const std::string& field) {
+absl::StatusOr<AppLaunch> CheckOpenApp(const v1::OpenAppAction& open,
+                                       const std::string& field) {
   RETURN_IF_ERROR(CheckPackage(open.package(), field + ".package"));
-  input::OpenApp app = {.package = open.package(),
-                        .activity = std::string(absl::StripPrefix(
-                            open.activity(), open.package() + "/")),
-                        .restart = open.restart()};
+  AppLaunch app = {.package = open.package(),
+                   .activity = std::string(absl::StripPrefix(
+                       open.activity(), open.package() + "/")),
+                   .restart = open.restart()};
   static const RE2& activity = *new RE2(R"([\pL\pN_.$]*)");
   if (app.activity.size() > 512 || !RE2::FullMatch(app.activity, activity))
     return InvalidField(field + ".activity", Quoted(open.activity()),
@@ -65,11 +63,15 @@ absl::StatusOr<input::OpenApp> CheckOpenApp(const v1::OpenAppAction& open,
   return app;
 }
 
-absl::StatusOr<std::string> OpenAppInFront(ActionContext& context,
-                                           const input::OpenApp& app) {
+absl::StatusOr<Outcome> OpenAppInFront(ActionContext& context,
+                                       const AppLaunch& app) {
   const std::string& package = app.package;
   NoteAppOpened(context.device(), package, context.Now());
-  RETURN_IF_ERROR(context.Send(app));
+  ASSIGN_OR_RETURN(
+      const Confirmation started,
+      context.Make([app](DeviceConnection& device, const Gate& gate) {
+        return device.launcher().Open(app, gate);
+      }));
   const auto in_front = [&](const View& view) -> absl::Status {
     const absl::string_view front = AppInFront(view.screen());
     // An app that asks for a permission as it starts has still been opened.
@@ -81,56 +83,102 @@ absl::StatusOr<std::string> OpenAppInFront(ActionContext& context,
         .Detail("check", "in_front");
   };
   ASSIGN_OR_RETURN(const View view, context.Confirm(in_front, 8s));
-  if (AppInFront(view.screen()) == package) return "opened " + package;
-  context.NoteUnverified("in_front");
-  return absl::StrCat("opened ", package, ", behind a permission prompt");
+  if (AppInFront(view.screen()) == package)
+    return Outcome{"opened " + package, started};
+  return Outcome{
+      absl::StrCat("opened ", package, ", behind a permission prompt"),
+      started.And(Confirmation::Unverified("in_front"))};
 }
 
-absl::Status ClearAppData(const ShellSession& shell,
-                          const std::string& package) {
-  ASSIGN_OR_RETURN(const InstalledApp app, ReadApp(shell, package));
-  ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   shell.Execute("pm clear " + app.Arguments()));
-  return SaysSuccess(result.out) ? absl::OkStatus()
-                                 : CommandFailed("clear " + package, result);
+Action ByLauncher(const std::string& summary,
+                  const ActionContext::Change& change) {
+  return {[=](ActionContext& context) -> absl::StatusOr<Outcome> {
+    ASSIGN_OR_RETURN(Confirmation done, context.Make(change));
+    return Outcome{summary, std::move(done)};
+  }};
+}
+
+absl::Status CheckPermissions(const v1::SetPermissionsAction& set,
+                              const std::string& field) {
+  RETURN_IF_ERROR(CheckPackage(set.package(), field + ".package"));
+  if (const int count = set.grant_size() + set.revoke_size();
+      count < 1 || count > 200)
+    return InvalidField(field, "needs 1 to 200 names in grant and revoke");
+  for (const auto& [list, names] :
+       {std::pair(".grant", &set.grant()), {".revoke", &set.revoke()}}) {
+    for (const std::string& name : *names) {
+      if (!CheckPackage(name, "").ok())
+        return InvalidField(
+            field + list, Quoted(name),
+            " is not a permission such as camera or android.permission.CAMERA");
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<Action> PlanOpenApp(const v1::OpenAppAction& open,
                                    const std::string& field) {
-  ASSIGN_OR_RETURN(const input::OpenApp app, CheckOpenApp(open, field));
+  ASSIGN_OR_RETURN(const AppLaunch app, CheckOpenApp(open, field));
+  const auto check = [app](DeviceConnection& device) {
+    return device.launcher().Check(app);
+  };
   return Action{
       [app](ActionContext& context) { return OpenAppInFront(context, app); },
-      app, std::nullopt, /*only_sends=*/true};
+      [check](ActionContext& context) { return context.Require(check); },
+      /*only_sends=*/true};
+}
+
+absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
+                                   const std::string& field) {
+  static const RE2& absolute =
+      *new RE2(R"(([A-Za-z][A-Za-z0-9+.-]*):[^\x00-\x1f\x7f]*)");
+  std::string scheme;
+  if (open.url().size() > Selector::kMaxStringBytes ||
+      !RE2::FullMatch(open.url(), absolute, &scheme)) {
+    return InvalidField(
+        field + ".url",
+        "needs a scheme such as https:, no control characters, and "
+        "at most 4 KiB");
+  }
+  // The rest of a link often carries a token, and summaries are kept.
+  return ByLauncher(
+      "opened the " + scheme + " link",
+      [url = open.url()](DeviceConnection& device, const Gate& gate) {
+        return device.launcher().OpenLink(url, gate);
+      });
+}
+
+absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,
+                                   const std::string& field) {
+  RETURN_IF_ERROR(CheckPackage(stop.package(), field + ".package"));
+  return ByLauncher(
+      stop.kill() ? "killed " + stop.package() + ", if it was in the background"
+                  : "stopped " + stop.package(),
+      [stop](DeviceConnection& device, const Gate& gate) {
+        return device.launcher().Stop(stop.package(), stop.kill(), gate);
+      });
 }
 
 absl::StatusOr<Action> PlanClearApp(const v1::ClearAppAction& clear,
                                     const std::string& field) {
   RETURN_IF_ERROR(CheckPackage(clear.package(), field + ".package"));
-  return Action{
-      .run = [package = clear.package()](
-                 ActionContext& context) -> absl::StatusOr<std::string> {
-        RETURN_IF_ERROR(context.WithShell([&](const ShellSession& shell) {
-          return ClearAppData(shell, package);
-        }));
-        return "cleared " + package;
-      },
-      .oldest_sdk = 0};
+  return ByPart<Apps>(v1::UiAction::kClearApp, "cleared " + clear.package(),
+                      [clear](Apps& apps, const Gate& gate) {
+                        return apps.Clear(clear.package(), gate);
+                      });
 }
 
 absl::StatusOr<Action> PlanSetPermissions(const v1::SetPermissionsAction& set,
                                           const std::string& field) {
   RETURN_IF_ERROR(CheckPermissions(set, field));
+  const auto change = [set](Apps& apps, const Gate& gate) {
+    return apps.SetPermissions(set, gate);
+  };
   return Action{
-      .run = [set](ActionContext& context) -> absl::StatusOr<std::string> {
-        absl::StatusOr<std::string> summary;
-        RETURN_IF_ERROR(context.WithShell([&](const ShellSession& shell) {
-          return (summary = SetPermissions(shell, set)).status();
-        }));
-        return summary;
-      },
-      .oldest_sdk = 23};
+      [change](ActionContext& context) { return context.With<Apps>(change); },
+      CanDo<Apps>(v1::UiAction::kSetPermissions)};
 }
 
 }  // namespace uiwire::service

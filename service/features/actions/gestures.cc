@@ -200,16 +200,18 @@ absl::StatusOr<Action> PlanTap(const v1::TapAction& tap,
   }
   ActionContext::Needs needs;
   ASSIGN_OR_RETURN(needs.offset, CheckOffset(tap, field));
-  return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
+  return Action{[=](ActionContext& context) -> absl::StatusOr<Outcome> {
     ASSIGN_OR_RETURN(const Location location,
                      Locate(context, place, false, needs));
     context.NotePoint(location.point);
     RETURN_IF_ERROR(context.Send(input::Tap{location.point, hold, count}));
-    return absl::StrCat(
-        hold > 0s    ? "long-pressed "
-        : count == 2 ? "double-tapped "
-                     : "tapped ",
-        location.name, place.point ? "" : " at " + FormatPoint(location.point));
+    return Outcome{
+        absl::StrCat(hold > 0s    ? "long-pressed "
+                     : count == 2 ? "double-tapped "
+                                  : "tapped ",
+                     location.name,
+                     place.point ? "" : " at " + FormatPoint(location.point)),
+        Confirmation::Delivered()};
   }};
 }
 
@@ -236,7 +238,7 @@ absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
     return InvalidField(field + ".offset", "needs to_edge");
   ActionContext::Needs needs = {.touch = Touch::kSwipe};
   ASSIGN_OR_RETURN(needs.offset, CheckOffset(swipe, field));
-  return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
+  return Action{[=](ActionContext& context) -> absl::StatusOr<Outcome> {
     // Staying clear of the edges keeps Android's own edge gestures out of it.
     constexpr double kReach = 0.3;
     Location goal;
@@ -261,9 +263,11 @@ absl::StatusOr<Action> PlanSwipe(const v1::SwipeAction& swipe,
     }
     context.NotePoint(stroke.from);
     RETURN_IF_ERROR(context.Send(stroke));
-    return absl::StrCat(
-        "swiped ", start.point ? "" : "on " + location.name + " ", "from ",
-        FormatPoint(stroke.from), " to ", FormatPoint(stroke.to));
+    return Outcome{
+        absl::StrCat("swiped ", start.point ? "" : "on " + location.name + " ",
+                     "from ", FormatPoint(stroke.from), " to ",
+                     FormatPoint(stroke.to)),
+        Confirmation::Delivered()};
   }};
 }
 
@@ -281,7 +285,7 @@ absl::StatusOr<Action> PlanDrag(const v1::DragAction& drag,
   ASSIGN_OR_RETURN(const Duration duration,
                    CHECKED_DURATION(field + ".", drag, duration,
                                     {1s, kOverZero, kLongestGesture}));
-  return Action{[=](ActionContext& context) -> absl::StatusOr<std::string> {
+  return Action{[=](ActionContext& context) -> absl::StatusOr<Outcome> {
     Location to;
     ActionContext::Needs needs;
     if (start.selector && end.selector) {
@@ -303,7 +307,8 @@ absl::StatusOr<Action> PlanDrag(const v1::DragAction& drag,
     ASSIGN_OR_RETURN(const Location from, Locate(context, start, false, needs));
     context.NotePoint(from.point);
     RETURN_IF_ERROR(context.Send(input::Drag{from.point, to.point, duration}));
-    return absl::StrCat("dragged ", from.name, " to ", to.name);
+    return Outcome{absl::StrCat("dragged ", from.name, " to ", to.name),
+                   Confirmation::Delivered()};
   }};
 }
 
@@ -316,7 +321,7 @@ absl::StatusOr<Action> PlanPinch(const v1::PinchAction& pinch,
                         "must be from 0.1 to 10 and not 1, and is ", scale);
   }
   return Action{
-      [=](ActionContext& context) -> absl::StatusOr<std::string> {
+      [=](ActionContext& context) -> absl::StatusOr<Outcome> {
         ASSIGN_OR_RETURN(
             const Location location,
             Locate(context, place, true, {.touch = Touch::kSwipe}));
@@ -330,9 +335,10 @@ absl::StatusOr<Action> PlanPinch(const v1::PinchAction& pinch,
         RETURN_IF_ERROR(context.Send(scale > 1
                                          ? input::Pinch{center, narrow, wide}
                                          : input::Pinch{center, wide, narrow}));
-        return absl::StrCat("pinched ", location.name, " by ", scale);
+        return Outcome{absl::StrCat("pinched ", location.name, " by ", scale),
+                       Confirmation::Delivered()};
       },
-      input::Pinch()};
+      CanSend(input::Pinch())};
 }
 
 }  // namespace uiwire::service

@@ -4,22 +4,13 @@
 #include "absl/strings/match.h"
 #include "service/base/text.h"
 #include "service/base/validation.h"
+#include "service/drivers/hardware.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/drivers/android/controls.h"
 #include "service/query/layout/controls.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {
 namespace {
-
-Action ByShell(int oldest_sdk, const std::string& summary,
-               const std::function<absl::Status(const ShellSession&)>& action) {
-  return {.run = [=](ActionContext& context) -> absl::StatusOr<std::string> {
-            RETURN_IF_ERROR(context.WithShell(action));
-            return summary;
-          },
-          .oldest_sdk = oldest_sdk};
-}
 
 // The switch of the system UI's tile with one of these names, or kNoNode.
 NodeId FindTile(const View& view, const std::vector<std::string>& names) {
@@ -86,22 +77,33 @@ absl::StatusOr<bool> SetTile(ActionContext& context,
   return true;
 }
 
+// Returns whether they were seen to close.
+bool ClosePanels(ActionContext& context) {
+  const auto close = [](Hardware& hardware,
+                        const Gate& gate) -> absl::StatusOr<std::monostate> {
+    RETURN_IF_ERROR(hardware.ClosePanels(gate));
+    return std::monostate();
+  };
+  const auto has_closed = [](const View& view) -> absl::Status {
+    if (AppInFront(view.screen()) != kSystemUi || IsLockScreen(view.screen()))
+      return absl::OkStatus();
+    return NotConfirmed("panel_closed", "quick settings are still open");
+  };
+  return context.With<Hardware>(close).ok() && context.Confirm(has_closed).ok();
+}
+
 }  // namespace
 
 absl::StatusOr<Action> PlanHardwareAction(const v1::SetDisplayAction& action,
                                           const std::string& field) {
   if (!action.has_awake()) return InvalidField(field + ".awake", "is required");
-  return Action{
-      .run = [awake = action.awake()](
-                 ActionContext& context) -> absl::StatusOr<std::string> {
-        RETURN_IF_ERROR(context.WithShell([&](const ShellSession& shell) {
-          const absl::StatusOr<bool> confirmed = SetDisplay(shell, awake);
-          if (!confirmed.value_or(true)) context.NoteUnverified("awake");
-          return confirmed.status();
-        }));
-        return awake ? "woke the display" : "put the display to sleep";
-      },
-      .oldest_sdk = 0};
+  const bool awake = action.awake();
+  return ByPart<Hardware>(
+      v1::UiAction::kSetDisplay,
+      awake ? "woke the display" : "put the display to sleep",
+      [=](Hardware& hardware, const Gate& gate) {
+        return hardware.SetDisplay(awake, gate);
+      });
 }
 
 absl::StatusOr<Action> PlanHardwareAction(const v1::SetVolumeAction& action,
@@ -115,11 +117,11 @@ absl::StatusOr<Action> PlanHardwareAction(const v1::SetVolumeAction& action,
           : action.audio_stream();
   const std::string name = absl::AsciiStrToLower(
       absl::StripPrefix(v1::AudioStream_Name(stream), "AUDIO_STREAM_"));
-  return ByShell(kVolumeSdk,
-                 absl::StrCat("set the ", name, " volume to ", level),
-                 [=](const ShellSession& shell) {
-                   return SetVolume(shell, stream, level);
-                 });
+  return ByPart<Hardware>(v1::UiAction::kSetVolume,
+                          absl::StrCat("set the ", name, " volume to ", level),
+                          [=](Hardware& hardware, const Gate& gate) {
+                            return hardware.SetVolume(stream, level, gate);
+                          });
 }
 
 absl::StatusOr<Action> PlanHardwareAction(const v1::VibrateAction& action,
@@ -127,9 +129,11 @@ absl::StatusOr<Action> PlanHardwareAction(const v1::VibrateAction& action,
   ASSIGN_OR_RETURN(
       const Duration duration,
       CHECKED_DURATION(field + ".", action, duration, {300ms, 1ms, 10s}));
-  return ByShell(
-      kVibrationSdk, "vibrated for " + FormatSeconds(duration),
-      [=](const ShellSession& shell) { return Vibrate(shell, duration); });
+  return ByPart<Hardware>(v1::UiAction::kVibrate,
+                          "vibrated for " + FormatSeconds(duration),
+                          [=](Hardware& hardware, const Gate& gate) {
+                            return hardware.Vibrate(duration, gate);
+                          });
 }
 
 absl::StatusOr<Action> PlanHardwareAction(
@@ -145,10 +149,11 @@ absl::StatusOr<Action> PlanHardwareAction(
         absl::StrContains(text, '\0'))
       return InvalidField(field + name, "is over 4 KiB, or holds NUL");
   }
-  return ByShell(kNotificationSdk, "showed a notification",
-                 [=](const ShellSession& shell) {
-                   return ShowNotification(shell, action);
-                 });
+  return ByPart<Hardware>(v1::UiAction::kShowNotification,
+                          "showed a notification",
+                          [=](Hardware& hardware, const Gate& gate) {
+                            return hardware.Notify(action, gate);
+                          });
 }
 
 absl::StatusOr<Action> PlanHardwareAction(const v1::SetFlashlightAction& action,
@@ -160,17 +165,17 @@ absl::StatusOr<Action> PlanHardwareAction(const v1::SetFlashlightAction& action,
   if (!action.tile().empty()) names = {Fold(action.tile())};
   return Action{
       .run = [names, on = action.on()](
-                 ActionContext& context) -> absl::StatusOr<std::string> {
+                 ActionContext& context) -> absl::StatusOr<Outcome> {
         RETURN_IF_ERROR(context.Send(input::Panel::kQuickSettings));
         const absl::StatusOr<bool> tapped = SetTile(context, names, on);
-        if (!context.WithShell(ClosePanels).ok())
-          context.NoteUnverified("panel_closed");
+        const bool closed = ClosePanels(context);
         RETURN_IF_ERROR(tapped.status());
-        return absl::StrCat(
-            *tapped ? "turned the flashlight " : "the flashlight was already ",
-            on ? "on" : "off");
+        return Outcome{absl::StrCat(*tapped ? "turned the flashlight "
+                                            : "the flashlight was already ",
+                                    on ? "on" : "off"),
+                       Confirmation::ConfirmedIf(closed, "panel_closed")};
       },
-      .oldest_sdk = kPanelSdk};
+      .check = CanDo<Hardware>(v1::UiAction::kSetFlashlight)};
 }
 
 }  // namespace uiwire::service

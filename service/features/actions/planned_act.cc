@@ -3,7 +3,6 @@
 #include "service/base/log.h"
 #include "service/base/validation.h"
 #include "service/calls/operation.h"
-#include "service/drivers/android/controls.h"
 
 namespace uiwire::service {
 namespace {
@@ -120,14 +119,9 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
 
 absl::Status PlannedAct::CheckSupported(const Call& call,
                                         const ActionTimeouts& timeouts) const {
-  if (action_.oldest_sdk) {
-    return ActionContext(call, timeouts)
-        .WithShell([&](const ShellSession& shell) {
-          return RequireSdk(shell, *action_.oldest_sdk).status();
-        });
-  }
-  if (!action_.demands) return absl::OkStatus();
-  return ActionContext(call, timeouts).Require(*action_.demands);
+  if (!action_.check) return absl::OkStatus();
+  ActionContext context(call, timeouts);
+  return action_.check(context);
 }
 
 absl::StatusOr<v1::ActResponse> PlannedAct::Run(const Call& call) const {
@@ -147,14 +141,14 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
   absl::Status refusal;
   for (int restarts = 0;; ++restarts) {
     ActionContext context(call, timeouts_, restarts);
-    absl::StatusOr<std::string> summary = action_.run(context);
-    if (summary.ok()) return context.TakeResponse(*std::move(summary));
+    absl::StatusOr<Outcome> outcome = action_.run(context);
+    if (outcome.ok()) return context.TakeResponse(*std::move(outcome));
     // Time that runs out in starting over is the moving target's doing.
-    if (!refusal.ok() && ReasonOf(summary.status()) == v1::REASON_TIMEOUT &&
+    if (!refusal.ok() && ReasonOf(outcome.status()) == v1::REASON_TIMEOUT &&
         !context.sent())
       return refusal;
-    if (!context.capture_went_stale()) return summary.status();
-    if (CauseOf(summary.status()) == Cause::kMoving) refusal = summary.status();
+    if (!context.capture_went_stale()) return outcome.status();
+    if (CauseOf(outcome.status()) == Cause::kMoving) refusal = outcome.status();
   }
 }
 

@@ -39,7 +39,7 @@ class Scroller {
         options_(options),
         axis_(AxisAlong(options.direction)) {}
 
-  absl::StatusOr<std::string> Run() {
+  absl::StatusOr<Outcome> Run() {
     context_.WantWindows();
     RETURN_IF_ERROR(
         context_.Until([&](const View& view) { return Inspect(view); })
@@ -49,8 +49,10 @@ class Scroller {
     ASSIGN_OR_RETURN(const TouchPoint touch, TouchOfTarget());
     if (touch.maybe_covered) context_.NoteUnverified("covered");
     context_.NoteElement(view_, *found_);
-    return absl::StrCat("scrolled to ", DescribeNode(view_.screen(), *found_),
-                        " in ", Plural(swipes_, "swipe"));
+    return Outcome{
+        absl::StrCat("scrolled to ", DescribeNode(view_.screen(), *found_),
+                     " in ", Plural(swipes_, "swipe")),
+        Confirmation::Confirmed()};
   }
 
  private:

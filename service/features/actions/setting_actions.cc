@@ -3,14 +3,14 @@
 #include "absl/strings/str_replace.h"
 #include "re2/re2.h"
 #include "service/base/text.h"
+#include "service/base/validation.h"
 #include "service/features/actions/action_kinds.h"
-#include "service/drivers/android/apps/packages.h"
 
 namespace uiwire::service {
 namespace {
 
 // The lock has been read back, but an app may keep to its own orientation.
-absl::Status CheckRotated(ActionContext& context, int turns) {
+absl::StatusOr<Confirmation> CheckRotated(ActionContext& context, int turns) {
   absl::Status seen =
       context
           .Confirm([&](const View& view) -> absl::Status {
@@ -21,32 +21,33 @@ absl::Status CheckRotated(ActionContext& context, int turns) {
             return Error(v1::REASON_NOT_CONFIRMED, "the screen has not turned");
           })
           .status();
-  if (ReasonOf(seen) != v1::REASON_NOT_CONFIRMED) return seen;
-  context.NoteUnverified("rotation");
-  return absl::OkStatus();
+  if (ReasonOf(seen) != v1::REASON_NOT_CONFIRMED) RETURN_IF_ERROR(seen);
+  return Confirmation::ConfirmedIf(seen.ok(), "rotation");
 }
 
-Action SettingAction(const input::Setting& setting,
-                     const std::string& summary) {
-  return {[=](ActionContext& context) -> absl::StatusOr<std::string> {
-            RETURN_IF_ERROR(context.ChangeSetting(setting));
-            if (ClipboardText(setting)) context.NoteUnverified("clipboard");
-            if (setting.kind == input::Setting::kOrientation &&
-                setting.value != "auto")
-              RETURN_IF_ERROR(CheckRotated(context, setting.value[0] - '0'));
-            return summary;
-          },
-          setting};
+Action SettingAction(const Setting& setting, const std::string& summary) {
+  const auto run = [=](ActionContext& context) -> absl::StatusOr<Outcome> {
+    ASSIGN_OR_RETURN(const Confirmation set, context.ChangeSetting(setting));
+    const auto* way = std::get_if<v1::Orientation>(&setting.value);
+    if (way == nullptr || *way == v1::ORIENTATION_AUTO)
+      return Outcome{summary, set};
+    ASSIGN_OR_RETURN(const Confirmation turned,
+                     CheckRotated(context, *way - v1::ORIENTATION_PORTRAIT));
+    return Outcome{summary, set.And(turned)};
+  };
+  const auto check = [=](DeviceConnection& device) {
+    return device.settings().Check(setting);
+  };
+  return {run, [=](ActionContext& context) { return context.Require(check); }};
 }
 
 template <typename Switch>
 absl::StatusOr<Action> SwitchAction(const Switch& set, const std::string& field,
-                                    input::Setting::Kind kind,
-                                    absl::string_view name, const char* on,
-                                    const char* off) {
+                                    Setting::Kind kind,
+                                    absl::string_view name) {
   if (!set.has_on()) return InvalidField(field + ".on", "is required");
   return SettingAction(
-      {kind, set.on() ? on : off},
+      {kind, set.on()},
       absl::StrCat("turned ", name, set.on() ? " on" : " off"));
 }
 
@@ -54,10 +55,7 @@ absl::StatusOr<Action> OrientationAction(v1::Orientation wanted,
                                          const std::string& field) {
   if (wanted == v1::ORIENTATION_UNSPECIFIED)
     return InvalidField(field + ".orientation", "is required");
-  return SettingAction({input::Setting::kOrientation,
-                        wanted == v1::ORIENTATION_AUTO
-                            ? "auto"
-                            : absl::StrCat(wanted - v1::ORIENTATION_PORTRAIT)},
+  return SettingAction({Setting::kOrientation, wanted},
                        "set the orientation to " +
                            absl::AsciiStrToLower(absl::StripPrefix(
                                v1::Orientation_Name(wanted), "ORIENTATION_")));
@@ -74,7 +72,7 @@ absl::StatusOr<Action> LocaleAction(const v1::SetAppLocaleAction& set,
     return InvalidField(field + ".locale", Quoted(set.locale()),
                         " is not a language tag such as fr-FR");
   return SettingAction(
-      {input::Setting::kAppLocale, tags, set.package()},
+      {Setting::kAppLocale, tags, set.package()},
       absl::StrCat("set the language of ", set.package(), " to ",
                    tags.empty() ? "the phone's" : tags));
 }
@@ -83,19 +81,19 @@ absl::StatusOr<Action> LocaleAction(const v1::SetAppLocaleAction& set,
 
 absl::StatusOr<Action> PlanSetting(const v1::UiAction& action,
                                    const std::string& field) {
-  using enum input::Setting::Kind;
+  using enum Setting::Kind;
   switch (action.kind_case()) {
     case v1::UiAction::kSetOrientation:
       return OrientationAction(action.set_orientation().orientation(), field);
     case v1::UiAction::kSetAnimations:
       return SwitchAction(action.set_animations(), field, kAnimations,
-                          "animations", "1 1 1", "0 0 0");
+                          "animations");
     case v1::UiAction::kSetDarkMode:
-      return SwitchAction(action.set_dark_mode(), field, kDarkMode, "dark mode",
-                          "yes", "no");
+      return SwitchAction(action.set_dark_mode(), field, kDarkMode,
+                          "dark mode");
     case v1::UiAction::kSetAirplaneMode:
       return SwitchAction(action.set_airplane_mode(), field, kAirplaneMode,
-                          "airplane mode", "enabled", "disabled");
+                          "airplane mode");
     case v1::UiAction::kSetAppLocale:
       return LocaleAction(action.set_app_locale(), field);
     default:

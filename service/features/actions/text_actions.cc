@@ -53,8 +53,7 @@ absl::StatusOr<Target> Focus(ActionContext& context, Target field) {
   ASSIGN_OR_RETURN(const View view, context.Confirm([&](const View& after) {
     id = FindAgain(*field.view.scene, field.id, *after.scene);
     if (id != kNoNode && after.screen()[id].focused) return absl::OkStatus();
-    return NotConfirmed("focused", field,
-                        "did not take focus; nothing was typed");
+    return Disagrees("focused", field, "did not take focus; nothing was typed");
   }));
   return Target{view, id};
 }
@@ -79,7 +78,7 @@ bool HoldsText(const Node& field, const input::Text& sent) {
 
 absl::Status HoldsOtherText(const Target& field, const Node& now,
                             const input::Text& sent) {
-  return NotConfirmed(
+  return Disagrees(
       "text", field,
       absl::StrCat("holds other text: ",
                    Plural(CountCharacters(FieldValue(now)), "character"),
@@ -89,31 +88,37 @@ absl::Status HoldsOtherText(const Target& field, const Node& now,
                    " were expected"));
 }
 
-absl::Status ReadTextBack(ActionContext& context, const Target& field,
-                          const input::Text& sent) {
-  return context.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
+absl::StatusOr<Confirmation> ReadTextBack(ActionContext& context,
+                                          const Target& field,
+                                          const input::Text& sent) {
+  if (sent.password) return Confirmation::Unverified("text");
+  bool is_sure = true;
+  const auto agrees = [&](const Screen& screen, NodeId id) {
     const Node& node = screen[id];
     const absl::string_view value = FieldValue(node);
     const bool is_unchanged = !value.empty() && value == sent.existing;
     if (HoldsText(node, sent)) {
       // Formatting may hide that nothing happened.
-      if (is_unchanged && sent.text.empty()) context.NoteUnverified("text");
+      is_sure = !is_unchanged || !sent.text.empty();
       return absl::OkStatus();
     }
     // An emptied field may show a hint that nothing marks as one.
     const bool is_leftover =
         !is_unchanged && absl::StrContains(sent.existing, value);
     if (!node.hint_known && sent.text.empty() && !is_leftover) {
-      context.NoteUnverified("text");
+      is_sure = false;
       return absl::OkStatus();
     }
     return HoldsOtherText(field, node, sent);
-  });
+  };
+  ASSIGN_OR_RETURN(const Confirmation read,
+                   context.ReadBack(field, "text", agrees));
+  return read.And(Confirmation::ConfirmedIf(is_sure, "text"));
 }
 
-absl::StatusOr<std::string> TypeInto(ActionContext& context,
-                                     const Selector& selector,
-                                     const input::Text& typed) {
+absl::StatusOr<Outcome> TypeInto(ActionContext& context,
+                                 const Selector& selector,
+                                 const input::Text& typed) {
   ASSIGN_OR_RETURN(
       const Target found,
       context.AwaitTarget(
@@ -129,15 +134,13 @@ absl::StatusOr<std::string> TypeInto(ActionContext& context,
   ASSIGN_OR_RETURN(const Target focused, Focus(context, found));
   const input::Text sent = Into(focused.node(), typed);
   RETURN_IF_ERROR(context.Send(sent, &focused));
-  if (sent.password) {
-    context.NoteUnverified("text");
-  } else {
-    RETURN_IF_ERROR(ReadTextBack(context, focused, sent));
-  }
-  return absl::StrCat(!typed.replace       ? "typed into "
-                      : typed.text.empty() ? "cleared "
-                                           : "filled ",
-                      found.Describe());
+  ASSIGN_OR_RETURN(const Confirmation read_back,
+                   ReadTextBack(context, focused, sent));
+  return Outcome{absl::StrCat(!typed.replace       ? "typed into "
+                              : typed.text.empty() ? "cleared "
+                                                   : "filled ",
+                              found.Describe()),
+                 read_back};
 }
 
 // Whether the fields from `first` on hold `typed` between them, as the boxes of
@@ -173,9 +176,9 @@ absl::StatusOr<std::optional<View>> ViewWithFocus(
   return context.TryCapture();
 }
 
-absl::StatusOr<std::string> TypeKeys(ActionContext& context,
-                                     const input::Text& typed,
-                                     const std::optional<Selector>& tapped) {
+absl::StatusOr<Outcome> TypeKeys(ActionContext& context,
+                                 const input::Text& typed,
+                                 const std::optional<Selector>& tapped) {
   ASSIGN_OR_RETURN(const std::optional<View> view,
                    ViewWithFocus(context, tapped));
   const Target field = {view.value_or(View()),
@@ -185,11 +188,12 @@ absl::StatusOr<std::string> TypeKeys(ActionContext& context,
   if (field.id != kNoNode) context.NoteElement(field.view, field.id);
   RETURN_IF_ERROR(context.Send(sent));
   if (field.id == kNoNode || sent.password) {
-    context.NoteUnverified("text");
-    return field.id == kNoNode ? "typed the keys"
-                               : "typed into " + field.Describe();
+    return Outcome{field.id == kNoNode ? "typed the keys"
+                                       : "typed into " + field.Describe(),
+                   Confirmation::Unverified("text")};
   }
-  RETURN_IF_ERROR(
+  ASSIGN_OR_RETURN(
+      const Confirmation read_back,
       context.ReadBack(field, "text", [&](const Screen& screen, NodeId id) {
         // The cursor may have been anywhere in the old text.
         const absl::string_view value = FieldValue(screen[id]);
@@ -201,7 +205,7 @@ absl::StatusOr<std::string> TypeKeys(ActionContext& context,
                    ? absl::OkStatus()
                    : HoldsOtherText(field, screen[id], sent);
       }));
-  return "typed into " + field.Describe();
+  return Outcome{"typed into " + field.Describe(), read_back};
 }
 
 absl::Status CheckTypedText(const std::string& text, const std::string& field) {
@@ -223,7 +227,7 @@ absl::StatusOr<Action> PlanTypeInto(const v1::Selector& target,
   return Action{[=](ActionContext& context) {
                   return TypeInto(context, selector, typed);
                 },
-                typed};
+                CanSend(typed)};
 }
 
 }  // namespace
@@ -244,7 +248,7 @@ absl::StatusOr<Action> PlanType(const v1::TypeAction& type,
   const input::Text typed = {.text = type.text(), .as_keys = true};
   return Action{
       [=](ActionContext& context) { return TypeKeys(context, typed, tapped); },
-      typed};
+      CanSend(typed)};
 }
 
 absl::StatusOr<Action> PlanFill(const v1::Selector& target,

@@ -86,12 +86,14 @@ std::optional<double> NumberOf(absl::string_view text) {
 }
 
 absl::Status ShowsOtherValue(const Target& control, absl::string_view shown) {
-  return NotConfirmed("value", control, "shows " + Quoted(shown));
+  return Disagrees("value", control, "shows " + Quoted(shown));
 }
 
-// Each of these returns whether the control had to be changed.
-absl::StatusOr<bool> SetSlider(ActionContext& context, const Target& slider,
-                               const std::string& text) {
+// Unset if the control did not have to be changed.
+using ValueChange = absl::StatusOr<std::optional<Confirmation>>;
+
+ValueChange SetSlider(ActionContext& context, const Target& slider,
+                      const std::string& text) {
   std::optional<double> wanted = NumberOf(text);
   if (!wanted) {
     return FailedCheck(
@@ -117,21 +119,17 @@ absl::StatusOr<bool> SetSlider(ActionContext& context, const Target& slider,
     return shown &&
            std::abs(*shown - *wanted) <= slack + 1e-5 * std::abs(*wanted);
   };
-  if (is_set(slider.node(), 0)) return false;
+  if (is_set(slider.node(), 0)) return std::nullopt;
   RETURN_IF_ERROR(context.Send(ValueFor(slider, absl::StrCat(sent))));
-  if (!NumberOf(slider.node().text)) {
-    context.NoteUnverified("value");
-    return true;
-  }
-  RETURN_IF_ERROR(
-      context.ReadBack(slider, "value", [&](const Screen& screen, NodeId id) {
+  if (!NumberOf(slider.node().text)) return Confirmation::Unverified("value");
+  return context.ReadBack(
+      slider, "value", [&](const Screen& screen, NodeId id) {
         return is_set(screen[id], !is_ios         ? 0
                                   : shows_percent ? 2
                                                   : 0.02)
                    ? absl::OkStatus()
                    : ShowsOtherValue(slider, screen[id].text);
-      }));
-  return true;
+      });
 }
 
 // iOS may read an entry out with more words, as in "10 minutes".
@@ -166,7 +164,7 @@ absl::Status StepWheel(ActionContext& context, Target wheel,
     }
     const std::string before = entry();
     if (is_at_end || !seen.insert(before).second)
-      return NotConfirmed(
+      return Disagrees(
           "value", wheel,
           absl::StrCat("has no such entry, and now shows ", Quoted(before)));
     RETURN_IF_ERROR(context.Send(input::Tap{screen[neighbour].shown.center()}));
@@ -182,21 +180,20 @@ absl::Status StepWheel(ActionContext& context, Target wheel,
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> SetWheel(ActionContext& context, const Target& wheel,
-                              const std::string& wanted) {
-  if (IsEntry(WheelEntry(wheel.view.screen(), wheel.id), wanted)) return false;
+ValueChange SetWheel(ActionContext& context, const Target& wheel,
+                     const std::string& wanted) {
+  if (IsEntry(WheelEntry(wheel.view.screen(), wheel.id), wanted))
+    return std::nullopt;
   if (!IsIos(wheel.node())) {
     RETURN_IF_ERROR(StepWheel(context, wheel, wanted));
-    return true;
+    return Confirmation::Confirmed();
   }
   RETURN_IF_ERROR(context.Send(ValueFor(wheel, wanted)));
-  RETURN_IF_ERROR(
-      context.ReadBack(wheel, "value", [&](const Screen& screen, NodeId id) {
-        return IsEntry(screen[id].text, wanted)
-                   ? absl::OkStatus()
-                   : ShowsOtherValue(wheel, screen[id].text);
-      }));
-  return true;
+  return context.ReadBack(wheel, "value", [&](const Screen& screen, NodeId id) {
+    return IsEntry(screen[id].text, wanted)
+               ? absl::OkStatus()
+               : ShowsOtherValue(wheel, screen[id].text);
+  });
 }
 
 std::string NameOf(const Target& control) {
@@ -213,17 +210,18 @@ absl::StatusOr<Action> PlanSetValue(const v1::SetValueAction& set,
   if (set.value().empty() || set.value().size() > Selector::kMaxStringBytes)
     return InvalidField(field + ".value", "is required, and at most 4 KiB");
   return Action{[selector, value = set.value()](
-                    ActionContext& context) -> absl::StatusOr<std::string> {
+                    ActionContext& context) -> absl::StatusOr<Outcome> {
     ASSIGN_OR_RETURN(const Target control,
                      context.AwaitTarget(selector, {.refine = AdjustableOf,
                                                     .touch = Touch::kSwipe}));
-    ASSIGN_OR_RETURN(const bool changed,
+    ASSIGN_OR_RETURN(const std::optional<Confirmation> changed,
                      IsPickerWheel(control.node())
                          ? SetWheel(context, control, value)
                          : SetSlider(context, control, value));
-    return changed
-               ? absl::StrCat("set ", NameOf(control), " to ", Quoted(value))
-               : absl::StrCat(NameOf(control), " was already ", Quoted(value));
+    return Outcome{
+        changed ? absl::StrCat("set ", NameOf(control), " to ", Quoted(value))
+                : absl::StrCat(NameOf(control), " was already ", Quoted(value)),
+        changed.value_or(Confirmation::Confirmed())};
   }};
 }
 
@@ -234,7 +232,7 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
   if (!set.has_checked())
     return InvalidField(field + ".checked", "is required");
   return Action{[selector, wanted = set.checked()](
-                    ActionContext& context) -> absl::StatusOr<std::string> {
+                    ActionContext& context) -> absl::StatusOr<Outcome> {
     const std::string state = wanted ? "checked" : "unchecked";
     ASSIGN_OR_RETURN(
         const Target toggle,
@@ -246,17 +244,20 @@ absl::StatusOr<Action> PlanSetChecked(const v1::SetCheckedAction& set,
                  [&](const Node& node) { return node.checked != wanted; }}));
     const std::string name = NameOf(toggle);
     if (toggle.node().checked == wanted)
-      return absl::StrCat(name, " was already ", state);
+      return Outcome{absl::StrCat(name, " was already ", state),
+                     Confirmation::Confirmed()};
     context.NotePoint(toggle.point);
     RETURN_IF_ERROR(context.Send(input::Tap{toggle.point}));
-    RETURN_IF_ERROR(context.ReadBack(
-        toggle, "checked", [&](const Screen& screen, NodeId id) {
-          return screen[id].checked == wanted
-                     ? absl::OkStatus()
-                     : NotConfirmed("checked", toggle,
-                                    "was tapped once and is not " + state);
-        }));
-    return absl::StrCat(state, " ", name);
+    ASSIGN_OR_RETURN(
+        const Confirmation read_back,
+        context.ReadBack(
+            toggle, "checked", [&](const Screen& screen, NodeId id) {
+              return screen[id].checked == wanted
+                         ? absl::OkStatus()
+                         : Disagrees("checked", toggle,
+                                     "was tapped once and is not " + state);
+            }));
+    return Outcome{absl::StrCat(state, " ", name), read_back};
   }};
 }
 

@@ -178,8 +178,8 @@ class BatchRun {
       result.set_summary(CutToBytes(result.summary(), kRoomForSummary - 20));
       call_.NoteResult(result);
       // The last step's is collected after the reply.
-      if (call_.trace_step && &step != &steps.back())
-        call_.trace_step(call_, result.number());
+      if (&step != &steps.back())
+        call_.observer->AfterStep(call_, result.number());
       if (const size_t size = result.ByteSizeLong(); size <= room) {
         room -= size;
       } else if (result.data_case() != v1::StepResult::DATA_NOT_SET) {

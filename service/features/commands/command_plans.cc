@@ -1,55 +1,47 @@
 #include "service/features/commands/command_plans.h"
 
-#include <re2/re2.h>
-
 #include "absl/cleanup/cleanup.h"
 #include "service/base/validation.h"
-#include "service/calls/shell_call.h"
+#include "service/calls/session.h"
 #include "service/features/files/phone_files.h"
 
 namespace uiwire::service {
 namespace {
 
-using FindFolder =
-    std::function<absl::StatusOr<std::string>(const ShellSession&)>;
+using FindFolder = std::function<absl::StatusOr<std::string>(const Session&)>;
 
 template <typename Response, typename Request>
 absl::StatusOr<Plan<Response>> PlanRun(const Request& request,
                                        const std::string& command,
                                        Duration timeout,
                                        FindFolder find_folder) {
-  // Android allows one UiAutomation client, and a second one crashes.
-  const bool needs_automation =
-      std::is_same_v<Request, v1::RunTestRequest> ||
-      RE2::PartialMatch(
-          command,
-          R"(\b(am\s+instrument|uiautomator\s+(dump|events|runtest))\b)");
   ASSIGN_OR_RETURN(const int max_output,
                    CHECKED_NUMBER("", request, max_output_bytes, 64 << 10,
                                   1 << 10, 1 << 20));
-  return PlanShellCall<Response>(
+  return PlanWithPart<Response, Commands>(
       Queue::kCommands, timeout,
-      [=](const Call& call,
-          const ShellSession& shell) -> absl::StatusOr<Response> {
-        ASSIGN_OR_RETURN(const std::string folder, find_folder(shell));
+      [=](Commands& commands,
+          const Session& session) -> absl::StatusOr<Response> {
+        const Call& call = session.call;
+        ASSIGN_OR_RETURN(const std::string folder, find_folder(session));
+        const bool needs_automation =
+            std::is_same_v<Request, v1::RunTestRequest> ||
+            commands.NeedsAutomation(command);
         Worker& worker = call.device->worker();
         const absl::Cleanup resume = [&] {
           if (needs_automation) worker.Resume();
         };
         if (needs_automation) {
           const std::future<void> stopped = worker.Suspend();
-          while (stopped.wait_for(20ms) != std::future_status::ready) {
-            RETURN_IF_ERROR(call.context->stopped());
-            if (Now() >= shell.deadline)
-              return Error(v1::REASON_TIMEOUT, "the driver did not stop");
-          }
+          while (stopped.wait_for(20ms) != std::future_status::ready)
+            RETURN_IF_ERROR(session.CheckLive());
         }
         // Two streams, in which a byte that is not UTF-8 becomes three.
         const size_t fitting = std::max<size_t>(call.max_reply_bytes / 7, 2);
         v1::StepResult step;
-        const absl::Status ran = RunCommand(
-            shell, command, folder, std::min<size_t>(max_output, fitting),
-            *step.mutable_command());
+        const absl::Status ran = commands.Run(
+            {command, folder, std::min<size_t>(max_output, fitting)},
+            session.gate, *step.mutable_command());
         step.set_number(1);
         step.set_summary(
             ran.ok()
@@ -77,9 +69,7 @@ absl::StatusOr<Plan<Response>> PlanPreset(const Request& request,
                                     {usual_timeout, kOverZero, 24 * 60min}));
   return PlanRun<Response>(
       request, preset.command(), std::min(asked, FromProto(preset.timeout())),
-      [folder = preset.working_directory()](const ShellSession&) {
-        return folder;
-      });
+      [folder = preset.working_directory()](const Session&) { return folder; });
 }
 
 }  // namespace
@@ -103,10 +93,10 @@ absl::StatusOr<Plan<v1::ExecResponse>> PlanCommand(
                                   "working_directory"));
   return PlanRun<v1::ExecResponse>(
       request, request.command(), timeout,
-      [allowed,
-       place](const ShellSession& shell) -> absl::StatusOr<std::string> {
+      [allowed, place](const Session& session) -> absl::StatusOr<std::string> {
+        ASSIGN_OR_RETURN(const auto files, session.device.Get<Files>());
         ASSIGN_OR_RETURN(const PhonePath folder,
-                         PhoneFiles(shell, allowed).Find(place));
+                         PhoneFiles(*files, allowed).Find(place));
         RETURN_IF_ERROR(folder.RequireFolder());
         return folder.path;
       });

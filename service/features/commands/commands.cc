@@ -4,12 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "adb/failure.h"
-#include "adb/job.h"
-#include "adb/shell_protocol.h"
 #include "google/protobuf/util/json_util.h"
 #include "service/base/text.h"
-#include "service/drivers/adb_error.h"
 
 namespace uiwire::service {
 
@@ -73,30 +69,6 @@ absl::StatusOr<v1::ListTemplatesResponse> ParseTemplates(
     }
   }
   return all;
-}
-
-absl::Status RunCommand(const ShellSession& shell, const std::string& command,
-                        const std::string& folder, size_t max_output_bytes,
-                        v1::CommandResult& result) {
-  RETURN_IF_ERROR(shell.gate());
-  const Instant start = Now();
-  adb::BoundedOutput out(max_output_bytes), err(max_output_bytes);
-  const absl::StatusOr<int> status = shell.device.RunJob(
-      absl::StrCat("cd ", adb::Quote(folder), " || exit 126\n", command), out,
-      err, shell.deadline);
-  result.set_output(ValidUtf8(out.Text()));
-  result.set_error_output(ValidUtf8(err.Text()));
-  result.set_omitted_bytes(out.omitted() + err.omitted());
-  *result.mutable_elapsed() = ToProto(Now() - start);
-  if (status.ok()) {
-    result.set_exit_code(*status);
-    return absl::OkStatus();
-  }
-  // That we ended it ourselves leaves no doubt about the outcome.
-  const adb::Failure failure = adb::FailureOf(status.status());
-  const bool was_us = failure == adb::Failure::kTimedOut ||
-                      failure == adb::Failure::kInterrupted;
-  return was_us ? FromAdb(status.status()) : FromAdbInput(status.status());
 }
 
 }  // namespace uiwire::service

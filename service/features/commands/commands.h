@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "service/calls/shell_call.h"
+#include "service/base/clock.h"
+#include "service/drivers/commands.h"
 #include "service/features/files/roots.h"
 #include "uiwire/v1/command.pb.h"
 
 namespace uiwire::service {
 
-inline constexpr char kScratchFolder[] = "/data/local/tmp";
 inline constexpr Duration kUsualTemplateTimeout = 5min;
 
 // What the operator lets callers do on the phones, beyond the screen.
@@ -30,10 +30,5 @@ absl::StatusOr<v1::ListTemplatesResponse> ParseTemplates(
     const std::string& json);
 
 absl::Status CheckCommand(const std::string& command, const std::string& field);
-
-// Fills in `result` even if it fails, with the output so far.
-absl::Status RunCommand(const ShellSession& shell, const std::string& command,
-                        const std::string& folder, size_t max_output_bytes,
-                        v1::CommandResult& result);
 
 }  // namespace uiwire::service

@@ -1,8 +1,25 @@
 #include "service/features/devices/device_handler.h"
 
+#include <set>
+
 #include "service/base/node.h"
 
 namespace uiwire::service {
+
+namespace {
+
+std::set<Capability> CapabilitiesOf(const DeviceFacts& facts,
+                                    const DeviceSession& parts) {
+  std::set<Capability> all(facts.capabilities.begin(),
+                           facts.capabilities.end());
+  if (parts.Has<StateReader>()) all.insert(Capability::kState);
+  if (parts.Has<Hardware>()) all.insert(Capability::kControls);
+  if (parts.Has<Files>()) all.insert(Capability::kFiles);
+  if (parts.Has<Commands>()) all.insert(Capability::kShell);
+  return all;
+}
+
+}  // namespace
 
 void DeviceHandler::Run(const v1::GetServiceInfoRequest&, CallContextPtr caller,
                         Done<v1::GetServiceInfoResponse> done) {
@@ -33,21 +50,23 @@ void DeviceHandler::Run(const v1::GetDeviceRequest& request,
   const auto device = registry_.Resolve(request.serial(), *caller->identity());
   if (!device.ok()) return done(device.status());
   const std::string name = (*device)->qualified_name;
-  registry_.Describe(*device, [this, done, name](const DeviceFacts& facts) {
-    v1::GetDeviceResponse reply;
-    const auto list = List().value_or(v1::ListDevicesResponse());
-    for (const v1::DeviceInfo& info : list.devices()) {
-      if (info.qualified_name() == name) *reply.mutable_device() = info;
-    }
-    if (!reply.has_device())
-      return done(
-          Error(v1::REASON_DEVICE_NOT_FOUND, name, " was just unplugged"));
-    reply.set_os_version(facts.os_version);
-    for (const v1::Driver driver : facts.drivers) reply.add_drivers(driver);
-    for (const Capability capability : facts.capabilities)
-      reply.add_capabilities(CapabilityName(capability));
-    done(std::move(reply));
-  });
+  const DeviceSession parts = (*device)->worker.connection()->OpenSession({});
+  registry_.Describe(
+      *device, [this, done, name, parts](const DeviceFacts& facts) {
+        v1::GetDeviceResponse reply;
+        const auto list = List().value_or(v1::ListDevicesResponse());
+        for (const v1::DeviceInfo& info : list.devices()) {
+          if (info.qualified_name() == name) *reply.mutable_device() = info;
+        }
+        if (!reply.has_device())
+          return done(
+              Error(v1::REASON_DEVICE_NOT_FOUND, name, " was just unplugged"));
+        reply.set_os_version(facts.os_version);
+        for (const v1::Driver driver : facts.drivers) reply.add_drivers(driver);
+        for (const Capability capability : CapabilitiesOf(facts, parts))
+          reply.add_capabilities(CapabilityName(capability));
+        done(std::move(reply));
+      });
 }
 
 void DeviceHandler::Run(const v1::WatchDevicesRequest&, CallContextPtr caller,

@@ -1,8 +1,10 @@
 #include "service/features/evidence/evidence.h"
+
 #include <map>
+
 #include "service/base/log.h"
-#include "service/calls/shell_call.h"
-#include "service/drivers/android/logs/logcat.h"
+#include "service/calls/session.h"
+#include "service/features/logs/log_lines.h"
 #include "service/features/reads/tree_reads.h"
 
 namespace uiwire::service {
@@ -28,16 +30,13 @@ namespace {
 constexpr Duration kEvidenceLimit = 10s;
 
 absl::StatusOr<std::string> ReadLogTail(const Call& call) {
+  ASSIGN_OR_RETURN(const LogLines lines,
+                   WithPart<Logs>(call, call.Now() + kEvidenceLimit,
+                                  [](Logs& logs, const Session&) {
+                                    return logs.ReadLast(500);
+                                  }));
   std::string text;
-  RETURN_IF_ERROR(WithShell(call, call.Now() + kEvidenceLimit,
-                            [&](const ShellSession& shell) -> absl::Status {
-                              ASSIGN_OR_RETURN(const auto lines,
-                                               ReadLog(shell.device, "-t 500",
-                                                       shell.deadline));
-                              for (const LogLinePtr& line : lines)
-                                text += FormatLogLine(*line);
-                              return absl::OkStatus();
-                            }));
+  for (const LogLinePtr& line : lines) text += FormatLogLine(*line);
   call.device->typed()->Scrub(text);
   return text;
 }
@@ -82,6 +81,7 @@ void EvidenceCollector::Enqueue(Request request) {
   request.call = {.context = request.call.context->Detached(),
                   .runtime = request.call.runtime,
                   .device = request.call.device,
+                  .started = request.call.Now(),
                   .max_reply_bytes = INT_MAX};
   if (!open_.Add(request.call.context).ok())
     return request.done ? request.done() : void();
@@ -104,28 +104,34 @@ void EvidenceCollector::Enqueue(Request request) {
 
 void EvidenceCollector::Serve(const std::vector<Request>& requests) {
   const Call& call = requests[0].call;
-  const auto keep = [&](v1::ArtifactKind kind, const char* ending,
-                        const std::vector<const Request*>& takers,
-                        const std::function<absl::StatusOr<std::string>()>&
-                            read) {
-    if (takers.empty() || !call.context->stopped().ok()) return;
-    std::vector<ArtifactStore::Owner> owners;
-    for (const Request* request : takers) {
-      v1::Artifact& artifact =
-          owners.emplace_back(ArtifactStore::Owner{request->task_id}).artifact;
-      artifact.set_name(request->name + ending);
-      artifact.set_kind(kind);
-      artifact.set_step(request->step);
-    }
-    const absl::StatusOr<std::string> bytes = read();
-    const absl::Status kept =
-        bytes.ok() ? artifacts_.Add(*bytes, std::move(owners)) : bytes.status();
-    if (kept.ok() || ReasonOf(kept) == v1::REASON_UNSUPPORTED) return;
-    LogWarning("evidence was not kept",
-               {{"task", takers[0]->task_id},
-                {"file", takers[0]->name + ending},
-                {"cause", std::string(kept.message())}});
-  };
+  const auto keep =
+      [&](v1::ArtifactKind kind, const char* ending,
+          const std::vector<const Request*>& takers,
+          const std::function<absl::StatusOr<std::string>()>& read) {
+        if (takers.empty() || !call.context->stopped().ok()) return;
+        std::vector<ArtifactStore::Owner> owners;
+        for (const Request* request : takers) {
+          v1::Artifact& artifact =
+              owners
+                  .emplace_back(ArtifactStore::Owner{
+                      request->task_id,
+                      {},
+                      request->call.context->identity()->name})
+                  .artifact;
+          artifact.set_name(request->name + ending);
+          artifact.set_kind(kind);
+          artifact.set_step(request->step);
+        }
+        const absl::StatusOr<std::string> bytes = read();
+        const absl::Status kept =
+            bytes.ok() ? artifacts_.Add(*bytes, std::move(owners))
+                       : bytes.status();
+        if (kept.ok() || ReasonOf(kept) == v1::REASON_UNSUPPORTED) return;
+        LogWarning("evidence was not kept",
+                   {{"task", takers[0]->task_id},
+                    {"file", takers[0]->name + ending},
+                    {"cause", std::string(kept.message())}});
+      };
 
   std::vector<const Request*> all;
   std::vector<const Request*> log_readers;
@@ -136,8 +142,7 @@ void EvidenceCollector::Serve(const std::vector<Request>& requests) {
     by_screen[request.screen.get()].push_back(&request);
   }
   keep(v1::ARTIFACT_KIND_SCREENSHOT, ".png", all, [&] {
-    return call.device->worker().connection()->Screenshot(Now() +
-                                                          kEvidenceLimit);
+    return call.device->worker().connection()->Screenshot(kEvidenceLimit);
   });
   for (const auto& group : by_screen)
     keep(v1::ARTIFACT_KIND_TREE, ".xml", group.second, [&] {

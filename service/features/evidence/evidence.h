@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "service/calls/call.h"
 #include "service/calls/open_calls.h"
 #include "service/storage/artifact_store.h"
@@ -21,7 +22,7 @@ class EvidenceCollector {
   void CollectAndWait(const Call& call, int step);
 
   // Gives up what is under way, and waits for that.
-  void Close() { open_.Drain(Now()); }
+  void Close() { open_.Drain(); }
 
  private:
   struct Request;

@@ -1,32 +1,48 @@
 #include "service/features/evidence/recorder.h"
-#include <future>
+
 #include "service/base/log.h"
 #include "service/base/text.h"
-#include "service/drivers/android/screenrecord.h"
+#include "service/base/validation.h"
+#include "service/drivers/screen_recorder.h"
 
 namespace uiwire::service {
 
 struct Recorder::Recording {
+  bool has_ended() const { return !ended.stopped().ok(); }
+
+  void End(absl::Status how) {
+    outcome = std::move(how);
+    ended.Stop(absl::CancelledError());
+  }
+
+  absl::Status AwaitEnd(const Session& session, absl::string_view if_late) {
+    StopHandle on_end;
+    return AwaitOperation<std::monostate>(
+               session.call, session.deadline,
+               Error(v1::REASON_TIMEOUT, if_late),
+               [&](auto waiting) {
+                 on_end = ended.OnStop([waiting](const auto&) {
+                   waiting->Finish(std::monostate());
+                 });
+               })
+        .status();
+  }
+
+  absl::Status StartVideo(const Gate& gate) {
+    ASSIGN_OR_RETURN(video, camera->Start(ends_at - clock.Now(), gate));
+    return absl::OkStatus();
+  }
+
+  const Clock& clock;
   CallContextPtr context;  // Stopping it ends the recording.
   std::string task_id;
   std::string lease_id;
   Instant ends_at;
-  Duration longest_run{};
-  std::shared_ptr<DeviceShell> shell;
-  std::optional<Screenrecord> run;
-  std::promise<absl::Status> result;
-  std::shared_future<absl::Status> outcome = result.get_future();
-
-  bool has_ended() const {
-    return outcome.wait_for(0s) == std::future_status::ready;
-  }
-
-  absl::Status StartRun() {
-    ASSIGN_OR_RETURN(run, Screenrecord::Start(
-                              *shell, std::clamp<Duration>(ends_at - Now(), 1s,
-                                                           longest_run)));
-    return absl::OkStatus();
-  }
+  std::shared_ptr<ScreenRecorder> camera;
+  std::unique_ptr<Video> video;
+  CallContext ended{nullptr};  // Stopped once these two are final.
+  absl::Status outcome;
+  int videos = 0;
 };
 
 struct Recorder::DeviceSlot {
@@ -36,12 +52,11 @@ struct Recorder::DeviceSlot {
   ThreadPool thread{{.name = "recorder"}};
 };
 
-absl::Status Recorder::Start(const Call& call, const ShellSession& session,
-                             Duration length) {
-  const auto recording = std::make_shared<Recording>();
-  recording->context = call.context->Detached();
-  recording->task_id = call.context->id();
-  recording->lease_id = call.lease_id;
+absl::Status Recorder::Start(const Session& session, Duration length) {
+  const Call& call = session.call;
+  const std::shared_ptr<Recording> recording(
+      new Recording{call.runtime->clock, call.context->Detached(),
+                    call.context->id(), call.lease_id});
   auto& slot = call.device->feature_data().Get<DeviceSlot>();
   MutexLock lock(slot.mutex);
   const std::shared_ptr<Recording> earlier = slot.current;
@@ -52,34 +67,35 @@ absl::Status Recorder::Start(const Call& call, const ShellSession& session,
   slot.current = recording;
   lock.unlock();
 
+  // The call's own session ends with it.
+  const DeviceSession device =
+      call.device->worker().connection()->OpenSession(DeviceSession::kNoLimit);
+  const auto interrupt = [device](const absl::Status&) { device.interrupt(); };
   absl::Status started = [&]() -> absl::Status {
     // One from before this lease must not film it, and its file must be fetched
     // before the next is made.
-    if (earlier)
+    if (earlier) {
       earlier->context->Stop(
           Error(v1::REASON_CANCELLED, "another recording began"));
-    while (earlier && !earlier->has_ended()) {
-      if (session.device.SleepUntil(Now() + 20ms) || Now() > session.deadline)
-        return Error(v1::REASON_TIMEOUT, "the last recording has yet to end");
+      RETURN_IF_ERROR(
+          earlier->AwaitEnd(session, "the last recording has yet to end"));
     }
-    // The session's own shell ends with this call.
-    ASSIGN_OR_RETURN(recording->shell,
-                     call.device->worker().connection()->OpenShell());
-    ASSIGN_OR_RETURN(recording->longest_run,
-                     Screenrecord::Prepare(session.device));
-    RETURN_IF_ERROR(session.gate());
-    recording->ends_at = Now() + length;
-    RETURN_IF_ERROR(recording->StartRun());
+    const StopHandle on_stop = call.context->OnStop(interrupt);
+    ASSIGN_OR_RETURN(recording->camera, device.Get<ScreenRecorder>());
+    recording->ends_at = call.Now() + length;
+    RETURN_IF_ERROR(recording->StartVideo(session.gate));
+    RETURN_IF_ERROR(call.context->stopped());
     return open_.Add(recording->context);
   }();
   if (!started.ok()) {
-    recording->run.reset();
-    recording->result.set_value(started);
+    recording->video = nullptr;
+    recording->End(started);
     return started;
   }
   if (!call.lease_id.empty())
     leases_.StopWithLease(call.lease_id, recording->context);
   slot.thread.Post([this, recording, device = call.device,
+                    on_giving_up = giving_up_.OnStop(interrupt),
                     pending = artifacts_.Expect(recording->task_id)]() mutable {
     const absl::Status outcome = Film(*recording);
     if (!outcome.ok())
@@ -87,7 +103,7 @@ absl::Status Recorder::Start(const Call& call, const ShellSession& session,
                  {{"task", recording->task_id},
                   {"cause", std::string(outcome.message())}});
     pending = nullptr;
-    recording->result.set_value(outcome);
+    recording->End(outcome);
     open_.Remove(recording->context);
   });
   return absl::OkStatus();
@@ -95,22 +111,30 @@ absl::Status Recorder::Start(const Call& call, const ShellSession& session,
 
 absl::Status Recorder::Film(Recording& recording) {
   const auto is_over = [&] {
-    return !recording.context->stopped().ok() || Now() >= recording.ends_at;
+    return !recording.context->stopped().ok() ||
+           recording.clock.Now() >= recording.ends_at;
   };
   absl::Status outcome;
-  for (int part = 1; recording.run; ++part) {
-    Screenrecord run = *std::exchange(recording.run, std::nullopt);
-    outcome.Update(run.AwaitEnd(is_over));
+  while (recording.video) {
+    const int part = ++recording.videos;
+    const std::unique_ptr<Video> video = std::move(recording.video);
+    outcome.Update(video->AwaitEnd(is_over));
     // Before the last is fetched, to keep the gap short.
-    if (outcome.ok() && !is_over()) outcome = recording.StartRun();
-    ArtifactStore::Owner owner = {recording.task_id};
+    if (outcome.ok() && !is_over()) {
+      outcome =
+          recording.StartVideo([&] { return recording.context->stopped(); });
+      if (outcome == recording.context->stopped()) outcome = absl::OkStatus();
+    }
+    ArtifactStore::Owner owner = {
+        recording.task_id, {}, recording.context->identity()->name};
     owner.artifact.set_name(
         part == 1 ? "recording.mp4" : absl::StrCat("recording-", part, ".mp4"));
     owner.artifact.set_kind(v1::ARTIFACT_KIND_VIDEO);
     outcome.Update([&]() -> absl::Status {
       ASSIGN_OR_RETURN(const std::unique_ptr<TempFile> file,
                        artifacts_.NewFile());
-      RETURN_IF_ERROR(run.Pull(*file));
+      RETURN_IF_ERROR(
+          video->Fetch(std::bind_front(&TempFile::Append, file.get())));
       return artifacts_.Add(*file, {owner});
     }());
   }
@@ -118,7 +142,8 @@ absl::Status Recorder::Film(Recording& recording) {
 }
 
 absl::StatusOr<v1::StopRecordingResponse> Recorder::Stop(
-    const Call& call, const ShellSession& session) {
+    const Session& session) {
+  const Call& call = session.call;
   auto& slot = call.device->feature_data().Get<DeviceSlot>();
   MutexLock lock(slot.mutex);
   const std::shared_ptr<Recording> recording = slot.current;
@@ -136,20 +161,22 @@ absl::StatusOr<v1::StopRecordingResponse> Recorder::Stop(
   RETURN_IF_ERROR(session.gate());
   recording->context->Stop(
       Error(v1::REASON_CANCELLED, "the recording was stopped"));
-  while (!recording->has_ended()) {
-    if (session.device.SleepUntil(Now() + 20ms) || Now() > session.deadline)
-      return Error(v1::REASON_TIMEOUT, "the film is still being fetched; task ",
-                   recording->task_id, " will have it");
-  }
+  RETURN_IF_ERROR(
+      recording->AwaitEnd(session, "the film is still being fetched; task " +
+                                       recording->task_id + " will have it"));
   lock.lock();
   if (slot.current == recording) slot.current = nullptr;
   lock.unlock();
 
-  artifacts_.Share(recording->task_id, call.context->id());
-  RETURN_IF_ERROR(recording->outcome.get());
+  artifacts_.Copy(recording->task_id, call.context->id());
+  RETURN_IF_ERROR(recording->outcome);
   v1::TaskInfo task;
   task.set_task_id(call.context->id());
   artifacts_.Describe(task);
+  if (task.artifacts_size() < recording->videos)
+    return Error(v1::REASON_ARTIFACT_NOT_FOUND, "only ", task.artifacts_size(),
+                 " of the recording's ", Plural(recording->videos, "file"),
+                 " are still kept");
   v1::StopRecordingResponse response;
   *response.mutable_artifacts() = task.artifacts();
   response.set_summary("kept the recording, in " +
@@ -162,11 +189,11 @@ absl::StatusOr<Plan<v1::StartRecordingResponse>> Recorder::PlanStart(
   ASSIGN_OR_RETURN(
       const Duration length,
       CHECKED_DURATION("", request, max_duration, {10min, 1s, 60min}));
-  return PlanShellCall<v1::StartRecordingResponse>(
-      Queue::kCommands, 1min,
-      [this, length](const Call& call, const ShellSession& session)
+  return PlanWithPart<v1::StartRecordingResponse, ScreenRecorder>(
+      Queue::kTransfers, 1min,
+      [this, length](ScreenRecorder&, const Session& session)
           -> absl::StatusOr<v1::StartRecordingResponse> {
-        RETURN_IF_ERROR(Start(call, session, length));
+        RETURN_IF_ERROR(Start(session, length));
         v1::StartRecordingResponse response;
         response.set_summary("recording, for at most " + FormatSeconds(length));
         return response;
@@ -174,8 +201,16 @@ absl::StatusOr<Plan<v1::StartRecordingResponse>> Recorder::PlanStart(
 }
 
 absl::StatusOr<Plan<v1::StopRecordingResponse>> Recorder::PlanStop() {
-  return PlanShellCall<v1::StopRecordingResponse>(
-      Queue::kCommands, 6min, std::bind_front(&Recorder::Stop, this));
+  return PlanWithPart<v1::StopRecordingResponse, ScreenRecorder>(
+      Queue::kTransfers, 6min, [this](ScreenRecorder&, const Session& session) {
+        return Stop(session);
+      });
+}
+
+void Recorder::Close(Duration grace) {
+  open_.Close();
+  if (!open_.AwaitEmpty(grace)) giving_up_.Stop(ShuttingDown());
+  open_.Drain();
 }
 
 v1::TaskInfo DescribeTask(const v1::StartRecordingRequest&) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "service/calls/open_calls.h"
-#include "service/calls/shell_call.h"
+#include "service/calls/session.h"
 #include "service/devices/leases.h"
 #include "service/storage/artifact_store.h"
 
@@ -18,22 +18,21 @@ class Recorder {
       const v1::StartRecordingRequest& request);
   absl::StatusOr<Plan<v1::StopRecordingResponse>> PlanStop();
 
-  // Ends every recording, and waits until its film is kept.
-  void Close() { open_.Drain(Now()); }
+  // Ends every recording, and gives up on the films not kept within `grace`.
+  void Close(Duration grace);
 
  private:
   struct Recording;
   struct DeviceSlot;
 
-  absl::Status Start(const Call& call, const ShellSession& session,
-                     Duration length);
-  absl::StatusOr<v1::StopRecordingResponse> Stop(const Call& call,
-                                                 const ShellSession& session);
+  absl::Status Start(const Session& session, Duration length);
+  absl::StatusOr<v1::StopRecordingResponse> Stop(const Session& session);
   absl::Status Film(Recording& recording);
 
   ArtifactStore& artifacts_;
   LeaseTable& leases_;
   OpenCalls open_;
+  CallContext giving_up_;  // Stopping it interrupts every recording.
 };
 
 v1::TaskInfo DescribeTask(const v1::StartRecordingRequest& request);

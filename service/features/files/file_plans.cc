@@ -8,7 +8,7 @@
 #include "service/base/digest.h"
 #include "service/base/text.h"
 #include "service/base/validation.h"
-#include "service/calls/shell_call.h"
+#include "service/calls/session.h"
 #include "service/calls/upload.h"
 #include "service/features/files/atomic_write.h"
 #include "service/features/files/file_reads.h"
@@ -20,23 +20,22 @@ namespace {
 constexpr DurationRule kFileTimeout = {30s, kOverZero, 60min};
 constexpr DurationRule kTransferTimeout = {10min, kOverZero, 60min};
 
-// Writers to one phone take turns to check a file and replace it.
-struct RenameLock : std::timed_mutex {};
-
 template <typename Response>
 using FileWork = std::function<absl::StatusOr<Response>(
-    const Call&, PhoneFiles&, const PhonePath&)>;
+    const Session&, PhoneFiles&, const PhonePath&)>;
 
 // Checks the request's path and timeout, and gives `work` what the path names.
 template <typename Response, typename Request>
 absl::StatusOr<Plan<Response>> AtPath(const Request& request,
                                       const Roots& roots,
                                       FileWork<Response> work,
-                                      const DurationRule& rule = kFileTimeout) {
+                                      Queue queue = Queue::kFiles) {
   ASSIGN_OR_RETURN(const RootedPath place,
                    roots.Locate(request.path(), "path"));
   ASSIGN_OR_RETURN(const Duration timeout,
-                   CHECKED_DURATION("", request, timeout, rule));
+                   CHECKED_DURATION("", request, timeout,
+                                    queue == Queue::kFiles ? kFileTimeout
+                                                           : kTransferTimeout));
   if constexpr (requires { request.if_sha256(); }) {
     if (!RE2::FullMatch(request.if_sha256(), "([0-9a-f]{64})?"))
       return InvalidField("if_sha256", "is not 64 lower-case hex digits");
@@ -47,14 +46,13 @@ absl::StatusOr<Plan<Response>> AtPath(const Request& request,
     if (request.glob().size() > 256 || absl::StrContains(request.glob(), '\0'))
       return InvalidField("glob", "is over 256 bytes, or holds NUL");
   }
-  return PlanShellCall<Response>(
-      Queue::kFiles, timeout,
+  return PlanWithPart<Response, Files>(
+      queue, timeout,
       [&roots, place, work = std::move(work)](
-          const Call& call,
-          const ShellSession& shell) -> absl::StatusOr<Response> {
-        PhoneFiles files(shell, roots);
+          Files& device, const Session& session) -> absl::StatusOr<Response> {
+        PhoneFiles files(device, roots);
         ASSIGN_OR_RETURN(const PhonePath found, files.Find(place));
-        return work(call, files, found);
+        return work(session, files, found);
       });
 }
 
@@ -73,14 +71,12 @@ Replacement AllAtOnce(std::string content,
 }
 
 template <typename Response>
-absl::StatusOr<Response> Replace(const Call& call, PhoneFiles& files,
+absl::StatusOr<Response> Replace(const Session& session, PhoneFiles& files,
                                  const PhonePath& target,
                                  const Replacement& replacement,
                                  absl::string_view verb) {
-  ASSIGN_OR_RETURN(
-      const Written written,
-      WriteAtomically(files, target, replacement,
-                      call.device->feature_data().Get<RenameLock>()));
+  ASSIGN_OR_RETURN(const Written written,
+                   WriteAtomically(session, files, target, replacement));
   Response response;
   *response.mutable_file() = written.file;
   response.set_sha256(written.sha256);
@@ -135,11 +131,11 @@ class UploadReader {
 };
 
 Plan<v1::ListFilesResponse> ListRoots(const Roots& roots, Duration timeout) {
-  return PlanShellCall<v1::ListFilesResponse>(
+  return PlanWithPart<v1::ListFilesResponse, Files>(
       Queue::kFiles, timeout,
-      [&roots](const Call&, const ShellSession& shell)
-          -> absl::StatusOr<v1::ListFilesResponse> {
-        PhoneFiles files(shell, roots);
+      [&roots](Files& device,
+               const Session&) -> absl::StatusOr<v1::ListFilesResponse> {
+        PhoneFiles files(device, roots);
         v1::ListFilesResponse list;
         for (const std::string& root : roots.folders()) {
           ASSIGN_OR_RETURN(const PhonePath found, files.Find({root}));
@@ -161,7 +157,7 @@ absl::StatusOr<Plan<v1::ListFilesResponse>> PlanFiles(
                    CHECKED_NUMBER("", request, page_size, 200, 1, 1000));
   return AtPath<v1::ListFilesResponse>(
       request, roots,
-      [=](const Call&, PhoneFiles& files, const PhonePath& folder) {
+      [=](const Session&, PhoneFiles& files, const PhonePath& folder) {
         return ListFiles(files, folder, request, page_size);
       });
 }
@@ -172,8 +168,8 @@ absl::StatusOr<Plan<v1::ReadFileResponse>> PlanFiles(
   RETURN_IF_ERROR(CHECKED_NUMBER("", request, length, 0, 0, INT_MAX).status());
   return AtPath<v1::ReadFileResponse>(
       request, roots,
-      [=](const Call& call, PhoneFiles& files, const PhonePath& file) {
-        return ReadFile(files, file, request, call.max_reply_bytes);
+      [=](const Session& session, PhoneFiles& files, const PhonePath& file) {
+        return ReadFile(files, file, request, session.call.max_reply_bytes);
       });
 }
 
@@ -188,7 +184,7 @@ absl::StatusOr<Plan<v1::SearchFilesResponse>> PlanFiles(
                    CHECKED_NUMBER("", request, limit, 100, 1, 1000));
   return AtPath<v1::SearchFilesResponse>(
       request, roots,
-      [=](const Call&, PhoneFiles& files, const PhonePath& start) {
+      [=](const Session&, PhoneFiles& files, const PhonePath& start) {
         return SearchFiles(files, start, request, limit);
       });
 }
@@ -199,9 +195,10 @@ absl::StatusOr<Plan<v1::WriteFileResponse>> PlanFiles(
       request);  // Plans are copied.
   return AtPath<v1::WriteFileResponse>(
       request, roots,
-      [kept](const Call& call, PhoneFiles& files, const PhonePath& target) {
+      [kept](const Session& session, PhoneFiles& files,
+             const PhonePath& target) {
         return Replace<v1::WriteFileResponse>(
-            call, files, target,
+            session, files, target,
             AllAtOnce(kept->content(), ExpectedHash(*kept)), "wrote");
       });
 }
@@ -214,7 +211,7 @@ absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
   const auto edit = std::make_shared<const v1::EditFileRequest>(request);
   return AtPath<v1::EditFileResponse>(
       request, roots,
-      [edit](const Call& call, PhoneFiles& files,
+      [edit](const Session& session, PhoneFiles& files,
              const PhonePath& file) -> absl::StatusOr<v1::EditFileResponse> {
         ASSIGN_OR_RETURN(const std::string before,
                          ReadForChange(files, file, ExpectedHash(*edit)));
@@ -251,7 +248,7 @@ absl::StatusOr<Plan<v1::EditFileResponse>> PlanFiles(
         ASSIGN_OR_RETURN(
             auto response,
             Replace<v1::EditFileResponse>(
-                call, files, file,
+                session, files, file,
                 AllAtOnce(after.append(before, copied), Sha256Hex(before)),
                 "edited"));
         response.set_replacement_count(count);
@@ -269,14 +266,14 @@ absl::StatusOr<Plan<v1::PatchFileResponse>> PlanFiles(
       request, roots,
       [diff = std::make_shared<UnifiedDiff>(std::move(parsed)),
        expected = ExpectedHash(request)](
-          const Call& call, PhoneFiles& files,
+          const Session& session, PhoneFiles& files,
           const PhonePath& file) -> absl::StatusOr<v1::PatchFileResponse> {
         const bool is_new = !file.stat && diff->creates();
         ASSIGN_OR_RETURN(const std::string before,
                          is_new ? "" : ReadForChange(files, file, expected));
         ASSIGN_OR_RETURN(std::string after, diff->Apply(before));
         return Replace<v1::PatchFileResponse>(
-            call, files, file,
+            session, files, file,
             AllAtOnce(std::move(after),
                       is_new ? expected.value_or("") : Sha256Hex(before)),
             "patched");
@@ -288,7 +285,7 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
     std::shared_ptr<DownloadFeed> feed) {
   const auto send =
       [feed](
-          const Call& call, PhoneFiles& files,
+          const Session& session, PhoneFiles& files,
           const PhonePath& file) -> absl::StatusOr<v1::DownloadFileResponse> {
     constexpr size_t kPiece = 256 << 10;
     RETURN_IF_ERROR(file.RequireFile());
@@ -301,7 +298,7 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
       feed->Push(message);
       message.Clear();
       taken = AwaitStream<std::monostate>(
-                  call, files.shell().deadline,
+                  session.call, session.deadline,
                   [&](auto emptied) { feed->WhenEmpty(emptied); })
                   .status();
       if (feed->closed())
@@ -310,7 +307,7 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
     }));
     RETURN_IF_ERROR(taken);
     feed->Push(message);
-    ASSIGN_OR_RETURN(const auto now, files.Stat(file.path));
+    ASSIGN_OR_RETURN(const auto now, files.device().Stat(file.path));
     // One that only grew, as a log does, was read whole as it was at some
     // moment.
     if (now != file.stat && (!now || now->size <= file.stat->size))
@@ -319,7 +316,7 @@ absl::StatusOr<Plan<v1::DownloadFileResponse>> PlanDownload(
     return v1::DownloadFileResponse();
   };
   return AtPath<v1::DownloadFileResponse>(request, roots, send,
-                                          kTransferTimeout);
+                                          Queue::kTransfers);
 }
 
 absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
@@ -330,15 +327,15 @@ absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
     return InvalidField("sha256", "is required with an idempotency_key");
   const auto receive =
       [rest, kept = std::make_shared<const v1::UploadFileRequest>(first)](
-          const Call& call, PhoneFiles& files, const PhonePath& target) {
+          const Session& session, PhoneFiles& files, const PhonePath& target) {
         return Replace<v1::UploadFileResponse>(
-            call, files, target,
-            {UploadReader(call, *kept, *rest, files.shell().deadline),
+            session, files, target,
+            {UploadReader(session.call, *kept, *rest, session.deadline),
              ExpectedHash(*kept), kept->sha256()},
             "wrote");
       };
   return AtPath<v1::UploadFileResponse>(first, roots, receive,
-                                        kTransferTimeout);
+                                        Queue::kTransfers);
 }
 
 }  // namespace uiwire::service

@@ -6,36 +6,22 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "adb/failure.h"
-#include "adb/shell_protocol.h"
 #include "service/base/text.h"
-#include "service/drivers/adb_error.h"
 
 namespace uiwire::service {
 
-absl::Status FileRefused(absl::string_view path, absl::string_view words) {
-  const auto says = [&](const char* cause) {
-    return absl::StrContains(words, cause);
-  };
-  const auto error = [&](v1::Reason reason) {
-    return Error(reason, Quoted(path, 200), ": ", OneLine(words));
-  };
-  if (says("No such file") || says("Not a directory"))
-    return error(v1::REASON_REMOTE_FILE_NOT_FOUND)
-        .Remedy("Check the path with `uiwire files list`.");
-  if (says("Permission denied") || says("not permitted") || says("Read-only")) {
-    return error(v1::REASON_PERMISSION_DENIED)
-        .Remedy(
-            "Use a folder that adb's shell user may use, such as "
-            "/sdcard/Download.");
-  }
-  if (says("No space") || says("Quota"))
-    return error(v1::REASON_TOO_LARGE).Remedy("Free some space on the phone.");
-  return error(v1::REASON_BACKEND_ERROR);
+namespace {
+
+absl::Status NoSuch(absl::string_view thing, const std::string& path) {
+  return Error(v1::REASON_REMOTE_FILE_NOT_FOUND, Quoted(path, 200),
+               ": No such ", thing)
+      .Remedy("Check the path with `uiwire files list`.");
 }
 
+}  // namespace
+
 absl::Status PhonePath::RequireFile() const {
-  if (!stat) return FileRefused(shown, "No such file");
+  if (!stat) return NoSuch("file", shown);
   return S_ISREG(stat->mode)
              ? absl::OkStatus()
              : InvalidField("path", Quoted(shown, 200),
@@ -44,7 +30,7 @@ absl::Status PhonePath::RequireFile() const {
 }
 
 absl::Status PhonePath::RequireFolder() const {
-  if (!stat) return FileRefused(shown, "No such file or folder");
+  if (!stat) return NoSuch("file or folder", shown);
   return S_ISDIR(stat->mode)
              ? absl::OkStatus()
              : InvalidField("path", Quoted(shown, 200), " is not a folder");
@@ -64,49 +50,14 @@ v1::FileInfo PhonePath::Info() const {
   return info;
 }
 
-absl::Status PhoneFiles::WithSync(
-    const std::string& path,
-    const std::function<absl::Status(adb::Sync&)>& use) {
-  if (!sync_) {
-    absl::StatusOr<adb::Sync> opened = shell_.device.OpenFiles(shell_.deadline);
-    if (!opened.ok()) return FromAdb(opened.status());
-    sync_ = *std::move(opened);
-  }
-  absl::Status outcome = use(*sync_);
-  if (outcome.ok()) return outcome;
-  sync_.reset();
-  return adb::FailureOf(outcome) == adb::Failure::kFileRefused
-             ? FileRefused(path, outcome.message())
-             : FromAdb(outcome);
-}
-
-absl::StatusOr<std::optional<adb::FileStat>> PhoneFiles::Stat(
-    const std::string& path) {
-  std::optional<adb::FileStat> found;
-  RETURN_IF_ERROR(WithSync(path, [&](adb::Sync& sync) {
-    const auto stat = sync.Stat(path);
-    found = stat.value_or(std::nullopt);
-    return stat.status();
-  }));
-  return found;
-}
-
 // The roots may be links themselves, as /sdcard is, so they are resolved too.
 absl::StatusOr<RootedPath> PhoneFiles::Follow(const std::string& link,
                                               const std::string& shown) {
-  const std::string separator = adb::Nonce();
-  std::string script = "readlink -f " + adb::Quote(link);
-  for (const std::string& root : roots_.folders())
-    absl::StrAppend(&script, "; echo ", separator, "; readlink -f ",
-                    adb::Quote(root));
-  ASSIGN_OR_RETURN(const adb::CommandResult result, shell_.Query(script));
-  std::vector<absl::string_view> real =
-      absl::StrSplit(result.out, separator + "\n");
-  for (absl::string_view& path : real) absl::ConsumeSuffix(&path, "\n");
-  real.resize(roots_.folders().size() + 1);
-  for (size_t i = 1; i < real.size() && absl::StartsWith(real[0], "/"); ++i) {
-    auto names = absl::StartsWith(real[i], "/") ? NamesBelow(real[i], real[0])
-                                                : std::nullopt;
+  std::vector<std::string> paths = {link};
+  paths.insert(paths.end(), roots_.folders().begin(), roots_.folders().end());
+  ASSIGN_OR_RETURN(const std::vector<std::string> real, device_.Resolve(paths));
+  for (size_t i = 1; i < real.size() && !real[0].empty(); ++i) {
+    auto names = !real[i].empty() ? NamesBelow(real[i], real[0]) : std::nullopt;
     if (names && std::ranges::count(*names, "..") == 0)
       return RootedPath{roots_.folders()[i - 1], *std::move(names)};
   }
@@ -122,15 +73,15 @@ absl::StatusOr<PhonePath> PhoneFiles::Find(const RootedPath& asked) {
   RootedPath place = asked;
   for (int links = 0; links < kMostLinks; ++links) {
     RootedPath reached = {place.root};
-    ASSIGN_OR_RETURN(std::optional<adb::FileStat> stat,
-                     Stat(JoinPath(place.root, "")));
+    ASSIGN_OR_RETURN(std::optional<FileStat> stat,
+                     device_.Stat(JoinPath(place.root, "")));
     auto name = place.names.begin();
     for (; name != place.names.end() && stat && !S_ISLNK(stat->mode); ++name) {
       reached.names.push_back(*name);
-      ASSIGN_OR_RETURN(stat, Stat(reached.path()));
+      ASSIGN_OR_RETURN(stat, device_.Stat(reached.path()));
     }
     if (!stat || !S_ISLNK(stat->mode))
-      return PhonePath{place.path(), shown, stat};
+      return PhonePath{{place.path(), shown}, stat};
     ASSIGN_OR_RETURN(RootedPath target, Follow(reached.path(), shown));
     target.names.insert(target.names.end(), name, place.names.end());
     place = std::move(target);
@@ -148,23 +99,17 @@ absl::StatusOr<std::vector<PhonePath>> PhoneFiles::List(const PhonePath& folder,
   for (size_t next = 0; next < (recursive ? all.size() : 1); ++next) {
     const PhonePath parent = all[next];
     if (!S_ISDIR(parent.stat->mode)) continue;
-    absl::StatusOr<std::vector<adb::FolderEntry>> entries;
-    RETURN_IF_ERROR(WithSync(parent.shown, [&](adb::Sync& sync) {
-      return (entries = sync.List(parent.path, kMostEntries)).status();
-    }));
-    if (entries->empty() && next == 0) {
-      // Not every file system lists `.`, so this may be only empty.
-      ASSIGN_OR_RETURN(const adb::CommandResult listed,
-                       shell_.Query("ls " + adb::Quote(parent.path)));
-      if (absl::StrContains(listed.out + listed.err, "denied"))
-        return FileRefused(parent.shown, "Permission denied");
+    const absl::StatusOr<Files::Folder> entries =
+        device_.List(parent, kMostEntries);
+    if (next > 0 &&
+        ReasonOf(entries.status()) == v1::REASON_PERMISSION_DENIED) {
+      ++unreadable;
+      continue;
     }
-    unreadable += entries->empty() && next > 0;
-    for (const auto& [name, stat] : *entries) {
-      if (name != "." && name != "..")
-        all.push_back(
-            {JoinPath(parent.path, name), JoinPath(parent.shown, name), stat});
-    }
+    RETURN_IF_ERROR(entries.status());
+    for (const auto& [name, stat] : *entries)
+      all.push_back(
+          {{JoinPath(parent.path, name), JoinPath(parent.shown, name)}, stat});
     if (all.size() > kMostEntries)
       return Error(v1::REASON_TOO_LARGE, Quoted(folder.shown, 200),
                    " holds over ", kMostEntries, " entries");
@@ -174,17 +119,9 @@ absl::StatusOr<std::vector<PhonePath>> PhoneFiles::List(const PhonePath& folder,
   return all;
 }
 
-absl::Status PhoneFiles::Read(
-    const PhonePath& file, const std::function<bool(absl::string_view)>& take) {
+absl::Status PhoneFiles::Read(const PhonePath& file, const PieceSink& take) {
   RETURN_IF_ERROR(file.RequireFile());
-  bool wanted = true;
-  absl::Status outcome = WithSync(file.shown, [&](adb::Sync& sync) {
-    return sync.Receive(file.path, [&](absl::string_view piece) {
-      return wanted = take(piece);
-    });
-  });
-  if (!wanted) sync_.reset();
-  return outcome;
+  return device_.Read(file, take);
 }
 
 absl::StatusOr<std::string> PhoneFiles::ReadWhole(const PhonePath& file) {

@@ -3,7 +3,6 @@
 #include <map>
 #include <tuple>
 
-#include "absl/strings/match.h"
 #include "service/base/log.h"
 #include "service/calls/input_gate.h"
 #include "service/calls/operation.h"
@@ -14,36 +13,42 @@ namespace uiwire::service {
 struct SettingRestorer::State {
   struct Entry {
     SettingRow row;
+    uint64_t leases_seen =
+        0;  // How many its device had given, when last looked at.
+    int times_ignored = 0;
     bool is_posted = false;
   };
+
   static auto KeyOf(const SettingRow& row) {
     return std::tuple(row.device, row.kind, row.package);
   }
 
   explicit State(Journal& journal) : journal(journal) {}
 
-  void Restore(Driver& driver, const SettingRow& row) {
-    const input::Setting setting = {static_cast<input::Setting::Kind>(row.kind),
-                                    row.value, row.package};
-    absl::Status outcome = driver.Check(setting);
-    if (outcome.ok())
-      outcome = driver.Send(setting, [] { return absl::OkStatus(); });
+  void Restore(Settings& settings, const SettingRow& row, const Gate& gate) {
+    const Setting setting = {static_cast<Setting::Kind>(row.kind),
+                             Setting::Saved{row.value}, row.package};
+    absl::Status outcome = settings.Check(setting);
+    // What could not be read back has no better way of being put back.
+    if (outcome.ok()) outcome = settings.Write(setting, gate).status();
     if (!outcome.ok())
       LogWarning(
           "a setting was not put back",
           {{"device", row.device}, {"cause", std::string(outcome.message())}});
     // Setting a value twice does no harm, so an unknown outcome is tried again.
-    const bool tries_again =
-        IsRetryable(outcome) ||
-        ReasonOf(outcome) == v1::REASON_OUTCOME_UNKNOWN ||
-        ReasonOf(outcome) == v1::REASON_DEVICE_UNAUTHORIZED ||
-        absl::StrContains(outcome.message(), "Can't find service");
+    const v1::Reason reason = ReasonOf(outcome);
+    const bool tries_again = IsRetryable(outcome) ||
+                             reason == v1::REASON_OUTCOME_UNKNOWN ||
+                             reason == v1::REASON_DEVICE_UNAUTHORIZED ||
+                             CauseOf(outcome) == Cause::kBooting;
     const MutexLock lock(mutex);
     const auto entry = entries.find(KeyOf(row));
     if (entry == entries.end() || entry->second.row.lease_id != row.lease_id)
       return;
     entry->second.is_posted = false;
-    if (tries_again) return;
+    if (tries_again || (reason == v1::REASON_NOT_CONFIRMED &&
+                        ++entry->second.times_ignored < 3))
+      return;
     entries.erase(entry);
     journal.Write({DeleteSetting(row)}, Journal::Safety::kSurvivesCrash);
   }
@@ -66,32 +71,26 @@ absl::Status SettingRestorer::Load() {
 }
 
 absl::Status SettingRestorer::Remember(const Call& call,
-                                       const input::Setting& before) {
+                                       const Setting& before) {
   const Instant deadline = call.DeadlineAfter(2min);
   RETURN_IF_ERROR(InputGate::Prepare(call, deadline));
-  RETURN_IF_ERROR(call.check_lease());
+  RETURN_IF_ERROR(call.observer->MayChange());
   SettingRow row = {DeviceKey(call.device->qualified_name(),
                               call.device->record().hardware_id.Get()),
-                    before.kind, before.package, before.value, call.lease_id};
-  return AwaitOperation<std::monostate>(
-             call, deadline, InputGate::NothingSent(),
-             [&](auto saving) {
-               State& state = *state_;
-               const MutexLock lock(state.mutex);
-               const auto [entry, is_new] =
-                   state.entries.try_emplace(State::KeyOf(row));
-               if (!is_new) row.value = entry->second.row.value;
-               entry->second = {row};
-               state.journal.Write({SaveSetting(row)},
-                                   Journal::Safety::kSurvivesPowerLoss,
-                                   [saving](const absl::Status& written) {
-                                     if (written.ok())
-                                       return saving->Finish(std::monostate());
-                                     saving->Finish(Error(written).Prefix(
-                                         "the setting was left alone, since "));
-                                   });
-             })
-      .status();
+                    before.kind, before.package,
+                    std::get<Setting::Saved>(before.value).bytes,
+                    call.lease_id};
+  return AwaitWritten(
+      call, deadline, "the setting was left alone, since ", [&](auto written) {
+        State& state = *state_;
+        const MutexLock lock(state.mutex);
+        const auto [entry, is_new] =
+            state.entries.try_emplace(State::KeyOf(row));
+        if (!is_new) row.value = entry->second.row.value;
+        entry->second = {row, call.device->record().leases_granted};
+        state.journal.Write({SaveSetting(row)},
+                            Journal::Safety::kSurvivesPowerLoss, written);
+      });
 }
 
 void SettingRestorer::RestoreDue(const LeaseTable& leases) {
@@ -111,10 +110,25 @@ void SettingRestorer::RestoreDue(const LeaseTable& leases) {
     }
     const auto device = online->find(entry.row.device);
     if (device == online->end()) continue;
+    // A new holder has yet to use the phone, but one that has begun is left
+    // alone.
+    const std::shared_ptr<DeviceRecord> record = device->second->record;
+    const uint64_t granted = record->leases_granted;
+    if (std::exchange(entry.leases_seen, granted) == granted &&
+        leases.Holder(*device->second))
+      continue;
     entry.is_posted = true;
+    const Gate gate = [record, name = device->second->qualified_name,
+                       key = entry.row.device]() -> absl::Status {
+      if (!record->hardware_id.is_being_asked() &&
+          DeviceKey(name, record->hardware_id.Get()) == key)
+        return absl::OkStatus();
+      return Error(v1::REASON_DEVICE_OFFLINE,
+                   "another phone may be plugged in there now");
+    };
     device->second->worker.Post(
-        [state = state_, row = entry.row](Driver& driver) {
-          state->Restore(driver, row);
+        [state = state_, row = entry.row, gate](DeviceConnection& connection) {
+          state->Restore(connection.settings(), row, gate);
         });
   }
 }

@@ -20,10 +20,10 @@ class SettingRestorer {
 
   // Returns once `before` is on disk, unless an earlier value is still to be
   // put back.
-  absl::Status Remember(const Call& call, const input::Setting& before);
+  absl::Status Remember(const Call& call, const Setting& before);
 
   // Hands the work to each device's worker, which does it before any later
-  // capture or input.
+  // capture or input. Nothing is put back in the middle of another's lease.
   void RestoreDue(const LeaseTable& leases);
 
  private:

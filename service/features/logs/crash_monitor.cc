@@ -1,8 +1,10 @@
 #include "service/features/logs/crash_monitor.h"
+
 #include <deque>
+
 #include "absl/strings/str_join.h"
 #include "service/calls/operation.h"
-#include "service/drivers/android/logs/crashes.h"
+#include "service/drivers/logs.h"
 #include "service/screen/system_screens.h"
 
 namespace uiwire::service {
@@ -15,7 +17,7 @@ class CrashMonitor {
   explicit CrashMonitor(Worker& worker) : worker_(worker) {}
   ~CrashMonitor() {
     const MutexLock lock(mutex_);
-    if (shell_) shell_->Interrupt();
+    session_.interrupt();
   }
 
   static CrashMonitor& Of(DeviceContext& device) {
@@ -35,12 +37,12 @@ class CrashMonitor {
 
   // Reads the log again, unless a read began within `age`. Returns whether it
   // did.
-  bool Refresh(Duration age) {
+  bool Refresh(const Clock& clock, Duration age) {
     const MutexLock lock(mutex_);
-    if (is_reading_ || Now() < asked_at_ + age) return false;
+    if (is_reading_ || clock.Now() < asked_at_ + age) return false;
     is_reading_ = true;
-    asked_at_ = Now();
-    thread_.Post([this] { Read(); });
+    asked_at_ = clock.Now();
+    thread_.Post([this, &clock] { Read(clock); });
     return true;
   }
 
@@ -64,8 +66,8 @@ class CrashMonitor {
       const auto& [when, crash] = *at;
       if (when < arrived - 1min) break;
       // Android's own dialog about it is all that was ever seen.
-      if (fronts_.size() == 1 && fronts_[0].package == "android")
-        return std::pair(crash.process, crash);
+      if (fronts_.size() == 1 && fronts_[0].package == kAndroidItself)
+        return std::pair(crash.app, crash);
       for (size_t i = 0; i < fronts_.size(); ++i) {
         // The clocks are matched only roughly, and a hang is logged long after
         // its dialog may show.
@@ -95,20 +97,17 @@ class CrashMonitor {
   };
   using TimedCrashes = std::vector<std::pair<Instant, Crash>>;
 
-  absl::StatusOr<TimedCrashes> AskPhone() {
-    ASSIGN_OR_RETURN(const std::shared_ptr<DeviceShell> shell,
-                     worker_.connection()->OpenShell());
+  absl::StatusOr<TimedCrashes> AskPhone(const Clock& clock) {
+    const DeviceSession session = worker_.connection()->OpenSession(3s);
     MutexLock lock(mutex_);
-    shell_ = shell;
+    session_ = session;
     lock.unlock();
-    const Instant deadline = Now() + 3s;
-    ASSIGN_OR_RETURN(const std::vector<LogLinePtr> log,
-                     ReadLog(*shell, kCrashFilters, deadline));
-    std::vector<Crash> found = FindCrashes(log);
+    ASSIGN_OR_RETURN(const std::shared_ptr<Logs> logs, session.Get<Logs>());
+    ASSIGN_OR_RETURN(std::vector<Crash> found, logs->ReadCrashes());
     TimedCrashes crashes;
     if (found.empty()) return crashes;
-    ASSIGN_OR_RETURN(const int64_t phone_time, ReadPhoneTime(*shell, deadline));
-    const Instant now = Now();
+    ASSIGN_OR_RETURN(const int64_t phone_time, logs->ReadTime());
+    const Instant now = clock.Now();
     for (Crash& crash : found) {
       if (const int64_t age = phone_time - crash.time;
           age > -2000 && age < 15 * 60'000)
@@ -117,12 +116,12 @@ class CrashMonitor {
     return crashes;
   }
 
-  void Read() {
-    absl::StatusOr<TimedCrashes> crashes = AskPhone();
+  void Read(const Clock& clock) {
+    absl::StatusOr<TimedCrashes> crashes = AskPhone(clock);
     MutexLock lock(mutex_);
     if (crashes.ok()) crashes_ = *std::move(crashes);
     is_reading_ = false;
-    shell_ = nullptr;
+    session_ = {};
     const auto waiters = std::exchange(waiters_, {});
     lock.unlock();
     for (const auto& weak : waiters) {
@@ -136,7 +135,7 @@ class CrashMonitor {
   std::deque<Front> fronts_ ABSL_GUARDED_BY(mutex_);
   TimedCrashes crashes_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::weak_ptr<Waiter>> waiters_ ABSL_GUARDED_BY(mutex_);
-  std::shared_ptr<DeviceShell> shell_ ABSL_GUARDED_BY(mutex_);
+  DeviceSession session_ ABSL_GUARDED_BY(mutex_);
   Instant asked_at_ ABSL_GUARDED_BY(mutex_);
   bool is_reading_ ABSL_GUARDED_BY(mutex_) = false;
   ThreadPool thread_{{.name = "crashes"}};
@@ -176,7 +175,7 @@ void NoteAppOpened(DeviceContext& device, const std::string& package,
 }
 
 void LookForCrashes(const Call& call) {
-  CrashMonitor::Of(*call.device).Refresh(300ms);
+  CrashMonitor::Of(*call.device).Refresh(call.runtime->clock, 300ms);
 }
 
 void ExplainCrash(const Call& call, const absl::Status& failure,
@@ -191,7 +190,8 @@ void ExplainCrash(const Call& call, const absl::Status& failure,
     return done(failure);
   CrashMonitor& monitor = CrashMonitor::Of(*call.device);
   // A read from just before the deadline means that there is no time left.
-  const bool reads_anew = has_time && monitor.Refresh(800ms);
+  const bool reads_anew =
+      has_time && monitor.Refresh(call.runtime->clock, 800ms);
   if (!monitor.is_reading()) return done(WithCrash(call, failure));
   monitor.FinishAfterRead(CrashMonitor::Waiter::Start(
       call, call.Now() + (reads_anew ? 1000ms : 50ms),

@@ -2,9 +2,10 @@
 
 #include <memory>
 #include <vector>
+
 #include "service/base/thread_pool.h"
 #include "service/devices/worker.h"
-#include "service/drivers/android/logs/logcat.h"
+#include "service/features/logs/log_lines.h"
 
 namespace uiwire::service {
 
@@ -12,15 +13,17 @@ namespace uiwire::service {
 class LogSubscriber {
  public:
   virtual ~LogSubscriber() = default;
-  virtual void OnLines(const std::vector<LogLinePtr>& lines) = 0;
+  virtual void OnLines(const LogLines& lines) = 0;
   virtual void OnFailure(const absl::Status& failure) = 0;
 };
 
-// One phone's one `logcat`, which runs while it has subscribers, and resumes
-// where it was if it is cut off. Ownership: borrows the worker. Threads: any.
+// The one reader of a phone's log, which runs while it has subscribers, and
+// resumes where it was if it is cut off. Ownership: borrows the worker.
+// Threads: any.
 class LogFollower {
  public:
-  explicit LogFollower(Worker& worker) : worker_(worker) {}
+  LogFollower(Worker& worker, const Clock& clock)
+      : worker_(worker), clock_(clock) {}
 
   // If it is the first, the log is read from `phone_time`.
   void Subscribe(std::shared_ptr<LogSubscriber> subscriber, int64_t phone_time);
@@ -28,18 +31,19 @@ class LogFollower {
 
  private:
   // From the first subscriber to the last. The follower's lock guards it.
-  struct Session {
+  struct Run {
     std::vector<std::shared_ptr<LogSubscriber>> subscribers;
-    std::shared_ptr<DeviceShell> shell;
+    DeviceSession session;
   };
 
-  void Follow(Session& session, LogCursor cursor);
-  absl::Status ReadUntilCut(Session& session, const DeviceShell& shell,
-                            LogCursor& cursor);
+  void Follow(Run& run, LogCursor cursor);
+  absl::Status ReadUntilCut(Run& run, Logs& logs, LogCursor& cursor);
 
   Worker& worker_;
+  const Clock& clock_;
   Mutex mutex_;
-  std::shared_ptr<Session> session_ ABSL_GUARDED_BY(mutex_);
+  std::condition_variable abandoned_;
+  std::shared_ptr<Run> run_ ABSL_GUARDED_BY(mutex_);
   ThreadPool thread_{{.name = "logcat"}};
 };
 

@@ -1,31 +1,47 @@
 #include "service/features/logs/watch_logs.h"
+
 #include <deque>
+
 #include "service/base/text.h"
+#include "service/base/validation.h"
 #include "service/calls/operation.h"
-#include "service/drivers/android/shell_input.h"
-#include "service/drivers/android/apps/packages.h"
-#include "service/drivers/android/logs/log_filter.h"
+#include "service/calls/session.h"
 #include "service/features/logs/log_follower.h"
 
 namespace uiwire::service {
 namespace {
 
-// Lines on their way to one reader. Past a limit the oldest are dropped, and
+// Lines on their way to one reader, which count among its unread bytes. Past a
+// limit, or when it has had its share of those, the oldest are dropped, and
 // counted.
 class LogBacklog {
  public:
-  void Add(LogLinePtr line) {
+  explicit LogBacklog(const Feed<v1::WatchLogsResponse>& feed) : feed_(feed) {}
+
+  // OVERLOADED if the reader's share, and not its own limit, cost it lines.
+  absl::Status Add(LogLinePtr line) {
     bytes_ += SizeOf(*line);
     lines_.push_back(std::move(line));
     for (; bytes_ > kMostBytes; ++missed) Take();
+    absl::Status refusal;
+    while (bytes_ > (room_.size() + 1) * kRoom && refusal.ok()) {
+      auto more = feed_.Reserve(kRoom);
+      refusal = more.status();
+      if (more.ok()) room_.push_back(*std::move(more));
+    }
+    for (; bytes_ > (room_.size() + 1) * kRoom; ++missed) Take();
+    return refusal;
   }
+
   LogLinePtr Take() {
     LogLinePtr line = std::move(lines_.front());
     lines_.pop_front();
     bytes_ -= SizeOf(*line);
     ++taken_;
+    while (!room_.empty() && bytes_ < room_.size() * kRoom) room_.pop_back();
     return line;
   }
+
   bool empty() const { return lines_.empty(); }
   // These two count from the start.
   size_t taken() const { return taken_; }
@@ -35,10 +51,13 @@ class LogBacklog {
 
  private:
   static constexpr size_t kMostBytes = 4 << 20;
+  static constexpr size_t kRoom = 64 << 10;  // The first is free.
   static size_t SizeOf(const LogLine& line) {
     return 128 + line.tag.size() + line.message.size();
   }
 
+  const Feed<v1::WatchLogsResponse>& feed_;
+  std::vector<Quota::Permit> room_;
   std::deque<LogLinePtr> lines_;
   size_t bytes_ = 0;
   size_t taken_ = 0;
@@ -54,50 +73,41 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
            std::shared_ptr<Feed<Response>> feed)
       : Operation(call, std::move(done), [] { return Response(); }),
         request_(request),
-        feed_(std::move(feed)),
-        filter_(request) {}
+        feed_(std::move(feed)) {}
 
   // Subscribes, and reads what the phone already has.
-  absl::Status Prepare(const ShellSession& shell) {
-    ASSIGN_OR_RETURN(const int sdk, shell.Sdk());
-    RETURN_IF_ERROR(CheckSdk(sdk, 24));
-    ASSIGN_OR_RETURN(const int64_t now,
-                     ReadPhoneTime(shell.device, shell.deadline));
+  absl::StatusOr<std::monostate> Prepare(Logs& logs) {
+    RETURN_IF_ERROR(logs.Check());
+    ASSIGN_OR_RETURN(const int64_t now, logs.ReadTime());
     const int64_t ago = request_.has_since()
                             ? ToMillis(call().runtime->clock.WallNow() -
                                        FromProto(request_.since()))
                             : now;
     if (!request_.no_follow()) follower().Subscribe(Self(), now);
-    int app_id = 0;
-    std::set<int> pids;
-    if (!request_.package().empty()) {
-      app_id =
-          ReadApp(shell, request_.package()).value_or(InstalledApp()).app_id;
-      ASSIGN_OR_RETURN(pids, ReadPids(shell, request_.package()));
-    }
-    std::vector<LogLinePtr> earlier;
-    if (request_.has_since() || request_.no_follow()) {
-      ASSIGN_OR_RETURN(
-          earlier,
-          ReadLog(shell.device, LogcatFrom(std::max<int64_t>(now - ago, 1000)),
-                  shell.deadline));
-    }
+    ASSIGN_OR_RETURN(Logs::AppFilter of_app,
+                     request_.package().empty()
+                         ? Logs::AppFilter()
+                         : logs.FilterFor(request_.package()));
+    ASSIGN_OR_RETURN(const LogLines earlier,
+                     request_.has_since() || request_.no_follow()
+                         ? logs.ReadFrom(now - ago)
+                         : LogLines());
 
     const MutexLock lock(mutex_);
-    filter_.SetApp(app_id, std::move(pids));
+    is_of_app_ = std::move(of_app);
     for (const LogLinePtr& line : earlier) {
       repeats_.Advance(*line);
-      if (filter_.Takes(*line)) unsent_.Add(line);
+      if (Takes(*line)) RETURN_IF_ERROR(unsent_.Add(line));
     }
     synced_at_ = unsent_.added();
     unsent_.missed += early_.missed;
     while (!early_.empty()) AddNew(early_.Take());
     is_prepared_ = true;
-    return absl::OkStatus();
+    return std::monostate();
   }
 
   void Start() {
-    Arm(call().Now() + 3650 * 24 * 60min);
+    Arm(call().Now() + DeviceSession::kNoLimit);
     ReadyForMore();
   }
 
@@ -107,17 +117,25 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
   }
   LogFollower& follower() const {
     return call().device->feature_data().Get<LogFollower>(
-        std::ref(call().device->worker()));
+        std::ref(call().device->worker()), std::cref(call().runtime->clock));
   }
 
+  bool Takes(const LogLine& line) REQUIRES_LOCK(mutex_) {
+    return (!is_of_app_ || is_of_app_(line)) &&
+           line.level >= request_.level() &&
+           (request_.tags().empty() ||
+            std::ranges::count(request_.tags(), line.tag) > 0);
+  }
+
+  // The reader learns of a loss from `missed`.
   void AddNew(const LogLinePtr& line) REQUIRES_LOCK(mutex_) {
-    if (!repeats_.Skip(*line) && filter_.Takes(*line)) unsent_.Add(line);
+    if (!repeats_.Skip(*line) && Takes(*line)) unsent_.Add(line).IgnoreError();
   }
 
-  void OnLines(const std::vector<LogLinePtr>& lines) override {
+  void OnLines(const LogLines& lines) override {
     MutexLock lock(mutex_);
     for (const LogLinePtr& line : lines)
-      is_prepared_ ? AddNew(line) : early_.Add(line);
+      is_prepared_ ? AddNew(line) : early_.Add(line).IgnoreError();
     lock.unlock();
     SendNext();
   }
@@ -182,11 +200,11 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
   const v1::WatchLogsRequest request_;
   const std::shared_ptr<Feed<Response>> feed_;
   Mutex mutex_;
-  LogFilter filter_ ABSL_GUARDED_BY(mutex_);
+  Logs::AppFilter is_of_app_ ABSL_GUARDED_BY(mutex_);
   LogCursor repeats_ ABSL_GUARDED_BY(mutex_);
-  LogBacklog early_
-      ABSL_GUARDED_BY(mutex_);  // New lines, while the old ones are read.
-  LogBacklog unsent_ ABSL_GUARDED_BY(mutex_);
+  // New lines, while the old ones are read.
+  LogBacklog early_ ABSL_GUARDED_BY(mutex_){*feed_};
+  LogBacklog unsent_ ABSL_GUARDED_BY(mutex_){*feed_};
   std::optional<size_t> synced_at_ ABSL_GUARDED_BY(mutex_);
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);
   bool is_prepared_ ABSL_GUARDED_BY(mutex_) = false;
@@ -216,13 +234,10 @@ absl::StatusOr<Plan<v1::WatchLogsResponse>> PlanWatchLogs(
       return done(granted);
     const auto watch =
         std::make_shared<LogWatch>(call, std::move(done), request, feed);
-    PlanShellCall<std::monostate>(
+    const Plan<std::monostate> prepare = PlanWithPart<std::monostate, Logs>(
         Queue::kState, 30s,
-        [watch](const Call&,
-                const ShellSession& shell) -> absl::StatusOr<std::monostate> {
-          RETURN_IF_ERROR(watch->Prepare(shell));
-          return std::monostate();
-        })(call, [watch](const absl::StatusOr<std::monostate>& prepared) {
+        [watch](Logs& logs, const Session&) { return watch->Prepare(logs); });
+    prepare(call, [watch](const absl::StatusOr<std::monostate>& prepared) {
       prepared.ok() ? watch->Start() : watch->Finish(prepared.status());
     });
   };

@@ -77,7 +77,7 @@ class ScreenshotCoalescer {
     MutexLock lock(mutex_);
     next_.reset();
     lock.unlock();
-    return png.emplace(worker.connection()->Screenshot(Now() + 30s));
+    return png.emplace(worker.connection()->Screenshot(30s));
   }
 
  private:

@@ -1,8 +1,8 @@
 #include "service/features/state/state_plan.h"
 
 #include "service/base/validation.h"
-#include "service/calls/shell_call.h"
-#include "service/drivers/android/state/read_state.h"
+#include "service/calls/session.h"
+#include "service/drivers/state_reader.h"
 
 namespace uiwire::service {
 
@@ -17,13 +17,12 @@ absl::StatusOr<Plan<v1::ReadStateResponse>> PlanReadState(
   ASSIGN_OR_RETURN(
       const Duration timeout,
       CHECKED_DURATION("", request, timeout, {10s, kOverZero, 120s}));
-  return PlanShellCall<v1::ReadStateResponse>(
+  return PlanWithPart<v1::ReadStateResponse, StateReader>(
       Queue::kState, timeout,
-      [sections](const Call& call, const ShellSession& shell)
+      [sections](StateReader& reader, const Session& session)
           -> absl::StatusOr<v1::ReadStateResponse> {
-        ASSIGN_OR_RETURN(v1::ReadStateResponse state,
-                         ReadState(shell, sections));
-        RETURN_IF_ERROR(call.context->stopped());
+        ASSIGN_OR_RETURN(v1::ReadStateResponse state, reader.Read(sections));
+        RETURN_IF_ERROR(session.call.context->stopped());
         return state;
       });
 }

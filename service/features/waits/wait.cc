@@ -40,39 +40,85 @@ class Wait final : public Poll<v1::WaitResult> {
         progress_interval_(options.progress_interval) {
     for (const auto& [key, expectation] : options.until) {
       until_.push_back(SharedExpectation::On(*call.device, key, expectation));
+      const bool is_idle = expectation.condition() == v1::CONDITION_IDLE;
+      (is_idle && !expectation.negated() ? seeks_idle_ : seeks_absence_) |=
+          expectation.needs_whole_screen();
     }
   }
 
   void Start() {
     // Waits that arrive in a crowd join one capture, not one each.
-    Poll::Start(deadline_, {.not_before = call().started,
-                            .max_delay = std::min(
-                                kFastestPoll, (deadline_ - call().started) / 4),
-                            .follows_changes = true});
+    Poll::Start(
+        deadline_,
+        {.not_before = call().started,
+         .max_delay = std::min(kFastestPoll, (deadline_ - call().started) / 4),
+         .follows_changes = true,
+         .wants_app_windows = std::bind_front(&Wait::WantsAppWindows, this)});
   }
 
  private:
+  // The list costs the device a request. Whatever rests on absence needs it
+  // with each capture. Any other wait needs it once for each screen, to say
+  // whether its timeout shows an absence. It runs on the worker's thread.
+  bool WantsAppWindows(const Reading& reading) const {
+    const Screen* screen = reading.screen->get();
+    const bool is_late =
+        call().Now() - call().started > (deadline_ - call().started) / 2;
+    return (is_late && screen != listed_screen_) ||
+           (screen == seen_screen_ ? may_end_by_absence_.load()
+                                   : seeks_absence_);
+  }
+
   void Evaluate(const CapturePtr& capture) override {
     ++polls_;
     if (!capture->screen.ok()) return EvaluateFailure(*capture);
     disconnected_since_.reset();
     const ScenePtr scene = SceneOf(*call().device, *capture);
+    const Screen& screen = scene->screen();
     const Observations seen = Observe(scene, *capture);
     if (ended()) return;
 
-    std::string observed = seen[0]->observed;
-    for (size_t i = 1; i < seen.size(); ++i) {
-      absl::StrAppend(&observed, " | ", seen[i]->observed);
+    const bool is_listed = capture->coverage.windows != Coverage::kUnasked;
+    if (is_listed || &screen != listed_screen_) coverage_ = capture->coverage;
+    listed_screen_ = is_listed || &screen == listed_screen_ ? &screen : nullptr;
+    std::vector<std::string> observed;
+    std::string why_partial;
+    bool rests_on_absence = false;
+    for (size_t i = 0; i < seen.size(); ++i) {
+      const std::string why =
+          coverage_.WhyPartial(screen, until_[i]->expectation().window());
+      if (!why.empty()) why_partial = why;
+      const bool matters =
+          seen[i]->verdict.rests_on_absence() || seen[i]->match_count == 0;
+      observed.push_back(seen[i]->observed);
+      if (matters && !why.empty() && why != observed.back() &&
+          capture->readable())
+        observed.back() += ", but " + why;
+      rests_on_absence |= seen[i]->verdict.rests_on_absence();
     }
+    may_end_by_absence_ = rests_on_absence || seeks_idle_;
+    seen_screen_ = &screen;
     MutexLock lock(mutex_);
     scene_ = scene;
     seen_ = seen;
+    why_partial_ = why_partial;
     failure_ = absl::OkStatus();
     lock.unlock();
-    Record(*capture, observed, seen[0]->match_count);
+    Record(*capture, absl::StrJoin(observed, " | "), seen[0]->match_count);
 
     for (size_t i = 0; i < seen.size(); ++i) {
-      if (seen[i]->holds) return Finish(Result(i, *seen[i], *scene, *capture));
+      const Verdict& verdict = seen[i]->verdict;
+      const auto whole = WholeScreen::Of(screen, capture->coverage,
+                                         until_[i]->expectation().window());
+      // An earlier expectation that may hold wins a tie, so it is settled
+      // first.
+      if (verdict.rests_on_absence() && !is_listed && why_partial.empty())
+        return Again(*capture, call().Now());
+      if (!verdict.HoldsOn(whole)) continue;
+      v1::WaitResult result = Result(i, *seen[i], *scene, *capture);
+      if (verdict.rests_on_absence() && !whole->has_every_window())
+        result.add_unverified("windows");
+      return Finish(std::move(result));
     }
     for (const auto& observation : seen) {
       if (observation->permanent) return Finish(observation->obstacle);
@@ -106,7 +152,9 @@ class Wait final : public Poll<v1::WaitResult> {
     const bool same =
         unchanged_ != nullptr && ShowSameApps(*unchanged_, scene->screen());
     const bool changed = unchanged_ != nullptr && !same;
-    if (!same) unchanged_since_ = capture.ended;
+    // Behind a gap, the screen may have changed unseen.
+    if (!same || !capture.coverage.gaps.empty())
+      unchanged_since_ = capture.ended;
     unchanged_ = capture.readable() ? *capture.screen : nullptr;
     Observations seen;
     for (const auto& shared : until_) {
@@ -116,15 +164,13 @@ class Wait final : public Poll<v1::WaitResult> {
         seen.push_back(shared->Observe(scene));
         continue;
       }
-      const bool cut = scene->screen().facts().cut;
       const bool idle =
-          !cut && capture.started - unchanged_since_ >= expectation.idle_time();
-      seen.push_back(std::make_shared<const Observation>(Observation{
-          .holds = expectation.negated() ? changed : idle,
-          .observed = changed ? "the screen changed"
-                      : cut   ? "the tree is too deep to be seen unchanged"
-                              : "the screen is unchanged",
-          .inconclusive = cut}));
+          capture.started - unchanged_since_ >= expectation.idle_time();
+      seen.push_back(std::make_shared<const Observation>(
+          Observation{.verdict = {expectation.negated() ? changed : idle,
+                                  /*needs_whole_screen=*/true},
+                      .observed = changed ? "the screen changed"
+                                          : "the screen is unchanged"}));
     }
     return seen;
   }
@@ -250,9 +296,11 @@ class Wait final : public Poll<v1::WaitResult> {
           .Remedy(failure_.ok() ? "Wake and unlock the phone."
                                 : Error(failure_).detail().remedy());
     }
-    if (std::ranges::any_of(seen_, &Observation::inconclusive)) {
+    if (!why_partial_.empty()) {
       return error.Because(Cause::kUnreadable)
-          .Remedy("Wait for something that the captured tree does show.");
+          .Remedy(
+              "Deal with what hides the screen, or wait for something that the "
+              "capture does show.");
     }
     return error.Remedy(
         absl::StrCat(seen_[0]->match_count == 0
@@ -266,7 +314,17 @@ class Wait final : public Poll<v1::WaitResult> {
   const Duration progress_interval_;
   std::vector<std::shared_ptr<SharedExpectation>> until_;
 
+  bool seeks_absence_ = false;
+  bool seeks_idle_ = false;
+
+  // For WantsAppWindows(): the last screen, and the same if its windows were
+  // listed.
+  std::atomic<const Screen*> seen_screen_ = nullptr;
+  std::atomic<const Screen*> listed_screen_ = nullptr;
+  std::atomic<bool> may_end_by_absence_ = false;
+
   // Used only by Evaluate().
+  Coverage coverage_;  // The most that is known of the last screen.
   int polls_ = 0;
   Instant reported_;
   ScreenPtr unchanged_;
@@ -279,6 +337,7 @@ class Wait final : public Poll<v1::WaitResult> {
   ScenePtr scene_
       ABSL_GUARDED_BY(mutex_);  // The last that was read, and what it showed.
   Observations seen_ ABSL_GUARDED_BY(mutex_);
+  std::string why_partial_ ABSL_GUARDED_BY(mutex_);
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);  // Of the last capture.
 };
 

@@ -3,6 +3,7 @@
 #include "adb/failure.h"
 #include "service/drivers/adb_error.h"
 #include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/unsure_text.h"
 #include "service/drivers/webdriver/webdriver.h"
 
 namespace uiwire::service {
@@ -11,8 +12,8 @@ namespace {
 // The request for `input`, given its node's name or null.
 absl::StatusOr<Json> AgentRequestFor(const Input& input, const Json& node) {
   Json request;
-  if (const std::string* text = ClipboardText(input))
-    return Json{{"op", "set_clipboard"}, {"text", *text}};
+  if (const auto* clipboard = std::get_if<input::Clipboard>(&input))
+    return Json{{"op", "set_clipboard"}, {"text", clipboard->text}};
   if (const auto* key = std::get_if<input::Key>(&input))
     return Json{{"op", "key"}, {"code", key->code}};
   if (const auto* value = std::get_if<input::Value>(&input)) {
@@ -93,7 +94,7 @@ Reading Agent::Capture() {
     tree = uint64_t{process_.run()} << 32 | reply.tree;
     return cache_.Get(reply.body, Screen::Parse);
   };
-  Reading reading = ReadingOf(read(), name());
+  Reading reading = ReadingOf(read(), v1::DRIVER_AGENT);
   reading.tree = tree;
   reading.pushes_changes = reading.screen.ok();
   has_all_windows_ =
@@ -132,14 +133,14 @@ absl::Status Agent::Check(const Input& input) {
 absl::Status Agent::SendTo(const NodeHandle& node, const Input& input,
                            const Gate& gate) {
   RETURN_IF_ERROR(Check(input));
-  if (IsForTheSystem(input) ||
+  if (std::holds_alternative<input::Panel>(input) ||
       std::holds_alternative<input::HideKeyboard>(input))
     return shell_.Send(input, gate);
   const auto* text = std::get_if<input::Text>(&input);
   // What cannot be typed as keys is written into the field's text.
   if (text && !text->replace && text->existing_is_unsure &&
       !InputCommand(input).ok())
-    return AddToUnsureText(*text, gate);
+    return AddToUnsureText(*this, *text, gate);
   RETURN_IF_ERROR(process_.Ensure());
   const Json name = NameOf(node);
   if (node.tree != 0 && name.is_null() && text == nullptr) return NodeChanged();

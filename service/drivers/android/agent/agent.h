@@ -1,19 +1,18 @@
 #pragma once
 
 #include "service/drivers/android/agent/process.h"
-#include "service/drivers/android/android_driver.h"
+#include "service/drivers/android/android_shell.h"
 
 namespace uiwire::service {
 
-// Reads and drives a phone through our own program on it. Requests to the
-// system, such as starting an app, go through the shell.
+// Reads and drives a phone through our own program on it. Panels and the
+// keyboard go through the shell.
 // Ownership: borrows the shell. Threads: the device's worker.
-class Agent final : public AndroidDriver {
+class Agent final : public Driver {
  public:
   Agent(AndroidShell& shell, std::function<void()> on_change)
       : shell_(shell), process_(shell, std::move(on_change)) {}
 
-  v1::Driver name() const override { return v1::DRIVER_AGENT; }
   // It has not started until it has read a screen.
   absl::Status Start() override;
   void Stop() override { process_.Stop(); }

@@ -1,8 +1,12 @@
 #include "service/drivers/android/apps/manifest.h"
+
 #include <zip.h>
+
 #include <memory>
+
+#include "service/base/error.h"
 #include "service/base/text.h"
-#include "service/drivers/android/apps/packages.h"
+#include "service/base/validation.h"
 
 namespace uiwire::service {
 namespace {

@@ -1,22 +1,13 @@
 #include "service/drivers/android/apps/packages.h"
+
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
-#include "re2/re2.h"
 #include "service/base/text.h"
-#include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/dumpsys.h"
 
 namespace uiwire::service {
-
-absl::Status CheckPackage(const std::string& package,
-                          const std::string& field) {
-  static const RE2& name = *new RE2(R"([A-Za-z][\w-]*(\.[\w-]+)*)");
-  if (package.size() <= 255 && RE2::FullMatch(package, name))
-    return absl::OkStatus();
-  return InvalidField(field, Quoted(package),
-                      " is not a package name such as com.example.app");
-}
 
 std::string InstalledApp::Arguments() const {
   return absl::StrCat("--user ", user, " ", adb::Quote(package));
@@ -62,6 +53,13 @@ std::optional<InstalledApp> ParseApp(absl::string_view dump,
       is_our_user = found == user;
       if (is_our_user && absl::StrContains(line, " installed=false"))
         return std::nullopt;
+      app->has_other_users |=
+          !is_our_user && absl::StrContains(line, " installed=true");
+    } else if (absl::ConsumePrefix(&line, "codePath=")) {
+      app->code_path = std::string(line);
+    } else if (absl::StartsWith(line, "flags=[") ||
+               absl::StartsWith(line, "pkgFlags=[")) {
+      app->system |= absl::StrContains(line, " SYSTEM ");
     } else if (absl::ConsumePrefix(&line, "versionName=")) {
       app->version_name = line == "null" ? "" : OneLine(line);
     } else if (absl::ConsumePrefix(&line, "versionCode=")) {
@@ -76,37 +74,94 @@ std::optional<InstalledApp> ParseApp(absl::string_view dump,
   return app;
 }
 
-absl::StatusOr<int> CurrentUser(const ShellSession& shell) {
+absl::StatusOr<int> CurrentUser(const AdbSession& adb) {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   shell.Query("am get-current-user"));
+                   adb.Query("am get-current-user"));
   int user = 0;
   return absl::SimpleAtoi(result.out, &user) ? user : 0;
 }
 
-absl::StatusOr<InstalledApp> ReadApp(const ShellSession& shell,
+absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
+    const AdbSession& adb, const std::string& options) {
+  ASSIGN_OR_RETURN(const adb::CommandResult result,
+                   adb.Query("pm list packages" + options));
+  std::map<std::string, int64_t> packages;
+  for (absl::string_view line : absl::StrSplit(result.out, '\n')) {
+    if (!absl::ConsumePrefix(&line, "package:")) continue;
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(line, " versionCode:");
+    int64_t version = 0;
+    packages[OneLine(parts.first, 255)] =
+        absl::SimpleAtoi(parts.second, &version) ? version : 0;
+  }
+  if (packages.empty() &&
+      (result.exit_code != 0 || !result.out.empty() || !result.err.empty()))
+    return CommandFailed("list its apps", result);
+  return packages;
+}
+
+absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
                                      const std::string& package) {
-  ASSIGN_OR_RETURN(const int user, CurrentUser(shell));
+  ASSIGN_OR_RETURN(const int user, CurrentUser(adb));
   ASSIGN_OR_RETURN(const adb::CommandResult dump,
-                   shell.Query("dumpsys package " + adb::Quote(package)));
+                   adb.Query("dumpsys package " + adb::Quote(package)));
+  const std::string words = dump.out + dump.err;
+  if (IsCutShort(words)) {
+    return Error(v1::REASON_TIMEOUT,
+                 "the phone's package manager did not finish describing ",
+                 package)
+        .Because(Cause::kUnreadable)
+        .Remedy("Try again when the phone is less busy.");
+  }
   if (std::optional<InstalledApp> app = ParseApp(dump.out, package, user))
     return *std::move(app);
-  if (dump.exit_code != 0 ||
-      absl::StrContains(dump.out + dump.err, "Can't find service"))
+  if (dump.exit_code != 0 || absl::StrContains(words, "Can't find service"))
     return CommandFailed("describe its apps", dump);
+  // Older releases are silent about an app that is not there, as a dump that
+  // broke off is.
+  if (!absl::StrContains(words, "Unable to find package") &&
+      !absl::StrContains(words, " installed=false")) {
+    ASSIGN_OR_RETURN(const auto all,
+                     ListPackages(adb, absl::StrCat(" --user ", user)));
+    if (all.empty() || all.contains(package))
+      return CommandFailed("describe " + package, dump);
+  }
   return Error(v1::REASON_APP_NOT_FOUND, "no app named ", package,
                " is installed")
       .Remedy("Install it, or check its name with `uiwire apps --system`.");
 }
 
-absl::StatusOr<std::set<int>> ReadPids(const ShellSession& shell,
-                                       const std::string& package) {
+absl::StatusOr<Pids> ReadPids(const AdbSession& adb,
+                              const std::string& package) {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
-                   shell.Query("pidof " + adb::Quote(package)));
+                   adb.Query("pidof " + adb::Quote(package)));
   std::set<int> pids;
-  for (const absl::string_view word : absl::StrSplit(result.out, ' ')) {
+  for (const absl::string_view word :
+       absl::StrSplit(result.out, absl::ByAnyChar(" \n"))) {
     if (int pid = 0; absl::SimpleAtoi(word, &pid)) pids.insert(pid);
   }
-  return pids;
+  // Its way of saying "none" is exit code 1.
+  return pids.empty() && result.exit_code != 1 ? Pids() : pids;
+}
+
+absl::StatusOr<Confirmation> ConfirmStopped(const AdbSession& adb,
+                                            const std::string& package,
+                                            const Pids& before) {
+  if (!before || before->empty())
+    return Confirmation::ConfirmedIf(before.has_value(), "stopped");
+  Pids now;
+  ASSIGN_OR_RETURN(
+      const bool is_over, adb.Await(2s, [&]() -> absl::StatusOr<bool> {
+        ASSIGN_OR_RETURN(now, ReadPids(adb, package));
+        return !now || std::ranges::find_first_of(*now, *before) == now->end();
+      }));
+  if (is_over) return Confirmation::ConfirmedIf(now.has_value(), "stopped");
+  return NotConfirmed(
+             "stopped", package,
+             " was told to stop, and the same process is still running")
+      .Remedy(
+          "Android does not stop a device owner's app, nor kill one that is in "
+          "use.");
 }
 
 }  // namespace uiwire::service

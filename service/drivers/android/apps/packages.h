@@ -4,12 +4,10 @@
 #include <optional>
 #include <set>
 #include <string>
-#include "service/calls/shell_call.h"
+
+#include "service/drivers/android/adb_session.h"
 
 namespace uiwire::service {
-
-// `field` is the package's own.
-absl::Status CheckPackage(const std::string& package, const std::string& field);
 
 // What Android knows of an app, for the phone's current user.
 struct InstalledApp {
@@ -18,6 +16,9 @@ struct InstalledApp {
   int app_id = 0;  // Its uid, less the user's part.
   std::string version_name;
   int64_t version_code = 0;
+  std::string code_path;  // Each install has its own. It may be empty.
+  bool system = false;
+  bool has_other_users = false;
   std::map<std::string, bool>
       permissions;  // All that it asks for, and whether it has each.
   std::set<std::string> granted_at_install;
@@ -30,12 +31,25 @@ struct InstalledApp {
 std::optional<InstalledApp> ParseApp(absl::string_view dump,
                                      const std::string& package, int user);
 
-absl::StatusOr<int> CurrentUser(const ShellSession& shell);
-// APP_NOT_FOUND if it is not installed.
-absl::StatusOr<InstalledApp> ReadApp(const ShellSession& shell,
+absl::StatusOr<int> CurrentUser(const AdbSession& adb);
+
+// Version codes, by package, from `pm list packages` with these options.
+absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
+    const AdbSession& adb, const std::string& options);
+
+// APP_NOT_FOUND only if the phone says that it is not installed.
+absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
                                      const std::string& package);
-// Of its main process.
-absl::StatusOr<std::set<int>> ReadPids(const ShellSession& shell,
-                                       const std::string& package);
+
+// Of an app's main process, for every user. Unset if the phone does not say.
+using Pids = std::optional<std::set<int>>;
+absl::StatusOr<Pids> ReadPids(const AdbSession& adb,
+                              const std::string& package);
+
+// NOT_CONFIRMED if a process from `before` goes on running. One that has come
+// back with another pid was stopped.
+absl::StatusOr<Confirmation> ConfirmStopped(const AdbSession& adb,
+                                            const std::string& package,
+                                            const Pids& before);
 
 }  // namespace uiwire::service

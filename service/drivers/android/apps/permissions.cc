@@ -1,4 +1,5 @@
 #include "service/drivers/android/apps/permissions.h"
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -7,7 +8,7 @@
 #include "adb/shell_protocol.h"
 #include "re2/re2.h"
 #include "service/base/text.h"
-#include "service/drivers/android/shell_input.h"
+#include "service/base/validation.h"
 
 namespace uiwire::service {
 namespace {
@@ -86,19 +87,21 @@ absl::Status AddPermissionChanges(const InstalledApp& app,
 
 // Returns false for one that was only swept up by `all` or a group, and cannot
 // be changed.
-absl::StatusOr<bool> ChangePermission(const ShellSession& shell,
+absl::StatusOr<bool> ChangePermission(const AdbSession& adb,
                                       const InstalledApp& app,
                                       const std::string& permission,
-                                      const PermissionChange& change) {
+                                      const PermissionChange& change,
+                                      const Gate& gate) {
   const std::string op = AppOpOf(permission);
   ASSIGN_OR_RETURN(
       const adb::CommandResult result,
-      shell.Execute(
+      adb.Execute(
           op.empty()
               ? absl::StrCat(change.grant ? "pm grant " : "pm revoke ",
                              app.Arguments(), " ", adb::Quote(permission))
               : absl::StrCat("appops set ", app.Arguments(), " ", op,
-                             change.grant ? " allow" : " deny")));
+                             change.grant ? " allow" : " deny"),
+          gate));
   const std::string words = result.out + result.err;
   if (!RE2::PartialMatch(
           words, "not a changeable|Unknown permission|managed by role")) {
@@ -115,33 +118,17 @@ absl::StatusOr<bool> ChangePermission(const ShellSession& shell,
 
 }  // namespace
 
-absl::Status CheckPermissions(const v1::SetPermissionsAction& set,
-                              const std::string& field) {
-  RETURN_IF_ERROR(CheckPackage(set.package(), field + ".package"));
-  if (const int count = set.grant_size() + set.revoke_size();
-      count < 1 || count > 200)
-    return InvalidField(field, "needs 1 to 200 names in grant and revoke");
-  for (const auto& [list, names] :
-       {std::pair(".grant", &set.grant()), {".revoke", &set.revoke()}}) {
-    for (const std::string& name : *names) {
-      if (!CheckPackage(name, "").ok())
-        return InvalidField(
-            field + list, Quoted(name),
-            " is not a permission such as camera or android.permission.CAMERA");
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<InstalledApp> ReadAppWithSpecialAccess(
-    const ShellSession& shell, const std::string& package) {
-  ASSIGN_OR_RETURN(InstalledApp app, ReadApp(shell, package));
+    const AdbSession& adb, const std::string& package) {
+  ASSIGN_OR_RETURN(InstalledApp app, ReadApp(adb, package));
   for (auto& [permission, granted] : app.permissions) {
     const std::string op = AppOpOf(permission);
     if (op.empty()) continue;
     ASSIGN_OR_RETURN(
         const adb::CommandResult result,
-        shell.Query(absl::StrCat("appops get ", app.Arguments(), " ", op)));
+        adb.Query(absl::StrCat("appops get ", app.Arguments(), " ", op)));
+    if (result.exit_code != 0)
+      return CommandFailed("say who has " + op, result);
     // The uid's mode overrides the package's. With neither, the permission
     // itself decides.
     std::string mode;
@@ -154,10 +141,11 @@ absl::StatusOr<InstalledApp> ReadAppWithSpecialAccess(
   return app;
 }
 
-absl::StatusOr<std::string> SetPermissions(
-    const ShellSession& shell, const v1::SetPermissionsAction& set) {
+absl::StatusOr<Outcome> SetPermissions(const AdbSession& adb,
+                                       const v1::SetPermissionsAction& set,
+                                       const Gate& gate) {
   ASSIGN_OR_RETURN(const InstalledApp before,
-                   ReadAppWithSpecialAccess(shell, set.package()));
+                   ReadAppWithSpecialAccess(adb, set.package()));
   PermissionChanges changes;
   for (const std::string& name : set.grant())
     RETURN_IF_ERROR(AddPermissionChanges(before, name, true, changes));
@@ -168,21 +156,22 @@ absl::StatusOr<std::string> SetPermissions(
     bool applies = true;
     if (before.permissions.at(permission) != change.grant) {
       ASSIGN_OR_RETURN(applies,
-                       ChangePermission(shell, before, permission, change));
+                       ChangePermission(adb, before, permission, change, gate));
     }
     if (applies) settled.push_back(permission);
   }
 
   // Android also fails in silence, with exit code 0.
   ASSIGN_OR_RETURN(InstalledApp after,
-                   ReadAppWithSpecialAccess(shell, set.package()));
+                   ReadAppWithSpecialAccess(adb, set.package()));
   std::vector<std::string> done;
   for (const std::string& permission : settled) {
     const bool grant = changes.at(permission).grant;
     if (after.permissions[permission] != grant) {
-      return Error(v1::REASON_NOT_CONFIRMED, permission, " is still ",
-                   grant ? "not granted to " : "granted to ", set.package())
-          .Detail("check", "permission")
+      return NotConfirmed("permission", permission, " is still ",
+                          grant ? "not granted to " : "granted to ",
+                          set.package())
+
           .Remedy(
               "A device policy or the system may have fixed it, or the app "
               "targets an API level below 23.");
@@ -191,9 +180,10 @@ absl::StatusOr<std::string> SetPermissions(
         absl::StrCat(grant ? "granted " : "revoked ",
                      absl::StripPrefix(permission, kAndroidPermission)));
   }
-  return absl::StrCat(set.package(), ": ",
-                      done.empty() ? "no runtime permission to change"
-                                   : absl::StrJoin(done, ", "));
+  return Outcome{absl::StrCat(set.package(), ": ",
+                              done.empty() ? "no runtime permission to change"
+                                           : absl::StrJoin(done, ", ")),
+                 Confirmation::Confirmed()};
 }
 
 }  // namespace uiwire::service

@@ -1,20 +1,19 @@
 #pragma once
 
 #include <string>
+
 #include "service/drivers/android/apps/packages.h"
+#include "uiwire/v1/ui.pb.h"
 
 namespace uiwire::service {
-
-absl::Status CheckPermissions(const v1::SetPermissionsAction& set,
-                              const std::string& field);
 
 // As ReadApp(), with special access as it really stands, which `dumpsys
 // package` does not say.
 absl::StatusOr<InstalledApp> ReadAppWithSpecialAccess(
-    const ShellSession& shell, const std::string& package);
+    const AdbSession& adb, const std::string& package);
 
-// Changes nothing if a name is not the app's. Returns a summary.
-absl::StatusOr<std::string> SetPermissions(const ShellSession& shell,
-                                           const v1::SetPermissionsAction& set);
+absl::StatusOr<Outcome> SetPermissions(const AdbSession& adb,
+                                       const v1::SetPermissionsAction& set,
+                                       const Gate& gate);
 
 }  // namespace uiwire::service

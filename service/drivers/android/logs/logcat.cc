@@ -1,106 +1,104 @@
-#include "service/drivers/android/logs/logcat.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
-#include "absl/time/time.h"
 #include "re2/re2.h"
-#include "service/base/error.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
-#include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/apps/packages.h"
+#include "service/drivers/android/logs/log_parsers.h"
+#include "service/drivers/android/parts.h"
 
 namespace uiwire::service {
 namespace {
 
-constexpr absl::string_view kLogLevels = "?VDIWEF";
-
-}  // namespace
-
-LogLinePtr ParseLogLine(absl::string_view line) {
-  // Time, uid, pid, tid, level and tag. A tag may hold spaces and colons.
-  static const RE2& prefix = *new RE2(
-      R"( *(\d{1,11})\.(\d{3})\d* +(?:(\w+):? +)?(\d{1,9}) +(\d{1,9}) ([VDIWEF]) (.*?) *:(?: |$))",
-      RE2::Latin1);
-  line = absl::StripSuffix(line, "\r");
-  re2::StringPiece rest(line.data(), line.size());
-  LogLine entry;
-  int millis = 0;
-  std::string uid;
-  std::string level;
-  if (!RE2::Consume(&rest, prefix, &entry.time, &millis, &uid, &entry.pid,
-                    &entry.tid, &level, &entry.tag))
-    return nullptr;
-  entry.time = entry.time * 1000 + millis;
-  if (int number = 0; absl::SimpleAtoi(uid, &number)) entry.uid = number;
-  entry.level = static_cast<v1::LogLevel>(kLogLevels.find(level));
-  entry.tag = ValidUtf8(entry.tag);
-  entry.message = ValidUtf8({rest.data(), rest.size()});
-  return std::make_shared<const LogLine>(std::move(entry));
-}
-
-std::vector<LogLinePtr> ParseLog(absl::string_view output) {
-  std::vector<LogLinePtr> lines;
-  for (const absl::string_view text : absl::StrSplit(output, '\n')) {
-    if (LogLinePtr line = ParseLogLine(text)) lines.push_back(std::move(line));
-  }
-  return lines;
-}
-
-std::string FormatLogLine(const LogLine& line) {
-  return absl::StrFormat(
-      "%s %5d %5d %c %s: %s\n",
-      absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMillis(line.time),
-                       absl::UTCTimeZone()),
-      line.pid, line.tid, kLogLevels[line.level], line.tag, line.message);
-}
-
-std::string LogcatCommand(absl::string_view options) {
-  return absl::StrCat(
-      "logcat -b main,system,crash -v threadtime -v epoch -v uid ", options);
-}
+constexpr char kLogcat[] =
+    "logcat -b main,system,crash -v threadtime -v epoch -v uid ";
 
 // Without its fraction it would be a count.
 std::string LogcatFrom(int64_t time) {
   return absl::StrFormat("-T %d.%03d", time / 1000, time % 1000);
 }
 
-absl::StatusOr<std::vector<LogLinePtr>> ReadLog(const DeviceShell& shell,
-                                                absl::string_view options,
-                                                Instant deadline) {
-  const absl::StatusOr<adb::CommandResult> result =
-      shell.Run(LogcatCommand(absl::StrCat("-d ", options)), deadline);
-  RETURN_IF_ERROR(FromAdb(result.status()));
-  if (result->exit_code != 0)
+class Logcat final : public Logs {
+ public:
+  explicit Logcat(AdbSession adb) : adb_(std::move(adb)) {}
+
+  absl::Status Check() override { return adb_.Sdk(24).status(); }
+
+  absl::StatusOr<int64_t> ReadTime() override {
+    ASSIGN_OR_RETURN(const auto result, adb_.Query("date +%s.%N"));
+    // Older releases do not know %N.
+    int64_t seconds = 0;
+    std::string fraction;
+    if (!RE2::PartialMatch(result.out, R"(^(\d{1,11})(?:\.(\d{3}))?)", &seconds,
+                           &fraction))
+      return CommandFailed("give its time", result);
+    int millis = 0;
+    return seconds * 1000 + (absl::SimpleAtoi(fraction, &millis) ? millis : 0);
+  }
+
+  absl::StatusOr<LogLines> ReadFrom(int64_t time) override {
+    return Read(LogcatFrom(std::max<int64_t>(time, 1000)));
+  }
+
+  absl::StatusOr<LogLines> ReadLast(int count) override {
+    return Read(absl::StrCat("-t ", count));
+  }
+
+  absl::StatusOr<std::vector<Crash>> ReadCrashes() override {
+    ASSIGN_OR_RETURN(const LogLines log, Read(kCrashFilters));
+    return FindCrashes(log);
+  }
+
+  absl::StatusOr<AppFilter> FilterFor(const std::string& package) override {
+    const absl::StatusOr<InstalledApp> app = ReadApp(adb_, package);
+    if (ReasonOf(app.status()) != v1::REASON_APP_NOT_FOUND)
+      RETURN_IF_ERROR(app.status());
+    ASSIGN_OR_RETURN(const Pids pids, ReadPids(adb_, package));
+    return AppLines{package, app.ok() ? app->app_id : 0,
+                    pids.value_or(std::set<int>())};
+  }
+
+  absl::Status Follow(int64_t time,
+                      const std::function<void(LogLines)>& on_lines) override {
+    constexpr size_t kLongestLine = 64 << 10;
+    ASSIGN_OR_RETURN(adb::Socket socket,
+                     adb_.Within(10s).Start(
+                         absl::StrCat("exec ", kLogcat, LogcatFrom(time))));
+    std::string complaint;
+    for (std::string unread;;) {
+      const absl::StatusOr<absl::string_view> bytes =
+          socket.Peek(adb_.deadline);
+      RETURN_IF_ERROR(FromAdb(bytes.status()));
+      if (bytes->empty())
+        return Error(v1::REASON_BACKEND_ERROR, "logcat keeps ending ",
+                     OneLine(complaint));
+      absl::StrAppend(&unread, *bytes);
+      socket.Consume(bytes->size());
+      const size_t whole = unread.rfind('\n') + 1;
+      LogLines lines = ParseLog(absl::string_view(unread).substr(0, whole));
+      complaint = lines.empty() ? unread.substr(0, 200) : "";
+      unread.erase(
+          0, unread.size() - whole > kLongestLine ? unread.size() : whole);
+      on_lines(std::move(lines));
+    }
+  }
+
+ private:
+  absl::StatusOr<LogLines> Read(absl::string_view options) const {
+    ASSIGN_OR_RETURN(const auto result,
+                     adb_.Query(absl::StrCat(kLogcat, "-d ", options)));
+    if (result.exit_code == 0) return ParseLog(result.out);
     return CommandFailed("give its log",
-                         {.err = result->err, .exit_code = result->exit_code});
-  return ParseLog(result->out);
-}
+                         {.err = result.err, .exit_code = result.exit_code});
+  }
 
-absl::StatusOr<int64_t> ReadPhoneTime(const DeviceShell& shell,
-                                      Instant deadline) {
-  const absl::StatusOr<adb::CommandResult> result =
-      shell.Run("date +%s.%N", deadline);
-  RETURN_IF_ERROR(FromAdb(result.status()));
-  // Older releases do not know %N.
-  int64_t seconds = 0;
-  std::string fraction;
-  if (!RE2::PartialMatch(result->out, R"(^(\d{1,11})(?:\.(\d{3}))?)", &seconds,
-                         &fraction))
-    return CommandFailed("give its time", *result);
-  int millis = 0;
-  return seconds * 1000 + (absl::SimpleAtoi(fraction, &millis) ? millis : 0);
-}
+  const AdbSession adb_;
+};
 
-void LogCursor::Advance(const LogLine& line) {
-  if (line.time != std::exchange(time_, line.time)) lines_at_time_ = 0;
-  ++lines_at_time_;
-}
+}  // namespace
 
-bool LogCursor::Skip(const LogLine& line) {
-  if (line.time < time_ || (line.time == time_ && lines_at_time_-- > 0))
-    return true;
-  *this = LogCursor(-1);
-  return false;
+std::shared_ptr<Logs> AndroidLogs(const AdbSession& adb) {
+  return std::make_shared<Logcat>(adb);
 }
 
 }  // namespace uiwire::service

@@ -1,9 +1,10 @@
-#include "service/drivers/android/state/read_state.h"
 
 #include <future>
 #include <vector>
 
+#include "service/drivers/android/parts.h"
 #include "service/drivers/android/state/state_parsers.h"
+#include "service/drivers/state_reader.h"
 
 namespace uiwire::service {
 namespace {
@@ -11,66 +12,79 @@ namespace {
 using PartOfState = absl::StatusOr<v1::ReadStateResponse>;
 
 template <typename State>
-PartOfState ReadWith(const ShellSession& shell, const char* command,
+PartOfState ReadWith(const AdbSession& adb, const char* command,
                      absl::StatusOr<State> (*parse)(absl::string_view),
                      State* (v1::ReadStateResponse::*field)()) {
-  ASSIGN_OR_RETURN(const adb::CommandResult result, shell.Query(command));
+  ASSIGN_OR_RETURN(const adb::CommandResult result, adb.Query(command));
   v1::ReadStateResponse part;
   ASSIGN_OR_RETURN(*(part.*field)(), parse(result.out + "\n" + result.err));
   return part;
 }
 
-PartOfState ReadSection(const ShellSession& shell, int section) {
+PartOfState ReadSection(const AdbSession& adb, int section) {
   using Reply = v1::ReadStateResponse;
   switch (section) {
     case v1::STATE_SECTION_BATTERY:
-      return ReadWith(shell, kBatteryCommand, ParseBattery,
+      return ReadWith(adb, kBatteryCommand, ParseBattery,
                       &Reply::mutable_battery);
     case v1::STATE_SECTION_NETWORK:
-      return ReadWith(shell, kNetworkCommand, ParseNetwork,
+      return ReadWith(adb, kNetworkCommand, ParseNetwork,
                       &Reply::mutable_network);
     case v1::STATE_SECTION_STORAGE:
-      return ReadWith(shell, kStorageCommand, ParseStorage,
+      return ReadWith(adb, kStorageCommand, ParseStorage,
                       &Reply::mutable_storage);
     case v1::STATE_SECTION_DISPLAY:
-      return ReadWith(shell, kDisplayCommand, ParseDisplay,
+      return ReadWith(adb, kDisplayCommand, ParseDisplay,
                       &Reply::mutable_display);
     case v1::STATE_SECTION_AUDIO:
-      return ReadWith(shell, kAudioCommand, ParseAudio, &Reply::mutable_audio);
+      return ReadWith(adb, kAudioCommand, ParseAudio, &Reply::mutable_audio);
     case v1::STATE_SECTION_LOCATION:
-      return ReadWith(shell, kLocationCommand, ParseLocation,
+      return ReadWith(adb, kLocationCommand, ParseLocation,
                       &Reply::mutable_location);
     case v1::STATE_SECTION_FLASHLIGHT:
-      return ReadWith(shell, kFlashlightCommand, ParseFlashlight,
+      return ReadWith(adb, kFlashlightCommand, ParseFlashlight,
                       &Reply::mutable_flashlight);
     default:
       return InvalidField("sections", "holds no section");
   }
 }
 
+class DumpsysReader final : public StateReader {
+ public:
+  explicit DumpsysReader(AdbSession adb) : adb_(std::move(adb)) {}
+
+  // All at once, so that a service that hangs costs only its own section.
+  absl::StatusOr<v1::ReadStateResponse> Read(
+      const std::set<int>& sections) override {
+    RETURN_IF_ERROR(adb_.Sdk().status());
+    std::vector<std::pair<int, std::future<PartOfState>>> parts;
+    parts.reserve(sections.size());
+    for (const int section : sections)
+      parts.emplace_back(
+          section, std::async(std::launch::async, ReadSection, adb_, section));
+    v1::ReadStateResponse state;
+    for (auto& [section, future] : parts) {
+      const PartOfState part = future.get();
+      if (part.ok()) {
+        state.MergeFrom(*part);
+        continue;
+      }
+      v1::StateProblem& problem = *state.add_problems();
+      problem.set_section(static_cast<v1::StateSection>(section));
+      problem.set_reason(ReasonOf(part.status()));
+      problem.set_message(std::string(part.status().message()));
+    }
+    return state;
+  }
+
+ private:
+  const AdbSession adb_;
+};
+
 }  // namespace
 
-absl::StatusOr<v1::ReadStateResponse> ReadState(const ShellSession& shell,
-                                                const std::set<int>& sections) {
-  RETURN_IF_ERROR(shell.Sdk().status());
-  std::vector<std::pair<int, std::future<PartOfState>>> parts;
-  parts.reserve(sections.size());
-  for (const int section : sections)
-    parts.emplace_back(
-        section, std::async(std::launch::async, ReadSection, shell, section));
-  v1::ReadStateResponse state;
-  for (auto& [section, future] : parts) {
-    const PartOfState part = future.get();
-    if (part.ok()) {
-      state.MergeFrom(*part);
-      continue;
-    }
-    v1::StateProblem& problem = *state.add_problems();
-    problem.set_section(static_cast<v1::StateSection>(section));
-    problem.set_reason(ReasonOf(part.status()));
-    problem.set_message(std::string(part.status().message()));
-  }
-  return state;
+std::shared_ptr<StateReader> AndroidStateReader(const AdbSession& adb) {
+  return std::make_shared<DumpsysReader>(adb);
 }
 
 }  // namespace uiwire::service

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "service/drivers/android/android_driver.h"
 #include "service/drivers/android/android_shell.h"
 #include "service/drivers/android/shell_input.h"
 
@@ -8,11 +7,10 @@ namespace uiwire::service {
 
 // Reads with Android's own `uiautomator dump`, and drives with `input`.
 // Ownership: borrows the shell.
-class UiAutomator final : public AndroidDriver {
+class UiAutomator final : public Driver {
  public:
   explicit UiAutomator(AndroidShell& shell) : shell_(shell) {}
 
-  v1::Driver name() const override { return v1::DRIVER_UIAUTOMATOR; }
   Reading Capture() override;
   absl::Status Check(const Input& input) override {
     return InputCommand(input).status();

@@ -4,7 +4,9 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "service/drivers/android/adb_session.h"
 #include "service/drivers/android/shell_input.h"
+#include "service/drivers/android/unsure_text.h"
 #include "service/drivers/webdriver/w3c_actions.h"
 
 namespace uiwire::service {
@@ -66,7 +68,7 @@ bool PrefersKeystrokes(const input::Text& text) {
 bool GoesThroughShell(const Input& input) {
   if (const auto* text = std::get_if<input::Text>(&input))
     return NeedsKeystrokes(*text) || PrefersKeystrokes(*text);
-  return IsForTheSystem(input) ||
+  return std::holds_alternative<input::Panel>(input) ||
          std::holds_alternative<input::HideKeyboard>(input);
 }
 
@@ -189,11 +191,11 @@ absl::StatusOr<std::optional<WebDriverReply>> UiAutomator2::SendOnce(
     return server_.Write("/element/" + element + "/value",
                          {{"text", value->text}, {"replace", true}}, gate);
   }
-  if (const std::string* text = ClipboardText(input)) {
-    return server_.Write(
-        "/appium/device/set_clipboard",
-        {{"content", absl::Base64Escape(*text)}, {"contentType", "plaintext"}},
-        gate);
+  if (const auto* clipboard = std::get_if<input::Clipboard>(&input)) {
+    return server_.Write("/appium/device/set_clipboard",
+                         {{"content", absl::Base64Escape(clipboard->text)},
+                          {"contentType", "plaintext"}},
+                         gate);
   }
   if (const auto* key = std::get_if<input::Key>(&input)) {
     // Giving flags skips the server's wait for idle.
@@ -215,7 +217,7 @@ absl::Status UiAutomator2::Send(const Input& input, const Gate& gate) {
   if (GoesThroughShell(input)) return shell_.Send(input, gate);
   if (const auto* text = std::get_if<input::Text>(&input);
       text && !text->replace && text->existing_is_unsure) {
-    return AddToUnsureText(*text, gate);
+    return AddToUnsureText(*this, *text, gate);
   }
   for (int tries = 0; tries < 3; ++tries) {
     ASSIGN_OR_RETURN(const std::optional<WebDriverReply> reply,

@@ -1,24 +1,25 @@
 #pragma once
 
-#include "service/drivers/android/android_driver.h"
+#include "service/drivers/android/android_shell.h"
 #include "service/drivers/android/uiautomator2/server.h"
 #include "service/drivers/driver.h"
 
 namespace uiwire::service {
 
 // Reads and drives a phone through its UiAutomator2 server. What the server has
-// no route for, such as starting an app, goes through the shell.
+// no route for, such as opening a panel, goes through the shell.
 // Ownership: borrows its arguments. Threads: the device's worker.
-class UiAutomator2 final : public AndroidDriver {
+class UiAutomator2 final : public Driver {
  public:
   UiAutomator2(AndroidShell& shell, ApkStore& apks,
                std::atomic<bool>& may_be_running)
       : server_(shell, apks, may_be_running), shell_(shell) {}
 
-  v1::Driver name() const override { return v1::DRIVER_UIAUTOMATOR2; }
   absl::Status Start() override { return server_.Ensure(); }
   void Stop() override { server_.Stop(); }
-  Reading Capture() override { return ReadingOf(ReadScreen(), name()); }
+  Reading Capture() override {
+    return ReadingOf(ReadScreen(), v1::DRIVER_UIAUTOMATOR2);
+  }
   std::optional<std::vector<Window>> ListWindows() override;
   absl::Status Check(const Input& input) override;
   absl::Status Send(const Input& input, const Gate& gate) override;

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+#include "service/drivers/confirmation.h"
+
+namespace uiwire::service {
+
+struct AppLaunch {
+  using Extra =
+      std::variant<std::monostate, std::string, bool, int64_t, double>;
+
+  std::string package;
+  std::string activity;
+  std::map<std::string, Extra> extras;
+  bool restart = false;
+};
+
+// Starts and stops apps. Each may be APP_NOT_FOUND. Threads: the device's
+// worker.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  // UNSUPPORTED if Open() could not do exactly this.
+  virtual absl::Status Check(const AppLaunch&) { return absl::OkStatus(); }
+  // It confirms a restart. Only a capture shows that the app is in front.
+  virtual absl::StatusOr<Confirmation> Open(const AppLaunch& app,
+                                            const Gate& gate) = 0;
+  virtual absl::StatusOr<Confirmation> OpenLink(const std::string& url,
+                                                const Gate& gate) = 0;
+  // NOT_CONFIRMED if the same process is still running afterwards.
+  virtual absl::StatusOr<Confirmation> Stop(const std::string& package,
+                                            bool only_in_background,
+                                            const Gate& gate) = 0;
+};
+
+}  // namespace uiwire::service
