@@ -10,6 +10,9 @@ BUILD_PACKAGES=(
   duktape-dev libyaml-dev
 )
 
+# shellcheck disable=SC2034 # Read by lint.sh and .ci/run.
+LINT_PACKAGES=(clang-format-16 clang-tidy-16 python3-venv shellcheck)
+
 service_flags=()
 
 say() { printf '\n\033[1m%s\033[0m\n' "$*"; }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 
-need_packages clang-format-16 clang-tidy-16 python3-venv shellcheck
+need_packages "${LINT_PACKAGES[@]}"
 mapfile -t sources < <(git ls-files --cached --others --exclude-standard '*.cc' '*.h')
 if [[ ${1:-} == fix ]]; then
   clang-format-16 -i "${sources[@]}"
@@ -43,17 +43,23 @@ service/drivers adb/|service/(base|screen)/
 service/drivers/android adb/|service/(base/|screen/|drivers/(webdriver/|\w+\.h))
 service/drivers/ios adb/|service/(base/|screen/|drivers/(webdriver/|\w+\.h))
 service/drivers/webdriver adb/|service/(base/|screen/|drivers/\w+\.h)
-service/devices adb/|service/(base/|screen/|drivers/\w+\.h)
+service/devices service/(base/|screen/|drivers/\w+\.h)
 service/storage adb/socket.h|service/base/
 service/tasks service/(base|screen|storage)/
 service/calls service/(base/|tasks/|devices/|drivers/\w+\.h)
-service/features adb/(failure|job|shell_protocol|sync).h|service/(base|screen|query|drivers|devices|storage|tasks|calls)/
+service/features service/((base|screen|query|devices|storage|tasks|calls)/|drivers/\w+\.h)
 service/engine service/(base|storage|calls|features)/
 service/farm grpc|adb/socket.h|service/(base|devices|calls|engine)/
 service/rpc grpc|adb/socket.h|service/(base|devices|engine|farm)/
 client/cpp grpc|service/base/loopback.h
 client/cli grpc|service/base/(digest|text).h
 RULES
+
+say "Above the drivers there is one clock"
+if git grep -nE 'real_time\.h|(steady|system)_clock::now' -- service/{devices,tasks,calls,features,engine}; then
+  echo "Ask the injected Clock instead" >&2
+  exit 1
+fi
 
 say clang-tidy
 build uiwire_rpc  # For the generated headers.

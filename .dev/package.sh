@@ -32,7 +32,7 @@ lay_out() {
   install -Dm644 -t "$1/usr/include/uiwire/v1" proto/uiwire/v1/*.proto
   install -Dm644 -t "$share/uiwire/apks" build/share/uiwire/apks/*.apk
   install -Dm644 -t "$share/uiwire/prometheus" deploy/prometheus/alerts.yaml
-  install -Dm644 -t "$share/doc/uiwire" README.md CONTRIBUTING.md deploy/debian/copyright
+  install -Dm644 -t "$share/doc/uiwire" README.md CHANGELOG.md CONTRIBUTING.md deploy/debian/copyright
   cp -r --no-preserve=mode docs "$share/doc/uiwire"
   install -Dm644 deploy/completion/uiwire.bash "$share/bash-completion/completions/uiwire"
   ln -s uiwire "$share/bash-completion/completions/uiwired"
