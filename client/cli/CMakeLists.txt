@@ -12,7 +12,7 @@ set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
 # and hashes in bulk. The rest only waits for the service, and optimising it would
 # take longer than any other part of the build.
 uiwire_library(uiwire_cli
-  SOURCES artifacts.cc held_leases.cc print.cc progress.cc session.cc signals.cc transfer.cc
+  SOURCES artifacts.cc held_leases.cc output_file.cc print.cc progress.cc session.cc signals.cc transfer.cc
   PUBLIC uiwire_base uiwire_client nlohmann_json::nlohmann_json absl::status absl::strings
          absl::str_format absl::time absl::random_random OpenSSL::Crypto)
 

@@ -1,9 +1,10 @@
 #include "client/cli/artifacts.h"
+
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <thread>
-#include "absl/cleanup/cleanup.h"
+
+#include "client/cli/output_file.h"
 #include "uiwire/v1/task.grpc.pb.h"
 
 namespace uiwire::cli {
@@ -25,23 +26,17 @@ v1::TaskInfo GetTaskWithArtifacts(Session& session,
 
 namespace {
 
-// `path` appears only once it is whole.
 void SaveArtifact(Session& session, const std::string& task_id,
                   const v1::Artifact& artifact, const std::string& path) {
-  const std::string partial = path + ".part";
-  std::ofstream file(partial, std::ios::binary);
-  if (!file) throw FileFailure("write", path);
-  const absl::Cleanup tidy = [&] { std::remove(partial.c_str()); };
+  OutputFile file(path);
   v1::GetArtifactRequest request;
   request.set_task_id(task_id);
   request.set_name(artifact.name());
   session.Follow(&v1::TaskService::Stub::GetArtifact, request,
                  [&](const v1::GetArtifactResponse& piece) {
-                   if (!(file << piece.content()).flush())
-                     throw FileFailure("write", path);
+                   file.Append(piece.content());
                  });
-  if (std::rename(partial.c_str(), path.c_str()) != 0)
-    throw FileFailure("write", path);
+  file.Finish();
 }
 
 }  // namespace
@@ -63,8 +58,10 @@ std::vector<std::string> SaveFilm(Session& session,
 }
 
 void PrintSaved(const std::string& path) {
-  std::cerr << "saved " << Printable(path) << ", "
-            << FormatSize(std::filesystem::file_size(path)) << "\n";
+  std::error_code is_no_file;
+  const size_t size = std::filesystem::file_size(path, is_no_file);
+  std::cerr << "saved " << Printable(path)
+            << (is_no_file ? "" : ", " + FormatSize(size)) << "\n";
 }
 
 void SaveArtifacts(Session& session, const v1::TaskInfo& task,

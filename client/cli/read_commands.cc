@@ -85,7 +85,10 @@ void AddFind(CLI::App& app, Session& session) {
     const v1::FindResponse found = session.Call(&Ui::Find, request);
     session.Check(RequireWhole(found));
     session.Show(found, [&] { PrintFound(found); });
-    if (found.match_count() == 0) throw Failure(kNotOnScreen, "no match");
+    if (found.match_count() > 0) return;
+    throw request.has_saved_dump() || found.snapshot().gaps().empty()
+        ? Failure(kNotOnScreen, "no match")
+        : Failure(kDeviceProblem, "no match in the part that was read");
   });
 }
 

@@ -177,7 +177,11 @@ void Session::Show(const google::protobuf::Message& message,
 }
 
 void FlushOutput() {
-  if (!std::cout.flush()) throw FileFailure("write", "standard output");
+  // The write that failed may be long past, and its errno with it.
+  if (!std::cout.flush())
+    throw Failure(kBadInput,
+                  "cannot write standard output: its disk is full, or its "
+                  "reader has gone");
 }
 
 Failure FileFailure(const char* verb, const std::string& path) {

@@ -9,9 +9,9 @@
 #include <iostream>
 #include <mutex>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/output_file.h"
 #include "client/cli/print.h"
 #include "client/cli/progress.h"
 #include "client/cli/signals.h"
@@ -121,33 +121,20 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
   std::error_code problem;
   if (fs::is_directory(local, problem))
     local = fs::path(local) / fs::path(request.path()).filename();
-  // A link, a device or a pipe must not be renamed over.
-  const bool is_direct = local == "-" || fs::is_other(local, problem) ||
-                         fs::is_symlink(local, problem);
-  const std::string partial =
-      is_direct ? local : absl::StrFormat("%s.%d.part", local, getpid());
-  std::ofstream file;
-  if (local != "-") file.open(partial, std::ios::binary);
-  std::ostream& out = local == "-" ? std::cout : file;
-  if (!out) throw FileFailure("write", local);
-  const absl::Cleanup tidy = [&] {
-    if (!is_direct) fs::remove(partial, problem);
-  };
-  if (!is_direct) ExitOnInterrupt([partial] { std::remove(partial.c_str()); });
-
+  OutputFile file(local);
+  if (!file.partial().empty())
+    ExitOnInterrupt(
+        [partial = file.partial()] { std::remove(partial.c_str()); });
   v1::FileInfo info;
   ProgressBar bar;
-  session.Follow(
-      &v1::FileService::Stub::DownloadFile, request,
-      [&](const v1::DownloadFileResponse& piece) {
-        if (piece.has_file()) info = piece.file();
-        if (!out.write(piece.content().data(), piece.content().size()).flush())
-          throw FileFailure("write", local);
-
-        if (local != "-") bar.Add(piece.content().size(), info.size());
-      });
-  if (!is_direct && std::rename(partial.c_str(), local.c_str()) != 0)
-    throw FileFailure("write", local);
+  session.Follow(&v1::FileService::Stub::DownloadFile, request,
+                 [&](const v1::DownloadFileResponse& piece) {
+                   if (piece.has_file()) info = piece.file();
+                   file.Append(piece.content());
+                   if (local != "-")
+                     bar.Add(piece.content().size(), info.size());
+                 });
+  file.Finish();
   return info;
 }
 

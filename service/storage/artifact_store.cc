@@ -106,9 +106,18 @@ absl::Status ArtifactStore::Add(TempFile& file, std::vector<Owner> owners) {
   const std::string sha256 = digest.Finish();
 
   const MutexLock files_lock(files_mutex_);
+  MutexLock lock(mutex_);
+  // No other share gives way once it is as small as this file.
+  size_t needed = file.size();
+  for (const auto& [name, share] : shares_) {
+    if (name != ShareOf(owners[0]))
+      needed += std::min(share.bytes, file.size());
+  }
+  if (needed > max_bytes_ && !file_users_.contains(sha256)) return too_large;
+  lock.unlock();
   RETURN_IF_ERROR(file.MoveTo(PathOf(sha256)));
   std::vector<std::string> unused;
-  MutexLock lock(mutex_);
+  lock.lock();
   for (Owner& owner : owners) {
     owner.artifact.set_size(file.size());
     owner.artifact.set_sha256(sha256);

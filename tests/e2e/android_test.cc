@@ -20,9 +20,13 @@ TEST_P(AndroidConformanceTest, AnAppIsResumedAsItsIconWould) {
 TEST_P(AndroidConformanceTest, TheShadeIsNotTheLockScreen) {
   Must(Act("press { key: 'notifications' }"));
   EXPECT_THAT(
-      Wait(
-          "until { selector { text: 'Sign in' } condition: CONDITION_ABSENT }"),
-      IsOk());
+      Wait(absl::StrCat(
+          "until { selector { text: 'Sign in' } condition: CONDITION_ABSENT }",
+          kSoon)),
+      FailsWith(v1::REASON_TIMEOUT, "no app's window is active"));
+  EXPECT_THAT(Wait("until { selector { text: 'New mail' window: "
+                   "WINDOW_KIND_SYSTEM } condition: CONDITION_ABSENT }"),
+              IsOk());
 }
 
 TEST_P(AndroidConformanceTest, ASecondDisplayAFoldAndASecondSimAreToldApart) {

@@ -39,8 +39,8 @@ constexpr IgnoredRow kIgnoredRows[] = {
     {"hide_keyboard", "", kNotConfirmed, "login", kFillEmail},
     {"set_checked", "target { text: 'Remember me' } checked: true",
      kNotConfirmed},
-    {"set_value", "target { locator: 'testid=slider' } value: '0.9'",
-     "unverified value", "slider"},
+    {"set_value", "target { locator: 'testid=slider' } value: '9'",
+     kNotConfirmed, "slider"},
     {"scroll_to", "target { text: 'Nowhere' }", "ELEMENT_NOT_FOUND",
      "settings"},
     {"open_app", "package: 'com.android.chrome'", kNotConfirmed},
@@ -50,6 +50,9 @@ constexpr IgnoredRow kIgnoredRows[] = {
     {"stop_app", "package: 'com.example.demo' kill: true", kNotConfirmed,
      "login", "press { key: 'home' }"},
     {"clear_app", "package: 'com.example.demo'", kNotConfirmed},
+    {"clear_app", "package: 'com.android.chrome'", "unverified cleared"},
+    {"show_notification", "text: 'b'", "unverified notification", "login",
+     "show_notification { text: 'a' }"},
     {"set_permissions", "package: 'com.example.demo' grant: 'camera'",
      kNotConfirmed},
     {"set_display", "awake: false", kNotConfirmed},
@@ -108,7 +111,9 @@ class IgnoredTest : public ServiceTest,
           return sim::FullScreen(sim::DemoApp::kPackage,
                                  {{.type = "android.widget.SeekBar",
                                    .id = "slider",
-                                   .bounds = {0, 500, 1000, 600}}});
+                                   .bounds = {0, 500, 1000, 600},
+                                   .text = "1.0",
+                                   .on_value = [](const std::string&) {}}});
         };
       });
     } else {
@@ -137,6 +142,7 @@ TEST_P(IgnoredTest, NoChangeIsReportedThatDidNotHappen) {
   // What a driver cannot do, it refuses.
   const std::map<std::string, std::string> exceptions = {
       {"uiautomator pinch", "UNSUPPORTED"},
+      {"uiautomator set_value", "UNSUPPORTED"},
       {"uiautomator set_clipboard", "UNSUPPORTED"}};
   std::vector<std::future<std::string>> outcomes;
   for (const IgnoredRow& row : kIgnoredRows) {
@@ -173,6 +179,27 @@ TEST_F(ServiceTest, AReadBackThatFailsIsNoAnswer) {
   Sim("fault busy-after-uninstall");
   EXPECT_THAT(std::string(uninstall().status().message()),
               HasSubstr("said that it had removed it, and then"));
+}
+
+TEST_F(ServiceTest, ALinkIsConfirmedOnlyIfItsAppIsSeenInFront) {
+  const auto open = [&] {
+    return EvidenceOf(Act("open_url { url: 'demo://home' }"));
+  };
+  EXPECT_EQ(open(), kDelivered);
+  Sim("fault window-dump-timeout");
+  EXPECT_EQ(open(), "unverified in_front");
+  Sim("clear");
+  Sim("lock");
+  EXPECT_EQ(open(), "unverified in_front");
+}
+
+TEST_F(ServiceTest, AFilmIsWrittenThroughALinkAndNotOverIt) {
+  const std::filesystem::path link = rig_.rack().folder() / "link.mp4";
+  std::filesystem::create_symlink("film.mp4", link);
+  Cli({"record", "start"});
+  EXPECT_EQ(Cli({"record", "stop", link}).exit_code, 0);
+  EXPECT_TRUE(std::filesystem::is_symlink(link));
+  EXPECT_GT(std::filesystem::file_size(link), 0);
 }
 
 TEST_F(ServiceTest, StoppingAnAppThatIsNotThereIsAMistake) {

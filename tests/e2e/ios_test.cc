@@ -60,10 +60,10 @@ TEST_F(IosTest, WhatIosLacksIsSaidBeforehandAndRefusedUnsent) {
   }
   EXPECT_THAT(rig_.Call(&v1::CommandService::Stub::Exec,
                         Proto<v1::ExecRequest>("command: 'id'")),
-              FailsWith(v1::REASON_UNSUPPORTED, "iOS"));
+              FailsWith(v1::REASON_UNSUPPORTED, "no access to its shell"));
   EXPECT_THAT(
       rig_.Call(&v1::FileService::Stub::ListFiles, v1::ListFilesRequest()),
-      FailsWith(v1::REASON_UNSUPPORTED, "iOS"));
+      FailsWith(v1::REASON_UNSUPPORTED, "no access to its files"));
   EXPECT_THAT(Dump("driver: DRIVER_UIAUTOMATOR"),
               FailsWith(v1::REASON_UNSUPPORTED, "platform"));
   EXPECT_THAT(Inputs(), IsEmpty());

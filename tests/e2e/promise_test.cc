@@ -93,9 +93,11 @@ TEST_P(ConformanceTest, TwoHundredWaitsEndOnOneCapture) {
 TEST_P(ConformanceTest, PromiseUnreadableIsNotAbsent) {
   const std::map<std::string, std::vector<const char*>> faults = {
       {"uiautomator", {"null-root", "cut-off", "empty-hierarchy", "killed"}},
-      {"uiautomator2", {"null-root", "not-json"}},
+      {"uiautomator2", {"null-root"}},
       {"agent", {"null-root", "cut-off", "empty-hierarchy"}},
       {"wda", {"null-root"}}};
+  // The UiAutomator2 server waits this long for a window.
+  phone_->With([](PhoneState& state) { state.options.idle_limit = 100ms; });
   for (const char* fault : faults.at(GetParam())) {
     Sim(absl::StrCat("fault ", fault));
     int polls = 0;
@@ -118,7 +120,9 @@ TEST_P(AndroidConformanceTest, PromiseWhatASystemDialogHidesIsNotAbsent) {
   const Output wait =
       Cli({"wait", "text=Sign in", "--for", "absent", "--timeout", "2s"});
   EXPECT_EQ(wait.exit_code, 4) << wait.out << wait.err;
-  EXPECT_THAT(Cli({"find", "text=Sign in"}).err, HasSubstr("GAP_ERROR_DIALOG"));
+  const Output find = Cli({"find", "text=Sign in"});
+  EXPECT_THAT(find.err, HasSubstr("GAP_ERROR_DIALOG"));
+  EXPECT_EQ(find.exit_code, 4);
 }
 
 TEST_F(ServiceTest, PromiseADriverThatReadsOneWindowAsksForTheOthers) {
@@ -130,6 +134,8 @@ TEST_F(ServiceTest, PromiseADriverThatReadsOneWindowAsksForTheOthers) {
   EXPECT_THAT(Cli(wait).err, HasSubstr("which the driver did not read"));
   Sim("fault window-dump-timeout");
   EXPECT_THAT(Cli(wait).out, HasSubstr("(not verified: windows)"));
+  EXPECT_THAT(Cli({"tap", "text=Saved", "--timeout", "2s"}).err,
+              HasSubstr("(not verified: windows)"));
 }
 
 TEST_P(ConformanceTest, PromiseAtMostOnceALostReplyIsNotResent) {

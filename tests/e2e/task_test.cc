@@ -29,6 +29,7 @@ TEST_F(ServiceTest, ABackgroundBatchIsWatchedFromStartToEnd) {
   EXPECT_TRUE(event.synced());
   Must(Wait("until { selector { text: 'Sign in' } }"));  // It has no label, so
                                                          // it is not sent.
+  PollUntil([&] { return Must(GetTask(id)).task().step() == 2; });
   Sim("screen home");
   while (watch->Read(&event) && !event.has_ended())
     EXPECT_EQ(event.progress().task_id(), id);

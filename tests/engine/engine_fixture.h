@@ -101,7 +101,10 @@ class EngineTest : public testing::Test {
   const std::unique_ptr<Journal> journal_ = Must(Journal::Open(folder_.path()));
   const std::shared_ptr<FakeDriver> phone_ = std::make_shared<FakeDriver>();
   Registry registry_{{.servers = {{"fake:1"}}, .clock = clock_}};
-  Engine engine_{registry_, *journal_, {.limits = {.max_queued_actions = 16}}};
+  Engine engine_{registry_,
+                 *journal_,
+                 {.limits = {.max_queued_actions = 16},
+                  .policy = {.roots = Must(Roots::Parse({"/sdcard"}))}}};
 };
 
 }  // namespace uiwire::service::test

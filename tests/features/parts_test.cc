@@ -23,7 +23,8 @@ class PartsTest : public EngineTest {
 
   std::string Lease() {
     return " lease_id: '" +
-           Must(Start<v1::AcquireLeaseRequest, v1::AcquireLeaseResponse>("")
+           Must(Start<v1::AcquireLeaseRequest, v1::AcquireLeaseResponse>(
+                    "ttl { seconds: 3600 }")
                     .get())
                .leases(0)
                .lease_id() +
@@ -150,6 +151,26 @@ TEST_F(PartsTest, TheFirstValueOfASettingIsPutBackUntilThatIsConfirmed) {
   }
   EXPECT_THAT(Changes(), ElementsAre("set on", "set off", "set auto",
                                      "set auto", "set auto"));
+}
+
+TEST_F(PartsTest, ASettingIsStillPutBackUnderTheNextLeaseUntilItsFirstInput) {
+  const std::string first = Lease();
+  Must(Act(kDarken + first).get());
+  const absl::Status unplugged = Error(v1::REASON_DEVICE_OFFLINE, "unplugged");
+  Answer({unplugged, unplugged});
+  Release(first);
+  Must(Find("selector { text: 'a' }").get());
+  Lease();
+  while (parts().With([](PartsState& s) {
+    return s.settings[Setting::kDarkMode];
+  }) == "on") {
+    clock_.Advance(1s);
+    Must(Find("selector { text: 'a' }").get());
+  }
+  EXPECT_THAT(
+      Must(Start<v1::ListLeasesRequest, v1::ListLeasesResponse>("").get())
+          .leases(),
+      SizeIs(1));
 }
 
 TEST_F(PartsTest, WatchersShareOneFollowerWhichResumesWithNoLossOrRepeat) {

@@ -56,6 +56,17 @@ TEST_F(RunnerTest, ACheckThatWasNotMadeWarnsAndStrictFailsEvenAnOptionalStep) {
   EXPECT_THAT(printed_.str(), AllOf(HasSubstr("warn"), Not(HasSubstr("ok  "))));
 }
 
+TEST_F(RunnerTest, AMissThatDecidesABranchAlsoSaysWhatWasNotVerified) {
+  for (const char* step : {"- runFlow: {when: {visible: Ad}, commands: [back]}",
+                           "- tapOn: {text: Ad, optional: true}"}) {
+    phone_.failures = {
+        {Error(v1::REASON_TIMEOUT, "none").Detail("unverified", "windows")}};
+    EXPECT_THAT(Run(step, /*strict=*/true).message,
+                HasSubstr("not verified: windows"))
+        << step;
+  }
+}
+
 TEST_F(RunnerTest, LookupsShareTheTimeSinceTheLastInput) {
   phone_.shows_matches = false;
   const flow::FlowResult result =

@@ -145,7 +145,7 @@ TEST_F(StateTest, OneCallersVideosEvictOnlyEachOther) {
     ASSERT_THAT(add(absl::StrCat(i), "filmer", "VIDEO", 200), IsOk());
   EXPECT_THAT(add("huge", "filmer", "VIDEO", 950),
               FailsWith(v1::REASON_TOO_LARGE, "--max_artifact_bytes"));
-  for (const char* task : {"other's", "own"})
+  for (const char* task : {"other's", "own", "19"})
     EXPECT_THAT(store.Open(task, "f").status(), IsOk()) << task;
   EXPECT_THAT(store.Open("0", "f").status(),
               FailsWith(v1::REASON_ARTIFACT_NOT_FOUND, ""));

@@ -26,8 +26,11 @@ void AssertTrue(Context&, const Step& step) {
 }
 
 void AwaitAnimationEnd(Context& context, const Step& step) {
-  context.AwaitIdle(Millis(200),
-                    ToMillis(TextOr(step.arguments, "timeout", "15000")));
+  context.NoteUnverified(
+      context
+          .AwaitIdle(Millis(200),
+                     ToMillis(TextOr(step.arguments, "timeout", "15000")))
+          .unverified());
   context.NoteInteraction();
 }
 

@@ -63,6 +63,13 @@ void Context::NoteUnverified(
   }
 }
 
+void Context::NoteUnverified(const StepFailure& absorbed) {
+  const auto check = absorbed.detail.details().find("unverified");
+  if (check != absorbed.detail.details().end())
+    NoteUnverified(google::protobuf::RepeatedPtrField<std::string>(
+        &check->second, &check->second + 1));
+}
+
 v1::Selector Context::SelectorFor(const Json& keys) const {
   return ToSelector(keys, options.strict);
 }
@@ -95,6 +102,8 @@ v1::WaitResult Context::Await(const v1::Selector& selector,
       ", and the timeout, which counts from the last step that could change "
       "the screen, has passed"));
   late.detail.set_reason(v1::REASON_TIMEOUT);
+  for (const std::string& check : seen.unverified())
+    (*late.detail.mutable_details())["unverified"] = check;
   throw late;
 }
 
@@ -112,7 +121,7 @@ void Context::AwaitHidden(const v1::Selector& selector, Millis lookup_time) {
           .unverified());
 }
 
-bool Context::AwaitIdle(Millis idle_time, Millis limit) {
+v1::WaitResult Context::AwaitIdle(Millis idle_time, Millis limit) {
   v1::WaitForRequest request;
   *request.mutable_timeout() =
       ToDuration(std::clamp<Millis>(limit, 1ms, kLongestWait));
@@ -121,13 +130,12 @@ bool Context::AwaitIdle(Millis idle_time, Millis limit) {
   *idle.mutable_idle_time() = ToDuration(idle_time);
   settle_limit = 0ms;
   try {
-    phone.Wait([&] { return request; });
-    return true;
+    return phone.Wait([&] { return request; });
   } catch (const StepFailure& failure) {
     if (!TimedOut(failure) &&
         failure.detail.reason() != v1::REASON_UI_HIERARCHY_UNAVAILABLE)
       throw;
-    return false;
+    return {};
   }
 }
 

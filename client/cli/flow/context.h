@@ -36,8 +36,8 @@ class Context {
   // test's.
   v1::WaitResult AwaitVisible(const v1::Selector& selector, Millis lookup_time);
   void AwaitHidden(const v1::Selector& selector, Millis lookup_time);
-  // Returns whether the screen came to rest within `limit`.
-  bool AwaitIdle(Millis idle_time, Millis limit);
+  // Empty if the screen did not come to rest within `limit`.
+  v1::WaitResult AwaitIdle(Millis idle_time, Millis limit);
 
   // Lets what the last input started come to rest. An action on an element
   // needs none of this, since it waits for the element.
@@ -52,6 +52,12 @@ class Context {
   // Timeouts count from now on.
   void NoteInteraction() { last_interaction_ = phone.Now(); }
 
+  // A check that was not made is a warning, and with --strict a failure.
+  void NoteUnverified(
+      const google::protobuf::RepeatedPtrField<std::string>& checks,
+      const v1::Element& element = {});
+  // For a failure that the flow takes for an answer.
+  void NoteUnverified(const StepFailure& absorbed);
   void Warn(const std::string& message) { warnings.push_back(message); }
 
   Phone& phone;
@@ -68,10 +74,6 @@ class Context {
 
  private:
   Millis TimeUntil(Instant deadline) const;
-  // A check that was not made is a warning, and with --strict a failure.
-  void NoteUnverified(
-      const google::protobuf::RepeatedPtrField<std::string>& checks,
-      const v1::Element& element = {});
 
   v1::WaitResult Await(const v1::Selector& selector, v1::Condition wanted,
                        Instant deadline);

@@ -74,6 +74,13 @@ class JunitWriter {
     if (!flow.passed())
       node.append_child(failed ? "failure" : "skipped").text() =
           secrets_.Clean(flow.message).c_str();
+    std::string warnings;
+    for (const StepResult& step : flow.steps) {
+      for (const std::string& note : step.notes)
+        absl::StrAppend(&warnings, step.where, ": ", note, "\n");
+    }
+    if (!warnings.empty())
+      node.append_child("system-err").text() = secrets_.Clean(warnings).c_str();
   }
 
   const Secrets& secrets_;

@@ -138,12 +138,14 @@ class Runner {
     });
     step.seconds =
         std::chrono::duration<double>(context_.phone.Now() - started).count();
-    step.notes = std::exchange(context_.warnings, {});
     if (failure && failure->kind == StepFailure::kTest && command.optional) {
-      step.notes.push_back("optional, so the flow goes on: " +
-                           std::exchange(failure, std::nullopt)->message);
+      failure = Attempt([&, absorbed = *failure] {
+        context_.NoteUnverified(absorbed);
+        context_.Warn("optional, so the flow goes on: " + absorbed.message);
+      });
       has_evidence_ = false;
     }
+    step.notes = std::exchange(context_.warnings, {});
     if (!step.notes.empty()) step.outcome = Outcome::kWarned;
     if (failure)
       step.outcome = failure->kind == StepFailure::kInterrupted
@@ -236,6 +238,7 @@ class Runner {
                              kOptionalLookupTime);
     });
     if (failure && failure->kind != StepFailure::kTest) throw *failure;
+    if (failure) context_.NoteUnverified(*failure);
     return !failure;
   }
 

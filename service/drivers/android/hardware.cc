@@ -115,6 +115,8 @@ class ShellHardware final : public Hardware {
       const Gate& gate) override {
     const std::string tag =
         notification.tag().empty() ? "uiwire" : notification.tag();
+    const std::string key = "|2020|" + tag + "|";
+    ASSIGN_OR_RETURN(const auto before, adb_.Query("cmd notification list"));
     ASSIGN_OR_RETURN(
         const auto result,
         adb_.Execute(
@@ -137,9 +139,12 @@ class ShellHardware final : public Hardware {
           can_list = list.exit_code == 0 && list.err.empty() &&
                      (list.out.empty() || absl::StrContains(list.out, '|')) &&
                      !absl::StrContains(list.out, "usage:");
-          return !can_list || absl::StrContains(list.out, "|2020|" + tag + "|");
+          return !can_list || absl::StrContains(list.out, key);
         }));
-    if (is_over) return Confirmation::ConfirmedIf(can_list, "notification");
+    // One that replaces another looks the same in the list.
+    if (is_over)
+      return Confirmation::ConfirmedIf(
+          can_list && !absl::StrContains(before.out, key), "notification");
     return NotConfirmed("notification",
                         "the phone took the notification, and does not list it")
         .Remedy(

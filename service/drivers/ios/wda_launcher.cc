@@ -43,7 +43,7 @@ class IosLauncher final : public Launcher {
                                     const Gate& gate) override {
     RETURN_IF_ERROR(Check(app));
     ASSIGN_OR_RETURN(Confirmation stopped, app.restart
-                                               ? Stop(app.package, false, gate)
+                                               ? Terminate(app.package, gate)
                                                : Confirmation::Confirmed());
     RETURN_IF_ERROR(announce_(app.package));
     RETURN_IF_ERROR(Tell("~/wda/apps/launch", LaunchBody(app), gate));
@@ -57,9 +57,25 @@ class IosLauncher final : public Launcher {
     return Confirmation::Unverified("opened");
   }
 
-  absl::StatusOr<Confirmation> Stop(const std::string& package, bool,
+  absl::StatusOr<Confirmation> Stop(const std::string& package,
+                                    bool only_in_background,
                                     const Gate& gate) override {
-    constexpr int kNotRunning = 1;
+    ASSIGN_OR_RETURN(const WebDriverReply before,
+                     client_.Read("~/wda/apps/state", {{"bundleId", package}}));
+    if (only_in_background && before.value == kInFront)
+      return Confirmation::Unverified("stopped");
+    ASSIGN_OR_RETURN(const Confirmation stopped, Terminate(package, gate));
+    // iOS says the same of an app that is not installed.
+    return stopped.And(
+        Confirmation::ConfirmedIf(before.value != kNotRunning, "stopped"));
+  }
+
+ private:
+  static constexpr int kNotRunning = 1;
+  static constexpr int kInFront = 4;
+
+  absl::StatusOr<Confirmation> Terminate(const std::string& package,
+                                         const Gate& gate) {
     const Json app = {{"bundleId", package}};
     RETURN_IF_ERROR(announce_(kSpringboard));
     RETURN_IF_ERROR(Tell("~/wda/apps/terminate", app, gate));
@@ -71,7 +87,6 @@ class IosLauncher final : public Launcher {
     return Confirmation::ConfirmedIf(state.value == kNotRunning, "stopped");
   }
 
- private:
   absl::Status Tell(const std::string& route, const Json& body,
                     const Gate& gate) {
     ASSIGN_OR_RETURN(const WebDriverReply reply,

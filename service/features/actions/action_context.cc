@@ -243,6 +243,8 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
           fullest.coverage.WhyPartial(view.screen(), selector.window());
       !why.empty())
     missing.Append("; " + why).Because(Cause::kUnreadable);
+  if (fullest.coverage.windows == Coverage::kUnanswered)
+    missing.Append(" (not verified: windows)").Detail("unverified", "windows");
   if (!keyboard_is_up_) return missing;
   return missing.Append("; the keyboard is up, and hide_keyboard closes it")
       .Remedy(

@@ -37,27 +37,25 @@ absl::StatusOr<bool> SetTile(ActionContext& context,
                              const std::vector<std::string>& names, bool on) {
   NodeId tile = kNoNode;
   std::optional<Rect> before;
-  ASSIGN_OR_RETURN(const View view,
-                   context.Confirm([&](const View& now) -> absl::Status {
-                     tile = FindTile(now, names);
-                     if (tile == kNoNode || !now.screen()[tile].enabled) {
-                       return Error(v1::REASON_UNSUPPORTED,
-                                    "the shell has no flashlight command, and "
-                                    "quick settings show no usable tile named ",
-                                    Quoted(names[0]))
-                           .Remedy(
-                               "Put the tile on the first page of quick "
-                               "settings, or give its name.");
-                     }
-                     const Rect bounds = now.screen()[tile].bounds;
-                     if (std::exchange(before, bounds) == bounds ||
-                         now.capture->proves_still)
-                       return absl::OkStatus();
-                     return Error(v1::REASON_NOT_CONFIRMED,
-                                  "quick settings did not come to rest")
-                         .Detail("check", "still")
-                         .Because(Cause::kMoving);
-                   }));
+  ASSIGN_OR_RETURN(
+      const View view, context.Confirm([&](const View& now) -> absl::Status {
+        tile = FindTile(now, names);
+        if (tile == kNoNode || !now.screen()[tile].enabled) {
+          return Error(v1::REASON_UNSUPPORTED,
+                       "the shell has no flashlight command, and "
+                       "quick settings show no usable tile named ",
+                       Quoted(names[0]))
+              .Remedy(
+                  "Put the tile on the first page of quick "
+                  "settings, or give its name.");
+        }
+        const Rect bounds = now.screen()[tile].bounds;
+        if (std::exchange(before, bounds) == bounds ||
+            now.capture->proves_still)
+          return absl::OkStatus();
+        return NotConfirmed("still", "quick settings did not come to rest")
+            .Because(Cause::kMoving);
+      }));
   context.NoteElement(view, tile);
   if (view.screen()[tile].checked == on) return false;
   context.NotePoint(view.screen()[tile].shown.center());
@@ -68,10 +66,9 @@ absl::StatusOr<bool> SetTile(ActionContext& context,
             if (const NodeId again = FindTile(now, names);
                 again != kNoNode && now.screen()[again].checked == on)
               return absl::OkStatus();
-            return Error(v1::REASON_NOT_CONFIRMED,
-                         "the flashlight tile was tapped once and is not ",
-                         on ? "on" : "off")
-                .Detail("check", "checked");
+            return NotConfirmed(
+                "checked", "the flashlight tile was tapped once and is not ",
+                on ? "on" : "off");
           })
           .status());
   return true;

@@ -13,7 +13,7 @@ absl::StatusOr<Plan<v1::UninstallAppResponse>> PlanApps(
       const Duration timeout,
       CHECKED_DURATION("", request, timeout, {60s, kOverZero, 10min}));
   return PlanWithPart<v1::UninstallAppResponse, Apps>(
-      Queue::kTransfers, timeout,
+      Queue::kCommands, timeout,
       [package = request.package()](Apps& apps, const Session& session)
           -> absl::StatusOr<v1::UninstallAppResponse> {
         ASSIGN_OR_RETURN(const Outcome outcome,

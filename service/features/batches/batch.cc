@@ -214,7 +214,11 @@ class BatchRun {
       return outcome;
     result.clear_data();
     result.set_skipped(true);
-    result.set_summary("skipped: its target never showed");
+    result.set_summary(
+        absl::StrCat("skipped: its target never showed",
+                     Error(outcome).detail().details().contains("unverified")
+                         ? " (not verified: windows)"
+                         : ""));
     return absl::OkStatus();
   }
 

@@ -190,7 +190,7 @@ absl::StatusOr<Plan<v1::StartRecordingResponse>> Recorder::PlanStart(
       const Duration length,
       CHECKED_DURATION("", request, max_duration, {10min, 1s, 60min}));
   return PlanWithPart<v1::StartRecordingResponse, ScreenRecorder>(
-      Queue::kTransfers, 1min,
+      Queue::kCommands, 1min,
       [this, length](ScreenRecorder&, const Session& session)
           -> absl::StatusOr<v1::StartRecordingResponse> {
         RETURN_IF_ERROR(Start(session, length));
@@ -202,7 +202,7 @@ absl::StatusOr<Plan<v1::StartRecordingResponse>> Recorder::PlanStart(
 
 absl::StatusOr<Plan<v1::StopRecordingResponse>> Recorder::PlanStop() {
   return PlanWithPart<v1::StopRecordingResponse, ScreenRecorder>(
-      Queue::kTransfers, 6min, [this](ScreenRecorder&, const Session& session) {
+      Queue::kCommands, 6min, [this](ScreenRecorder&, const Session& session) {
         return Stop(session);
       });
 }

@@ -38,14 +38,14 @@ absl::Status CheckUnchanged(PhoneFiles& files, const PhonePath& target,
 }
 
 absl::Status CheckReplaced(PhoneFiles& files, const PhonePath& target,
-                           const std::string& sha256) {
+                           const FileStat& staged, const std::string& sha256) {
   ASSIGN_OR_RETURN(const auto now, files.device().Stat(target.path));
-  if (now && now != target.stat) return absl::OkStatus();
+  if (now != target.stat && now == staged) return absl::OkStatus();
   ASSIGN_OR_RETURN(const bool is_new,
                    now ? HasHash(files, target, sha256) : false);
   if (is_new) return absl::OkStatus();
   return NotConfirmed("file", Quoted(target.shown, 200), " was written, and ",
-                      now ? "is as it was" : "is not there")
+                      now ? "holds something else" : "is not there")
       .Remedy("Check whether an app or a device policy guards that folder.");
 }
 
@@ -77,7 +77,7 @@ absl::StatusOr<Written> WriteAtomically(const Session& session,
     RETURN_IF_ERROR(session.CheckLive());
   RETURN_IF_ERROR(CheckUnchanged(files, target, replacement.if_sha256));
   RETURN_IF_ERROR(staged->Commit(session.gate));
-  RETURN_IF_ERROR(CheckReplaced(files, target, written.sha256));
+  RETURN_IF_ERROR(CheckReplaced(files, target, stat, written.sha256));
   return written;
 }
 

@@ -13,8 +13,7 @@ namespace uiwire::service {
 struct SettingRestorer::State {
   struct Entry {
     SettingRow row;
-    uint64_t leases_seen =
-        0;  // How many its device had given, when last looked at.
+
     int times_ignored = 0;
     bool is_posted = false;
   };
@@ -87,7 +86,7 @@ absl::Status SettingRestorer::Remember(const Call& call,
         const auto [entry, is_new] =
             state.entries.try_emplace(State::KeyOf(row));
         if (!is_new) row.value = entry->second.row.value;
-        entry->second = {row, call.device->record().leases_granted};
+        entry->second = {row};
         state.journal.Write({SaveSetting(row)},
                             Journal::Safety::kSurvivesPowerLoss, written);
       });
@@ -110,21 +109,20 @@ void SettingRestorer::RestoreDue(const LeaseTable& leases) {
     }
     const auto device = online->find(entry.row.device);
     if (device == online->end()) continue;
-    // A new holder has yet to use the phone, but one that has begun is left
-    // alone.
+    // A holder that has begun to change the phone is left alone.
     const std::shared_ptr<DeviceRecord> record = device->second->record;
-    const uint64_t granted = record->leases_granted;
-    if (std::exchange(entry.leases_seen, granted) == granted &&
-        leases.Holder(*device->second))
+    const uint64_t used = record->leases_used;
+    if (used == record->leases_granted && leases.Holder(*device->second))
       continue;
     entry.is_posted = true;
-    const Gate gate = [record, name = device->second->qualified_name,
+    const Gate gate = [record, used, name = device->second->qualified_name,
                        key = entry.row.device]() -> absl::Status {
-      if (!record->hardware_id.is_being_asked() &&
+      if (record->leases_used == used &&
+          !record->hardware_id.is_being_asked() &&
           DeviceKey(name, record->hardware_id.Get()) == key)
         return absl::OkStatus();
       return Error(v1::REASON_DEVICE_OFFLINE,
-                   "another phone may be plugged in there now");
+                   "it may be another phone now, or another holder's");
     };
     device->second->worker.Post(
         [state = state_, row = entry.row, gate](DeviceConnection& connection) {

@@ -102,6 +102,7 @@ class Wait final : public Poll<v1::WaitResult> {
     scene_ = scene;
     seen_ = seen;
     why_partial_ = why_partial;
+    windows_unanswered_ = coverage_.windows == Coverage::kUnanswered;
     failure_ = absl::OkStatus();
     lock.unlock();
     Record(*capture, absl::StrJoin(observed, " | "), seen[0]->match_count);
@@ -302,6 +303,8 @@ class Wait final : public Poll<v1::WaitResult> {
               "Deal with what hides the screen, or wait for something that the "
               "capture does show.");
     }
+    if (windows_unanswered_)
+      error.Append(" (not verified: windows)").Detail("unverified", "windows");
     return error.Remedy(
         absl::StrCat(seen_[0]->match_count == 0
                          ? "Check the selector against what the screen showed"
@@ -338,6 +341,7 @@ class Wait final : public Poll<v1::WaitResult> {
       ABSL_GUARDED_BY(mutex_);  // The last that was read, and what it showed.
   Observations seen_ ABSL_GUARDED_BY(mutex_);
   std::string why_partial_ ABSL_GUARDED_BY(mutex_);
+  bool windows_unanswered_ ABSL_GUARDED_BY(mutex_) = false;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);  // Of the last capture.
 };
 

@@ -99,9 +99,8 @@ absl::StatusOr<std::string> TellActivityManager(const AdbSession& adb,
 }
 
 // Empty if the phone does not say.
-std::string FocusedApp(const AdbSession& adb) {
-  return FindFocusedApp(
-      adb.Query(kWindowsCommand).value_or(adb::CommandResult()).out);
+std::string DumpWindows(const AdbSession& adb) {
+  return adb.Query(kWindowsCommand).value_or(adb::CommandResult()).out;
 }
 
 class ActivityManager final : public Launcher {
@@ -141,10 +140,22 @@ class ActivityManager final : public Launcher {
     std::string taker;
     RE2::PartialMatch(words, RE2(R"(\nActivity: ([\w.]+)/)", RE2::Latin1),
                       &taker);
-    const std::string front = taker.empty() ? "" : FocusedApp(adb);
-    // An app may pass a link on to another.
-    return Confirmation::ConfirmedIf(front.empty() || front == taker,
-                                     "in_front");
+    // An app may pass a link on to another, and a lock screen hides both.
+    bool is_in_front = false;
+    RETURN_IF_ERROR(
+        adb.Await(500ms,
+                  [&] {
+                    const auto windows = FindAppWindows(DumpWindows(adb));
+                    is_in_front =
+                        windows && std::ranges::any_of(
+                                       *windows, [&](const Window& window) {
+                                         return window.active &&
+                                                window.package == taker;
+                                       });
+                    return is_in_front || !windows;
+                  })
+            .status());
+    return Confirmation::ConfirmedIf(is_in_front, "in_front");
   }
 
   absl::StatusOr<Confirmation> Stop(const std::string& package,
@@ -161,8 +172,11 @@ class ActivityManager final : public Launcher {
                             adb::Quote(package),
                         gate)
                         .status());
-    if (only_in_background && FocusedApp(adb) == package)
-      return Confirmation::Unverified("stopped");
+    if (only_in_background && before != Pids(std::in_place)) {
+      const std::string front = FindFocusedApp(DumpWindows(adb));
+      if (front.empty() || front == package)
+        return Confirmation::Unverified("stopped");
+    }
     return ConfirmStopped(adb, package, before);
   }
 

@@ -108,13 +108,8 @@ class PackageManager final : public Apps {
     if (pids && !pids->empty() && !before.has_other_users)
       return ConfirmStopped(adb_, package, pids);
     ASSIGN_OR_RETURN(const InstalledApp after, ReadApp(adb_, package));
-    const bool had_grants =
-        std::ranges::any_of(before.permissions, [&](const auto& permission) {
-          return permission.second &&
-                 !before.granted_at_install.contains(permission.first);
-        });
-    return Confirmation::ConfirmedIf(
-        !had_grants || after.permissions != before.permissions, "cleared");
+    return Confirmation::ConfirmedIf(after.permissions != before.permissions,
+                                     "cleared");
   }
 
   absl::StatusOr<Outcome> SetPermissions(const v1::SetPermissionsAction& set,
