@@ -865,6 +865,207 @@ func (x *GetAppResponse) GetPermissions() []*AppPermission {
 	return nil
 }
 
+// Asks what has crashed or hung.
+type ListCrashesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device, as ListDevices names it. Empty means the only device.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// A lease that the caller holds. It names the device when `serial` is empty.
+	LeaseId string `protobuf:"bytes,2,opt,name=lease_id,json=leaseId,proto3" json:"lease_id,omitempty"`
+	// How far back to look from the call's arrival, over 0 to 24 h. Unset means 60 s.
+	Within *durationpb.Duration `protobuf:"bytes,3,opt,name=within,proto3" json:"within,omitempty"`
+	// Up to 100 apps. Those that uiwire opened or saw in front in that time count too.
+	Packages []string `protobuf:"bytes,4,rep,name=packages,proto3" json:"packages,omitempty"`
+	// Over 0 to 120 s. Unset means 30 s.
+	Timeout       *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCrashesRequest) Reset() {
+	*x = ListCrashesRequest{}
+	mi := &file_uiwire_v1_app_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCrashesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCrashesRequest) ProtoMessage() {}
+
+func (x *ListCrashesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_app_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCrashesRequest.ProtoReflect.Descriptor instead.
+func (*ListCrashesRequest) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_app_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListCrashesRequest) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *ListCrashesRequest) GetLeaseId() string {
+	if x != nil {
+		return x.LeaseId
+	}
+	return ""
+}
+
+func (x *ListCrashesRequest) GetWithin() *durationpb.Duration {
+	if x != nil {
+		return x.Within
+	}
+	return nil
+}
+
+func (x *ListCrashesRequest) GetPackages() []string {
+	if x != nil {
+		return x.Packages
+	}
+	return nil
+}
+
+func (x *ListCrashesRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+// What has crashed or hung.
+type ListCrashesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The device's serial.
+	Serial string `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
+	// The oldest first, and at most the last 20.
+	Crashes       []*AppCrash `protobuf:"bytes,2,rep,name=crashes,proto3" json:"crashes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCrashesResponse) Reset() {
+	*x = ListCrashesResponse{}
+	mi := &file_uiwire_v1_app_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCrashesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCrashesResponse) ProtoMessage() {}
+
+func (x *ListCrashesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_app_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCrashesResponse.ProtoReflect.Descriptor instead.
+func (*ListCrashesResponse) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_app_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListCrashesResponse) GetSerial() string {
+	if x != nil {
+		return x.Serial
+	}
+	return ""
+}
+
+func (x *ListCrashesResponse) GetCrashes() []*AppCrash {
+	if x != nil {
+		return x.Crashes
+	}
+	return nil
+}
+
+// One crash or hang.
+type AppCrash struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The app.
+	Package string `protobuf:"bytes,1,opt,name=package,proto3" json:"package,omitempty"`
+	// It stopped responding, and did not crash.
+	NotResponding bool `protobuf:"varint,2,opt,name=not_responding,json=notResponding,proto3" json:"not_responding,omitempty"`
+	// For people, with the first lines of the cause, as in "com.example.shop crashed: ...".
+	Summary       string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AppCrash) Reset() {
+	*x = AppCrash{}
+	mi := &file_uiwire_v1_app_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AppCrash) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AppCrash) ProtoMessage() {}
+
+func (x *AppCrash) ProtoReflect() protoreflect.Message {
+	mi := &file_uiwire_v1_app_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AppCrash.ProtoReflect.Descriptor instead.
+func (*AppCrash) Descriptor() ([]byte, []int) {
+	return file_uiwire_v1_app_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AppCrash) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+func (x *AppCrash) GetNotResponding() bool {
+	if x != nil {
+		return x.NotResponding
+	}
+	return false
+}
+
+func (x *AppCrash) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
 var File_uiwire_v1_app_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_app_proto_rawDesc = "" +
@@ -942,14 +1143,28 @@ const file_uiwire_v1_app_proto_rawDesc = "" +
 	"\fversion_name\x18\x03 \x01(\tR\vversionName\x12!\n" +
 	"\fversion_code\x18\x04 \x01(\x03R\vversionCode\x12\x18\n" +
 	"\arunning\x18\x05 \x01(\bR\arunning\x12:\n" +
-	"\vpermissions\x18\x06 \x03(\v2\x18.uiwire.v1.AppPermissionR\vpermissions2\xc6\x02\n" +
+	"\vpermissions\x18\x06 \x03(\v2\x18.uiwire.v1.AppPermissionR\vpermissions\"\xcb\x01\n" +
+	"\x12ListCrashesRequest\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
+	"\blease_id\x18\x02 \x01(\tR\aleaseId\x121\n" +
+	"\x06within\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06within\x12\x1a\n" +
+	"\bpackages\x18\x04 \x03(\tR\bpackages\x123\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"\\\n" +
+	"\x13ListCrashesResponse\x12\x16\n" +
+	"\x06serial\x18\x01 \x01(\tR\x06serial\x12-\n" +
+	"\acrashes\x18\x02 \x03(\v2\x13.uiwire.v1.AppCrashR\acrashes\"e\n" +
+	"\bAppCrash\x12\x18\n" +
+	"\apackage\x18\x01 \x01(\tR\apackage\x12%\n" +
+	"\x0enot_responding\x18\x02 \x01(\bR\rnotResponding\x12\x18\n" +
+	"\asummary\x18\x03 \x01(\tR\asummary2\x9a\x03\n" +
 	"\n" +
 	"AppService\x12Q\n" +
 	"\n" +
 	"InstallApp\x12\x1c.uiwire.v1.InstallAppRequest\x1a\x1d.uiwire.v1.InstallAppResponse\"\x04\xe8\xe0\x18\x03(\x01\x12U\n" +
 	"\fUninstallApp\x12\x1e.uiwire.v1.UninstallAppRequest\x1a\x1f.uiwire.v1.UninstallAppResponse\"\x04\xe8\xe0\x18\x03\x12I\n" +
 	"\bListApps\x12\x1a.uiwire.v1.ListAppsRequest\x1a\x1b.uiwire.v1.ListAppsResponse\"\x04\xe8\xe0\x18\x01\x12C\n" +
-	"\x06GetApp\x12\x18.uiwire.v1.GetAppRequest\x1a\x19.uiwire.v1.GetAppResponse\"\x04\xe8\xe0\x18\x01B4\n" +
+	"\x06GetApp\x12\x18.uiwire.v1.GetAppRequest\x1a\x19.uiwire.v1.GetAppResponse\"\x04\xe8\xe0\x18\x01\x12R\n" +
+	"\vListCrashes\x12\x1d.uiwire.v1.ListCrashesRequest\x1a\x1e.uiwire.v1.ListCrashesResponse\"\x04\xe8\xe0\x18\x01B4\n" +
 	"\tuiwire.v1B\bAppProtoP\x01Z\x0fuiwire/uiwirev1\xaa\x02\tUiwire.V1b\x06proto3"
 
 var (
@@ -964,7 +1179,7 @@ func file_uiwire_v1_app_proto_rawDescGZIP() []byte {
 	return file_uiwire_v1_app_proto_rawDescData
 }
 
-var file_uiwire_v1_app_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_uiwire_v1_app_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_uiwire_v1_app_proto_goTypes = []any{
 	(*InstallAppRequest)(nil),    // 0: uiwire.v1.InstallAppRequest
 	(*InstallAppResponse)(nil),   // 1: uiwire.v1.InstallAppResponse
@@ -976,32 +1191,40 @@ var file_uiwire_v1_app_proto_goTypes = []any{
 	(*GetAppRequest)(nil),        // 7: uiwire.v1.GetAppRequest
 	(*AppPermission)(nil),        // 8: uiwire.v1.AppPermission
 	(*GetAppResponse)(nil),       // 9: uiwire.v1.GetAppResponse
-	nil,                          // 10: uiwire.v1.InstallAppRequest.LabelsEntry
-	nil,                          // 11: uiwire.v1.UninstallAppRequest.LabelsEntry
-	(*durationpb.Duration)(nil),  // 12: google.protobuf.Duration
+	(*ListCrashesRequest)(nil),   // 10: uiwire.v1.ListCrashesRequest
+	(*ListCrashesResponse)(nil),  // 11: uiwire.v1.ListCrashesResponse
+	(*AppCrash)(nil),             // 12: uiwire.v1.AppCrash
+	nil,                          // 13: uiwire.v1.InstallAppRequest.LabelsEntry
+	nil,                          // 14: uiwire.v1.UninstallAppRequest.LabelsEntry
+	(*durationpb.Duration)(nil),  // 15: google.protobuf.Duration
 }
 var file_uiwire_v1_app_proto_depIdxs = []int32{
-	12, // 0: uiwire.v1.InstallAppRequest.timeout:type_name -> google.protobuf.Duration
-	10, // 1: uiwire.v1.InstallAppRequest.labels:type_name -> uiwire.v1.InstallAppRequest.LabelsEntry
-	12, // 2: uiwire.v1.UninstallAppRequest.timeout:type_name -> google.protobuf.Duration
-	11, // 3: uiwire.v1.UninstallAppRequest.labels:type_name -> uiwire.v1.UninstallAppRequest.LabelsEntry
-	12, // 4: uiwire.v1.ListAppsRequest.timeout:type_name -> google.protobuf.Duration
+	15, // 0: uiwire.v1.InstallAppRequest.timeout:type_name -> google.protobuf.Duration
+	13, // 1: uiwire.v1.InstallAppRequest.labels:type_name -> uiwire.v1.InstallAppRequest.LabelsEntry
+	15, // 2: uiwire.v1.UninstallAppRequest.timeout:type_name -> google.protobuf.Duration
+	14, // 3: uiwire.v1.UninstallAppRequest.labels:type_name -> uiwire.v1.UninstallAppRequest.LabelsEntry
+	15, // 4: uiwire.v1.ListAppsRequest.timeout:type_name -> google.protobuf.Duration
 	5,  // 5: uiwire.v1.ListAppsResponse.apps:type_name -> uiwire.v1.ListedApp
-	12, // 6: uiwire.v1.GetAppRequest.timeout:type_name -> google.protobuf.Duration
+	15, // 6: uiwire.v1.GetAppRequest.timeout:type_name -> google.protobuf.Duration
 	8,  // 7: uiwire.v1.GetAppResponse.permissions:type_name -> uiwire.v1.AppPermission
-	0,  // 8: uiwire.v1.AppService.InstallApp:input_type -> uiwire.v1.InstallAppRequest
-	2,  // 9: uiwire.v1.AppService.UninstallApp:input_type -> uiwire.v1.UninstallAppRequest
-	4,  // 10: uiwire.v1.AppService.ListApps:input_type -> uiwire.v1.ListAppsRequest
-	7,  // 11: uiwire.v1.AppService.GetApp:input_type -> uiwire.v1.GetAppRequest
-	1,  // 12: uiwire.v1.AppService.InstallApp:output_type -> uiwire.v1.InstallAppResponse
-	3,  // 13: uiwire.v1.AppService.UninstallApp:output_type -> uiwire.v1.UninstallAppResponse
-	6,  // 14: uiwire.v1.AppService.ListApps:output_type -> uiwire.v1.ListAppsResponse
-	9,  // 15: uiwire.v1.AppService.GetApp:output_type -> uiwire.v1.GetAppResponse
-	12, // [12:16] is the sub-list for method output_type
-	8,  // [8:12] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	15, // 8: uiwire.v1.ListCrashesRequest.within:type_name -> google.protobuf.Duration
+	15, // 9: uiwire.v1.ListCrashesRequest.timeout:type_name -> google.protobuf.Duration
+	12, // 10: uiwire.v1.ListCrashesResponse.crashes:type_name -> uiwire.v1.AppCrash
+	0,  // 11: uiwire.v1.AppService.InstallApp:input_type -> uiwire.v1.InstallAppRequest
+	2,  // 12: uiwire.v1.AppService.UninstallApp:input_type -> uiwire.v1.UninstallAppRequest
+	4,  // 13: uiwire.v1.AppService.ListApps:input_type -> uiwire.v1.ListAppsRequest
+	7,  // 14: uiwire.v1.AppService.GetApp:input_type -> uiwire.v1.GetAppRequest
+	10, // 15: uiwire.v1.AppService.ListCrashes:input_type -> uiwire.v1.ListCrashesRequest
+	1,  // 16: uiwire.v1.AppService.InstallApp:output_type -> uiwire.v1.InstallAppResponse
+	3,  // 17: uiwire.v1.AppService.UninstallApp:output_type -> uiwire.v1.UninstallAppResponse
+	6,  // 18: uiwire.v1.AppService.ListApps:output_type -> uiwire.v1.ListAppsResponse
+	9,  // 19: uiwire.v1.AppService.GetApp:output_type -> uiwire.v1.GetAppResponse
+	11, // 20: uiwire.v1.AppService.ListCrashes:output_type -> uiwire.v1.ListCrashesResponse
+	16, // [16:21] is the sub-list for method output_type
+	11, // [11:16] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_uiwire_v1_app_proto_init() }
@@ -1016,7 +1239,7 @@ func file_uiwire_v1_app_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_uiwire_v1_app_proto_rawDesc), len(file_uiwire_v1_app_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,7 @@ const (
 	AppService_UninstallApp_FullMethodName = "/uiwire.v1.AppService/UninstallApp"
 	AppService_ListApps_FullMethodName     = "/uiwire.v1.AppService/ListApps"
 	AppService_GetApp_FullMethodName       = "/uiwire.v1.AppService/GetApp"
+	AppService_ListCrashes_FullMethodName  = "/uiwire.v1.AppService/ListCrashes"
 )
 
 // AppServiceClient is the client API for AppService service.
@@ -42,6 +43,9 @@ type AppServiceClient interface {
 	ListApps(ctx context.Context, in *ListAppsRequest, opts ...grpc.CallOption) (*ListAppsResponse, error)
 	// Describes one app. APP_NOT_FOUND if it is not installed.
 	GetApp(ctx context.Context, in *GetAppRequest, opts ...grpc.CallOption) (*GetAppResponse, error)
+	// Lists the recent crashes and hangs of some apps, from the phone's log. A test
+	// asks at its end, so that it does not pass after its app died.
+	ListCrashes(ctx context.Context, in *ListCrashesRequest, opts ...grpc.CallOption) (*ListCrashesResponse, error)
 }
 
 type appServiceClient struct {
@@ -95,6 +99,16 @@ func (c *appServiceClient) GetApp(ctx context.Context, in *GetAppRequest, opts .
 	return out, nil
 }
 
+func (c *appServiceClient) ListCrashes(ctx context.Context, in *ListCrashesRequest, opts ...grpc.CallOption) (*ListCrashesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListCrashesResponse)
+	err := c.cc.Invoke(ctx, AppService_ListCrashes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AppServiceServer is the server API for AppService service.
 // All implementations must embed UnimplementedAppServiceServer
 // for forward compatibility.
@@ -113,6 +127,9 @@ type AppServiceServer interface {
 	ListApps(context.Context, *ListAppsRequest) (*ListAppsResponse, error)
 	// Describes one app. APP_NOT_FOUND if it is not installed.
 	GetApp(context.Context, *GetAppRequest) (*GetAppResponse, error)
+	// Lists the recent crashes and hangs of some apps, from the phone's log. A test
+	// asks at its end, so that it does not pass after its app died.
+	ListCrashes(context.Context, *ListCrashesRequest) (*ListCrashesResponse, error)
 	mustEmbedUnimplementedAppServiceServer()
 }
 
@@ -134,6 +151,9 @@ func (UnimplementedAppServiceServer) ListApps(context.Context, *ListAppsRequest)
 }
 func (UnimplementedAppServiceServer) GetApp(context.Context, *GetAppRequest) (*GetAppResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetApp not implemented")
+}
+func (UnimplementedAppServiceServer) ListCrashes(context.Context, *ListCrashesRequest) (*ListCrashesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListCrashes not implemented")
 }
 func (UnimplementedAppServiceServer) mustEmbedUnimplementedAppServiceServer() {}
 func (UnimplementedAppServiceServer) testEmbeddedByValue()                    {}
@@ -217,6 +237,24 @@ func _AppService_GetApp_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AppService_ListCrashes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListCrashesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AppServiceServer).ListCrashes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AppService_ListCrashes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AppServiceServer).ListCrashes(ctx, req.(*ListCrashesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AppService_ServiceDesc is the grpc.ServiceDesc for AppService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -235,6 +273,10 @@ var AppService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetApp",
 			Handler:    _AppService_GetApp_Handler,
+		},
+		{
+			MethodName: "ListCrashes",
+			Handler:    _AppService_ListCrashes_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -222,7 +222,12 @@ type Lease struct {
 	HardwareId string `protobuf:"bytes,6,opt,name=hardware_id,json=hardwareId,proto3" json:"hardware_id,omitempty"`
 	// How long it lasts from each renewal. Renew it every quarter of this, and do
 	// not rely on `expires_at`, which is by the service's clock.
-	Ttl           *durationpb.Duration `protobuf:"bytes,7,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	Ttl *durationpb.Duration `protobuf:"bytes,7,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// The name of the token or certificate that took it. Empty without authentication.
+	Caller string `protobuf:"bytes,8,opt,name=caller,proto3" json:"caller,omitempty"`
+	// The phone's kernel's boot id when it was leased. The lease follows `hardware_id`
+	// to another name only if this is the same, since clones share a serial number.
+	BootId        string `protobuf:"bytes,9,opt,name=boot_id,json=bootId,proto3" json:"boot_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,6 +309,20 @@ func (x *Lease) GetTtl() *durationpb.Duration {
 		return x.Ttl
 	}
 	return nil
+}
+
+func (x *Lease) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *Lease) GetBootId() string {
+	if x != nil {
+		return x.BootId
+	}
+	return ""
 }
 
 // Something that has kept failing on a device, and has not worked since.
@@ -2453,7 +2472,7 @@ var File_uiwire_v1_device_proto protoreflect.FileDescriptor
 
 const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\n" +
-	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x14uiwire/v1/task.proto\x1a\x12uiwire/v1/ui.proto\"\x80\x02\n" +
+	"\x16uiwire/v1/device.proto\x12\tuiwire.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15uiwire/v1/error.proto\x1a\x14uiwire/v1/risk.proto\x1a\x15uiwire/v1/state.proto\x1a\x14uiwire/v1/task.proto\x1a\x12uiwire/v1/ui.proto\"\xb1\x02\n" +
 	"\x05Lease\x12\x19\n" +
 	"\blease_id\x18\x01 \x01(\tR\aleaseId\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\tR\x06serial\x129\n" +
@@ -2463,7 +2482,9 @@ const file_uiwire_v1_device_proto_rawDesc = "" +
 	"\x0equalified_name\x18\x05 \x01(\tR\rqualifiedName\x12\x1f\n" +
 	"\vhardware_id\x18\x06 \x01(\tR\n" +
 	"hardwareId\x12+\n" +
-	"\x03ttl\x18\a \x01(\v2\x19.google.protobuf.DurationR\x03ttl\"\xb0\x01\n" +
+	"\x03ttl\x18\a \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12\x16\n" +
+	"\x06caller\x18\b \x01(\tR\x06caller\x12\x17\n" +
+	"\aboot_id\x18\t \x01(\tR\x06bootId\"\xb0\x01\n" +
 	"\vDeviceFault\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12)\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x11.uiwire.v1.ReasonR\x06reason\x12\x18\n" +

@@ -2507,7 +2507,10 @@ type WaitForRequest struct {
 	// Up to 32 labels for finding the task, each key and value at most 256 bytes.
 	Labels map[string]string `protobuf:"bytes,9,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// What to keep as artifacts of the task.
-	Evidence      Evidence `protobuf:"varint,10,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
+	Evidence Evidence `protobuf:"varint,10,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
+	// Up to 64 texts, of 4 KiB each, to keep out of this device's tasks and logs from
+	// now on, as a typed password is. Name one that the selector or an extra holds.
+	Secrets       []string `protobuf:"bytes,11,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2610,6 +2613,13 @@ func (x *WaitForRequest) GetEvidence() Evidence {
 		return x.Evidence
 	}
 	return Evidence_EVIDENCE_UNSPECIFIED
+}
+
+func (x *WaitForRequest) GetSecrets() []string {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
 }
 
 // One message of a wait.
@@ -4200,8 +4210,11 @@ func (x *SetClipboardAction) GetText() string {
 // Opens a link in the app that handles it.
 type OpenUrlAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. An absolute URL, with its scheme.
-	Url           string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// Required. An absolute URL, with its scheme. Its query, fragment and user info are
+	// secrets, which are never stored or put in an error.
+	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// The app that must take it. Empty leaves the choice to the device.
+	Package       string `protobuf:"bytes,2,opt,name=package,proto3" json:"package,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4239,6 +4252,13 @@ func (*OpenUrlAction) Descriptor() ([]byte, []int) {
 func (x *OpenUrlAction) GetUrl() string {
 	if x != nil {
 		return x.Url
+	}
+	return ""
+}
+
+func (x *OpenUrlAction) GetPackage() string {
+	if x != nil {
+		return x.Package
 	}
 	return ""
 }
@@ -5123,9 +5143,15 @@ type ActRequest struct {
 	Evidence Evidence `protobuf:"varint,9,opt,name=evidence,proto3,enum=uiwire.v1.Evidence" json:"evidence,omitempty"`
 	// In place of the 10 s that an unset `timeout` allows for the target to be
 	// ready. Over 0 to 120 s.
-	ReadyTimeout  *durationpb.Duration `protobuf:"bytes,10,opt,name=ready_timeout,json=readyTimeout,proto3" json:"ready_timeout,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ReadyTimeout *durationpb.Duration `protobuf:"bytes,10,opt,name=ready_timeout,json=readyTimeout,proto3" json:"ready_timeout,omitempty"`
+	// Up to 64 texts, of 4 KiB each, to keep out of this device's tasks and logs from
+	// now on, as a typed password is. Name one that the selector or an extra holds.
+	Secrets []string `protobuf:"bytes,11,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// Sends nothing to a lock screen, even for an action with no target. That is
+	// NOT_ACTIONABLE, and may cost a capture.
+	RequireUnlocked bool `protobuf:"varint,12,opt,name=require_unlocked,json=requireUnlocked,proto3" json:"require_unlocked,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ActRequest) Reset() {
@@ -5226,6 +5252,20 @@ func (x *ActRequest) GetReadyTimeout() *durationpb.Duration {
 		return x.ReadyTimeout
 	}
 	return nil
+}
+
+func (x *ActRequest) GetSecrets() []string {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *ActRequest) GetRequireUnlocked() bool {
+	if x != nil {
+		return x.RequireUnlocked
+	}
+	return false
 }
 
 // An action that succeeded.
@@ -6620,7 +6660,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\tidle_time\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\bidleTime\x12\x16\n" +
 	"\x06negate\x18\a \x01(\bR\x06negateB\a\n" +
 	"\x05_textB\b\n" +
-	"\x06_count\"\xac\x04\n" +
+	"\x06_count\"\xc6\x04\n" +
 	"\x0eWaitForRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
 	"\x06driver\x18\x02 \x01(\x0e2\x11.uiwire.v1.DriverR\x06driver\x12&\n" +
@@ -6632,7 +6672,8 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\blease_id\x18\b \x01(\tR\aleaseId\x12=\n" +
 	"\x06labels\x18\t \x03(\v2%.uiwire.v1.WaitForRequest.LabelsEntryR\x06labels\x12/\n" +
 	"\bevidence\x18\n" +
-	" \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x1a9\n" +
+	" \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x12\x18\n" +
+	"\asecrets\x18\v \x03(\tR\asecrets\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +
@@ -6758,9 +6799,10 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x02on\x18\x01 \x01(\bH\x00R\x02on\x88\x01\x01B\x05\n" +
 	"\x03_on\"(\n" +
 	"\x12SetClipboardAction\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"!\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\";\n" +
 	"\rOpenUrlAction\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\"=\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x18\n" +
+	"\apackage\x18\x02 \x01(\tR\apackage\"=\n" +
 	"\rStopAppAction\x12\x18\n" +
 	"\apackage\x18\x01 \x01(\tR\apackage\x12\x12\n" +
 	"\x04kill\x18\x02 \x01(\bR\x04kill\"7\n" +
@@ -6815,7 +6857,7 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x0eset_app_locale\x18\x1a \x01(\v2\x1d.uiwire.v1.SetAppLocaleActionB\x04\xe8\xe0\x18\x03H\x00R\fsetAppLocale\x12T\n" +
 	"\x11set_airplane_mode\x18\x1b \x01(\v2 .uiwire.v1.SetAirplaneModeActionB\x04\xe8\xe0\x18\x03H\x00R\x0fsetAirplaneMode\x12J\n" +
 	"\rset_clipboard\x18\x1c \x01(\v2\x1d.uiwire.v1.SetClipboardActionB\x04\xe8\xe0\x18\x03H\x00R\fsetClipboardB\x06\n" +
-	"\x04kind\"\x84\x04\n" +
+	"\x04kind\"\xc9\x04\n" +
 	"\n" +
 	"ActRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12)\n" +
@@ -6828,7 +6870,9 @@ const file_uiwire_v1_ui_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x12/\n" +
 	"\bevidence\x18\t \x01(\x0e2\x13.uiwire.v1.EvidenceR\bevidence\x12>\n" +
 	"\rready_timeout\x18\n" +
-	" \x01(\v2\x19.google.protobuf.DurationR\freadyTimeout\x1a9\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\freadyTimeout\x12\x18\n" +
+	"\asecrets\x18\v \x03(\tR\asecrets\x12)\n" +
+	"\x10require_unlocked\x18\f \x01(\bR\x0frequireUnlocked\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9b\x02\n" +
