@@ -65,6 +65,11 @@ class Phone:
         events: list[list[Any]] = json.loads(self.ask("input-log"))
         return events
 
+    def take_effects(self) -> list[str]:
+        """What a real phone would also have done since the last call."""
+        effects: list[str] = json.loads(self.ask("effects"))
+        return effects
+
 
 class Agent:
     """The agent's process."""

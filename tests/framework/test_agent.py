@@ -18,6 +18,7 @@ KEY_BACK = 4
 KEY_LEFT = 21
 KEY_DELETE = 67
 ALWAYS = 1_000_000
+LEVEL = int(os.environ["API_LEVEL"].replace("newest", "37"))
 
 # By their names in the file of frames.
 FAULTS = {
@@ -56,6 +57,7 @@ class AgentTest(unittest.TestCase):
     def setUp(self) -> None:
         phone.do("restart")
         phone.take_input()
+        phone.take_effects()
         self.agent = Agent(phone)
         self.assertEqual(self.agent.first_line, "ready")
         self.addCleanup(self.stop_agent)
@@ -152,6 +154,25 @@ class Process(AgentTest):
         self.assertEqual(self.agent.first_line, "ready")
         self.assertIn("#email", self.connect().tree())
 
+    def test_exit_leaves_the_rotation_alone(self) -> None:
+        self.agent.close_stdin()
+        self.assertEqual(phone.take_effects(), [])
+
+    def test_ready_waits_for_a_root(self) -> None:
+        self.agent.close_stdin()
+        phone.do("fault", "query", 0, 20)
+        self.agent = Agent(phone)
+        self.assertIn("#email", self.connect().tree())
+
+    def test_ready_comes_after_2_s_with_no_root(self) -> None:
+        self.agent.close_stdin()
+        phone.do("fault", "query", 0, ALWAYS)
+        start = time.monotonic()
+        self.agent = Agent(phone)
+        self.assertEqual(self.agent.first_line, "ready")
+        self.assertGreaterEqual(time.monotonic() - start, 2)
+        self.assertEqual(self.connect().outcome("tree"), "unreadable")
+
     def test_exit_cancels_a_gesture(self) -> None:
         self.hold_a_finger_down()
         self.agent.close_stdin()
@@ -173,6 +194,25 @@ class Connections(AgentTest):
         self.hold_a_finger_down()
         self.connect().tree()
         self.assertEqual(actions(phone.take_input()), ["CANCEL"])
+
+    def test_typing_stops_when_the_client_leaves(self) -> None:
+        self.focus("widgets", "#message")
+        phone.take_input()
+        self.client.send({"op": "type", "text": "a" * 4000})
+        deadline = time.monotonic() + TIMEOUT
+        while not (events := phone.take_input()):
+            self.assertLess(time.monotonic(), deadline)
+        self.client.close()
+        self.agent.await_quiet()
+        keys = actions(events + phone.take_input())
+        self.assertLess(keys.count("KEY_DOWN"), 2000)
+        self.assertEqual(keys[-1], "KEY_UP")
+
+    def test_requests_sent_together_are_answered_in_order(self) -> None:
+        for _ in range(3):
+            self.client.send({"op": "tree"})
+        for number in (1, 2, 3):
+            self.assertIn(b'"tree":%d,' % number, self.client.read_frame())
 
     def test_bad_requests_send_nothing_and_quote_nothing(self) -> None:
         tree = self.client.tree().header["tree"]
@@ -323,6 +363,7 @@ class Trees(AgentTest):
         self.client.tap(tree["Got it"])
         self.until(lambda tree: "tap on Got it" in tree and len(tree.windows) == 1)
 
+    @unittest.skipIf(LEVEL < 34, "links need API 34")
     def test_a_link_is_a_child_that_can_be_tapped(self) -> None:
         for words in ("Terms", "Privacy policy of this demo app"):
             tree = self.show("widgets")
@@ -334,11 +375,16 @@ class Trees(AgentTest):
             self.client.tap(link)
             self.until_shown("Opened " + words)
 
+    @unittest.skipIf(LEVEL < 34, "links need API 34")
     def test_links_never_get_each_others_positions(self) -> None:
         first = self.show("links")
         self.assertEqual(len({node["bounds"] for node in first.nodes[-20:]}), 20)
         for _ in range(50):
             self.assertEqual(self.client.tree().xml, first.xml)
+
+    def test_a_link_that_is_cut_off_does_not_crash_the_app(self) -> None:
+        self.assertEqual(len(self.show("cut-off-link")["#preview"].element), 0)
+        self.assertIn("Welcome", self.show("home"))
 
     def test_what_xml_forbids_is_stripped(self) -> None:
         text = self.show("bad-characters").nodes[-1]["text"]
@@ -358,6 +404,10 @@ class Trees(AgentTest):
     def test_a_child_that_is_always_null_is_skipped(self) -> None:
         texts = [node["text"] for node in self.show("null-child").nodes if node["text"]]
         self.assertEqual(texts, ["Node 1", "Node 3"])
+
+    def test_a_null_child_is_skipped_on_a_debuggable_build(self) -> None:
+        phone.do("debuggable")
+        self.test_a_child_that_is_always_null_is_skipped()
 
     def test_a_passing_null_loses_nothing(self) -> None:
         whole = self.show("feed").xml
@@ -381,6 +431,43 @@ class Trees(AgentTest):
             tree = self.client.tree()
             self.assertEqual([child.tag for child in tree.root], ["node"])
             self.assertEqual(len(tree.nodes), whole)
+
+    def test_the_bars_alone_are_not_the_screen(self) -> None:
+        phone.do("fault", "only-bar", 0, ALWAYS)
+        tree = self.client.tree()
+        self.assertEqual([child.tag for child in tree.root], ["node"])
+        self.assertIn("#email", tree)
+        # The first query is for the bar's root.
+        phone.do("fault", "query", 1, ALWAYS)
+        self.assertEqual(self.client.outcome("tree"), "unreadable")
+
+    @unittest.skipIf(LEVEL >= 29, "Android lists it by itself")
+    def test_a_window_that_registered_late_gets_listed(self) -> None:
+        phone.do("fault", "late-app", 0, ALWAYS)
+        self.assertEqual(self.client.tree().windows, [])
+        self.assertEqual(self.client.tree().windows[0].get("type"), "TYPE_APPLICATION")
+
+    def test_a_root_that_may_be_on_another_display_is_not_given(self) -> None:
+        phone.do("second-display")
+        self.assertIn("#email", self.client.tree())
+        phone.do("fault", "none-active", 0, ALWAYS)
+        self.assertIn("#email", self.client.tree())
+        phone.do("fault", "only-bar", 0, ALWAYS)
+        self.assertEqual(self.client.outcome("tree"), "unreadable")
+
+    def test_what_the_keyboard_hides_is_an_ordinary_node(self) -> None:
+        bare = self.show("faded")["Under"].element.attrib
+        phone.do("fault", "keyboard", 0, ALWAYS)
+        tree = self.client.tree()
+        self.assertEqual(tree.windows[1].get("type"), "TYPE_INPUT_METHOD")
+        self.assertEqual(tree["Under"].element.attrib, bare)
+        self.assertEqual(self.client.reread(tree["Under"]).element.attrib, bare)
+        self.assertNotIn("Above", tree)
+
+    @unittest.skipIf(LEVEL < 36, "supplemental descriptions came with API 36")
+    def test_a_supplemental_description_stands_in_for_a_hint(self) -> None:
+        tree = self.show("supplements")
+        self.assertEqual([node["hint"] for node in tree.nodes[-2:]], ["Surname", "City"])
 
     def test_only_a_system_window_may_lack_its_root(self) -> None:
         phone.do("fault", "rootless-app", 0, ALWAYS)
@@ -495,6 +582,19 @@ class Touches(AgentTest):
         self.assertEqual(self.client.outcome("type", text="ab"), "failed")
         self.assertEqual(actions(phone.take_input()), ["KEY_DOWN", "KEY_UP"])
 
+    def test_input_does_not_wait_for_animations(self) -> None:
+        self.client.tap(self.client.tree()["#remember"])
+        self.client.do("key", code=KEY_LEFT)
+        self.assertEqual(phone.take_effects(), [])
+
+    def test_a_press_may_close_its_window_but_a_swipe_may_not(self) -> None:
+        for end, outcome in ((900, "ok"), (600, "failed")):
+            self.client.tap(self.show("widgets")["#menu"])
+            self.until_shown("Rename")
+            outside = [[[0, 900, 100], [1500, end, 100]]]
+            self.assertEqual(self.client.outcome("touch", fingers=outside), outcome)
+            self.assertEqual(phone.take_effects(), ["touch lost its window"])
+
     def test_back_closes_a_menu_and_then_the_screen(self) -> None:
         self.client.tap(self.show("widgets")["#menu"])
         self.until_shown("Rename")
@@ -590,6 +690,30 @@ class OtherOps(AgentTest):
         phone.do("fault", "clipboard", 0, 2)
         self.assertEqual(self.client.outcome("get_clipboard"), "denied")
         self.assertEqual(self.client.outcome("set_clipboard", text="x"), "denied")
+
+    def test_the_clipboard_is_read_back_or_denied(self) -> None:
+        self.assertEqual(self.client.do("clipboard"), b"")
+        self.client.do("set_clipboard", text="né 😀")
+        self.assertEqual(self.client.do("clipboard").decode(), "né 😀")
+        for fault in ("clipboard", "locked"):
+            phone.do("fault", fault, 0, ALWAYS)
+            self.assertEqual(self.client.outcome("clipboard"), "denied")
+            phone.do("fault", fault, 0, 0)
+
+    def test_setting_the_clipboard_raises_no_preview(self) -> None:
+        self.client.do("set_clipboard", text="x")
+        self.assertEqual(phone.take_effects(), [])
+
+    def test_the_clipboard_is_that_of_the_user_in_front(self) -> None:
+        phone.do("fault", "second-user", 0, ALWAYS)
+        if LEVEL < 29:
+            self.assertEqual(self.client.outcome("set_clipboard", text="x"), "unsupported")
+            self.assertEqual(self.client.outcome("clipboard"), "denied")
+            return
+        self.client.do("set_clipboard", text="x")
+        self.assertEqual(self.client.do("clipboard"), b"x")
+        numbers = "[10, 0]" if LEVEL >= 34 else "[10]"
+        self.assertEqual(phone.take_effects(), ["clipboard of user and device " + numbers])
 
 
 class DemoApp(AgentTest):

@@ -4,6 +4,8 @@ import android.accessibilityservice.AccessibilityServiceInfo;
 import android.app.UiAutomation;
 import android.app.UiAutomationConnection;
 import android.hardware.display.DisplayManagerGlobal;
+import android.hardware.input.InputManager;
+import android.os.Build;
 import android.os.Bundle;
 import android.os.Looper;
 import android.view.Display;
@@ -15,9 +17,15 @@ import android.view.accessibility.AccessibilityNodeInfo;
 import android.view.accessibility.AccessibilityWindowInfo;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
-/** UiAutomation, the same on every API level. What came after API 26 is found by reflection. */
-final class Automation implements AutoCloseable {
+/**
+ * UiAutomation, the same on every API level. What came after API 26 is found by reflection.
+ *
+ * <p>It is never disconnected: that would lock the rotation to what the display showed when it
+ * connected. Android releases it when the process ends.
+ */
+final class Automation {
   // FLAG_PREFETCH_DESCENDANTS_DEPTH_FIRST | FLAG_PREFETCH_UNINTERRUPTIBLE. Without them, API 33
   // and later ask the app for almost every node separately.
   private static final int PREFETCH = 1 << 3 | 1 << 5;
@@ -32,10 +40,15 @@ final class Automation implements AutoCloseable {
       Reflection.find(
           UiAutomation.class, "injectInputEvent", InputEvent.class, boolean.class, boolean.class);
 
-  private final UiAutomation ui;
+  private static final long RELIST_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private Automation(UiAutomation ui) {
+  private final UiAutomation ui;
+  private final AccessibilityServiceInfo info;
+  private long nextRelistNanos = System.nanoTime();
+
+  private Automation(UiAutomation ui, AccessibilityServiceInfo info) {
     this.ui = ui;
+    this.info = info;
   }
 
   static Automation connect(Looper looper, UiAutomation.OnAccessibilityEventListener listener) {
@@ -53,16 +66,22 @@ final class Automation implements AutoCloseable {
             | AccessibilityServiceInfo.FLAG_REPORT_VIEW_IDS
             | AccessibilityServiceInfo.FLAG_RETRIEVE_INTERACTIVE_WINDOWS;
     ui.setServiceInfo(info);
-    return new Automation(ui);
-  }
-
-  @Override
-  public void close() {
-    ui.disconnect();
+    return new Automation(ui, info);
   }
 
   DisplayInfo display() {
     return DisplayManagerGlobal.getInstance().getDisplayInfo(Display.DEFAULT_DISPLAY);
+  }
+
+  boolean isAnotherDisplayOn() {
+    DisplayManagerGlobal displays = DisplayManagerGlobal.getInstance();
+    for (int id : displays.getDisplayIds()) {
+      DisplayInfo other = id == Display.DEFAULT_DISPLAY ? null : displays.getDisplayInfo(id);
+      if (other != null && other.state != Display.STATE_OFF) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Forgets cached windows and nodes, which go stale when a view changes without an event. */
@@ -79,6 +98,26 @@ final class Automation implements AutoCloseable {
     return ui.getWindows();
   }
 
+  /**
+   * Before API 29, a window that registers late stays unlisted until the list is asked for anew.
+   */
+  void relistWindows() {
+    if (Build.VERSION.SDK_INT < 29) {
+      info.flags &= ~AccessibilityServiceInfo.FLAG_RETRIEVE_INTERACTIVE_WINDOWS;
+      ui.setServiceInfo(info);
+      info.flags |= AccessibilityServiceInfo.FLAG_RETRIEVE_INTERACTIVE_WINDOWS;
+      ui.setServiceInfo(info);
+    }
+  }
+
+  /** Not every time, since a new list brings a notice, and a notice brings another read. */
+  void relistWindowsIfDue() {
+    if (System.nanoTime() - nextRelistNanos >= 0) {
+      nextRelistNanos = System.nanoTime() + RELIST_NANOS;
+      relistWindows();
+    }
+  }
+
   // Not getRootInActiveWindow(). Its prefetch runs on after it returns, and answers the query for
   // the first child in a form that a query with PREFETCH takes for null.
   AccessibilityNodeInfo activeRoot() {
@@ -91,15 +130,23 @@ final class Automation implements AutoCloseable {
   }
 
   AccessibilityNodeInfo root(AccessibilityWindowInfo window) {
-    return GET_ROOT == null
-        ? window.getRoot()
-        : (AccessibilityNodeInfo) Reflection.call(GET_ROOT, window, PREFETCH);
+    return GET_ROOT == null ? window.getRoot() : prefetching(GET_ROOT, window, PREFETCH);
   }
 
   AccessibilityNodeInfo child(AccessibilityNodeInfo parent, int index) {
     return GET_CHILD == null
         ? parent.getChild(index)
-        : (AccessibilityNodeInfo) Reflection.call(GET_CHILD, parent, index, PREFETCH);
+        : prefetching(GET_CHILD, parent, index, PREFETCH);
+  }
+
+  private static AccessibilityNodeInfo prefetching(
+      Method getter, Object owner, Object... arguments) {
+    try {
+      return (AccessibilityNodeInfo) Reflection.call(getter, owner, arguments);
+    } catch (NullPointerException e) {
+      // A missing node comes as a list of one null, which a debuggable build's check trips on.
+      return null;
+    }
   }
 
   /**
@@ -123,8 +170,18 @@ final class Automation implements AutoCloseable {
   /** With {@code sync}, returns once the app has handled the event. */
   boolean inject(InputEvent event, boolean sync) {
     // Waiting for window animations would put seconds between a check and its touch.
-    return INJECT == null
-        ? ui.injectInputEvent(event, sync)
-        : (Boolean) Reflection.call(INJECT, ui, event, sync, /* waitForAnimations */ false);
+    if (INJECT != null) {
+      return (Boolean) Reflection.call(INJECT, ui, event, sync, /* waitForAnimations */ false);
+    }
+    if (Build.VERSION.SDK_INT < 29) {
+      return ui.injectInputEvent(event, sync);
+    }
+    // On API 29 and 30 UiAutomation always waits.
+    return InputManager.getInstance()
+        .injectInputEvent(
+            event,
+            sync
+                ? InputManager.INJECT_INPUT_EVENT_MODE_WAIT_FOR_FINISH
+                : InputManager.INJECT_INPUT_EVENT_MODE_ASYNC);
   }
 }

@@ -75,6 +75,9 @@ final class Commands {
         request.allow("op", "tree", "node", "value");
         setProgress(request, injector);
         return OK;
+      case "clipboard":
+        request.allow("op");
+        return OK + Clipboard.getOrDeny();
       case "get_clipboard":
         request.allow("op");
         return OK + Clipboard.get();

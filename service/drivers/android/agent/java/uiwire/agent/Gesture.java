@@ -18,6 +18,7 @@ final class Gesture {
   private static final int MAX_STEP_MS = 32;
 
   private final Injector injector;
+  private final boolean oneContact;
   private final List<Contact> waiting = new ArrayList<>();
   private final List<Finger> down = new ArrayList<>(); // By rising id.
 
@@ -42,6 +43,7 @@ final class Gesture {
 
   Gesture(List<?> contacts, Injector injector) throws Failure {
     this.injector = injector;
+    this.oneContact = contacts.size() == 1;
     if (contacts.isEmpty() || contacts.size() > MAX_CONTACTS) {
       throw Request.bad("a touch needs 1 to 10 contacts");
     }
@@ -106,9 +108,15 @@ final class Gesture {
       if (down.get(i).contact.end() <= time) {
         // The last event waits for the app, so that the next read sees what it did.
         boolean only = down.size() == 1;
-        send(
-            only ? MotionEvent.ACTION_UP : forPointer(MotionEvent.ACTION_POINTER_UP, i),
-            only && waiting.isEmpty());
+        if (oneContact && !down.get(i).hasMoved) {
+          // The down was delivered. If it closed its window, as outside a menu, the up has no
+          // target. In any other gesture, that may mean that moves or taps were lost.
+          injector.trySend(event(MotionEvent.ACTION_UP, originUptime + time), true);
+        } else {
+          send(
+              only ? MotionEvent.ACTION_UP : forPointer(MotionEvent.ACTION_POINTER_UP, i),
+              only && waiting.isEmpty());
+        }
         down.remove(i);
       }
     }

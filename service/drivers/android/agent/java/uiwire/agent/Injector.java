@@ -35,12 +35,17 @@ final class Injector {
   }
 
   void send(InputEvent event, boolean sync) throws Failure {
+    if (!trySend(event, sync)) {
+      throw new Failure(Code.FAILED, "Android did not deliver an event");
+    }
+  }
+
+  /** Returns false if Android did not deliver the event. */
+  boolean trySend(InputEvent event, boolean sync) throws Failure {
     boolean first = !sent;
     sent = true;
     try {
-      if (!automation.inject(event, sync)) {
-        throw new Failure(Code.FAILED, "Android did not deliver an event");
-      }
+      return automation.inject(event, sync);
     } catch (SecurityException e) {
       sent = !first;
       throw new Failure(

@@ -28,7 +28,10 @@ final class Links {
   static List<Node> of(AccessibilityNodeInfo view, Automation automation) {
     List<Node> links = new ArrayList<>();
     CharSequence text = view.getText();
-    if (!(text instanceof Spanned)
+    // Before API 34 a TextView crashes its app when asked about text that an ellipsis has cut off,
+    // and the node does not say where that is.
+    if (Build.VERSION.SDK_INT < 34
+        || !(text instanceof Spanned)
         || view.isPassword()
         || !view.getAvailableExtraData().contains(EXTRA_DATA_TEXT_CHARACTER_LOCATION_KEY)) {
       return links;
@@ -36,11 +39,9 @@ final class Links {
     for (Map.Entry<Integer, Integer> range : ranges((Spanned) text).entrySet()) {
       int start = range.getKey();
       int end = range.getValue();
-      // From API 31 an app may answer with the node that it has just sent, and so with another
-      // link's positions. It cannot do that for two requests in a row.
-      if (Build.VERSION.SDK_INT >= 31) {
-        automation.reread(NodeId.of(view), askPositions(start, end));
-      }
+      // An app may answer with the node that it has just sent, and so with another link's
+      // positions. It cannot do that for two requests in a row.
+      automation.reread(NodeId.of(view), askPositions(start, end));
       AccessibilityNodeInfo located = automation.reread(NodeId.of(view), askPositions(start, end));
       if (located == null) {
         return null;

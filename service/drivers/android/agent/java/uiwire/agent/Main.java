@@ -1,6 +1,9 @@
 package uiwire.agent;
 
 import android.os.Looper;
+import android.os.Process;
+import android.system.ErrnoException;
+import android.system.Os;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -10,6 +13,7 @@ public final class Main {
   private Main() {}
 
   public static void main(final String[] args) {
+    dropRoot();
     // The accessibility client needs a main looper, and app_process makes none.
     Looper.prepareMainLooper();
     new Thread("agent") {
@@ -24,5 +28,17 @@ public final class Main {
       }
     }.start();
     Looper.loop();
+  }
+
+  // The clipboard service wants a package that belongs to the caller, and root has none. A uid is
+  // set for one thread, so this comes before the agent starts any.
+  private static void dropRoot() {
+    try {
+      if (Os.getuid() == Process.ROOT_UID) {
+        Os.setuid(Process.SHELL_UID);
+      }
+    } catch (ErrnoException e) {
+      // All but the clipboard works as root.
+    }
   }
 }

@@ -3,6 +3,7 @@ package uiwire.agent;
 import android.graphics.Rect;
 import android.text.TextUtils;
 import android.view.accessibility.AccessibilityNodeInfo;
+import java.lang.reflect.Method;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Collections;
@@ -11,6 +12,9 @@ import java.util.List;
 /** One {@code <node>} element, as it was when it was read. */
 final class Node {
   static final String TOAST_CLASS = "android.widget.Toast";
+
+  private static final Method GET_SUPPLEMENT =
+      Reflection.find(AccessibilityNodeInfo.class, "getSupplementalDescription");
 
   enum Kind {
     VIEW,
@@ -37,7 +41,7 @@ final class Node {
     this.state = Arrays.asList(state);
   }
 
-  static Node ofView(AccessibilityNodeInfo view, int index) {
+  static Node ofView(AccessibilityNodeInfo view, int index, boolean shown) {
     Rect bounds = new Rect();
     view.getBoundsInScreen(bounds);
     String text = shownText(view);
@@ -62,11 +66,11 @@ final class Node {
             .add("selected", view.isSelected())
             .add("bounds", bounds)
             .add("drawing-order", view.getDrawingOrder())
-            .add("hint", view.getHintText());
+            .add("hint", hint(view));
     if (view.isEditable() || view.isShowingHintText()) {
       tag.add("showing-hint", view.isShowingHintText());
     }
-    if (!view.isVisibleToUser()) {
+    if (!shown) {
       tag.add("visible-to-user", false);
     }
     return new Node(
@@ -109,6 +113,14 @@ final class Node {
 
   static String string(CharSequence text) {
     return text == null ? "" : text.toString();
+  }
+
+  // From version 150 a web view puts a field's name in the supplemental description.
+  private static String hint(AccessibilityNodeInfo view) {
+    String hint = string(view.getHintText());
+    return hint.isEmpty() && GET_SUPPLEMENT != null
+        ? string((CharSequence) Reflection.call(GET_SUPPLEMENT, view))
+        : hint;
   }
 
   private static String shownText(AccessibilityNodeInfo view) {

@@ -7,6 +7,12 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 
 /** Accepts the shell and root users on the abstract socket, and moves their frames. */
 final class Server extends Thread implements AutoCloseable {
@@ -17,6 +23,14 @@ final class Server extends Thread implements AutoCloseable {
 
   // Time for a broken-off gesture to lift its fingers before the process ends.
   private static final long CLOSE_MS = 1000;
+
+  private static final ThreadFactory WORKERS =
+      new ThreadFactory() {
+        @Override
+        public Thread newThread(Runnable work) {
+          return new Thread(null, work, "requests", STACK_BYTES);
+        }
+      };
 
   private final LocalServerSocket listener;
   private final Commands commands;
@@ -71,19 +85,22 @@ final class Server extends Thread implements AutoCloseable {
     if (last != null) {
       last.hangUp();
       try {
-        last.join(CLOSE_MS);
+        last.worker.awaitTermination(CLOSE_MS, TimeUnit.MILLISECONDS);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       }
     }
   }
 
+  /** Reads on while a request runs, so that its input stops as soon as the client leaves. */
   private final class Connection extends Thread {
+    final ExecutorService worker = Executors.newSingleThreadExecutor(WORKERS);
+
     private final LocalSocket socket;
     private final CountDownLatch hungUp = new CountDownLatch(1);
 
     Connection(LocalSocket socket) {
-      super(null, null, "connection", STACK_BYTES);
+      super("connection");
       this.socket = socket;
     }
 
@@ -91,17 +108,38 @@ final class Server extends Thread implements AutoCloseable {
     public void run() {
       try {
         DataInputStream in = new DataInputStream(socket.getInputStream());
+        Future<?> previous = null;
         for (int size = in.readInt(); size >= 0 && size <= MAX_REQUEST_BYTES; size = in.readInt()) {
-          byte[] request = new byte[size];
+          final byte[] request = new byte[size];
           in.readFully(request);
-          byte[] reply = commands.answer(request, hungUp);
-          // No flush(): on a LocalSocket it sleeps until the peer has read everything.
-          ByteBuffer frame = ByteBuffer.allocate(4 + reply.length).putInt(reply.length).put(reply);
-          socket.getOutputStream().write(frame.array());
+          if (previous != null) {
+            previous.get();
+          }
+          previous =
+              worker.submit(
+                  new Runnable() {
+                    @Override
+                    public void run() {
+                      answer(request);
+                    }
+                  });
         }
-      } catch (IOException e) {
+      } catch (IOException | ExecutionException | InterruptedException e) {
         // The client has left, or has been replaced.
       } finally {
+        hangUp();
+        worker.shutdown();
+      }
+    }
+
+    private void answer(byte[] request) {
+      try {
+        byte[] reply = commands.answer(request, hungUp);
+        // No flush(): on a LocalSocket it sleeps until the peer has read everything.
+        ByteBuffer frame = ByteBuffer.allocate(4 + reply.length).putInt(reply.length).put(reply);
+        socket.getOutputStream().write(frame.array());
+      } catch (IOException | RuntimeException | Error e) {
+        // The client must not wait for a reply that will never come.
         hangUp();
       }
     }

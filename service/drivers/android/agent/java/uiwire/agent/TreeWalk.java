@@ -3,7 +3,6 @@ package uiwire.agent;
 import android.view.accessibility.AccessibilityNodeInfo;
 import android.view.accessibility.AccessibilityWindowInfo;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -37,17 +36,25 @@ final class TreeWalk {
     for (AccessibilityWindowInfo window : windows) {
       roots.add(automation.root(window));
     }
-    if (Collections.frequency(roots, null) == roots.size()) {
-      // No wrappers, since they would tell the service that it has every window.
-      addRoot(automation.activeRoot());
-      return tree;
+    if (!hasFrontWindow(roots)) {
+      // Android leaves out a window that has yet to register, so this may be the bars alone.
+      automation.relistWindowsIfDue();
+      AccessibilityNodeInfo active = automation.activeRoot();
+      if (active == null || isOnDefaultDisplay(active)) {
+        // No wrappers, since they would tell the service that it has every window.
+        addRoot(active, Cover.NONE);
+        return tree;
+      }
+      if (!hasAppWindow()) {
+        throw new Failure(Code.UNREADABLE, "the active window may be on another display");
+      }
     }
     tree.addMarkup("<display id=\"0\">");
     for (int i = 0; i < windows.size(); i++) {
       AccessibilityWindowInfo window = windows.get(i);
       tree.addMarkup(Windows.startTag(window) + ">");
       if (roots.get(i) != null || window.getType() == AccessibilityWindowInfo.TYPE_APPLICATION) {
-        addRoot(roots.get(i));
+        addRoot(roots.get(i), Cover.of(window.getId(), windows));
       }
       tree.addMarkup("</window>");
     }
@@ -55,26 +62,59 @@ final class TreeWalk {
     return tree;
   }
 
-  private void addRoot(AccessibilityNodeInfo root) throws Failure {
+  private boolean hasFrontWindow(List<AccessibilityNodeInfo> roots) {
+    boolean found = false;
+    for (int i = 0; i < windows.size(); i++) {
+      if (windows.get(i).isActive() || windows.get(i).isFocused()) {
+        if (roots.get(i) == null) {
+          return false;
+        }
+        found = true;
+      }
+    }
+    return found;
+  }
+
+  private boolean hasAppWindow() {
+    for (AccessibilityWindowInfo window : windows) {
+      if (window.getType() == AccessibilityWindowInfo.TYPE_APPLICATION) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // A node does not name its display.
+  private boolean isOnDefaultDisplay(AccessibilityNodeInfo root) {
+    for (AccessibilityWindowInfo window : windows) {
+      if (window.getId() == root.getWindowId()) {
+        return true;
+      }
+    }
+    return !automation.isAnotherDisplayOn();
+  }
+
+  private void addRoot(AccessibilityNodeInfo root, Cover cover) throws Failure {
     if (root == null) {
       throw new Failure(Code.UNREADABLE, "the app's window has no root");
     }
-    add(root, 0, 1);
+    add(root, 0, 1, cover);
   }
 
-  private void add(AccessibilityNodeInfo view, int index, int level) throws Failure {
+  private void add(AccessibilityNodeInfo view, int index, int level, Cover cover) throws Failure {
     // Some apps list a node twice, or as its own descendant.
     if (!visited.add(NodeId.of(view))) {
       return;
     }
     checkLimits(level);
-    Tree.Place place = tree.open(Node.ofView(view, index));
+    Tree.Place place = tree.open(Node.ofView(view, index, cover.shows(view)));
+    Cover inside = cover.inside(view);
     for (int i = 0; i < view.getChildCount(); i++) {
       AccessibilityNodeInfo child = automation.child(view, i);
       if (child == null) {
         explainNullChild(view, NodeId.ofChild(view, i));
-      } else if (child.isVisibleToUser()) { // As uiautomator dump does.
-        add(child, i, level + 1);
+      } else if (inside.shows(child)) {
+        add(child, i, level + 1, inside);
       }
     }
     List<Node> links = Links.of(view, automation);

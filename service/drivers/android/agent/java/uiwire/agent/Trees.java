@@ -99,7 +99,9 @@ final class Trees {
     }
     AccessibilityNodeInfo view = rereadView(node.id);
     if (node.kind == Node.Kind.VIEW) {
-      return Node.ofView(view, node.index);
+      boolean shown =
+          view.isVisibleToUser() || Cover.of(node.id.window, Windows.read(automation)).shows(view);
+      return Node.ofView(view, node.index, shown);
     }
     List<Node> links = Links.of(view, automation);
     if (links == null || node.index >= links.size()) {

@@ -60,7 +60,7 @@ final class Windows {
         .add("bounds", bounds(window));
   }
 
-  private static Rect bounds(AccessibilityWindowInfo window) {
+  static Rect bounds(AccessibilityWindowInfo window) {
     Rect bounds = new Rect();
     window.getBoundsInScreen(bounds);
     return bounds;

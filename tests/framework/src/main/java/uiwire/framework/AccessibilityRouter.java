@@ -26,6 +26,7 @@ final class AccessibilityRouter {
 
   private static final Map<Integer, App> apps = new ConcurrentHashMap<>();
   private static IAccessibilityServiceClient client;
+  private static Thread owner;
   private static int connectionId;
   private static int lastWindowId;
 
@@ -44,6 +45,13 @@ final class AccessibilityRouter {
   static IAccessibilityInteractionConnection app(int windowId) {
     App app = apps.get(windowId);
     return app == null ? null : app.connection;
+  }
+
+  /** Android releases UiAutomation when its owner dies. The calling thread stands for a process. */
+  static synchronized void processEnded() {
+    if (owner == Thread.currentThread()) {
+      client = null;
+    }
   }
 
   static void windowsChanged() {
@@ -66,7 +74,10 @@ final class AccessibilityRouter {
       case "removeAccessibilityInteractionConnection" ->
           apps.values().removeIf(app -> app.windowToken == arguments[0]);
       case "registerUiTestAutomationService" -> register(arguments);
-      case "unregisterUiTestAutomationService" -> client = null;
+      case "unregisterUiTestAutomationService" -> {
+        Effects.add("rotation rewritten");
+        client = null;
+      }
       case "sendAccessibilityEvent" -> deliver((AccessibilityEvent) arguments[0]);
       default -> {}
     }
@@ -78,6 +89,7 @@ final class AccessibilityRouter {
       throw new IllegalStateException("UiAutomationService " + client + "already registered!");
     }
     client = Binders.argument(IAccessibilityServiceClient.class, arguments);
+    owner = Thread.currentThread();
     AccessibilityServiceInfo info = Binders.argument(AccessibilityServiceInfo.class, arguments);
     client.init(new ServiceConnection(++connectionId, info).binder(), connectionId, new Binder());
   }

@@ -37,14 +37,38 @@ final class Faults {
   /** A call to the clipboard throws SecurityException. */
   static final Countdown CLIPBOARD = new Countdown();
 
+  /** The list of windows has a readable status bar, and lacks the app. */
+  static final Countdown ONLY_BAR = new Countdown();
+
+  /** The same, until the list is asked for anew, as after a late registration before API 29. */
+  static final Countdown LATE_APP = new Countdown();
+
+  /** No listed window is active, as when focus is on another display. */
+  static final Countdown NONE_ACTIVE = new Countdown();
+
+  /** The list of windows also has a keyboard, which hides what is under it. */
+  static final Countdown KEYBOARD = new Countdown();
+
+  /** User 10 is in front. */
+  static final Countdown SECOND_USER = new Countdown();
+
+  /** The phone is locked, and so withholds its clipboard. */
+  static final Countdown LOCKED = new Countdown();
+
   private static final Map<String, Countdown> BY_NAME =
-      Map.of(
-          "query", QUERY,
-          "no-windows", NO_WINDOWS,
-          "rootless-bar", ROOTLESS_BAR,
-          "rootless-app", ROOTLESS_APP,
-          "input", INPUT,
-          "clipboard", CLIPBOARD);
+      Map.ofEntries(
+          Map.entry("query", QUERY),
+          Map.entry("no-windows", NO_WINDOWS),
+          Map.entry("rootless-bar", ROOTLESS_BAR),
+          Map.entry("rootless-app", ROOTLESS_APP),
+          Map.entry("input", INPUT),
+          Map.entry("clipboard", CLIPBOARD),
+          Map.entry("only-bar", ONLY_BAR),
+          Map.entry("late-app", LATE_APP),
+          Map.entry("none-active", NONE_ACTIVE),
+          Map.entry("keyboard", KEYBOARD),
+          Map.entry("second-user", SECOND_USER),
+          Map.entry("locked", LOCKED));
 
   private Faults() {}
 

@@ -1,6 +1,8 @@
 package uiwire.framework;
 
 import android.app.UiAutomationConnection;
+import android.hardware.input.InputManager;
+import android.os.Build;
 import android.view.InputEvent;
 import android.view.InputEventReceiver;
 import android.view.KeyCharacterMap;
@@ -17,6 +19,7 @@ import java.util.List;
 import org.json.JSONArray;
 import org.robolectric.annotation.Implementation;
 import org.robolectric.annotation.Implements;
+import org.robolectric.shadows.ShadowInputManager;
 import org.robolectric.shadows.ShadowKeyCharacterMap;
 import org.robolectric.shadows.ShadowVelocityTracker;
 import org.robolectric.util.ReflectionHelpers;
@@ -36,20 +39,39 @@ public final class Input {
   public static class Injection {
     @Implementation(maxSdk = 30)
     protected boolean injectInputEvent(InputEvent event, boolean sync) {
-      if (Faults.INPUT.strikes()) {
-        throw new SecurityException("Injecting input events requires the INJECT_EVENTS permission");
+      if (Build.VERSION.SDK_INT >= 29) {
+        Effects.add("waited for animations");
       }
-      if (sync) {
-        return MainThread.call(() -> dispatch(event));
-      }
-      MainThread.post(() -> dispatch(event));
-      return true;
+      return inject(event, sync);
     }
 
     @Implementation(minSdk = 31)
     protected boolean injectInputEvent(InputEvent event, boolean sync, boolean waitForAnimations) {
-      return injectInputEvent(event, sync);
+      if (waitForAnimations) {
+        Effects.add("waited for animations");
+      }
+      return inject(event, sync);
     }
+  }
+
+  @Implements(InputManager.class)
+  public static class Manager extends ShadowInputManager {
+    @Implementation
+    @Override
+    protected boolean injectInputEvent(InputEvent event, int mode) {
+      return inject(event, mode != InputManager.INJECT_INPUT_EVENT_MODE_ASYNC);
+    }
+  }
+
+  private static boolean inject(InputEvent event, boolean sync) {
+    if (Faults.INPUT.strikes()) {
+      throw new SecurityException("Injecting input events requires the INJECT_EVENTS permission");
+    }
+    if (sync) {
+      return MainThread.call(() -> dispatch(event));
+    }
+    MainThread.post(() -> dispatch(event));
+    return true;
   }
 
   /** Robolectric's key map claims to have a key for every character. */
@@ -104,6 +126,9 @@ public final class Input {
   private static boolean dispatchTouch(MotionEvent event) {
     if (event.getAction() == MotionEvent.ACTION_DOWN) {
       touched = pickWindow(event);
+    } else if (touched != null && touched.root().getView() == null) {
+      Effects.add("touch lost its window");
+      touched = null;
     }
     if (touched != null) {
       deliver(touched, inWindow(touched, event));

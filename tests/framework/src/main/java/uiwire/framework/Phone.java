@@ -16,6 +16,7 @@ import org.robolectric.RuntimeEnvironment;
 import org.robolectric.android.controller.ActivityController;
 import org.robolectric.annotation.Config;
 import org.robolectric.annotation.GraphicsMode;
+import org.robolectric.shadows.ShadowDisplayManager;
 import org.robolectric.util.ReflectionHelpers;
 
 /**
@@ -33,6 +34,7 @@ import org.robolectric.util.ReflectionHelpers;
       AbstractSockets.Stream.class,
       Input.Injection.class,
       Input.KeyMap.class,
+      Input.Manager.class,
       Input.Velocity.class,
       Unshadowed.NodeInfo.class,
       Unshadowed.Record.class,
@@ -43,6 +45,7 @@ import org.robolectric.util.ReflectionHelpers;
     })
 public final class Phone {
   private ActivityController<DemoActivity> app;
+  private Integer secondDisplay;
 
   @Test
   public void run() throws IOException {
@@ -84,8 +87,22 @@ public final class Phone {
         });
   }
 
+  static void setDebuggable(boolean debuggable) {
+    ReflectionHelpers.setStaticField(Build.class, "IS_DEBUGGABLE", debuggable);
+  }
+
+  void addDisplay() {
+    secondDisplay = ShadowDisplayManager.addDisplay("w960dp-h540dp");
+  }
+
   void restart() {
     Faults.clear();
+    SmallServices.clearClipboard();
+    setDebuggable(false);
+    if (secondDisplay != null) {
+      ShadowDisplayManager.removeDisplay(secondDisplay);
+      secondDisplay = null;
+    }
     if (app != null) {
       app.pause().stop().destroy();
     }

@@ -66,7 +66,22 @@ final class Port {
   private void run(JSONArray command, InputStream in, OutputStream out)
       throws IOException, JSONException {
     switch (command.getString(0)) {
-      case "app_process" -> Agent.run(agentArguments(command), in, out);
+      case "app_process" -> {
+        try {
+          Agent.run(agentArguments(command), in, out);
+        } finally {
+          AccessibilityRouter.processEnded();
+        }
+      }
+      case "debuggable" -> {
+        MainThread.run(() -> Phone.setDebuggable(true));
+        out.write(OK);
+      }
+      case "second-display" -> {
+        MainThread.run(phone::addDisplay);
+        out.write(OK);
+      }
+      case "effects" -> out.write(Effects.take().getBytes(UTF_8));
       case "screencap" -> out.write(MainThread.call(WindowStack::screenshot));
       case "restart" -> {
         MainThread.run(phone::restart);

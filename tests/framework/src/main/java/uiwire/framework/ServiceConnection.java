@@ -25,6 +25,11 @@ final class ServiceConnection {
   private static final int ACTIVE_WINDOW_ID = Integer.MAX_VALUE;
   private static final int ROOTLESS_WINDOW_ID = 1_000_000;
 
+  // Answered by the app's focused window, since all that matters of a bar is that it has a root.
+  private static final int BAR_WINDOW_ID = 1_000_001;
+
+  private static final int KEYBOARD_TOP = 800;
+
   private final int id;
   private volatile AccessibilityServiceInfo info;
 
@@ -40,7 +45,13 @@ final class ServiceConnection {
   private Object handle(Method method, Object[] in) {
     return switch (method.getName()) {
       case "getServiceInfo" -> Binders.marshal(info, AccessibilityServiceInfo.CREATOR);
-      case "setServiceInfo" -> info = (AccessibilityServiceInfo) in[0];
+      case "setServiceInfo" -> {
+        info = Binders.marshal((AccessibilityServiceInfo) in[0], AccessibilityServiceInfo.CREATOR);
+        if ((info.flags & AccessibilityServiceInfo.FLAG_RETRIEVE_INTERACTIVE_WINDOWS) == 0) {
+          Faults.LATE_APP.set(0, 0);
+        }
+        yield null;
+      }
       case "getWindows" ->
           method.getReturnType() == List.class ? windows() : ByDisplay.of(windows());
       case "findAccessibilityNodeInfoByAccessibilityId" -> findNode(method, in);
@@ -58,10 +69,11 @@ final class ServiceConnection {
     if (Faults.QUERY.strikes()) {
       return null;
     }
+    Region uncovered = Faults.KEYBOARD.strikes() ? new Region(0, 0, 1080, KEYBOARD_TOP) : null;
     Object[] out =
         Arrays.copyOf(
             new Object[] {
-              in[1], null, in[2], reply(in[3]), (int) in[4] | flags(), AGENT_PID, in[5]
+              in[1], uncovered, in[2], reply(in[3]), (int) in[4] | flags(), AGENT_PID, in[5]
             },
             inApp(method).getParameterCount());
     out[out.length - 1] = in[6];
@@ -74,7 +86,7 @@ final class ServiceConnection {
 
   private static Object forward(Method method, Object window, Object... arguments) {
     int windowId = (int) window;
-    if (windowId == ACTIVE_WINDOW_ID || windowId == ANY_WINDOW_ID) {
+    if (windowId == ACTIVE_WINDOW_ID || windowId == ANY_WINDOW_ID || windowId == BAR_WINDOW_ID) {
       WindowStack.Window focused = WindowStack.focused();
       windowId = focused == null ? ROOTLESS_WINDOW_ID : focused.id();
     }
@@ -126,6 +138,15 @@ final class ServiceConnection {
       return windows;
     }
     Rect bar = new Rect(0, 0, 1080, 72);
+    if (Faults.ONLY_BAR.strikes() || Faults.LATE_APP.strikes()) {
+      windows.add(window(BAR_WINDOW_ID, AccessibilityWindowInfo.TYPE_SYSTEM, bar));
+      return windows;
+    }
+    if (Faults.KEYBOARD.strikes()) {
+      Rect keys = new Rect(0, KEYBOARD_TOP, 1080, 2400);
+      windows.add(window(ROOTLESS_WINDOW_ID, AccessibilityWindowInfo.TYPE_INPUT_METHOD, keys));
+    }
+    boolean noneActive = Faults.NONE_ACTIVE.strikes();
     if (Faults.ROOTLESS_BAR.strikes()) {
       windows.add(window(ROOTLESS_WINDOW_ID, AccessibilityWindowInfo.TYPE_SYSTEM, bar));
     } else if (Faults.ROOTLESS_APP.strikes()) {
@@ -133,7 +154,7 @@ final class ServiceConnection {
     }
     for (WindowStack.Window window : WindowStack.reachable()) {
       windows.add(window(window.id(), AccessibilityWindowInfo.TYPE_APPLICATION, window.bounds()));
-      windows.getLast().setActive(window.equals(WindowStack.focused()));
+      windows.getLast().setActive(!noneActive && window.equals(WindowStack.focused()));
     }
     for (int i = 0; i < windows.size(); i++) {
       windows.get(i).setLayer(windows.size() - 1 - i);

@@ -3,9 +3,11 @@ package com.example.demo;
 import android.content.Context;
 import android.graphics.Rect;
 import android.text.Html;
+import android.text.TextUtils;
 import android.view.View;
 import android.view.accessibility.AccessibilityNodeInfo;
 import android.view.accessibility.AccessibilityNodeProvider;
+import android.widget.TextView;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
@@ -38,11 +40,37 @@ final class OddTrees {
       case "links" ->
           page.label(
               "", Html.fromHtml("<a href=x>link</a> and ".repeat(20), 0), Page.band(300, 600));
+      case "cut-off-link" -> {
+        String html = "First line<br>Second line<br>The third line<br><a href=x>More</a>";
+        TextView preview = page.label("preview", Html.fromHtml(html, 0), Page.band(300, 600));
+        preview.setMaxLines(2);
+        preview.setEllipsize(TextUtils.TruncateAt.END);
+      }
+      case "faded" -> {
+        page.label("above", "Above", Page.band(300, 100)).setAlpha(0);
+        page.label("under", "Under", Page.band(1200, 100));
+      }
+      case "supplements" -> {
+        supplement(page.field("", "", Page.band(300, 140)), "Surname");
+        supplement(page.field("", "City", Page.band(500, 140)), "Other");
+      }
       case "1000-levels" -> add(page, chain(1000 - REAL_LEVELS), id -> "Node " + id);
       case "1001-levels" -> add(page, chain(1001 - REAL_LEVELS), id -> "Node " + id);
       case "17-mib" -> add(page, row(68), id -> "<".repeat(1 << 16));
       default -> throw new IllegalArgumentException("no screen is called " + name);
     }
+  }
+
+  // On the node, as a web view does: View.setSupplementalDescription does not reach it.
+  private static void supplement(View view, String words) {
+    view.setAccessibilityDelegate(
+        new View.AccessibilityDelegate() {
+          @Override
+          public void onInitializeAccessibilityNodeInfo(View host, AccessibilityNodeInfo info) {
+            super.onInitializeAccessibilityNodeInfo(host, info);
+            info.setSupplementalDescription(words);
+          }
+        });
   }
 
   private static IntFunction<List<Integer>> row(int count) {
