@@ -170,7 +170,6 @@ async def test_errors_carry_the_reason(agent, tool, arguments, code):
         ("ui_action", {"action": "fill", "target": "testid=email"}),
         ("ui_gesture", {"gesture": "tap", "point": {"x": 1, "y": 1, "z": 1}}),
         ("app_open", {}),
-        ("app_open", {"package": "com.example.demo", "url": "demo://home"}),
         ("file_write", {"path": "/sdcard/x", "content": "?", "encoding": "base64"}),
     ],
 )

@@ -80,3 +80,24 @@ async def test_navigation_and_opening(agent):
     await agent.call("ui_wait", target="testid=email")
     await agent.call("app_open", url="demo://home")
     await agent.call("ui_wait", target="text=Welcome")
+
+
+async def test_a_link_goes_to_the_app_that_is_named(agent):
+    await agent.call("app_open", url="demo://home", package="com.example.demo")
+    await agent.call("ui_wait", target="text=Welcome")
+    error = await agent.error("app_open", url="demo://home", package="com.example.no")
+    assert error["code"] == "APP_NOT_FOUND"
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["demo://home?token=hunter2", "none://ada:hunter2@host/?token=hunter2", "?hunter2"],
+)
+async def test_a_links_secrets_are_not_echoed(agent, core, link):
+    for tool, arguments in [
+        ("app_open", {"url": link}),
+        ("app_open", {"url": [link]}),
+        ("app_batch", {"steps": [{"name": "app_open", "arguments": {"url": link}}]}),
+    ]:
+        for server in (agent, core):
+            assert "hunter2" not in str(await server.client.call_tool(tool, arguments))

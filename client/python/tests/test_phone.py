@@ -110,6 +110,13 @@ def test_actions_on_the_phone(phone):
         assert word in done.summary
 
 
+def test_a_link_goes_to_the_app_that_is_named(phone):
+    phone.open_url("demo://home", package=APP)
+    expect(phone.locator("text=Welcome")).to_be_visible()
+    with pytest.raises(PhoneError, match=r"^APP_NOT_FOUND"):
+        phone.open_url("demo://home", package="com.example.absent")
+
+
 def test_a_failure_has_its_remedy_and_task_and_nothing_of_grpc(phone, lab):
     with pytest.raises(AssertionError) as failure:
         phone.locator("text=Sign in").tap(timeout=0.5)

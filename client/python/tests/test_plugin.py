@@ -81,6 +81,151 @@ def test_an_apk_is_installed_once_and_any_failure_leaves_evidence(lab, pytester)
     assert sorted(f.name for f in pytester.path.glob("uiwire-evidence/*/*")) == FILES
 
 
+def outcomes(report):
+    """For each test, the text of its `failure`, `error` or `skipped`."""
+    cases = ElementTree.parse(report).iter("testcase")
+    return {
+        case.get("name"): {e.tag: e.text for e in case if e.tag != "properties"}
+        for case in cases
+    }
+
+
+def test_a_crash_fails_the_test_that_it_happened_in(lab, pytester, monkeypatch):
+    monkeypatch.setenv("ANDROID_SERIAL", lab.serials[0])
+    port = lab.adb_server.split(":")[1]
+    pytester.makepyfile(
+        test_crash=f"""
+        import subprocess
+        import pytest
+
+        def simctl(control):
+            subprocess.check_call(["adb", "-P", "{port}", "shell", "simctl", control])
+
+        @pytest.fixture
+        def crashes_in_setup(phone):
+            simctl("crash")
+            raise RuntimeError("another cause")
+
+        @pytest.fixture
+        def crashes_in_teardown(phone):
+            yield
+            phone.open_url("demo://crash")
+
+        def test_last_action(phone):
+            phone.open_url("demo://crash")
+
+        def test_next(uiwire_leased_phone):
+            pass
+
+        def test_hang(phone):
+            simctl("anr")
+
+        def test_recovered(phone):
+            simctl("crash")
+            phone.open_app("com.example.demo")
+
+        def test_failed(phone):
+            simctl("crash")
+            raise RuntimeError("another cause")
+
+        def test_skipped(phone):
+            simctl("crash")
+            pytest.skip()
+
+        def test_setup(crashes_in_setup):
+            pass
+
+        def test_teardown(crashes_in_teardown):
+            pass
+
+        @pytest.mark.uiwire_allow_crash
+        def test_allowed(phone):
+            phone.open_url("demo://crash")
+
+        def test_no_input(phone):
+            pass
+    """
+    )
+    pytester.runpytest_subprocess(
+        "--uiwire-app=com.example.demo", "--strict-markers", "--junitxml=report.xml"
+    )
+    ended = outcomes("report.xml")
+    for test in ("next", "allowed", "no_input"):
+        assert ended.pop(f"test_{test}") == {}
+    assert "not responding" in ended.pop("test_hang")["failure"]
+    assert len(ended) == 6
+    for test, texts in ended.items():
+        kind = "error" if test in ("test_setup", "test_teardown") else "failure"
+        assert list(texts) == [kind], test
+        assert texts[kind].count("com.example.demo crashed") == 1, test
+        assert ("another cause" in texts[kind]) == (
+            test in ("test_failed", "test_setup")
+        )
+    assert Path(
+        properties("report.xml")["test_last_action"]["uiwire_evidence"]
+    ).is_dir()
+    tasks = lab.tasks_of("test_crash.py::test_no_input")
+    assert {task.kind for task in tasks} == {task_pb2.TASK_KIND_ACT}
+
+
+def test_a_check_for_crashes_that_fails_is_a_warning(lab, pytester):
+    pytester.makepyfile("""
+        import pytest
+        from uiwire import PhoneError, _crashes
+        from uiwire.v1.error_pb2 import ErrorDetail
+
+        def test_lease_ended(phone):
+            phone.close()
+
+        @pytest.mark.filterwarnings("error::uiwire.UnverifiedWarning")
+        def test_strict(phone):
+            phone.close()
+
+        @pytest.mark.filterwarnings("error::uiwire.UnverifiedWarning")
+        def test_ios(phone, monkeypatch):
+            def refuse(*_):
+                raise PhoneError("no log", ErrorDetail(reason="REASON_UNSUPPORTED"))
+
+            monkeypatch.setattr(_crashes, "send", refuse)
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=2, failed=1, warnings=1)
+    result.stdout.fnmatch_lines(
+        ["*UnverifiedWarning: Not verified: crashes (*LEASE_EXPIRED*", "FAILED*strict*"]
+    )
+
+
+def test_parameters_and_links_reach_nothing_that_is_kept(lab, pytester):
+    pytester.makepyfile(
+        test_secret="""
+        import pytest
+        from uiwire.v1 import device_pb2, device_pb2_grpc
+
+        @pytest.mark.parametrize("word", ["hunter1", "hunter2]::[x", "hunter3"])
+        def test_it(phone, word):
+            devices = device_pb2_grpc.DeviceServiceStub(phone.channel)
+            (lease,) = devices.ListLeases(device_pb2.ListLeasesRequest()).leases
+            assert lease.owner.startswith("pytest test_secret.py::test_it[#")
+            phone.locator("role=password").fill(word)
+            phone.open_url(f"none://ada:{word[:7]}@host/?token={word[:7]}")
+    """
+    )
+    result = pytester.runpytest_subprocess(
+        "--uiwire-app=com.example.demo", "--tb=short", "-k", "not hunter1"
+    )
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["E*APP_NOT_FOUND*", "*Not verified: text*"])
+    # pytest's own names for the cases are its business.
+    ours = [line for line in result.outlines if "test_it[hunter" not in line]
+    assert "hunter" not in "".join(ours)
+    cases = [bool(lab.tasks_of(f"test_secret.py::test_it[#{n}]")) for n in (1, 2, 3)]
+    assert cases == [False, True, True]
+    evidence = list(pytester.path.glob("uiwire-evidence/*/*"))
+    assert len(evidence) == 2 * len(FILES)
+    for file in filter(Path.is_file, [*evidence, *lab.folder.rglob("*")]):
+        assert b"hunter" not in bytes(file) + file.read_bytes(), file
+
+
 def test_a_wait_that_nobody_reads_is_an_error(lab, pytester):
     pytester.makepyfile("""
         from uiwire.v1 import ui_pb2

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
@@ -28,6 +28,9 @@ class Calls:
     labels: dict[str, str]
     timeout: float
     evidence: bool
+    # For CrashWatch: whether input was sent since it looked, and the apps opened.
+    acted: bool = False
+    opened: set[str] = field(default_factory=set)
 
     def act(self, timeout: float | None = None, /, **kind: Any) -> ui_pb2.ActResponse:
         request = ui_pb2.ActRequest(
@@ -36,7 +39,11 @@ class Calls:
             idempotency_key=new_key(),
             **self._task(),
         )
-        return send(lambda: self._ui().Act(request, timeout=DEADLINE_S))
+        self.acted = True
+        reply = send(lambda: self._ui().Act(request, timeout=DEADLINE_S))
+        if app := request.action.open_app.package or request.action.open_url.package:
+            self.opened.add(app)
+        return reply
 
     def wait(
         self,

@@ -165,8 +165,9 @@ class Phone:
         action.extras.MergeFrom(values.fields)
         return self._calls.act(open_app=action)
 
-    def open_url(self, url: str) -> ActResponse:
-        return self._calls.act(open_url={"url": url})
+    def open_url(self, url: str, *, package: str = "") -> ActResponse:
+        """`package` is the app that must take the link."""
+        return self._calls.act(open_url={"url": url, "package": package})
 
     def stop_app(self, package: str, *, kill: bool = False) -> ActResponse:
         return self._calls.act(stop_app={"package": package, "kill": kill})

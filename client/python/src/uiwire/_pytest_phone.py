@@ -1,4 +1,4 @@
-"""The `phone` fixture, its options, and the evidence of a failed test."""
+"""The `phone` fixture, its options, its check for crashes, and a failure's evidence."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from typing import Any
 import grpc
 import pytest
 
+from uiwire._crashes import CrashWatch
 from uiwire._phone import Phone
-from uiwire._retry import DEADLINE_S, RESTART_S, PhoneError, send
+from uiwire._retry import DEADLINE_S, RESTART_S, PhoneError, UnverifiedWarning, send
 from uiwire.v1 import device_pb2, device_pb2_grpc
 
 __tracebackhide__ = True
@@ -39,7 +40,10 @@ class _Run:
 
 
 _RUN = pytest.StashKey[_Run]()
-_PHONE = pytest.StashKey[Phone]()
+# The phones that a test holds.
+_PHONES = pytest.StashKey[dict[Phone, CrashWatch]]()
+_CASE = pytest.StashKey[int]()
+_ALLOW_CRASH = "uiwire_allow_crash"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -49,16 +53,32 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"uiwire_{name}", meaning, default=default)
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", f"{_ALLOW_CRASH}: the test expects its app to crash or hang"
+    )
+
+
+# Here all of a function's cases are seen, whichever of them are chosen to run.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_pycollect_makeitem() -> Generator[None, Any, None]:
+    outcome = yield
+    made = None if outcome.excinfo else outcome.get_result()
+    for number, item in enumerate(made if isinstance(made, list) else [], 1):
+        if hasattr(item, "callspec"):
+            item.stash[_CASE] = number
+
+
 @pytest.fixture
 def phone(request: pytest.FixtureRequest, uiwire_leased_phone: Phone) -> Phone:
     """A phone that is leased for this test, with the app cleared and open."""
     try:
-        _prepare_app(uiwire_leased_phone, request.config)
+        _prepare_app(uiwire_leased_phone, request.node)
     except PhoneError as error:
         if error.reason != "OUTCOME_UNKNOWN":
             raise
         # Unlike a test's own input, this does no harm twice.
-        _prepare_app(uiwire_leased_phone, request.config)
+        _prepare_app(uiwire_leased_phone, request.node)
     return uiwire_leased_phone
 
 
@@ -68,7 +88,7 @@ def uiwire_leased_phone(
     request: pytest.FixtureRequest, uiwire_channel: grpc.Channel
 ) -> Iterator[Phone]:
     """As `phone`, with the app left as it is."""
-    config, test = request.config, request.node.nodeid
+    config, test = request.config, _test_name(request.node)
     run = config.stash.setdefault(_RUN, _Run())
     lease_id = _lease_in_environment(config)
     _await_service(uiwire_channel, run)
@@ -85,34 +105,91 @@ def uiwire_leased_phone(
         lease_wait=float(_option(config, "lease_wait")),
     ) as leased:
         request.node.user_properties.append(("uiwire_serial", leased.serial))
-        request.node.stash[_PHONE] = leased
+        phones = request.node.stash.setdefault(_PHONES, {})
+        phones[leased] = CrashWatch(leased._calls, _app(leased, config))
         yield leased
+        watch = phones.pop(leased)
+        if leased._calls.acted:  # By another fixture's teardown.
+            _report(request.node, *_check(request.node, {leased: watch}, RESTART_S))
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, None]:
-    report = (yield).get_result()
-    leased = item.stash.get(_PHONE, None)
-    if leased is None or not report.failed or report.when == "teardown":
+    phones = item.stash.get(_PHONES, {})
+    if not phones or call.when == "teardown":
+        yield
         return
     error = call.excinfo.value if call.excinfo else None
+    # With no reason, the service is gone, and waiting for it again would not help.
+    gone = isinstance(error, PhoneError) and not error.reason
+    crashes, ours = "", None
+    if call.when == "call" or error is not None:
+        crashes, problems = _check(item, phones, 0 if gone else RESTART_S)
+        # Caught as a test's own failure is, since a warning may be made an error.
+        ours = pytest.CallInfo.from_call(
+            lambda: _report(item, crashes, problems), call.when
+        ).excinfo
+        if ours and (error is None or isinstance(error, pytest.skip.Exception)):
+            call.excinfo = ours
+    report = (yield).get_result()
+    if not report.failed:
+        return
+    if crashes and call.excinfo is not ours:
+        if hasattr(report.longrepr, "addsection"):
+            report.longrepr.addsection("uiwire crash", crashes)
+        else:
+            report.longrepr = f"{report.longrepr}\n{crashes}"
     task_id = error.task_id if isinstance(error, PhoneError) else ""
     if task_id:
         item.user_properties.append(("uiwire_task", task_id))
-    # With no reason, the service is gone, and asking it would only add a wait.
-    if _option(item.config, "evidence") == "off" or (
-        isinstance(error, PhoneError) and not error.reason
-    ):
+    if gone or _option(item.config, "evidence") == "off":
         return
-    folder = _path(item.config, "evidence") / _folder_name(item.nodeid)
+    leased = next(iter(phones))
+    folder = _path(item.config, "evidence") / _folder_name(_test_name(item))
     try:
         said = "\n".join(map(str, leased.save_evidence(folder, task_id)))
         item.user_properties.append(("uiwire_evidence", str(folder)))
     except (PhoneError, OSError) as problem:
         said = f"It could not be saved: {problem}"
     report.sections.append(("uiwire evidence", said))
+
+
+def _check(
+    item: pytest.Item, phones: dict[Phone, CrashWatch], restart_s: float
+) -> tuple[str, list[str]]:
+    """Returns what crashed, and why any phone could not be asked."""
+    crashes, problems = [], []
+    for leased, watch in phones.items():
+        try:
+            # Even for a crash that is allowed, or the next test could get the blame.
+            watch.settle(restart_s)
+            if not item.get_closest_marker(_ALLOW_CRASH):
+                found = watch.new_crashes(restart_s)
+                crashes += [f"On {leased.serial}, {crash}" for crash in found]
+        except PhoneError as error:
+            problems.append(f"Not verified: crashes (on {leased.serial}, {error})")
+    if crashes:
+        crashes.append(f"If the test expects that, mark it `{_ALLOW_CRASH}`.")
+    return "\n".join(crashes), problems
+
+
+def _report(item: pytest.Item, crashes: str, problems: list[str]) -> None:
+    try:
+        for problem in problems:
+            item.warn(UnverifiedWarning(problem))
+    finally:
+        if crashes:
+            pytest.fail(crashes, pytrace=False)
+
+
+def _test_name(item: pytest.Item) -> str:
+    """The test's id, with its case's number for its parameters, which may be secret."""
+    if item.parent is None or not isinstance(item, pytest.Function):
+        return item.nodeid
+    name = f"{item.parent.nodeid}::{item.originalname.partition('[')[0]}"
+    return f"{name}[#{item.stash[_CASE]}]" if _CASE in item.stash else name
 
 
 def _option(config: pytest.Config, name: str) -> str:
@@ -152,11 +229,17 @@ def _await_service(channel: grpc.Channel, run: _Run) -> None:
     run.restart_s = RESTART_S
 
 
-def _prepare_app(leased: Phone, config: pytest.Config) -> None:
+def _app(leased: Phone, config: pytest.Config) -> str:
+    installed = config.stash[_RUN].installed
+    return _option(config, "app") or installed.get(leased.qualified_name, "")
+
+
+def _prepare_app(leased: Phone, item: pytest.Item) -> None:
+    config = item.config
     run, name = config.stash[_RUN], leased.qualified_name
     if _option(config, "apk") and name not in run.installed:
         run.installed[name] = leased.install(_path(config, "apk")).package
-    package = _option(config, "app") or run.installed.get(name)
+    package = _app(leased, config)
     if not package:
         return
     try:
@@ -164,7 +247,10 @@ def _prepare_app(leased: Phone, config: pytest.Config) -> None:
     except PhoneError as error:
         if error.reason != "UNSUPPORTED":  # iOS cannot, so its app is only restarted.
             raise
+    # Until it was cleared, the app was the last test's.
+    item.stash[_PHONES][leased].begin(package)
     leased.open_app(package, restart=True)
+    leased._calls.acted = False  # That was not the test's input.
 
 
 def _fit(text: str) -> str:

@@ -9,6 +9,8 @@ import uiwire
 from uiwire._pytest_phone import (
     phone,
     pytest_addoption,
+    pytest_configure,
+    pytest_pycollect_makeitem,
     pytest_runtest_makereport,
     uiwire_leased_phone,
 )
@@ -18,6 +20,8 @@ from uiwire.v1 import ui_pb2_grpc
 __all__ = [
     "phone",
     "pytest_addoption",
+    "pytest_configure",
+    "pytest_pycollect_makeitem",
     "pytest_runtest_makereport",
     "uiwire_channel",
     "uiwire_credentials",

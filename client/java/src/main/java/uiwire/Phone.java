@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import uiwire.v1.ActRequest;
 import uiwire.v1.ActResponse;
 import uiwire.v1.ClearAppAction;
@@ -45,10 +46,19 @@ public final class Phone {
   // Null leaves it to the service.
   private final Duration timeout;
   private final Consumer<String> warn;
+  private final List<CrashWatch> watches;
 
   /** The phone with this serial, or under this lease. Either may be empty. */
   public Phone(Channel channel, String serial, String leaseId) {
-    this(channel, serial, leaseId, Map.of(), Evidence.EVIDENCE_UNSPECIFIED, null, Phone::log);
+    this(
+        channel,
+        serial,
+        leaseId,
+        Map.of(),
+        Evidence.EVIDENCE_UNSPECIFIED,
+        null,
+        Phone::log,
+        List.of());
   }
 
   private Phone(
@@ -58,7 +68,8 @@ public final class Phone {
       Map<String, String> labels,
       Evidence evidence,
       Duration timeout,
-      Consumer<String> warn) {
+      Consumer<String> warn,
+      List<CrashWatch> watches) {
     this.channel = channel;
     this.serial = serial;
     this.leaseId = leaseId;
@@ -66,6 +77,7 @@ public final class Phone {
     this.evidence = evidence;
     this.timeout = timeout;
     this.warn = warn;
+    this.watches = watches;
   }
 
   /** Returns the phone of ANDROID_SERIAL and UIWIRE_LEASE_ID, or else the only one. */
@@ -96,22 +108,23 @@ public final class Phone {
   public Phone withLabel(String key, String value) {
     var more = new HashMap<>(labels);
     more.put(key, value);
-    return new Phone(channel, serial, leaseId, Map.copyOf(more), evidence, timeout, warn);
+    return new Phone(channel, serial, leaseId, Map.copyOf(more), evidence, timeout, warn, watches);
   }
 
   /** Returns a copy whose tasks keep this evidence. A picture can show typed text. */
   public Phone withEvidence(Evidence evidence) {
-    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn);
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn, watches);
   }
 
   /** Returns a copy that waits this long, in place of 10 s, for a target or an expectation. */
   public Phone withTimeout(Duration timeout) {
-    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn);
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn, watches);
   }
 
   /** Returns a copy that also tells this listener of each check that could not be made. */
   public Phone withWarningListener(Consumer<String> listener) {
-    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn.andThen(listener));
+    return new Phone(
+        channel, serial, leaseId, labels, evidence, timeout, warn.andThen(listener), watches);
   }
 
   /** Names an element, as in {@code text=Sign in}. Nothing is read until the locator is used. */
@@ -148,7 +161,13 @@ public final class Phone {
 
   /** Opens a link in the app that handles it. */
   public ActResponse openUrl(String url) {
-    return act(UiAction.newBuilder().setOpenUrl(OpenUrlAction.newBuilder().setUrl(url)).build());
+    return openUrl(url, "");
+  }
+
+  /** Opens a link in this app, and no other. */
+  public ActResponse openUrl(String url, String app) {
+    var action = OpenUrlAction.newBuilder().setUrl(url).setPackage(app);
+    return act(UiAction.newBuilder().setOpenUrl(action).build());
   }
 
   /** Stops an app's processes. */
@@ -188,19 +207,15 @@ public final class Phone {
     if (timeout != null) {
       request.setReadyTimeout(Durations.toProto(timeout));
     }
+    watches.forEach(CrashWatch::sending);
     var reply = Retry.call(UiServiceGrpc.newBlockingStub(channel), ui -> ui.act(request.build()));
+    watches.forEach(watch -> watch.done(action));
     return warned(reply, reply.getSummary(), reply.getUnverifiedList());
   }
 
   /** Waits until any one of these holds. After a restart of the service, its time starts again. */
   public WaitResult waitFor(Expectation... until) {
-    var request =
-        WaitForRequest.newBuilder()
-            .setSerial(serial)
-            .setLeaseId(leaseId)
-            .putAllLabels(labels)
-            .setEvidence(evidence)
-            .addAllUntil(List.of(until));
+    var request = waitRequest().addAllUntil(List.of(until));
     if (timeout != null) {
       request.setTimeout(Durations.toProto(timeout));
     }
@@ -231,6 +246,19 @@ public final class Phone {
    */
   public void saveEvidence(Throwable failure, Path folder) throws IOException {
     EvidenceFiles.save(this, failure, folder);
+  }
+
+  Phone watchedBy(CrashWatch watch) {
+    var more = Stream.concat(watches.stream(), Stream.of(watch)).toList();
+    return new Phone(channel, serial, leaseId, labels, evidence, timeout, warn, more);
+  }
+
+  WaitForRequest.Builder waitRequest() {
+    return WaitForRequest.newBuilder()
+        .setSerial(serial)
+        .setLeaseId(leaseId)
+        .putAllLabels(labels)
+        .setEvidence(evidence);
   }
 
   private <R> R warned(R reply, String summary, List<String> unverified) {

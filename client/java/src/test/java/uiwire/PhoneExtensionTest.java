@@ -3,13 +3,17 @@ package uiwire;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static uiwire.PrivateService.APP;
 import static uiwire.Uiwire.expect;
 
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,13 +23,19 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.RepetitionInfo;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.reporting.ReportEntry;
 import org.junit.platform.launcher.TestExecutionListener;
@@ -34,6 +44,7 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
+import uiwire.junit.AllowCrash;
 import uiwire.junit.PhoneExtension;
 import uiwire.v1.DeviceInfo;
 import uiwire.v1.DeviceServiceGrpc;
@@ -111,6 +122,55 @@ class PhoneExtensionTest {
     var summary = run(LosesItsLease.class, Map.of("uiwire.app", APP));
     assertEquals(1, summary.getTestsFailedCount());
     assertEquals(1, summary.getTestsSucceededCount());
+    assertTrue(
+        warnings.stream()
+            .anyMatch(text -> text.startsWith("Not verified: crashes (LEASE_EXPIRED")));
+  }
+
+  @Test
+  void aCrashFailsTheTestThatItHappenedIn() {
+    var summary = run(Crashing.class, Map.of("uiwire.app", APP));
+    Map<String, String> failures = failures(summary);
+    assertEquals(
+        Set.of("aLastAction", "cHang", "dFailed", "eAborted", "fBefore", "gAfter"),
+        failures.keySet());
+    assertEquals(3, summary.getTestsSucceededCount());
+    assertTrue(failures.remove("cHang").contains("not responding"));
+    failures.forEach(
+        (test, text) -> {
+          assertEquals(2, text.split(APP + " crashed").length, text);
+          assertTrue(text.contains("Evidence: "), text);
+        });
+    assertTrue(failures.get("dFailed").startsWith("java.lang.AssertionError: another cause"));
+    assertTrue(
+        service.tasks("test", "uiwire.PhoneExtensionTest.Crashing.iNoInput").stream()
+            .allMatch(task -> task.getKind() == TaskKind.TASK_KIND_ACT));
+  }
+
+  @Test
+  void parametersAndLinksReachNothingThatIsKept() throws Exception {
+    var summary = run(Secret.class, Map.of("uiwire.app", APP));
+    assertEquals(2, summary.getTestsFailedCount());
+    String kept = failures(summary).values().toString() + warnings;
+    assertTrue(kept.contains("APP_NOT_FOUND"), kept);
+    for (int i = 1; i <= 2; i++) {
+      String name = "uiwire.PhoneExtensionTest.Secret.signsIn-" + i;
+      assertFalse(service.tasks("test", name).isEmpty());
+      kept += service.tasks("test", name);
+      kept += Files.readString(evidence.resolve(name).resolve("failure.log"));
+    }
+    assertFalse(kept.contains("hunter"), kept);
+  }
+
+  /** Returns what a report prints for each failed test, by the start of its display name. */
+  private static Map<String, String> failures(TestExecutionSummary summary) {
+    Map<String, String> texts = new HashMap<>();
+    for (var failure : summary.getFailures()) {
+      var text = new StringWriter();
+      failure.getException().printStackTrace(new PrintWriter(text));
+      texts.put(failure.getTestIdentifier().getDisplayName().split("\\(")[0], text.toString());
+    }
+    return texts;
   }
 
   @Test
@@ -172,6 +232,77 @@ class PhoneExtensionTest {
     @AfterEach
     void leaveTheScreen(Phone phone) {
       phone.stopApp(APP);
+    }
+  }
+
+  @ExtendWith(PhoneExtension.class)
+  @TestMethodOrder(MethodOrderer.MethodName.class)
+  static class Crashing {
+    @BeforeEach
+    void before(Phone phone, TestInfo test) {
+      if (test.getDisplayName().startsWith("fBefore")) {
+        phone.openUrl("demo://crash");
+        throw new AssertionError("another cause");
+      }
+    }
+
+    @AfterEach
+    void after(Phone phone, TestInfo test) {
+      if (test.getDisplayName().startsWith("gAfter")) {
+        phone.openUrl("demo://crash");
+      }
+    }
+
+    @Test
+    void aLastAction(Phone phone) {
+      phone.withTimeout(Duration.ofSeconds(5)).openUrl("demo://crash");
+    }
+
+    @Test
+    void bNext(Phone phone) {
+      phone.locator("text=Remember me").check();
+    }
+
+    @Test
+    void cHang() throws Exception {
+      service.simctlOnAll("anr");
+    }
+
+    @Test
+    void dFailed(Phone phone) {
+      phone.openUrl("demo://crash");
+      throw new AssertionError("another cause");
+    }
+
+    @Test
+    void eAborted(Phone phone) {
+      phone.openUrl("demo://crash");
+      assumeTrue(false);
+    }
+
+    @Test
+    void fBefore() {}
+
+    @Test
+    void gAfter() {}
+
+    @Test
+    @AllowCrash
+    void hAllowed(Phone phone) {
+      phone.openUrl("demo://crash");
+    }
+
+    @Test
+    void iNoInput() {}
+  }
+
+  @ExtendWith(PhoneExtension.class)
+  static class Secret {
+    @ParameterizedTest
+    @ValueSource(strings = {"hunter1", "hunter2"})
+    void signsIn(String word, Phone phone) {
+      phone.locator("role=password").fill(word);
+      phone.openUrl("none://ada:" + word + "@host/?token=" + word);
     }
   }
 

@@ -100,6 +100,15 @@ class PhoneTest {
   }
 
   @Test
+  void aLinkGoesToTheAppThatIsNamed() {
+    phone.openUrl("demo://home", APP);
+    expect(phone.locator("text=Welcome")).toBeVisible();
+    var failure =
+        assertThrows(PhoneError.class, () -> phone.openUrl("demo://home", "com.example.absent"));
+    assertEquals(Reason.REASON_APP_NOT_FOUND, failure.detail().getReason());
+  }
+
+  @Test
   void aFailureHasTheMessageTheRemedyAndTheTask() {
     Locator absent =
         phone

@@ -87,6 +87,20 @@ final class PrivateService {
     return run("adb", "-P", adbServer.split(":")[1], "shell", "simctl " + command).lines().toList();
   }
 
+  /** Runs one of the simulator's controls on every phone. */
+  void simctlOnAll(String command) throws Exception {
+    for (DeviceInfo device : devices()) {
+      run(
+          "adb",
+          "-P",
+          adbServer.split(":")[1],
+          "-s",
+          device.getSerial(),
+          "shell",
+          "simctl " + command);
+    }
+  }
+
   Path apk(String name, String... flags) throws Exception {
     Path file = folder.resolve(name);
     var command = new ArrayList<>(List.of(program("uiwire-sim"), "apk", file.toString()));

@@ -183,15 +183,16 @@ class ScreenControl(ActionTool):
 
 
 class AppOpen(ActionTool):
-    """Starts an app by its `package`, or opens a `url`."""
+    """Starts an app by its `package`, or opens a `url`. With both, that app must
+    take the link."""
 
     actions = ("open_app", "open_url")
     package: str | None = None
     url: str | None = None
 
     def ui_action(self, given: dict[str, Any]) -> Action:
-        if (self.package is None) == (self.url is None):
-            raise Failure.invalid("give either `package` or `url`")
+        if self.package is None and self.url is None:
+            raise Failure.invalid("give `package`, `url` or both")
         return "open_app" if self.url is None else "open_url", given
 
 

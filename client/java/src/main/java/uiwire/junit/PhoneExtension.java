@@ -9,6 +9,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -17,17 +18,21 @@ import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolutionException;
 import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.platform.commons.support.AnnotationSupport;
 import org.opentest4j.TestAbortedException;
+import uiwire.CrashWatch;
 import uiwire.Phone;
 import uiwire.PhoneError;
 import uiwire.Uiwire;
+import uiwire.v1.AppCrash;
 import uiwire.v1.Evidence;
 import uiwire.v1.Reason;
 
 /**
  * Gives each test, and its {@code @BeforeEach} and {@code @AfterEach} methods, a leased {@link
- * Phone}. It reads the configuration parameters {@code uiwire.app}, {@code uiwire.apk}, {@code
- * uiwire.evidence}, {@code uiwire.wait} and {@code uiwire.address}, which the README describes.
+ * Phone}. A test fails if its app crashes or hangs, unless it has {@link AllowCrash}. It reads the
+ * configuration parameters {@code uiwire.app}, {@code uiwire.apk}, {@code uiwire.evidence}, {@code
+ * uiwire.wait} and {@code uiwire.address}, which the README describes.
  */
 public final class PhoneExtension
     implements BeforeEachCallback,
@@ -61,10 +66,10 @@ public final class PhoneExtension
     context.getStore(NAMESPACE).put(Key.LABELLED, phone);
     Optional<String> installed = installOnce(context, pooled, phone);
     Optional<String> app = setting(context, "app").or(() -> installed);
-    if (app.isPresent()) {
-      phone.clearApp(app.get());
-      phone.openApp(app.get());
-    }
+    app.ifPresent(phone::clearApp);
+    // Until it was cleared, the app was the last test's.
+    context.getStore(NAMESPACE).put(Key.WATCH, new CrashWatch(phone, app.stream().toList()));
+    app.ifPresent(phone::openApp);
   }
 
   @Override
@@ -74,18 +79,18 @@ public final class PhoneExtension
 
   @Override
   public Phone resolveParameter(ParameterContext parameter, ExtensionContext context) {
-    Phone phone = context.getStore(NAMESPACE).get(Key.LABELLED, Phone.class);
-    if (phone == null) {
+    CrashWatch watch = context.getStore(NAMESPACE).get(Key.WATCH, CrashWatch.class);
+    if (watch == null) {
       throw new ParameterResolutionException(
           "a Phone is given only to tests, and to @BeforeEach and @AfterEach methods");
     }
-    return phone;
+    return watch.phone();
   }
 
   // This comes before the @AfterEach methods, which may change the screen.
   @Override
   public void afterTestExecution(ExtensionContext context) {
-    saveEvidenceOnce(context);
+    conclude(context);
   }
 
   @Override
@@ -98,7 +103,7 @@ public final class PhoneExtension
         context.getExecutionException().orElse(null) instanceof PhoneError error
             && PHONE_BROKEN.contains(error.detail().getReason());
     try {
-      saveEvidenceOnce(context);
+      conclude(context);
     } finally {
       pool(context).giveBack(pooled, broken);
     }
@@ -123,8 +128,49 @@ public final class PhoneExtension
     return Optional.of(packageByPhone.get(pooled, String.class));
   }
 
-  private static void saveEvidenceOnce(ExtensionContext context) {
+  /** Throws if the app crashed. JUnit adds that to an earlier failure, as suppressed. */
+  private static void conclude(ExtensionContext context) {
+    List<AppCrash> crashes = newCrashes(context);
     Throwable failure = context.getExecutionException().orElse(null);
+    if (crashes.isEmpty()) {
+      saveEvidenceOnce(context, failure);
+      return;
+    }
+    var crashed =
+        new AssertionError(
+            crashes.stream().map(AppCrash::getSummary).collect(Collectors.joining("\n"))
+                + "\nIf the test expects that, give it @AllowCrash.");
+    boolean first = failure == null || failure instanceof TestAbortedException;
+    saveEvidenceOnce(context, first ? crashed : failure);
+    throw crashed;
+  }
+
+  private static List<AppCrash> newCrashes(ExtensionContext context) {
+    ExtensionContext.Store store = context.getStore(NAMESPACE);
+    CrashWatch watch = store.get(Key.WATCH, CrashWatch.class);
+    // It looks a second time only if an @AfterEach method sent input.
+    if (watch == null || (store.get(Key.CHECKED) != null && !watch.isUnsettled())) {
+      return List.of();
+    }
+    store.put(Key.CHECKED, true);
+    try {
+      // Even for a crash that is allowed, or the next test could get the blame.
+      watch.settle();
+      return allowsCrash(context) ? List.of() : watch.newCrashes();
+    } catch (PhoneError failure) {
+      String warning = "Not verified: crashes (" + failure.getMessage() + ")";
+      System.getLogger("uiwire").log(System.Logger.Level.WARNING, warning);
+      context.publishReportEntry("uiwire.warning", warning);
+      return List.of();
+    }
+  }
+
+  private static boolean allowsCrash(ExtensionContext context) {
+    return AnnotationSupport.isAnnotated(context.getElement(), AllowCrash.class)
+        || context.getParent().filter(PhoneExtension::allowsCrash).isPresent();
+  }
+
+  private static void saveEvidenceOnce(ExtensionContext context, Throwable failure) {
     Optional<Path> root = evidenceFolder(context);
     ExtensionContext.Store store = context.getStore(NAMESPACE);
     if (failure == null
@@ -171,6 +217,8 @@ public final class PhoneExtension
     POOL,
     POOLED,
     LABELLED,
+    WATCH,
+    CHECKED,
     EVIDENCE
   }
 
