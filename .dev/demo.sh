@@ -17,9 +17,7 @@ if [[ ${1:-} == farm ]]; then
   source .dev/demo/farm.sh "${2:-}"
   exit
 fi
-# shellcheck disable=SC2034 # start_simulated_farm reads it.
-service_flags=(--driver=agent)
-start_simulated_farm --capture_time 40ms --sdk 35
+start_simulated_farm --capture_time 40ms --sdk 35 --uiautomator2 none
 say "A simulated phone is on a real adb server, and uiwired is at $UIWIRE_ADDRESS"
 run uiwire devices
 
@@ -67,7 +65,7 @@ popd >/dev/null || exit
 
 say "Start three new phones, and deal a folder of Maestro flows out among them. One fails on purpose"
 stop_started
-start_simulated_farm --phones 3 --capture_time 40ms --sdk 35
+start_simulated_farm --phones 3 --capture_time 40ms --sdk 35 --uiautomator2 none
 rm -rf build/demo
 run uiwire flow check docs/examples/flows
 status=0

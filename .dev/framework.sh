@@ -35,7 +35,7 @@ drive_level() (
   )
 
   say "API level $1: the conformance tests"
-  UIWIRE_FRAMEWORK_PORT=$port build/bin/e2e_tests --gtest_brief=1 \
+  UIWIRE_FRAMEWORK_PORT=$port UIWIRE_FRAMEWORK_LEVEL=$1 build/bin/e2e_tests --gtest_brief=1 \
     --gtest_filter="FrameworkTest.*$(printf ':*.%s/agent' "${conformance[@]}")"
 )
 

@@ -62,10 +62,9 @@ ABSL_FLAG(
 ABSL_FLAG(
     std::vector<std::string>, wda, {},
     "iOS devices, each with the URL of its WebDriverAgent, as NAME=URL[,...].");
-ABSL_FLAG(
-    std::string, driver, "auto",
-    "The default driver: uiautomator2, agent, uiautomator, or auto, which is "
-    "the first of those that works.");
+ABSL_FLAG(std::string, driver, "auto",
+          "The default driver: agent, uiautomator, uiautomator2, or auto, "
+          "which is the agent and then uiautomator.");
 ABSL_FLAG(std::string, uiautomator2_apks, "",
           "The folder with the UiAutomator2 APKs. Unset: ../share/uiwire/apks "
           "from this program.");

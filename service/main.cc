@@ -67,7 +67,7 @@ absl::Status Serve(const Config& config) {
       {.servers = std::move(servers),
        .idle_stop = config.idle_stop,
        .usual_driver = config.android.default_driver == v1::DRIVER_UNSPECIFIED
-                           ? v1::DRIVER_UIAUTOMATOR2
+                           ? v1::DRIVER_AGENT
                            : config.android.default_driver,
        .on_capture = [&](const Capture& capture,
                          size_t served) { metrics.Captured(capture, served); },

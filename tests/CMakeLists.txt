@@ -23,7 +23,8 @@ uiwire_test(core_tests
           storage/journal_test.cc drivers/state_parsers_test.cc features/unified_diff_test.cc
           engine/rpc_table_test.cc engine/isolation_test.cc query/xpath_test.cc
           drivers/app_parsers_test.cc drivers/log_parsers_test.cc query/flow_selector_test.cc
-          drivers/agent_frames_test.cc engine/gaps_test.cc features/parts_test.cc
+          drivers/agent_frames_test.cc base/secrets_test.cc query/real_screens_test.cc
+          engine/gaps_test.cc features/parts_test.cc
   LIBRARIES uiwire_engine uiwire_sim pugixml::pugixml nlohmann_json::nlohmann_json)
 
 # The parts that use gRPC's types, with no socket.
@@ -44,7 +45,8 @@ uiwire_test(e2e_tests
           e2e/ios_test.cc e2e/farm_test.cc e2e/android_test.cc e2e/form_test.cc e2e/scroll_test.cc
           e2e/fleet_test.cc e2e/agent_test.cc e2e/framework_test.cc e2e/app_test.cc
           e2e/evidence_test.cc e2e/log_test.cc e2e/setting_test.cc e2e/flow_check_test.cc
-          e2e/flow_suite_test.cc e2e/flow_test.cc e2e/ignored_test.cc
+          e2e/flow_suite_test.cc e2e/flow_test.cc e2e/ignored_test.cc e2e/real_phones_test.cc
+          e2e/secret_test.cc
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json pugixml::pugixml)
 
 

@@ -304,6 +304,14 @@ void AddSystemCommands(CLI::App& app, Session& session) {
           "A package name, or a URL")
       ->required();
   AddLaunchOptions(open);
+  open.app.add_option_function<std::string>(
+      "--package",
+      [&action = open.action](const std::string& package) {
+        if (!action.has_open_url())
+          throw CLI::ValidationError("--package is for a link");
+        action.mutable_open_url()->set_package(package);
+      },
+      "The app that must take the link");
 
   ActCommand stop(app, session, "stop", "Stop an app",
                   "  uiwire stop com.android.settings");

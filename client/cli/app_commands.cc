@@ -127,6 +127,29 @@ void AddAppCommands(CLI::App& app, Session& session) {
     });
   });
 
+  Command<v1::ListCrashesRequest> crashes(
+      app, "crashes",
+      "List the recent crashes and hangs of the apps in use; exit 1 if there "
+      "are any",
+      "  uiwire crashes com.example.demo --within 5m");
+  crashes.app.add_option_function<std::vector<std::string>>(
+      "PACKAGE",
+      [&request = crashes.request](const std::vector<std::string>& names) {
+        request.mutable_packages()->Add(names.begin(), names.end());
+      },
+      "Also these apps");
+  AddField(crashes.app, crashes.request, "within",
+           "How far back to look (60s)");
+  crashes.Run([&session](const v1::ListCrashesRequest& request) {
+    const v1::ListCrashesResponse reply =
+        session.Call(&Apps::ListCrashes, request);
+    session.Show(reply, [&] {
+      for (const v1::AppCrash& crash : reply.crashes())
+        std::cout << Printable(crash.summary(), /*keep_lines=*/true) << "\n";
+    });
+    if (!reply.crashes().empty()) throw Failure(kNotOnScreen, "");
+  });
+
   Command<v1::GetAppRequest> show(
       app, "app", "Show an app's version, process and permissions",
       "  uiwire app com.example.demo");

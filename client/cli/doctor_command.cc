@@ -1,6 +1,7 @@
 #include <chrono>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -14,7 +15,11 @@ namespace {
 // Checks each link from this program to the screens, and prints as it goes.
 class Doctor {
  public:
-  Doctor(Session& session, bool deep) : session_(session), deep_(deep) {}
+  Doctor(Session& session, bool deep)
+      : session_(session),
+        deep_(deep),
+        named_(deep ? std::exchange(session.driver, v1::DRIVER_UNSPECIFIED)
+                    : session.driver) {}
 
   void Run() {
     if (!CheckService())
@@ -74,8 +79,7 @@ class Doctor {
     if (info_.apk_problem().empty()) {
       Report(kGood, "APKs",
              "both are in " + info_.apk_folder() + " and match their hashes");
-    } else if (info_.default_driver() != v1::DRIVER_UIAUTOMATOR &&
-               info_.default_driver() != v1::DRIVER_AGENT) {
+    } else if (info_.default_driver() == v1::DRIVER_UIAUTOMATOR2) {
       Report(kWarning, "APKs", info_.apk_problem(), kHowToGetApks);
     }
     return true;
@@ -149,9 +153,7 @@ class Doctor {
                         dump.node_count());
     if (snapshot.driver_note().empty()) return Report(kGood, serial, finding);
     Report(kWarning, serial, finding + ", because " + snapshot.driver_note(),
-           info_.apk_problem().empty()
-               ? "Mend that, then run `uiwire dump --driver uiautomator2`."
-               : kHowToGetApks);
+           "Mend that, then run `uiwire dump --driver agent`.");
   }
 
   // Makes a call, and reports `describe(response)` with the time that it took.
@@ -186,8 +188,12 @@ class Doctor {
             device.device().model(), ", ",
             ShortName(*v1::Platform_descriptor(), device.device().platform()),
             " ", device.os_version(), ", ", device.device().state_detail()));
-    for (const int driver : device.drivers())
-      CheckDriver(serial, device.device(), static_cast<v1::Driver>(driver));
+    for (const int driver : device.drivers()) {
+      // Its server opens a port to the phone's network, so it must be named.
+      if (driver != v1::DRIVER_UIAUTOMATOR2 || named_ == driver ||
+          info_.default_driver() == driver)
+        CheckDriver(serial, device.device(), static_cast<v1::Driver>(driver));
+    }
     v1::ScreenshotRequest shot;
     shot.set_serial(name);
     Step(serial, &v1::UiService::Stub::Screenshot, shot, [](const auto& taken) {
@@ -233,6 +239,7 @@ class Doctor {
 
   Session& session_;
   const bool deep_;
+  const v1::Driver named_;
   v1::GetServiceInfoResponse info_;
   int failures_ = 0;
 };

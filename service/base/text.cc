@@ -1,12 +1,10 @@
 #include "service/base/text.h"
 
-#include <numeric>
-#include <utility>
-#include <vector>
-
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -24,11 +22,12 @@ bool IsBlank(char32_t c) {
          category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
 }
 
-// Soft hyphens, zero-width spaces and direction marks.
+// Soft hyphens, zero-width spaces, direction marks, and what stands for an
+// inline image.
 bool IsInvisibleMark(char32_t c) {
   return c == 0xAD || c == 0x200B || c == 0x200E || c == 0x200F ||
          (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069) ||
-         c == 0xFEFF;
+         c == 0xFEFF || c == 0xFFFC;
 }
 
 // Unicode's own look-alikes leave out most quotation marks.

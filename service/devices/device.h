@@ -11,6 +11,10 @@
 
 namespace uiwire::service {
 
+inline bool AreOtherBoots(const std::string& a, const std::string& b) {
+  return !a.empty() && !b.empty() && a != b;
+}
+
 // What a device calls itself wherever it is plugged in. It is asked each time
 // that it comes online, since another phone may now have its name.
 // Threads: any.
@@ -21,6 +25,11 @@ class HardwareId {
     const MutexLock lock(mutex_);
     return id_;
   }
+  // Of the same answer. Empty if it did not say.
+  std::string boot_id() const {
+    const MutexLock lock(mutex_);
+    return boot_id_;
+  }
   bool is_being_asked() const {
     const MutexLock lock(mutex_);
     return is_being_asked_;
@@ -29,10 +38,11 @@ class HardwareId {
     const MutexLock lock(mutex_);
     is_being_asked_ = true;
   }
-  void StopAsking() { Set(Get()); }
-  void Set(std::string id) {
+  void StopAsking() { Set(Get(), boot_id()); }
+  void Set(std::string id, std::string boot_id) {
     const MutexLock lock(mutex_);
     id_ = std::move(id);
+    boot_id_ = std::move(boot_id);
     is_being_asked_ = false;
     answered_.notify_all();
   }
@@ -47,11 +57,13 @@ class HardwareId {
   mutable Mutex mutex_;
   std::condition_variable answered_;
   std::string id_ ABSL_GUARDED_BY(mutex_);
+  std::string boot_id_ ABSL_GUARDED_BY(mutex_);
   bool is_being_asked_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // The little that is remembered of a device while it is unplugged.
 struct DeviceRecord {
+  WallTime made_at;
   DeviceHealth health;
   HardwareId hardware_id;
   std::atomic<uint64_t> leases_granted = 0;

@@ -62,7 +62,8 @@ bool LeaseTable::Restore(const HeldLease& held) {
   const v1::Lease& lease = held.lease;
   const Duration left = FromProto(lease.expires_at()) - clock_.WallNow();
   if (left <= 0s) return false;
-  registry_.Recall(lease.qualified_name(), lease.serial(), lease.hardware_id());
+  registry_.Recall(lease.qualified_name(), lease.serial(), lease.hardware_id(),
+                   lease.boot_id());
   const MutexLock lock(mutex_);
   Entry& entry = by_device_[DeviceKey(lease)] = {held, clock_.Now() + left};
   *entry.lease.mutable_ttl() = ToProto(held.ttl);
@@ -185,12 +186,30 @@ absl::StatusOr<v1::Lease> LeaseTable::Get(const std::string& id) const {
   return LeaseExpired();
 }
 
+absl::Status LeaseTable::CheckRead(const Device& device,
+                                   const Identity& reader) const {
+  const std::optional<v1::Lease> held =
+      reader.monitor ? std::nullopt : Holder(device);
+  if (!held || held->caller().empty() || held->caller() == reader.name)
+    return absl::OkStatus();
+  return Error(v1::REASON_FORBIDDEN, device.serial,
+               " is leased to another caller, so reading it takes the monitor "
+               "grant")
+      .Remedy(
+          "Wait for the lease to end, or ask for a token made with --monitor.");
+}
+
 absl::Status LeaseTable::CheckInput(const Device& device, const std::string& id,
                                     uint64_t leases_granted) const {
   const std::string hardware_id = device.record->hardware_id.Get();
   if (!id.empty()) {
     ASSIGN_OR_RETURN(const v1::Lease lease, Get(id));
-    if (lease.hardware_id().empty() || lease.hardware_id() == hardware_id)
+    // Only where it was leased may it have been rebooted.
+    const bool is_a_clone =
+        lease.qualified_name() != device.qualified_name &&
+        AreOtherBoots(lease.boot_id(), device.record->hardware_id.boot_id());
+    if (lease.hardware_id().empty() ||
+        (lease.hardware_id() == hardware_id && !is_a_clone))
       return absl::OkStatus();
     return Error(v1::REASON_DEVICE_NOT_FOUND,
                  "the leased phone is not attached, and ", device.serial,
@@ -254,7 +273,9 @@ std::vector<HeldLease> LeaseTable::Grant(
     lease.set_serial(device.serial);
     lease.set_qualified_name(device.qualified_name);
     lease.set_hardware_id(device.record->hardware_id.Get());
+    lease.set_boot_id(device.record->hardware_id.boot_id());
     lease.set_owner(wanted.owner);
+    lease.set_caller(wanted.identity->name);
     Entry& entry = by_device_[DeviceKey(lease)];
     // One that has only just lapsed may still be here.
     device_by_id_.erase(entry.lease.lease_id());

@@ -105,6 +105,8 @@ class LeaseTable {
   // This node's leases, with their ids, as they were given.
   std::vector<v1::Lease> Leases() const;
   // Without its id. It may be foreign.
+  // For a reader with no lease.
+  absl::Status CheckRead(const Device& device, const Identity& reader) const;
   std::optional<v1::Lease> Holder(const Device& device) const {
     const MutexLock lock(mutex_);
     return HolderOf(device.qualified_name, device.record->hardware_id.Get());

@@ -68,8 +68,8 @@ Registry::Entry& Registry::EntryFor(const std::string& name,
   Entry& entry = entries_[name];
   entry.serial = serial;
   if (entry.record == nullptr)
-    entry.record.reset(
-        new DeviceRecord{{clock(), [this] { AnnounceChange(); }}});
+    entry.record.reset(new DeviceRecord{
+        clock().WallNow(), {clock(), [this] { AnnounceChange(); }}});
   return entry;
 }
 
@@ -87,12 +87,13 @@ void Registry::MakeDevice(Entry& entry, const std::string& name,
 }
 
 void Registry::Recall(const std::string& qualified_name,
-                      const std::string& serial,
-                      const std::string& hardware_id) {
+                      const std::string& serial, const std::string& hardware_id,
+                      const std::string& boot_id) {
   if (hardware_id.empty()) return;
   const MutexLock lock(mutex_);
   Entry& entry = EntryFor(qualified_name, serial);
-  entry.record->hardware_id.Set(hardware_id);
+  if (!boot_id.empty() || entry.record->hardware_id.Get() != hardware_id)
+    entry.record->hardware_id.Set(hardware_id, boot_id);
   entry.gone_at = clock().Now();
 }
 
@@ -216,6 +217,33 @@ void Registry::Relist(Entry& entry, const Listing& listing, LogWrites& log) {
                                       entry.times_listed));
 }
 
+// Cloned images and cheap boxes share a serial number. Their boot ids differ,
+// and so the later one gets a name of its own.
+std::string Registry::HardwareIdFor(const Entry& entry,
+                                    const SelfReport& report) const {
+  const std::string& number = report.serial_number;
+  if (number.empty() || report.boot_id.empty()) return number;
+  const auto has_number = [&](const std::string& id) {
+    return id == number || id.starts_with(number + "~");
+  };
+  // Under its old name, it is taken to have been rebooted.
+  const std::string before = entry.record->hardware_id.Get();
+  const std::string wanted = has_number(before) ? before : number;
+  bool is_taken = false;
+  for (const auto& [name, other] : entries_) {
+    const HardwareId& theirs = other.record->hardware_id;
+    if (!has_number(theirs.Get())) continue;
+    if (theirs.boot_id() == report.boot_id) return theirs.Get();
+    const bool is_up = other.listed &&
+                       other.listing.state == v1::DEVICE_STATE_ONLINE &&
+                       !theirs.is_being_asked();
+    is_taken |= theirs.Get() == wanted && !theirs.boot_id().empty() &&
+                (is_up || !has_number(before));
+  }
+  return is_taken ? absl::StrCat(number, "~", report.boot_id.substr(0, 8))
+                  : wanted;
+}
+
 void Registry::AskHardwareId(const std::string& name, uint64_t times_listed) {
   MutexLock lock(mutex_);
   const auto found = entries_.find(name);
@@ -227,13 +255,14 @@ void Registry::AskHardwareId(const std::string& name, uint64_t times_listed) {
   const bool is_listed = entry.listed;
   lock.unlock();
   if (device == nullptr) return;
-  const absl::StatusOr<std::string> id =
+  const absl::StatusOr<SelfReport> id =
       is_listed ? device->worker.connection()->ReadHardwareId(5s)
                 : absl::CancelledError();
   lock.lock();
   if (entry.times_listed != times_listed || closed_) return;
   HardwareId& known = entry.record->hardware_id;
-  known.Set(id.value_or(known.Get()));
+  id.ok() ? known.Set(HardwareIdFor(entry, *id), id->boot_id)
+          : known.StopAsking();
   if (!id.ok() && entry.listed) {
     timer_.At(clock().Now() + 30s, [=, this] {
       describe_pool_.Post([=, this] { AskHardwareId(name, times_listed); });

@@ -25,7 +25,7 @@ class Registry {
   struct Options {
     std::vector<DeviceServer> servers;
     Duration idle_stop = 5min;
-    v1::Driver usual_driver = v1::DRIVER_UIAUTOMATOR2;
+    v1::Driver usual_driver = v1::DRIVER_AGENT;
     Worker::CaptureListener on_capture;
     std::vector<FixedDevice> fixed;
     // The host may have no adb at all, so a server counts only once it has
@@ -42,7 +42,7 @@ class Registry {
 
   // Notes a phone from before a restart, as unplugged. Call before Start().
   void Recall(const std::string& qualified_name, const std::string& serial,
-              const std::string& hardware_id);
+              const std::string& hardware_id, const std::string& boot_id = "");
   // Starts following the servers, and waits briefly for their first lists.
   void Start();
 
@@ -134,6 +134,8 @@ class Registry {
   void MakeDevice(Entry& entry, const std::string& name,
                   Worker::Connector connect, v1::Driver usual) const;
   void AskHardwareId(const std::string& name, uint64_t times_listed);
+  std::string HardwareIdFor(const Entry& entry, const SelfReport& report) const
+      REQUIRES_LOCK(mutex_);
   // Frees the devices that are gone and unused, and forgets those long gone.
   void Sweep();
   void SweepSoon() REQUIRES_LOCK(mutex_);

@@ -34,6 +34,12 @@ struct DeviceFacts {
   std::vector<Capability> capabilities;  // Beyond its session's parts.
 };
 
+// What a device calls itself. Each is empty if it has none.
+struct SelfReport {
+  std::string serial_number;
+  std::string boot_id;
+};
+
 struct DriverChoice {
   v1::Driver wanted = v1::DRIVER_UNSPECIFIED;  // Unspecified is the default.
   // A program on the device needs its one automation connection, so the screen
@@ -58,9 +64,8 @@ class DeviceConnection {
   // A PNG file.
   virtual absl::StatusOr<std::string> Screenshot(Duration limit) const = 0;
   virtual absl::StatusOr<DeviceFacts> Describe(Duration limit) const = 0;
-  // What no other device calls itself. Empty if it has no such name.
-  virtual absl::StatusOr<std::string> ReadHardwareId(Duration) const {
-    return "";
+  virtual absl::StatusOr<SelfReport> ReadHardwareId(Duration) const {
+    return SelfReport();
   }
 
   // It does no I/O. Interrupt() below does not reach it.

@@ -22,9 +22,9 @@ struct Reading {
   bool cut_off = false;  // The error is a document that stops short.
   std::string output;    // The tool's own words.
   v1::Driver driver = v1::DRIVER_UNSPECIFIED;
-  std::string driver_note;      // Why a better driver was not used.
-  bool proves_still = false;    // Nothing moved for a while before the read.
-  bool pushes_changes = false;  // The driver will say when the screen changes.
+  std::string driver_note;    // Why a better driver was not used.
+  bool proves_still = false;  // Nothing moved for a while before the read.
+
   uint64_t tree = 0;  // If not zero, its nodes can be read again one at a time.
 };
 
@@ -95,6 +95,9 @@ class Driver {
   // Whether `field` is known, without a capture, to have focus and to be
   // otherwise as it was.
   virtual bool HasFocus(const Node& /*field*/) { return false; }
+
+  // Unset if it cannot be read.
+  virtual std::optional<std::string> ReadClipboard() { return std::nullopt; }
 
   // The whole display as now rotated, if the device says.
   virtual std::optional<Rect> Display() { return std::nullopt; }

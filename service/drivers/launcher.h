@@ -29,7 +29,15 @@ class Launcher {
   // It confirms a restart. Only a capture shows that the app is in front.
   virtual absl::StatusOr<Confirmation> Open(const AppLaunch& app,
                                             const Gate& gate) = 0;
+  // Whether the app `front` is in front on that app's behalf, as a browser's
+  // tab for a sign-in is.
+  virtual bool ShowsFor(const std::string& /*front*/,
+                        const std::string& /*package*/) {
+    return false;
+  }
+  // With a `package`, only that app may take it.
   virtual absl::StatusOr<Confirmation> OpenLink(const std::string& url,
+                                                const std::string& package,
                                                 const Gate& gate) = 0;
   // NOT_CONFIRMED if the same process is still running afterwards.
   virtual absl::StatusOr<Confirmation> Stop(const std::string& package,

@@ -36,6 +36,9 @@ class Settings {
 
   // UNSUPPORTED if Write() could not do exactly this.
   virtual absl::Status Check(const Setting& setting) = 0;
+  // The rotation, in quarter turns, that a capture has once the screen is
+  // turned that way. Unset if Write() itself sees the screen turn.
+  virtual std::optional<int> TurnsFor(v1::Orientation) { return std::nullopt; }
   // What Write() needs to undo a change of this setting. A clipboard is
   // emptied.
   virtual absl::StatusOr<Setting::Saved> Save(const Setting& setting) = 0;

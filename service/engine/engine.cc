@@ -12,6 +12,7 @@
 #include "service/features/batches/batch.h"
 #include "service/features/commands/command_plans.h"
 #include "service/features/files/file_plans.h"
+#include "service/features/history/request_secrets.h"
 #include "service/features/logs/crash_monitor.h"
 #include "service/features/logs/watch_logs.h"
 #include "service/features/reads/screenshot.h"
@@ -203,8 +204,10 @@ absl::StatusOr<Engine::CheckedRequest> Engine::Check(
     *checked.task.emplace(DescribeTask(request)).mutable_labels() =
         request.labels();
   }
-  if constexpr (kTraits.extra == RpcTraits::kTraced)
+  if constexpr (kTraits.extra == RpcTraits::kTraced) {
     checked.evidence = request.evidence();
+    ASSIGN_OR_RETURN(checked.secrets, SecretsOf(request));
+  }
   if constexpr (kTraits.record == RpcTraits::kBackgroundTask)
     checked.background = request.background();
   return checked;
@@ -306,6 +309,7 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
                .max_reply_bytes = checked.max_reply_bytes,
                .uses_driver = checked.driver.has_value(),
                .evidence = checked.evidence};
+  call.store = &store_;
   if (absl::Status refusal = Open(checked, run, call); !refusal.ok()) {
     if (run) keys_.Finish(run, refusal, /*keep_in_memory=*/false);
     return done(refusal);
@@ -315,7 +319,8 @@ void Engine::Launch(const CheckedRequest& checked, const Plan<Response>& plan,
     brief.set_serial(call.device->serial());
     brief.set_qualified_name(call.device->qualified_name());
     brief.set_caller(context->identity()->name);
-    call.store = &store_;
+    for (const std::string& secret : checked.secrets)
+      store_.RememberSecret(*call.device->typed(), secret);
     call.record = store_.Begin(context, std::move(brief), call.device->typed(),
                                run != nullptr, run || checked.background);
   }
@@ -425,6 +430,9 @@ absl::Status Engine::Open(const CheckedRequest& checked,
       device, checked.lease_id, run);
   const absl::Status may_act = call.observer->MayChange();
   if (checked.sends_input) RETURN_IF_ERROR(may_act);
+  if (checked.lease_id.empty())
+    RETURN_IF_ERROR(
+        leases_.table().CheckRead(*device, *call.context->identity()));
   RETURN_IF_ERROR(open_.Add(call.context));
   if (checked.driver) {
     absl::Status opened =

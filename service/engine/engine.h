@@ -63,6 +63,7 @@ class Engine {
     bool sends_input = false;
     bool background = false;
     bool ends_with_lease = false;
+    std::vector<std::string> secrets;
     std::optional<v1::TaskInfo> task;  // Unset for a plain read.
     v1::Evidence evidence = v1::EVIDENCE_UNSPECIFIED;
   };

@@ -94,7 +94,8 @@ struct RpcTraits {
   RPC(InstallApp,     Upload,   kDevice,       kInput,        kTask,           kByDevice, kPlain,   PlanInstall(request, reply.rest, uploads_)) \
   RPC(UninstallApp,   Unary,    kDevice,       kInput,        kTask,           kByDevice, kPlain,   PlanApps(request)) \
   RPC(ListApps,       Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanApps(request)) \
-  RPC(GetApp,         Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanApps(request))
+  RPC(GetApp,         Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanApps(request)) \
+  RPC(ListCrashes,    Unary,    kDevice,       kNoInput,      kNoTask,         kByDevice, kPlain,   PlanListCrashes(request))
 
 #define UIWIRE_RPCS(RPC) \
   UIWIRE_UI_RPCS(RPC) UIWIRE_DEVICE_RPCS(RPC) UIWIRE_TASK_RPCS(RPC) UIWIRE_FILE_RPCS(RPC) UIWIRE_COMMAND_RPCS(RPC) \

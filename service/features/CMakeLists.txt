@@ -11,7 +11,7 @@ uiwire_library(uiwire_features
           evidence/evidence.cc evidence/recorder.cc
           files/atomic_write.cc files/file_plans.cc files/file_reads.cc files/phone_files.cc
           files/roots.cc files/unified_diff.cc
-          history/task_handler.cc
+          history/request_secrets.cc history/task_handler.cc
           leases/admin_handler.cc leases/lease_handler.cc leases/setting_restorer.cc
           logs/crash_monitor.cc logs/log_follower.cc logs/log_lines.cc logs/watch_logs.cc
           state/state_plan.cc

@@ -112,9 +112,11 @@ TargetState ReadTargetState(const Scene& scene, NodeId id,
       return FieldState(value, value == wanted.text());
     }
     case v1::CONDITION_ENABLED:
-    case v1::CONDITION_DISABLED:
-      return {control.enabled == (wanted.condition() == v1::CONDITION_ENABLED),
-              control.enabled ? "is enabled" : "is disabled"};
+    case v1::CONDITION_DISABLED: {
+      const bool enabled = controls.IsEnabled(id);
+      return {enabled == (wanted.condition() == v1::CONDITION_ENABLED),
+              enabled ? "is enabled" : "is disabled"};
+    }
     case v1::CONDITION_FOCUSED: {
       const bool focused = node.focused || control.focused;
       return {focused, focused ? "is focused" : "is not focused"};

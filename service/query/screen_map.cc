@@ -66,7 +66,7 @@ void FillMap(const Scene& scene, v1::MapResponse& map) {
     entry.set_label(LabelOf(scene, id));
     if (node.checkable)
       entry.add_states(node.checked ? "checked" : "unchecked");
-    if (!screen[controls.Control(id)].enabled) entry.add_states("disabled");
+    if (!controls.IsEnabled(id)) entry.add_states("disabled");
     if (node.focused) entry.add_states("focused");
     if (node.selected) entry.add_states("selected");
   }

@@ -102,6 +102,13 @@ const char* WordsFor(v1::Gap gap) {
 
 }  // namespace
 
+bool HasUnfilledView(const Screen& screen) {
+  for (NodeId id = 0; id < screen.size(); ++id) {
+    if (IsUnfilledView(screen, id)) return true;
+  }
+  return false;
+}
+
 Coverage CoverageOf(const Screen& screen, bool asked,
                     const std::optional<std::vector<Window>>& app_windows) {
   Coverage coverage;
@@ -121,11 +128,7 @@ Coverage CoverageOf(const Screen& screen, bool asked,
                                          : screen.windows())) {
     gaps.push_back(v1::GAP_UNREAD_WINDOW);
   }
-  for (NodeId id = 0; id < screen.size(); ++id) {
-    if (!IsUnfilledView(screen, id)) continue;
-    gaps.push_back(v1::GAP_UNFILLED_VIEW);
-    break;
-  }
+  if (HasUnfilledView(screen)) gaps.push_back(v1::GAP_UNFILLED_VIEW);
   if (screen.facts().cut) gaps.push_back(v1::GAP_CUT);
   return coverage;
 }

@@ -25,6 +25,8 @@ Coverage CoverageOf(
     const Screen& screen, bool asked = false,
     const std::optional<std::vector<Window>>& app_windows = std::nullopt);
 
+bool HasUnfilledView(const Screen& screen);
+
 // Proof that a capture has no gaps. Only this can show that something is not
 // there.
 class WholeScreen {

@@ -67,6 +67,9 @@ constexpr const char* kMigrations[] = {
        value BLOB NOT NULL, lease_id BLOB NOT NULL,
        PRIMARY KEY (device, kind, package)))",
 };
+// It is made with the database, and deleted for good by the first secret.
+constexpr char kNoSecretsFile[] = "no-secrets-seen";
+
 constexpr int64_t kSchemaVersion = std::size(kMigrations);
 
 // Read-only, so that a file that is refused is not so much as checkpointed.
@@ -170,7 +173,10 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(
   const std::string path = folder / "uiwire.db";
   // It holds lease ids, so it is private even in a folder that is not.
 
-  close(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (close(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                 0600)) == 0)
+    close(open((folder / kNoSecretsFile).c_str(),
+               O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   absl::StatusOr<Database> writer = OpenAndMigrate(path);
   if (!writer.ok()) return CannotUse(path, writer.status());
   ASSIGN_OR_RETURN(Database reader, Database::Open(path, /*read_only=*/true));
@@ -184,12 +190,15 @@ Journal::Journal(const std::filesystem::path& folder, adb::Fd lock,
                  std::string secret, Database writer, Database reader)
     : folder_(folder),
       lock_(std::move(lock)),
+      had_secrets_(access((folder / kNoSecretsFile).c_str(), F_OK) != 0),
       secret_(std::move(secret)),
       writer_(std::move(writer)),
       reader_(std::move(reader)) {
   for (const char* name : {"uiwire.db", "uiwire.db-wal"})
     files_.emplace_back(folder / name, InodeOf(folder / name));
 }
+
+void Journal::NoteSecret() const { unlink((folder_ / kNoSecretsFile).c_str()); }
 
 absl::Status Journal::CheckInPlace() const {
   for (const auto& [file, inode] : files_) {

@@ -50,6 +50,11 @@ class Journal {
   // since.
   absl::Status CheckWritable();
 
+  // Whether any run on this folder may have been given a secret, which is then
+  // in no file.
+  bool had_secrets() const { return had_secrets_; }
+  void NoteSecret() const;
+
   // Waits for the writes that have been asked for.
   void Flush();
 
@@ -79,6 +84,7 @@ class Journal {
 
   const std::filesystem::path folder_;
   const adb::Fd lock_;
+  const bool had_secrets_;
   const std::string secret_;
   std::vector<std::pair<std::filesystem::path, ino_t>> files_;
   Database writer_;

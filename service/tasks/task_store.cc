@@ -154,6 +154,21 @@ absl::Status TaskStore::Load() {
   return absl::OkStatus();
 }
 
+void TaskStore::RememberSecret(TypedText& typed, absl::string_view secret) {
+  if (first_secret_at_.load() == WallTime::max()) {
+    journal_.NoteSecret();
+    first_secret_at_ = clock_.WallNow();
+  }
+  typed.RememberSecret(secret, clock_.WallNow());
+}
+
+WallTime TaskStore::LogIsSafeFrom(const TypedText& typed,
+                                  WallTime listed) const {
+  const bool may_have_missed_one =
+      journal_.had_secrets() || first_secret_at_.load() < listed;
+  return std::max(typed.forgot_at(), may_have_missed_one ? listed : WallTime());
+}
+
 TaskRecordPtr TaskStore::Begin(CallContextPtr task, v1::TaskInfo brief,
                                std::shared_ptr<const TypedText> typed,
                                bool keyed, bool outlives_call) {

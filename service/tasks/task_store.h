@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -33,6 +34,12 @@ class TaskStore {
 
   // Reads the journal. A task that was live in it has been interrupted.
   absl::Status Load();
+
+  void RememberSecret(TypedText& typed, absl::string_view secret);
+  // An older line of a device's log may hold a secret that `typed` does not
+  // know: one from before the device was `listed`, which is at the latest when
+  // the service started, or one that it has forgotten.
+  WallTime LogIsSafeFrom(const TypedText& typed, WallTime listed) const;
 
   // A task that `outlives_call` is written at once, so that a restart knows it.
   TaskRecordPtr Begin(CallContextPtr task, v1::TaskInfo brief,
@@ -89,6 +96,7 @@ class TaskStore {
       REQUIRES_LOCK(mutex_);
 
   Journal& journal_;
+  std::atomic<WallTime> first_secret_at_ = WallTime::max();
   const Retention retention_;
   const Clock& clock_;
   mutable Mutex mutex_;

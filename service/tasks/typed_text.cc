@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/strip.h"
 #include "service/base/text.h"
 #include "service/screen/redact.h"
@@ -11,8 +10,6 @@
 
 namespace uiwire::service {
 namespace {
-
-constexpr absl::string_view kHidden = "•••";
 
 bool IsField(const v1::Element& element) {
   return element.role() == "input" && element.text() != element.hint();
@@ -22,39 +19,43 @@ bool IsField(const v1::Element& element) {
 
 void TypedText::Remember(absl::string_view text) {
   // Shorter text, such as "1", would blot out half of every screen.
-  constexpr size_t kShortest = 4;
-  constexpr size_t kTracesKept = 96;
-  const MutexLock lock(mutex_);
-  // Messages show text on one line, and may cut it.
-  for (const std::string& form :
-       {std::string(absl::StripSuffix(OneLine(text, 24), "…")),
-        OneLine(text, text.size()), std::string(text)}) {
-    if (form.size() < kShortest) continue;
-    const size_t hash = absl::Hash<absl::string_view>()(form);
-    std::erase_if(traces_,
-                  [&](const Trace& trace) { return trace.hash == hash; });
-    traces_.push_front({form[0], form.size(), hash});
-  }
-  if (traces_.size() > kTracesKept) traces_.resize(kTracesKept);
+  if (text.size() >= 4) ordinary_.Add(text);
 }
 
-void TypedText::Scrub(std::string& text) const {
-  const MutexLock lock(mutex_);
-  for (const Trace& trace : traces_) {
-    for (size_t at = text.find(trace.first);
-         at != std::string::npos && at + trace.size <= text.size();
-         at = text.find(trace.first, at + 1)) {
-      if (absl::Hash<absl::string_view>()(
-              absl::string_view(text).substr(at, trace.size)) == trace.hash) {
-        text.replace(at, trace.size, kHidden.data(), kHidden.size());
-        at += kHidden.size() - 1;
-      }
-    }
-  }
+void TypedText::RememberSecret(absl::string_view secret, WallTime now) {
+  if (!secrets_.Add(secret)) forgot_at_ = now;
+}
+
+void TypedText::Scrub(std::string& sentence) const {
+  secrets_.MaskQuoted(sentence);
+  ordinary_.MaskQuoted(sentence);
+}
+
+void TypedText::ScrubAll(std::string& text) const {
+  secrets_.MaskAll(text);
+  ordinary_.MaskAll(text);
 }
 
 std::string TypedText::ScrubXml(absl::string_view xml) const {
-  return RedactXml(xml, [this](std::string& words) { Scrub(words); });
+  return RedactXml(xml, [this](std::string& words) { ScrubAll(words); });
+}
+
+void TypedText::ScrubField(absl::string_view name, std::string& text) const {
+  const auto is_any = [&](std::initializer_list<absl::string_view> names) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (name == "xml") {
+    text = ScrubXml(text);
+  } else if (is_any({"text", "content_desc", "hint", "label", "title", "output",
+                     "error_output"})) {
+    ScrubAll(text);
+  } else if (name == "locator") {
+    Scrub(text = "`" + text + "`");
+    text = text.substr(1, text.size() - 2);
+  } else if (!is_any({"task_id", "serial", "sha256", "key", "role",
+                      "resource_id", "class_name", "package", "path"})) {
+    Scrub(text);
+  }
 }
 
 void TypedText::Scrub(google::protobuf::Message& message) const {
@@ -73,13 +74,7 @@ void TypedText::Scrub(google::protobuf::Message& message) const {
   access.ListFields(message, &fields);
   for (const FieldDescriptor* field : fields) {
     const bool is_text = field->type() == FieldDescriptor::TYPE_STRING;
-    // These are ours, and a PIN could occur in one by chance.
-    const bool is_identifier =
-        field->name() == "task_id" || field->name() == "serial" ||
-        field->name() == "sha256" || field->name() == "key" ||
-        field->name() == "role";
-    if ((!is_text && field->message_type() == nullptr) || is_identifier)
-      continue;
+    if (!is_text && field->message_type() == nullptr) continue;
     const bool repeated = field->is_repeated();
     for (int i = 0; i < (repeated ? access.FieldSize(message, field) : 1);
          ++i) {
@@ -90,11 +85,7 @@ void TypedText::Scrub(google::protobuf::Message& message) const {
       }
       std::string text = repeated ? access.GetRepeatedString(message, field, i)
                                   : access.GetString(message, field);
-      if (field->name() == "xml") {
-        text = ScrubXml(text);
-      } else {
-        Scrub(text);
-      }
+      ScrubField(field->name(), text);
       repeated ? access.SetRepeatedString(&message, field, i, std::move(text))
                : access.SetString(&message, field, std::move(text));
     }

@@ -32,6 +32,18 @@ TEST(LogcatTest, ASecondReadLosesOnlyItsRepeats) {
   EXPECT_THAT(kept, ElementsAre(5, 6, 5));
 }
 
+TEST(CrashesTest, UpToAndroid8OnlyTheTombstoneNamesTheApp) {
+  const LogLines log = ParseLog(
+      "1.571 u0_a5  4100  4188 F libc    : Fatal signal 11 (SIGSEGV), code 1, "
+      "fault addr 0x0 in tid 4188 (mqt_js)\n"
+      "1.640 10005  4300  4300 F DEBUG   : pid: 4100, tid: 4188, name: mqt_js  "
+      ">>> com.example.guide <<<\n");
+  EXPECT_EQ(log[0]->uid, 10005);
+  const std::vector<Crash> crashes = FindCrashes(log);
+  ASSERT_THAT(crashes, SizeIs(1));
+  EXPECT_TRUE(crashes[0].IsOf("com.example.guide"));
+}
+
 TEST(CrashesTest, ReportsThatInterleaveStayApart) {
   const std::vector<Crash> crashes = FindCrashes(
       ParseLog("1.000 7 7 E AndroidRuntime: Process: a.b:sync, PID: 7\n"

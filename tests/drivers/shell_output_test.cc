@@ -1,3 +1,4 @@
+#include "service/drivers/android/apps/install_errors.h"
 #include "service/drivers/android/dumpsys.h"
 #include "service/drivers/android/hardware_id.h"
 #include "service/drivers/android/shell_input.h"
@@ -108,6 +109,25 @@ TEST(DumpsysTest, ListsOnlyTheAppWindowsThatShow) {
   EXPECT_FALSE(FindAppWindows(
       dump + "*** SERVICE 'window' DUMP TIMEOUT (10000ms) EXPIRED ***"));
   EXPECT_FALSE(FindAppWindows("Can't find service: window"));
+}
+
+TEST(DumpsysTest, AnOrientationIsAShapeAndNotARotation) {
+  EXPECT_EQ(FindTurnsFor("Physical size: 1080x2400", v1::ORIENTATION_LANDSCAPE),
+            1);
+  EXPECT_EQ(FindTurnsFor("Physical size: 2560x1600", v1::ORIENTATION_LANDSCAPE),
+            0);
+  EXPECT_EQ(FindTurnsFor(" init=2560x1600 320dpi", v1::ORIENTATION_PORTRAIT),
+            3);
+  EXPECT_EQ(FindTurnsFor(" init=2560x1600\n mPortraitRotation=ROTATION_90",
+                         v1::ORIENTATION_PORTRAIT),
+            1);
+}
+
+TEST(InstallErrorsTest, ACodeWithNoNameIsStillARefusal) {
+  const absl::Status refusal = InstallRefused(
+      "a.b", "Failure [-124: Failed parse during installPackageLI]");
+  EXPECT_THAT(refusal, FailsWith(v1::REASON_INSTALL_FAILED, "Failed parse"));
+  EXPECT_EQ(DetailOf(refusal).details().at("code"), "-124");
 }
 
 TEST(UnsureTextTest, APlaceholderIsNeverWrittenBackAsText) {

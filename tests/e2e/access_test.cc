@@ -60,6 +60,24 @@ TEST(RiskTest, EveryRpcAndEveryActionDeclaresItsClass) {
   }
 }
 
+TEST_F(AccessTest, ReadingAPhoneThatAnotherHasLeasedTakesTheMonitorGrant) {
+  const std::string lease =
+      Must(Acquire("filter { serials: '" + phone_->serial() + "' }"))
+          .leases(0)
+          .lease_id();
+  EXPECT_THAT(Dump(on_), IsOk());
+  As("monitor");
+  EXPECT_THAT(Dump(on_), IsOk());
+  As("read");
+  EXPECT_THAT(Dump(on_), FailsWith(v1::REASON_FORBIDDEN, "monitor grant"));
+  EXPECT_THAT(Screenshot(on_),
+              FailsWith(v1::REASON_FORBIDDEN, "monitor grant"));
+  As("execute");
+  Release(lease);
+  As("read");
+  EXPECT_THAT(Dump(on_), IsOk());
+}
+
 TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
   struct Row {
     std::string least_class;
@@ -120,6 +138,7 @@ TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {
                        absl::CEscape(sim::ReadWholeFile(apk)) + "'"}},
       {"UninstallApp", {"execute", "$ON package: 'com.example.other'"}},
       {"ListApps", {"read", "$ON"}},
+      {"ListCrashes", {"read", "$ON"}},
       {"GetApp", {"read", "$ON package: 'com.example.demo'"}},
   };
   const std::map<std::string, std::string> class_below = {

@@ -95,15 +95,16 @@ TEST_F(AgentTest, ANoticeEndsAWaitEvenIfItIsLateOrComesDuringACapture) {
   EXPECT_THAT(wait.get(), IsOk());
 }
 
-TEST_F(AgentTest, AChangeWithNoNoticeIsFoundByTheSlowPoll) {
+TEST_F(AgentTest, AChangeWithNoNoticeIsFoundByPollingAsOnAnyDriver) {
   Sim("fault notices-lost");
-  const Instant start = Now();
-  const v1::WaitResult result = Must(
-      Wait(absl::StrCat("until { ", kWelcome, " } timeout { seconds: 60 }"),
-           [&](const v1::WaitProgress& progress) {
-             if (progress.poll_count() == 2) Sim("screen home");
-           }));
-  EXPECT_LE(result.poll_count(), 1 + (Now() - start) / 1s);
+  const v1::WaitResult result =
+      Must(Wait(absl::StrCat("until { ", kWelcome,
+                             " } timeout { seconds: 10 } progress_interval {}"),
+                [&](const v1::WaitProgress& progress) {
+                  // One poll a second would never get this far.
+                  if (progress.poll_count() >= 12) Sim("screen home");
+                }));
+  EXPECT_GT(result.poll_count(), 12);
   EXPECT_EQ(Agent().notices, 0);
 }
 
@@ -191,18 +192,18 @@ TEST_F(AgentTest, ItLeavesNoFileAndEndsWithTheService) {
   AwaitPhone([](PhoneState& state) { return !state.automation_held; });
 }
 
-TEST_F(AgentTest, AutoTakesItOnlyOnceItHasReadAScreenAndSaysWhyNot) {
+TEST_F(AgentTest, AutoFallsBackOnlyIfAnotherDriverReadsWhatItCannot) {
   Restart(SIGTERM);
-  const v1::Snapshot second_best = Must(Dump()).snapshot();
-  EXPECT_EQ(second_best.driver(), v1::DRIVER_AGENT);
-  EXPECT_THAT(second_best.driver_note(), HasSubstr("UiAutomator2"));
+  Sim("fault null-root");
+  EXPECT_THAT(Dump(), FailsWith(v1::REASON_UI_HIERARCHY_UNAVAILABLE, ""));
+  Sim("clear");
+  EXPECT_EQ(Must(Dump()).snapshot().driver(), v1::DRIVER_AGENT);
 
   Restart(SIGTERM);
-  Sim("fault null-root 1");
+  Sim("fault null-root 3");
   const v1::Snapshot last = Must(Dump()).snapshot();
   EXPECT_EQ(last.driver(), v1::DRIVER_UIAUTOMATOR);
-  EXPECT_THAT(last.driver_note(),
-              HasSubstr("the agent has yet to read a screen"));
+  EXPECT_THAT(last.driver_note(), HasSubstr("the agent failed"));
 
   phone_->With([](PhoneState& state) { state.automation_held = true; });
   EXPECT_THAT(Dump("driver: DRIVER_AGENT"),

@@ -87,7 +87,8 @@ TEST_P(AndroidConformanceTest, NoWaitPassesForAWindowThatIsNotRead) {
 
 class AndroidServerTest : public ServiceTest {
   void SetUp() override {
-    Begin({.sdk = 35, .uia2_version = "10.6.6"}, {"--allow_shell"});
+    Begin({.sdk = 35, .uia2_version = "10.6.6"},
+          {"--allow_shell", "--driver=uiautomator2"});
   }
 };
 

@@ -69,9 +69,12 @@ TEST_F(CliTest, TheDoctorNamesEachFix) {
   const Output fallen_back = Cli({"doctor"});
   EXPECT_EQ(fallen_back.exit_code, 0);
   EXPECT_THAT(fallen_back.out,
-              AllOf(HasSubstr("warn  APKs"),
-                    HasSubstr("uiautomator read 7 nodes, because"),
-                    HasSubstr("fix: Run `./dev setup`")));
+              AllOf(Not(HasSubstr("APKs")),
+                    HasSubstr("uiautomator read 7 nodes, because the agent"),
+                    HasSubstr("fix: Mend that")));
+  Restart(SIGTERM, {"--driver=uiautomator2"});
+  EXPECT_THAT(Cli({"doctor"}).out, AllOf(HasSubstr("warn  APKs"),
+                                         HasSubstr("fix: Run `./dev setup`")));
   Sim("link offline");
   rig_.AwaitState(*phone_, v1::DEVICE_STATE_OFFLINE);
   const Output offline = Cli({"doctor"});

@@ -63,7 +63,9 @@ int ExpectedExitCode(const Example& example) {
 
 class DocsTest : public ServiceTest,
                  public testing::WithParamInterface<const char*> {
-  void SetUp() override { Begin({.sdk = 35, .uia2_version = "10.6.6"}); }
+  void SetUp() override {
+    Begin({.sdk = 35, .runs_agent = true, .uia2_version = "10.6.6"});
+  }
 };
 
 TEST_P(DocsTest, ExamplesPrintWhatThePageShows) {

@@ -151,7 +151,7 @@ TEST_F(FlowTest, AFaultOfTheFlowIsNotAbsorbedAndSendsNothing) {
        "ArrayBuffer(1e6)) } catch (e) {}}'",
        "memory limit"},
       {"evalScript: {script: '${require(\"fs\")}'",
-       "the script failed: TypeError"},
+       "the script failed: `TypeError"},
       {"evalScript: {script: '${http.get(1)}'", "have no `http`"},
       {"takeScreenshot: {path: ../escape", "outside the output folder"}};
   for (const auto& [command, words] : cases) {

@@ -41,6 +41,10 @@ TEST_F(FrameworkTest, ASliderIsSetAndReadBack) {
 }
 
 TEST_F(FrameworkTest, ALinkInsideATextIsTappedByItsWords) {
+  if (const char* level = std::getenv("UIWIRE_FRAMEWORK_LEVEL");
+      level && std::isdigit(*level) && std::stoi(level) < 34)
+    GTEST_SKIP()
+        << "before Android 14, asking where a link is can crash the app";
   for (const std::string words : {"Terms", "Privacy policy of this demo app"}) {
     Tap("text=" + words);
     EXPECT_THAT(AwaitText("Opened " + words), IsOk());

@@ -93,7 +93,7 @@ class OtherSettingTest : public ServiceTest {
 };
 
 TEST_F(OtherSettingTest, AnOlderAndroidDoesWhatItCan) {
-  Begin({.sdk = 28, .uia2_version = "10.6.6"});
+  Begin({.sdk = 28, .uia2_version = "10.6.6"}, {"--driver=uiautomator2"});
   EXPECT_THAT(Act("set_dark_mode { on: true }"),
               FailsWith(v1::REASON_UNSUPPORTED, "API level 29"));
   Must(Act("set_orientation { orientation: ORIENTATION_PORTRAIT }"));

@@ -52,6 +52,28 @@ TEST_P(SimulatorTest, ServesDocumentsInTurn) {
       testing::EndsWith("<two/>"));
 }
 
+TEST(OpenSimulatorTest,
+     WithNoSandboxAnotherUserReachesNeitherThePhoneNorItsServer) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can be another user";
+  Rig rig(/*sandbox=*/false);
+  const sim::Phone& phone = rig.AddPhone();
+  const std::string port = absl::StrCat(rig.rack().endpoint().port);
+  const auto as_nobody = [](const std::string& script) {
+    return RunProgram({"setpriv", "--reuid=65534", "--regid=65534",
+                       "--clear-groups", "bash", "-c", script});
+  };
+  // A server that had let it in would answer, or keep it waiting.
+  for (const std::string& target :
+       {port, phone.serial().substr(phone.serial().find(':') + 1)}) {
+    EXPECT_EQ(as_nobody("exec 3<>/dev/tcp/127.0.0.1/" + target +
+                        " && timeout 30 cat <&3 && echo closed")
+                  .out,
+              "closed\n")
+        << target;
+  }
+  EXPECT_EQ(rig.AdbShell(phone, "echo ours").out, "ours\n");
+}
+
 INSTANTIATE_TEST_SUITE_P(Sandbox, SimulatorTest, testing::Bool());
 
 }  // namespace

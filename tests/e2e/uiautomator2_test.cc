@@ -13,14 +13,15 @@ constexpr char kFast[] = "driver: DRIVER_UIAUTOMATOR2";
 class Uia2Test : public ServiceTest {
  protected:
   void SetUp() override {
-    Begin({.sdk = 35, .idle_limit = 10ms, .uia2_version = "10.6.6"});
+    Begin({.sdk = 35, .idle_limit = 10ms, .uia2_version = "10.6.6"},
+          {"--driver=uiautomator2"});
   }
   sim::Uia2State Server() {
     return phone_->With([](PhoneState& state) { return state.uia2; });
   }
 };
 
-TEST_F(Uia2Test, IsTheDefaultAndOpensNothingAfterWarmUp) {
+TEST_F(Uia2Test, OpensNothingAfterWarmUp) {
   const v1::Snapshot snapshot = Must(Dump()).snapshot();
   EXPECT_EQ(snapshot.driver(), v1::DRIVER_UIAUTOMATOR2);
   EXPECT_EQ(snapshot.driver_note(), "");
@@ -143,7 +144,8 @@ TEST_F(Uia2Test, TheServerStopsAtShutdownAndWhenIdle) {
   Must(Dump());
   EXPECT_EQ(rig_.StopService(), 0);
   EXPECT_FALSE(Server().running);
-  rig_.StartService({"--uiautomator2_idle_stop=200ms"});
+  rig_.StartService(
+      {"--uiautomator2_idle_stop=200ms", "--driver=uiautomator2"});
   Must(Dump());
   AwaitPhone([](PhoneState& state) { return !state.uia2.running; });
   EXPECT_EQ(Must(Dump()).snapshot().driver(), v1::DRIVER_UIAUTOMATOR2);
@@ -158,7 +160,7 @@ TEST_F(Uia2Test, AServerThatOutlivedItsLinkIsStoppedBeforeADump) {
   EXPECT_THAT(Dump("driver: DRIVER_UIAUTOMATOR"), IsOk());
 }
 
-TEST_F(Uia2Test, AutoFallsBackAndSaysWhy) {
+TEST_F(Uia2Test, AServerThatDoesNotStartSaysWhy) {
   for (const auto& [fault, why] :
        {std::pair("server-no-start", "Process crashed"),
         {"settings-ignored", "ignored the setting"}}) {
@@ -167,9 +169,7 @@ TEST_F(Uia2Test, AutoFallsBackAndSaysWhy) {
     rig_.StopService();
     rig_.StartService();
     EXPECT_THAT(Dump(kFast), FailsWith(v1::REASON_UIAUTOMATOR_FAILED, why));
-    const v1::Snapshot snapshot = Must(Dump()).snapshot();
-    EXPECT_EQ(snapshot.driver(), v1::DRIVER_UIAUTOMATOR);
-    EXPECT_THAT(snapshot.driver_note(), HasSubstr(why));
+    EXPECT_EQ(Must(Dump()).snapshot().driver(), v1::DRIVER_UIAUTOMATOR);
   }
 }
 
@@ -210,8 +210,6 @@ TEST_F(InstallTest, ARefusalNamesThePhonesReason) {
   Sim("fault install-refused");
   EXPECT_THAT(Dump(kFast), FailsWith(v1::REASON_UIAUTOMATOR_FAILED,
                                      "INSTALL_FAILED_USER_RESTRICTED"));
-  EXPECT_THAT(Must(Dump()).snapshot().driver_note(),
-              HasSubstr("INSTALL_FAILED_USER_RESTRICTED"));
 }
 
 TEST_F(InstallTest, ATamperedApkIsNeverSent) {

@@ -11,6 +11,7 @@
 #include "google/protobuf/util/time_util.h"
 #include "service/rpc/status.h"
 #include "tests/support/matchers.h"
+#include "uiwire/v1/app.grpc.pb.h"
 #include "uiwire/v1/ui.grpc.pb.h"
 
 namespace uiwire::service::test {
@@ -26,6 +27,19 @@ class JumpingClock final : public cli::flow::Clock {
 
  private:
   std::atomic<Instant> now_ = Instant() + 60min;
+};
+
+class FakeCrashes final : public v1::AppService::Service {
+ public:
+  grpc::Status ListCrashes(grpc::ServerContext* context,
+                           const v1::ListCrashesRequest*,
+                           v1::ListCrashesResponse* reply) override {
+    if (!crash.empty()) reply->add_crashes()->set_summary(crash);
+    return ToGrpcStatus(failure, /*has_key=*/false, *context);
+  }
+
+  std::string crash;
+  absl::Status failure;
 };
 
 // What a flow sees of a service and its phone. The runner makes one call at a

@@ -15,7 +15,7 @@ class RunnerTest : public testing::Test {
  protected:
   flow::FlowResult Run(const std::string& commands, bool strict = false) {
     const std::string path = folder_.path() / "flow.yaml";
-    std::ofstream(path) << "appId: a.b\n---\n" << commands;
+    std::ofstream(path) << "appId: a.b\n" << header_ << "---\n" << commands;
     flow::Findings findings;
     flow::FlowResult result = {.flow =
                                    flow::FlowReader(findings).Read(path, {})};
@@ -36,10 +36,14 @@ class RunnerTest : public testing::Test {
   const sim::ScratchFolder folder_;
   JumpingClock clock_;
   FakePhone phone_{clock_};
-  const std::unique_ptr<grpc::Server> server_ =
-      grpc::ServerBuilder().RegisterService(&phone_).BuildAndStart();
+  FakeCrashes crashes_;
+  const std::unique_ptr<grpc::Server> server_ = grpc::ServerBuilder()
+                                                    .RegisterService(&phone_)
+                                                    .RegisterService(&crashes_)
+                                                    .BuildAndStart();
   std::stop_source interrupt_;
   std::ostringstream printed_;
+  std::string header_;
   bool is_fit_ = false;
 };
 
@@ -67,6 +71,22 @@ TEST_F(RunnerTest, AMissThatDecidesABranchAlsoSaysWhatWasNotVerified) {
   }
 }
 
+TEST_F(RunnerTest, ACrashFailsAFlowUnlessItIsAllowed) {
+  crashes_.crash = "a.b crashed";
+  EXPECT_THAT(Run("- back").message, StartsWith("a.b crashed"));
+  phone_.shows_matches = false;
+  EXPECT_THAT(Run("- assertVisible: Home").message,
+              HasSubstr("TIMEOUT: a.b crashed"));
+  header_ = "allowCrash: true\n";
+  EXPECT_EQ(Run("- back").outcome, flow::Outcome::kPassed);
+}
+
+TEST_F(RunnerTest, ALogThatCouldNotBeReadShowsNoLackOfCrashes) {
+  crashes_.failure = Error(v1::REASON_BACKEND_ERROR, "no log");
+  EXPECT_EQ(Run("- back").outcome, flow::Outcome::kWarned);
+  EXPECT_EQ(Run("- back", /*strict=*/true).outcome, flow::Outcome::kFailed);
+}
+
 TEST_F(RunnerTest, LookupsShareTheTimeSinceTheLastInput) {
   phone_.shows_matches = false;
   const flow::FlowResult result =
@@ -81,7 +101,7 @@ TEST_F(RunnerTest, LookupsShareTheTimeSinceTheLastInput) {
 TEST_F(RunnerTest, AnAbsenceIsNotLookedForUntilTheLastInputCouldShow) {
   phone_.shows_matches = false;
   EXPECT_TRUE(Run("- back\n- assertNotVisible: Error").passed());
-  EXPECT_THAT(phone_.calls, ElementsAre("press", "HIDDEN 16500"));
+  EXPECT_THAT(phone_.calls, ElementsAre("press", "HIDDEN 16500", "IDLE 2000"));
 }
 
 TEST_F(RunnerTest, AnUnreadScreenIsNeverAnOptionalStepsAbsence) {

@@ -692,12 +692,12 @@ class OtherOps(AgentTest):
         self.assertEqual(self.client.outcome("set_clipboard", text="x"), "denied")
 
     def test_the_clipboard_is_read_back_or_denied(self) -> None:
-        self.assertEqual(self.client.do("clipboard"), b"")
+        self.assertEqual(self.client.do("get_clipboard"), b"")
         self.client.do("set_clipboard", text="né 😀")
-        self.assertEqual(self.client.do("clipboard").decode(), "né 😀")
+        self.assertEqual(self.client.do("get_clipboard").decode(), "né 😀")
         for fault in ("clipboard", "locked"):
             phone.do("fault", fault, 0, ALWAYS)
-            self.assertEqual(self.client.outcome("clipboard"), "denied")
+            self.assertEqual(self.client.outcome("get_clipboard"), "denied")
             phone.do("fault", fault, 0, 0)
 
     def test_setting_the_clipboard_raises_no_preview(self) -> None:
@@ -708,10 +708,10 @@ class OtherOps(AgentTest):
         phone.do("fault", "second-user", 0, ALWAYS)
         if LEVEL < 29:
             self.assertEqual(self.client.outcome("set_clipboard", text="x"), "unsupported")
-            self.assertEqual(self.client.outcome("clipboard"), "denied")
+            self.assertEqual(self.client.outcome("get_clipboard"), "denied")
             return
         self.client.do("set_clipboard", text="x")
-        self.assertEqual(self.client.do("clipboard"), b"x")
+        self.assertEqual(self.client.do("get_clipboard"), b"x")
         numbers = "[10, 0]" if LEVEL >= 34 else "[10]"
         self.assertEqual(phone.take_effects(), ["clipboard of user and device " + numbers])
 

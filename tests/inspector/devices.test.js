@@ -21,7 +21,7 @@ test("a lease and a driver are used, on the leased device only", async (t) => {
     "--lease",
     lease_id,
     "--driver",
-    "uiautomator2",
+    "agent",
   );
   const tab = await open(t, { url });
   await tab.press("Home");
@@ -33,7 +33,7 @@ test("a lease and a driver are used, on the leased device only", async (t) => {
   const [leased, other] = tab.sent("Act");
   assert.equal(leased.serial, qualified_name);
   assert.equal(leased.lease_id, lease_id);
-  assert.equal(leased.driver, "DRIVER_UIAUTOMATOR2");
+  assert.equal(leased.driver, "DRIVER_AGENT");
   assert.equal(other.lease_id, "");
 });
 

@@ -4,7 +4,7 @@ uiwire_library(uiwire_sim
           sync_service.cc system_tools.cc http_server.cc install_tools.cc uia2_server.cc uia2_touch.cc
           draw.cc render_ios.cc wda_server.cc hardware_tools.cc window_tools.cc xpath.cc
           agent_process.cc agent_server.cc framework.cc
-          apk.cc log_tool.cc package_tools.cc packages.cc record_tool.cc setting_tools.cc
+          apk.cc log_tool.cc package_tools.cc own_user.cc packages.cc record_tool.cc setting_tools.cc
   PUBLIC uiwire_adb uiwire_screen
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::STB PkgConfig::ZIP pugixml::pugixml absl::time)
 

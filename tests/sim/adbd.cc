@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "tests/sim/own_user.h"
 
 namespace uiwire::sim {
 namespace {
@@ -58,8 +59,10 @@ void Adbd::Serve() {
       wake_.Clear();
       Drop();
     } else if (fds[1].revents != 0) {
+      Fd host = Accept(listener_.get());
+      if (options_.is_guarded && !IsFromOwnUser(host.get())) continue;
       Drop();
-      link_ = Accept(listener_.get());
+      link_ = std::move(host);
       connected_ = true;
       const int on = 1;
       setsockopt(link_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));

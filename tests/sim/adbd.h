@@ -17,7 +17,8 @@ class Adbd {
   enum class Mode { kOnline, kSilent, kUnauthorized };
 
   struct Options {
-    bool legacy = false;  // Android 6: no features, and 4 KiB packets.
+    bool legacy = false;      // Android 6: no features, and 4 KiB packets.
+    bool is_guarded = false;  // It lets in only this user.
     std::string features;
     std::string model;
     // Returns a socket to the service, or no descriptor to refuse it.

@@ -232,7 +232,7 @@ bool Android::Launch(const std::string& package, bool resumes) {
   if (installed == nullptr) return false;
   packages.Start(*installed);
   if (package == DemoApp::kPackage && !resumes) app.Show("login");
-  foreground_ = package;
+  task_owner = foreground_ = package;
   shade = Shade::kClosed;
   return true;
 }

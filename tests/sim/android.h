@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/sim/demo_app.h"
@@ -41,6 +42,8 @@ class Android {
   // screen.
   bool Launch(const std::string& package, bool resumes = true);
   bool OpenUrl(const std::string& url);
+  // A browser's tab, in the task of the app in front.
+  void OpenTab() { task_owner = std::exchange(foreground_, kBrowser); }
   void ForceStop(const std::string& package);
   // The app's screen is kept, as its saved state would bring it back.
   void KillInBackground(const std::string& package);
@@ -76,6 +79,7 @@ class Android {
   // A window of the app that takes no focus, so a driver that reads only the
   // active window misses it.
   std::optional<Rect> popup;
+  std::string task_owner = DemoApp::kPackage;
   bool locked = false;
   bool awake = true;
   enum class Shade {

@@ -42,6 +42,7 @@ int StartActivity(const ToolCall& call) {
   const std::string package = component.substr(0, component.find('/'));
   const bool is_icons = call.After("-a") == "android.intent.action.MAIN" &&
                         call.After("-c") == "android.intent.category.LAUNCHER";
+  const bool opens_a_tab = call.Strikes("starts-in-a-tab");
   const bool crashes = call.Strikes("crash-on-start");
   // Android resolves the intent even where nothing then comes of it.
   bool started = true;
@@ -54,9 +55,12 @@ int StartActivity(const ToolCall& call) {
            if (call.Has("-S")) android.ForceStop(package);
            App* app = android.packages.Find(package);
            was_running = is_icons && app != nullptr && app->pid != 0;
-           started = url.empty() ? absl::StrContains(component, "Main") &&
-                                       android.Launch(package, is_icons)
-                                 : android.OpenUrl(url);
+           started = url.empty()
+                         ? absl::StrContains(component, "Main") &&
+                               android.Launch(package, is_icons)
+                         : (!call.Has("-p") || call.After("-p") == taker) &&
+                               android.OpenUrl(url);
+           if (started && opens_a_tab) android.OpenTab();
            if (started && app != nullptr && !was_running) {
              for (const std::string& extra : ExtrasOf(call))
                android.packages.LogFrom(*app, 'D', "Extra", extra);
@@ -106,6 +110,20 @@ int RunAm(const ToolCall& call) {
 
 int RunPm(const ToolCall& call) {
   const bool has_two_icons = call.Strikes("two-launchers");
+  const bool is_tv =
+      call.phone.With([](PhoneState& state) { return state.options.is_tv; });
+  if (call.Arg(1) == "features") {
+    call.Out(is_tv ? "feature:android.software.leanback\n"
+                   : "feature:android.hardware.touchscreen\n");
+    return 0;
+  }
+  if (call.Arg(0) == "resolve-activity" &&
+      call.Has("android.intent.category.LEANBACK_LAUNCHER")) {
+    call.Out(is_tv ? "priority=0 match=0x108000\n" + call.args.back() +
+                         "/.TvMain\n"
+                   : "No activity found\n");
+    return 0;
+  }
   if (call.Arg(0) == "query-activities" && has_two_icons) {
     call.Out(
         absl::StrCat("2 activities found:\n  Activity #0:\n    priority=0 "

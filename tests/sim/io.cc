@@ -56,11 +56,17 @@ Fd ListenOnLoopback(int& port) {
   sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof(address);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
+  // A server that is restarted keeps its port.
+  const auto allow_reuse = [&, on = 1] {
+    setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+  };
+  if (port != 0) allow_reuse();
   if (bind(listener.get(), generic, size) != 0 ||
-      listen(listener.get(), 16) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0 ||
       getsockname(listener.get(), generic, &size) != 0) {
     ThrowErrno("listening on loopback");
   }
+  allow_reuse();
   port = ntohs(address.sin_port);
   return listener;
 }
@@ -75,6 +81,16 @@ Fd ListenOnPath(const std::string& path) {
     ThrowErrno("listening on " + path);
   }
   return listener;
+}
+
+Fd ConnectToPath(const std::string& path) {
+  Fd client(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address = {AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  return connect(client.get(), reinterpret_cast<sockaddr*>(&address),
+                 sizeof(address)) == 0
+             ? std::move(client)
+             : Fd();
 }
 
 Fd Accept(int listener) {

@@ -36,6 +36,7 @@ std::pair<Fd, Fd> SocketPair();
 // On 127.0.0.1 only. Sets `port`, which may be 0 to choose one.
 Fd ListenOnLoopback(int& port);
 Fd ListenOnPath(const std::string& path);
+Fd ConnectToPath(const std::string& path);
 Fd Accept(int listener);
 
 // Whether the peer of a socket has closed it.

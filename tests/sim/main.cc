@@ -136,10 +136,6 @@ void Simulate(const Settings& settings) {
   }
   const std::vector<std::string> documents = ReadDocuments(settings.screens);
   Rack rack(options);
-  if (!rack.sandboxed()) {
-    std::cerr << "uiwire-sim: no sandbox, so the phones' shells can do all "
-                 "that you can\n";
-  }
   std::cout << "adb_server " << rack.endpoint().ToString() << "\n";
   for (int i = 0; i < settings.phones + settings.iphones; ++i) {
     PhoneOptions kind = settings.phone;

@@ -156,7 +156,8 @@ int DumpPackage(const ToolCall& call) {
 }
 
 int RunAppOps(const ToolCall& whole) {
-  const ToolCall call = whole.Without("--user");
+  ToolCall call = whole.Without("--user");
+  const bool is_by_uid = std::erase(call.args, "--uid") > 0;
   const std::string op = call.Arg(2);
   const std::optional<App> app = CopyOfApp(call, call.Arg(1));
   if (!app) {
@@ -166,9 +167,13 @@ int RunAppOps(const ToolCall& whole) {
   if (call.Arg(0) == "set") {
     Inject(call.phone, "appops " + op + " " + call.Arg(3),
            [&](Android& android) {
-             android.packages.apps[call.Arg(1)].ops[op] = call.Arg(3);
+             android.packages.apps[call.Arg(1)]
+                 .ops[is_by_uid ? "Uid mode: " + op : op] = call.Arg(3);
            });
   } else {
+    if (const auto mode = app->ops.find("Uid mode: " + op);
+        mode != app->ops.end() && mode->second != "default")
+      call.Out(mode->first + ": " + mode->second + "\n");
     call.Out(app->ops.contains(op)
                  ? op + ": " + app->ops.at(op) + "; time=+3s ago\n"
                  : "No operations.\nDefault mode: default\n");

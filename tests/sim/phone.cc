@@ -3,7 +3,9 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <fstream>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "adb/server.h"
@@ -24,6 +26,10 @@ void ServeTool(Phone& phone, int socket) {
   const ToolCall call = {
       phone, socket, {argv.begin() + 1, argv.end() - 1}, argv.back()};
   const std::string name = std::filesystem::path(argv[0]).filename();
+  if (call.Strikes("linker-noise-everywhere"))
+    call.Out(
+        "WARNING: linker: libvc1dec_sa.ca7.so has text relocations. This is "
+        "wasting memory and is a security risk. Please fix.\n");
   const std::optional<int> forwarded = RunOnFramework(name, call);
   const int code = forwarded ? *forwarded : Tools().at(name)(call);
   WriteAll(socket,
@@ -131,6 +137,7 @@ Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
                         [this](int listener) { AcceptTools(listener); });
   adbd_ = std::make_unique<Adbd>(Adbd::Options{
       .legacy = options.sdk <= 23,
+      .is_guarded = !home_.sandboxed,
       .features =
           absl::StrCat("shell_v2,cmd", options.sdk >= 26 ? ",stat_v2" : "",
                        options.sdk >= 30 ? ",ls_v2" : ""),
@@ -138,6 +145,12 @@ Phone::Phone(const PhoneOptions& options, ShellHome home, adb::Endpoint server)
       .open = [this](const std::string& service) {
         return OpenService(service);
       }});
+  std::ofstream(home_.root / "boot_id")
+      << absl::StrFormat("%08x-0000-4000-8000-000000000000\n",
+                         static_cast<uint32_t>(std::hash<std::string>()(
+                             options.serial_number.empty()
+                                 ? serial()
+                                 : options.serial_number + options.boot)));
 }
 
 Phone::~Phone() {

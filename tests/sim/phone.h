@@ -32,6 +32,11 @@ struct PhoneOptions {
   int recording_speed = 1;
   // Its ro.serialno. Empty is one of its own.
   std::string serial_number;
+  // Empty is that of its serial number. A clone has the same number, and
+  // another of these.
+  std::string boot;
+  bool is_tv = false;
+  bool is_wide = false;  // At rotation 0, as many tablets are.
   bool emulator = false;
   bool ios = false;  // An iPhone with WebDriverAgent, and no adb.
 };

@@ -41,8 +41,14 @@ Rack::Rack(const Options& options) {
       fs::create_symlink(fs::canonical(toybox), tools / applet);
   }
   sandboxed_ = options.sandbox && CanSandbox(MakeHome("probe"));
+  if (options.server && options.sandbox && !sandboxed_)
+    throw std::runtime_error(
+        "bubblewrap cannot run here, so every user of that adb server would "
+        "get your shell; --no_sandbox accepts that");
   endpoint_ =
-      options.server ? *options.server : server_.emplace(folder()).endpoint();
+      options.server
+          ? *options.server
+          : server_.emplace(folder(), /*is_guarded=*/!sandboxed_).endpoint();
 }
 
 ShellHome Rack::MakeHome(const std::string& name) const {

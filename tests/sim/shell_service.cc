@@ -42,7 +42,10 @@ Process::Options ShellProcess(const ShellHome& home,
                     "/data",
                     "--bind",
                     home.root / "sdcard",
-                    "/sdcard"};
+                    "/sdcard",
+                    "--ro-bind-try",
+                    home.root / "boot_id",
+                    ShellHome::kBootIdPath};
     for (const char* folder : {"/usr", "/bin", "/lib", "/lib64"}) {
       options.argv.insert(options.argv.end(),
                           {"--ro-bind-try", folder, folder});
@@ -133,7 +136,8 @@ std::string ShellHome::ToHost(const std::string& text) const {
   if (sandboxed) return text;
   return absl::StrReplaceAll(
       text, {{"/data/local/tmp", (root / "data/local/tmp").string()},
-             {"/sdcard", (root / "sdcard").string()}});
+             {"/sdcard", (root / "sdcard").string()},
+             {kBootIdPath, (root / "boot_id").string()}});
 }
 
 std::string ShellHome::ToPhone(const std::string& text) const {

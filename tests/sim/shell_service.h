@@ -10,6 +10,8 @@ namespace uiwire::sim {
 
 // Where a phone's shell runs.
 struct ShellHome {
+  static constexpr char kBootIdPath[] = "/proc/sys/kernel/random/boot_id";
+
   std::filesystem::path root;   // Stands for the phone's `/`.
   std::filesystem::path tools;  // Stands for /system/bin.
   // Inside bubblewrap the paths are the phone's own. Outside it, the phone's

@@ -69,9 +69,14 @@ std::string DumpDisplays(PhoneState& state) {
         "app=480x720\n    mRotation=1\n";
   }
   dump +=
-      "  Display: mDisplayId=0\n    init=1080x2400 420dpi cur=1080x2400 "
-      "app=1080x2274 "
-      "rng=1080x1017-2274x2274\n    mRotation=0\n";
+      state.options.is_wide
+          ? "  Display: mDisplayId=0\n    init=2400x1080 320dpi "
+            "cur=2400x1080\n    mRotation=0\n"
+            "    mLandscapeRotation=ROTATION_0 mSeascapeRotation=ROTATION_180\n"
+            "    mPortraitRotation=ROTATION_270 "
+            "mUpsideDownRotation=ROTATION_90\n"
+          : "  Display: mDisplayId=0\n    init=1080x2400 420dpi cur=1080x2400 "
+            "app=1080x2274 rng=1080x1017-2274x2274\n    mRotation=0\n";
   if (state.faults.contains("install-prompt"))
     dump +=
         "  mCurrentFocus=Window{3c1d u0 "
@@ -119,6 +124,15 @@ std::optional<std::string> DumpWindowService(
            : args.back() == "windows"     ? DumpWindows(state)
            : args.back() == "InputMethod" ? DumpKeyboardWindow(state)
                                           : DumpDisplays(state);
+  }
+  if (service == "activity") {
+    const std::string& front = state.android.app_in_front();
+    return absl::StrCat(
+        "  * Task{7ab #31 type=standard A=10121:",
+        front == Android::kLauncher ? front : state.android.task_owner,
+        " U=0 visible=true sz=2}\n    topResumedActivity=ActivityRecord{91c "
+        "u0 ",
+        front, "/.Main t31}\n");
   }
   if (service == "input_method") {
     const char* shown = state.android.KeyboardIsUp() ? "true" : "false";

@@ -80,6 +80,7 @@ class FakeParts final : public Apps,
     return Change("open " + app.package, gate);
   }
   absl::StatusOr<Confirmation> OpenLink(const std::string& url,
+                                        const std::string&,
                                         const Gate& gate) override {
     return Change("open " + url, gate);
   }

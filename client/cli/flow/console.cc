@@ -70,12 +70,12 @@ void Console::StepEnded(const FlowResult& flow, const StepResult& step) {
 void Console::FlowEnded(const FlowResult& flow) {
   std::string lines;
   for (const std::string& line : flow.printed)
-    lines += Indented(secrets_.Clean("console.log: " + line), 2);
+    lines += Indented("console.log: " + secrets_.CleanOutput(line), 2);
   absl::StrAppend(&lines,
                   flow.passed()                      ? "Passed "
                   : flow.outcome == Outcome::kFailed ? "Failed "
                                                      : "Did not finish ",
-                  WithoutBreaks(secrets_.Clean(flow.name)), " in ",
+                  WithoutBreaks(SafeText(flow.name)), " in ",
                   FormatSeconds(flow.seconds), "\n",
                   Indented(secrets_.Clean(flow.message), 2));
   Update(lines, flow.serial, "");

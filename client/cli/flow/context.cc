@@ -35,14 +35,16 @@ v1::WaitForRequest WaitRequest(const v1::Selector& selector,
 Context::Context(Phone& phone, Strings variables, const RunOptions& options,
                  Secrets& secrets, FlowResult& result)
     : phone(phone),
-      variables(std::move(variables),
+      variables(std::move(variables), secrets,
                 [&phone] {
                   return phone.platform() == v1::PLATFORM_IOS ? "ios"
                                                               : "android";
                 }),
       options(options),
       secrets(secrets),
-      result(result) {}
+      result(result) {
+  phone.secrets = [this] { return this->variables.SecretValues(); };
+}
 
 Millis Context::TimeUntil(Instant deadline) const {
   return std::chrono::ceil<Millis>(deadline - phone.Now());

@@ -28,6 +28,7 @@ class Context {
  public:
   Context(Phone& phone, Strings variables, const RunOptions& options,
           Secrets& secrets, FlowResult& result);
+  ~Context() { phone.secrets = nullptr; }
 
   v1::Selector SelectorFor(const Json& keys) const;
 

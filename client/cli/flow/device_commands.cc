@@ -90,6 +90,9 @@ void StopApp(Context& context, const Step& step) {
 void OpenLink(Context& context, const Step& step) {
   v1::UiAction action;
   action.mutable_open_url()->set_url(step.arguments["link"].get<std::string>());
+  for (const std::string& secret :
+       service::SecretsOfLink(action.open_url().url()))
+    context.secrets.Add(secret);
   context.Send(action);
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "google/protobuf/util/time_util.h"
 
 namespace uiwire::cli::flow {
 namespace {
@@ -35,7 +36,9 @@ std::string ReadLogTail(Phone& phone, absl::Time since) {
   constexpr size_t kLinesKept = 500;
   v1::WatchLogsRequest request;
   request.set_no_follow(true);
-  request.mutable_since()->set_seconds(absl::ToUnixSeconds(since) - 1);
+  *request.mutable_since() =
+      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(
+          absl::ToUnixMicros(since));
   phone.session().Aim(request);
   std::deque<std::string> lines;
   phone.Send([&](grpc::ClientContext& context) {

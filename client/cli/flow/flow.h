@@ -39,6 +39,8 @@ struct Flow {
   std::vector<std::string> tags;
   Strings env;
   Strings properties;
+  std::string app_id;
+  bool allows_crash = false;
   std::vector<Command> on_start;
   std::vector<Command> commands;
   std::vector<Command> on_complete;

@@ -112,8 +112,10 @@ class HtmlWriter {
     const pugi::xml_node table = Add(main, "table");
     for (const StepResult& step : flow.steps) AddStep(Add(table, "tr"), step);
     AddFolded(main, "The screen's tree", flow.evidence.tree);
-    AddFolded(main, "The device's log", flow.evidence.log);
-    AddFolded(main, "What scripts printed", absl::StrJoin(flow.printed, "\n"));
+    AddFolded(main, "The device's log",
+              secrets_.CleanOutput(flow.evidence.log));
+    AddFolded(main, "What scripts printed",
+              secrets_.CleanOutput(absl::StrJoin(flow.printed, "\n")));
     if (flow.outcome == Outcome::kFailed)
       AddPictures(Add(columns, "div"), flow);
   }
@@ -123,7 +125,7 @@ class HtmlWriter {
     pugi::xml_node title = Add(row, "td", "title", step.title);
     title.append_attribute("style") =
         absl::StrCat("padding-left: ", 1.2 * step.depth, "rem").c_str();
-    title.append_attribute("title") = secrets_.Clean(step.where).c_str();
+    title.append_attribute("title") = SafeText(step.where).c_str();
     for (const std::string& note : step.notes) Add(title, "div", "dim", note);
     Add(row, "td", "dim", FormatSeconds(step.seconds));
   }

@@ -35,7 +35,7 @@ class JunitWriter {
  private:
   void Set(pugi::xml_node node, const char* name,
            const std::string& value) const {
-    node.append_attribute(name) = secrets_.Clean(value).c_str();
+    node.append_attribute(name) = SafeText(value).c_str();
   }
 
   static void SetTimes(pugi::xml_node node, double seconds,

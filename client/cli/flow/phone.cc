@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include "service/base/text.h"
+
 namespace uiwire::cli::flow {
 namespace {
 
@@ -82,10 +84,22 @@ v1::Platform Phone::platform() {
   return *platform_;
 }
 
+void Phone::AddSecrets(
+    google::protobuf::RepeatedPtrField<std::string>& list) const {
+  // The service takes no more, and no selector or extra could hold more.
+  for (const std::string& secret :
+       secrets ? secrets() : std::vector<std::string>()) {
+    if (list.size() < 64) list.Add(service::CutToBytes(secret, 4096));
+  }
+}
+
 v1::ActResponse Phone::Act(const v1::UiAction& action,
                            std::optional<Millis> ready_timeout) {
   v1::ActRequest request;
   *request.mutable_action() = action;
+  AddSecrets(*request.mutable_secrets());
+  request.set_require_unlocked(action.press().key() != "power" &&
+                               action.press().key() != "sleep");
   if (ready_timeout)
     *request.mutable_ready_timeout() =
         ToDuration(std::min<Millis>(*ready_timeout, 120s));
@@ -96,6 +110,7 @@ v1::WaitResult Phone::Wait(const std::function<v1::WaitForRequest()>& prepare) {
   v1::WaitResult result;
   Send([&](grpc::ClientContext& context) {
     v1::WaitForRequest request = prepare();
+    AddSecrets(*request.mutable_secrets());
     session_.Aim(request);
     v1::UiService::Stub ui(session_.channel());
     return WaitFor(ui, &context, request, &result);

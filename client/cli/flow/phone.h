@@ -42,6 +42,9 @@ class Phone {
     return response;
   }
 
+  // For the service to keep out of its own records, from the next call on.
+  std::function<std::vector<std::string>()> secrets;
+
   v1::ActResponse Act(const v1::UiAction& action,
                       std::optional<Millis> ready_timeout = std::nullopt);
   // `prepare` is called for each try, so that it can count the time left.
@@ -56,6 +59,8 @@ class Phone {
   void CheckInterrupt() const { SleepUntil({}); }
 
  private:
+  void AddSecrets(google::protobuf::RepeatedPtrField<std::string>& list) const;
+
   Session session_;
   const v1::Lease lease_;
   Clock& clock_;

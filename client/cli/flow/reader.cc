@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/flow/secrets.h"
 #include "client/cli/flow/selectors.h"
 #include "client/cli/flow/values.h"
 #include "re2/re2.h"
@@ -123,6 +124,12 @@ std::string TitleOf(const Command& command, const Syntax& syntax) {
     shown["file"] = std::filesystem::path(shown["file"].get<std::string>())
                         .filename()
                         .string();
+  if (shown.contains("link")) {
+    std::string link = shown["link"];
+    RE2::Replace(&link, "//[^/?#]*@", std::string("//") + Secrets::kMask + "@");
+    RE2::Replace(&link, "([?#]).+", std::string("\\1") + Secrets::kMask);
+    shown["link"] = link;
+  }
   std::string title = command.name;
   if (!shown.empty())
     title += " " +
@@ -191,6 +198,10 @@ void FlowReader::ReadFile(Flow& flow, const Location& named_at) {
         app->where,
         "a URL as `appId` makes this a web flow, which uiwire does not run");
 
+  flow.app_id = app_id;
+  if (const Yaml* allows = header.Find("allowCrash"))
+    flow.allows_crash =
+        ReadValue(*allows, Type::kFlag, "allowCrash", findings_);
   if (const Yaml* name = header.Find("name")) flow.name = name->Text("`name`");
   if (const Yaml* tags = header.Find("tags")) flow.tags = tags->Texts("`tags`");
   for (const auto& [key, map] :

@@ -7,6 +7,8 @@
 #include "absl/time/clock.h"
 #include "client/cli/flow/evidence.h"
 #include "service/base/text.h"
+#include "service/base/validation.h"
+#include "uiwire/v1/app.grpc.pb.h"
 
 namespace uiwire::cli::flow {
 namespace {
@@ -69,13 +71,19 @@ class Runner {
     std::optional<StepFailure> failure = Attempt([&] {
       const Variables::Scope scope(context_.variables, result.flow->env);
       // A name that cannot be worked out is shown as it is written.
-      Attempt([&] { result.name = context_.variables.Expand(result.name); });
+      Attempt(
+          [&] { result.name = context_.variables.ExpandToShow(result.name); });
       for (auto& property : result.properties)
         Attempt([&] {
-          property.second = context_.variables.Expand(property.second);
+          property.second = context_.variables.ExpandToShow(property.second);
         });
       console_.FlowStarted(result);
-      RunWithHooks(*result.flow);
+      std::optional<StepFailure> own =
+          Attempt([&] { RunWithHooks(*result.flow); });
+      if (!result.flow->allows_crash &&
+          (!own || own->kind < StepFailure::kPhoneLost))
+        CheckForCrashes(own);
+      if (own) throw *own;
     });
     if (failure) KeepEvidence(*failure);
     const std::optional<StepFailure> unsaved =
@@ -84,6 +92,46 @@ class Runner {
   }
 
  private:
+  // Makes a crash the flow's `failure`, or puts it before the one that it
+  // caused.
+  void CheckForCrashes(std::optional<StepFailure>& failure) {
+    v1::ListCrashesResponse found;
+    const std::optional<StepFailure> unread = Attempt([&] {
+      // The last input may be what brings it on.
+      if (!failure) context_.Settle();
+      v1::ListCrashesRequest request;
+      Attempt([&] {
+        const std::string app =
+            context_.variables.Expand(context_.result.flow->app_id);
+        if (service::CheckPackage(app, "").ok()) request.add_packages(app);
+      });
+      *request.mutable_within() = ToDuration(std::clamp<Millis>(
+          std::chrono::ceil<Millis>(context_.phone.Now() - started_), Millis(1),
+          std::chrono::hours(24)));
+      found = context_.phone.Call(&v1::AppService::Stub::ListCrashes, request);
+    });
+    if (unread && !failure &&
+        unread->detail.reason() != v1::REASON_UNSUPPORTED) {
+      if (unread->kind == StepFailure::kInterrupted || context_.options.strict)
+        throw *unread;
+      console_.StepEnded(context_.result,
+                         context_.result.steps.emplace_back(StepResult{
+                             .title = "the check for crashes",
+                             .outcome = Outcome::kWarned,
+                             .notes = {"not verified: " + unread->message}}));
+    }
+    if (found.crashes().empty() ||
+        (failure && (failure->detail.details().contains("crashed") ||
+                     failure->detail.details().contains("not_responding"))))
+      return;
+    const std::string& crash = found.crashes(0).summary();
+    if (failure)
+      return void(failure->message = crash + "\n" + failure->message);
+    failure = StepFailure::Test(crash);
+    failure->detail.set_remedy(
+        "If the flow expects that, put `allowCrash: true` in its header.");
+  }
+
   void KeepEvidence(const StepFailure& failure) {
     if (failure.kind >= StepFailure::kPhoneLost ||
         std::exchange(has_evidence_, true))
@@ -119,7 +167,8 @@ class Runner {
     std::vector<StepResult>& steps = context_.result.steps;
     StepResult step = {command.title, command.where.ToString(), depth_};
     if (command.expands_title)
-      Attempt([&] { step.title = context_.variables.Expand(command.title); });
+      Attempt(
+          [&] { step.title = context_.variables.ExpandToShow(command.title); });
     // A block stands before its steps, though it ends after them.
     const size_t place = steps.size();
     const bool is_kept = place < kMostStepsKept;
@@ -244,6 +293,7 @@ class Runner {
 
   Context& context_;
   Console& console_;
+  const Instant started_ = context_.phone.Now();
   int depth_ = 0;
   bool has_evidence_ = false;  // Of the failure that is under way.
 };

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "client/cli/flow/step_failure.h"
 
 namespace uiwire::cli::flow {
@@ -88,8 +89,9 @@ std::string ScriptEngine::Run(const std::string& source,
       printed_.push_back(line);
   }
   if (!reply.contains("value"))
-    throw StepFailure::Fatal("the script failed: " +
-                             TextOr(reply, "error", ""));
+    throw StepFailure::Fatal(
+        "the script failed: `" +
+        absl::StrReplaceAll(TextOr(reply, "error", ""), {{"\n", " "}}) + "`");
   return TextOr(reply, "value", "");
 }
 

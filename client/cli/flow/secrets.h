@@ -1,22 +1,28 @@
 #pragma once
 
-#include <mutex>
-#include <set>
 #include <string>
+
+#include "service/base/secrets.h"
 
 namespace uiwire::cli::flow {
 
-// What has been typed into password fields during a run. Threads: any.
-class Secrets {
+// Whether a variable's name says that its value is a secret.
+bool NamesASecret(const std::string& name);
+
+// `text`, safe for a terminal, XML and HTML.
+std::string SafeText(const std::string& text);
+
+// A run's passwords, secret variables and links' queries. Threads: any.
+class Secrets : public service::Secrets {
  public:
-  void Add(const std::string& secret);
+  static constexpr char kMask[] = "••••";
 
-  // `text` without the secrets, and safe for a terminal, XML and HTML.
-  std::string Clean(std::string text) const;
+  Secrets() : service::Secrets(SIZE_MAX, kMask) {}
 
- private:
-  mutable std::mutex mutex_;
-  std::set<std::string, std::greater<>> forms_;  // Each before its prefixes.
+  // Each is SafeText(), with no secret: of a sentence of ours, and of what an
+  // app or a script wrote.
+  std::string Clean(std::string sentence) const;
+  std::string CleanOutput(std::string text) const;
 };
 
 }  // namespace uiwire::cli::flow

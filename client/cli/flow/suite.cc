@@ -167,7 +167,7 @@ class Suite {
       if (!flow.evidence.jpeg.empty())
         WriteFile(folder / "screen.jpg", flow.evidence.jpeg);
       WriteFile(folder / "tree.txt", secrets_.Clean(flow.evidence.tree));
-      WriteFile(folder / "log.txt", secrets_.Clean(flow.evidence.log));
+      WriteFile(folder / "log.txt", secrets_.CleanOutput(flow.evidence.log));
       console_.Say("  The screen, the tree and the log are in " +
                    folder.string());
     } catch (const std::runtime_error& error) {

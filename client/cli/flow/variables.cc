@@ -10,7 +10,34 @@ Variables::Scope::Scope(Variables& variables, const Strings& added)
     : variables_(variables), outer_(variables.values_) {
   Strings inner = outer_;
   for (const auto& [name, value] : added) inner[name] = variables.Expand(value);
-  variables.values_ = std::move(inner);
+  variables.Set(std::move(inner));
+}
+
+Variables::Variables(Strings values, Secrets& secrets,
+                     std::function<std::string()> platform)
+    : secrets_(secrets), platform_(std::move(platform)) {
+  Set(std::move(values));
+}
+
+void Variables::Set(Strings values) {
+  values_ = std::move(values);
+  for (const std::string& secret : SecretValues()) secrets_.Add(secret);
+}
+
+std::vector<std::string> Variables::SecretValues() const {
+  std::vector<std::string> found;
+  for (const auto& [name, value] : values_) {
+    if (NamesASecret(name)) found.push_back(value);
+  }
+  return found;
+}
+
+std::string Variables::ExpandToShow(const std::string& text) {
+  std::string expanded;
+  for (const Piece& piece : SplitAtScripts(text))
+    expanded += piece.is_script ? secrets_.CleanOutput(Evaluate(piece.text))
+                                : piece.text;
+  return expanded;
 }
 
 std::string Variables::Expand(const std::string& text) {

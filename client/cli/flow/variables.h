@@ -6,6 +6,7 @@
 
 #include "client/cli/flow/flow.h"
 #include "client/cli/flow/script.h"
+#include "client/cli/flow/secrets.h"
 
 namespace uiwire::cli::flow {
 
@@ -25,22 +26,30 @@ class Variables {
   };
 
   // `platform` is asked only if a script runs.
-  Variables(Strings values, std::function<std::string()> platform)
-      : values_(std::move(values)), platform_(std::move(platform)) {}
+  Variables(Strings values, Secrets& secrets,
+            std::function<std::string()> platform);
 
   std::string Expand(const std::string& text);
+  // For a name or a label: the secrets among its scripts' values are masked.
+  std::string ExpandToShow(const std::string& text);
   // Every text in it, at any depth.
   Json ExpandAll(Json value);
   std::string RunScript(const std::string& source);
 
   const std::vector<std::string>& printed() const { return engine_.printed(); }
 
+  // The values of the secret variables that are in scope.
+  std::vector<std::string> SecretValues() const;
+
   std::optional<std::string> copied_text;
 
  private:
   std::string Evaluate(const std::string& script);
 
+  void Set(Strings values);
+
   Strings values_;
+  Secrets& secrets_;
   std::function<std::string()> platform_;
   ScriptEngine engine_;
 };

@@ -5,22 +5,38 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "re2/re2.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
 
 namespace uiwire::service {
 
+namespace {
+
+// Old phones print these before any command's output, on the same stream.
+adb::CommandResult WithoutNoise(adb::CommandResult result) {
+  static const RE2& noise =
+      *new RE2(R"((?m)^WARNING: (?:linker:|generic atexit).*\n)", RE2::Latin1);
+  for (std::string* text : {&result.out, &result.err})
+    RE2::GlobalReplace(text, noise, "");
+  return result;
+}
+
+}  // namespace
+
 absl::StatusOr<adb::CommandResult> AdbSession::Query(
     absl::string_view command) const {
   auto result = adb::Shell(transport).RunAlone(command, deadline);
-  return result.ok() ? result : FromAdb(result.status());
+  RETURN_IF_ERROR(FromAdb(result.status()));
+  return WithoutNoise(*std::move(result));
 }
 
 absl::StatusOr<adb::CommandResult> AdbSession::Execute(
     absl::string_view command, const Gate& gate) const {
   RETURN_IF_ERROR(gate());
   auto result = adb::Shell(transport).RunAlone(command, deadline);
-  return result.ok() ? result : FromAdbInput(result.status());
+  if (!result.ok()) return FromAdbInput(result.status());
+  return WithoutNoise(*std::move(result));
 }
 
 absl::StatusOr<adb::Socket> AdbSession::Start(absl::string_view command) const {

@@ -45,20 +45,21 @@ class AndroidConnection final : public DeviceConnection {
     DeviceFacts facts = {OneLine(phone.release, 40), {}, {kBack}};
     std::vector<Capability>& able = facts.capabilities;
     if (phone.CanRunServer()) able.push_back(kDrag);  // Both need Android 8.
-    if (phone.HasPinnedServer() || (phone.CanRunServer() && apks_.Load().ok()))
-      facts.drivers.push_back(v1::DRIVER_UIAUTOMATOR2);
     if (phone.sdk >= AgentProcess::kOldestSdk) {
       facts.drivers.push_back(v1::DRIVER_AGENT);
       able.insert(able.end(), {kPinch, kUnicodeText, kToasts, kMovingScreens});
     }
+    if (phone.HasPinnedServer() || (phone.CanRunServer() && apks_.Load().ok()))
+      facts.drivers.push_back(v1::DRIVER_UIAUTOMATOR2);
     facts.drivers.push_back(v1::DRIVER_UIAUTOMATOR);
     return facts;
   }
 
-  absl::StatusOr<std::string> ReadHardwareId(Duration limit) const override {
+  absl::StatusOr<SelfReport> ReadHardwareId(Duration limit) const override {
     ASSIGN_OR_RETURN(const auto result,
                      adb_.Within(limit).Query(kHardwareIdCommand));
-    return ParseHardwareId(adb_.transport.serial, result.out);
+    return SelfReport{ParseHardwareId(adb_.transport.serial, result.out),
+                      ParseBootId(result.out)};
   }
 
   DeviceSession OpenSession(Duration limit) const override {

@@ -19,8 +19,7 @@ namespace uiwire::service {
 class AndroidDrivers {
  public:
   struct Options {
-    // Unspecified is the first that works of uiautomator2, agent and
-    // uiautomator.
+    // Unspecified is the agent, and then uiautomator.
     v1::Driver default_driver = v1::DRIVER_UNSPECIFIED;
     std::filesystem::path apk_folder;
   };

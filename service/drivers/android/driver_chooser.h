@@ -5,15 +5,15 @@
 
 namespace uiwire::service {
 
-// Passes each request to the Android driver that is wanted or, if none is
-// named, to the first that starts.
+// Passes each request to the Android driver that is wanted. If none is named,
+// that is the agent or, while it does not work, uiautomator. The UiAutomator2
+// server opens a port to the phone's network, so it runs only when it is named.
 // Ownership: borrows its arguments. Threads: the device's worker.
 class DriverChooser final : public Driver {
  public:
   using Named = std::pair<v1::Driver, Driver*>;
 
-  // `drivers` has the best first. The last must always start. Only one runs at
-  // a time, since Android allows one automation client.
+  // Only one runs at a time, since Android allows one automation client.
   DriverChooser(AndroidShell& shell, std::vector<Named> drivers)
       : shell_(shell), drivers_(std::move(drivers)) {}
 
@@ -29,21 +29,34 @@ class DriverChooser final : public Driver {
                       const Gate& gate) override;
   ScreenPtr ReadNode(const NodeHandle& node) override;
   bool HasFocus(const Node& field) override;
+  std::optional<std::string> ReadClipboard() override;
   std::optional<Rect> Display() override { return shell_.Display(rotation_); }
   void Stop() override;
 
  private:
+  static constexpr Duration kFirstPause = 10s;
+
+  absl::StatusOr<Driver*> StartOnly(v1::Driver name);
   absl::StatusOr<Driver*> StartChosen();
+  Reading Read(const absl::StatusOr<Driver*>& driver);
+  // Sees whether uiautomator can read what the agent keeps failing to.
+  Reading AfterAgent(Reading reading);
+  void FallBack(const absl::Status& why);
   bool has_fallen_back() const {
-    return choice_.wanted == v1::DRIVER_UNSPECIFIED && failed_ > 0;
+    return choice_.wanted == v1::DRIVER_UNSPECIFIED &&
+           !fallback_reason_.empty();
   }
 
   AndroidShell& shell_;
   const std::vector<Named> drivers_;
   DriverChoice choice_;
-  size_t failed_ = 0;  // How many of the first drivers would not start.
-  std::string fallback_reason_;
+  std::string fallback_reason_;  // Empty while the agent is in use.
   Instant fell_back_at_;
+  Duration pause_ =
+      kFirstPause / 2;      // From then until the agent is tried again.
+  int agent_failures_ = 0;  // In a row.
+  Instant second_opinion_at_;
+  bool was_unfilled_ = false;
   int rotation_ = 0;
 };
 

@@ -148,6 +148,42 @@ std::string FindFocusedApp(absl::string_view output) {
   return package;
 }
 
+bool IsResumedInTaskOf(absl::string_view output, const std::string& front,
+                       const std::string& owner) {
+  const auto has = [&](const std::string& pattern, auto*... parts) {
+    return RE2::PartialMatch(Piece(output), RE2(pattern, RE2::Latin1),
+                             parts...);
+  };
+  const auto record_of = [](const std::string& package) {
+    return R"(ActivityRecord\{\w+ u\d+ )" + RE2::QuoteMeta(package) +
+           R"(/\S+ t)";
+  };
+  std::string task;
+  return has("ResumedActivity[=:] ?" + record_of(front) + R"((\d+))", &task) &&
+         has(absl::StrCat(
+             record_of(owner), task, R"(\b|Task(?:Record)?\{\w+ #)", task,
+             R"( [^}]*\b[AI]=(?:\d+:)?)", RE2::QuoteMeta(owner), "[ /}]"));
+}
+
+int FindTurnsFor(absl::string_view output, v1::Orientation way) {
+  constexpr const char* kNames[] = {"Portrait", "Landscape", "UpsideDown",
+                                    "Seascape"};
+  const int turns = way - v1::ORIENTATION_PORTRAIT;
+  const std::string own = WithoutOtherDisplays(output);
+  if (int degrees = 0;
+      RE2::PartialMatch(own,
+                        RE2(absl::StrCat("m", kNames[turns],
+                                         R"(Rotation=ROTATION_(\d{1,3}))"),
+                            RE2::Latin1),
+                        &degrees))
+    return degrees / 90 % 4;
+  // Many tablets are wide at rotation 0.
+  std::optional<Rect> natural = FindSize(own, " init=");
+  if (!natural) natural = FindSize(output, "Physical size: ");
+  return natural && natural->width() > natural->height() ? (turns + 3) % 4
+                                                         : turns;
+}
+
 std::vector<std::string> FindPanels(absl::string_view output) {
   static const RE2& panel =
       *new RE2(R"(Display (\d{1,20}) \(HWC display)", RE2::Latin1);

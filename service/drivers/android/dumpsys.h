@@ -40,6 +40,15 @@ std::optional<std::vector<Window>> FindAppWindows(absl::string_view output);
 // has.
 std::string FindFocusedApp(absl::string_view output);
 
+// From `dumpsys activity activities`: whether the activity in front is of the
+// app `front`, and in a task that `owner` started.
+bool IsResumedInTaskOf(absl::string_view output, const std::string& front,
+                       const std::string& owner);
+
+// From `dumpsys window displays; wm size`: the quarter turns that give that
+// orientation.
+int FindTurnsFor(absl::string_view output, v1::Orientation way);
+
 // The ids that `screencap -d` takes, from `dumpsys SurfaceFlinger
 // --display-id`.
 std::vector<std::string> FindPanels(absl::string_view output);

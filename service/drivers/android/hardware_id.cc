@@ -25,4 +25,11 @@ std::string ParseHardwareId(absl::string_view adb_serial,
   return id;
 }
 
+std::string ParseBootId(absl::string_view output) {
+  std::string id;
+  RE2::PartialMatch({output.data(), output.size()},
+                    RE2(R"((?m)^([0-9a-f-]{36})\r?$)", RE2::Latin1), &id);
+  return id;
+}
+
 }  // namespace uiwire::service

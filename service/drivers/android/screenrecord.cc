@@ -4,6 +4,7 @@
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
+#include "service/drivers/android/dumpsys.h"
 #include "service/drivers/android/parts.h"
 #include "service/drivers/screen_recorder.h"
 
@@ -58,17 +59,18 @@ class ScreenrecordRun final : public Video {
   explicit ScreenrecordRun(AdbSession adb) : adb_(std::move(adb)) {}
 
   // Returns once it has got past the usual ways of failing.
-  absl::Status Start(Duration limit) {
+  absl::Status Start(Duration limit, const std::string& panel) {
     const AdbSession adb = adb_.Within(kScreenrecordLimit);
-    ASSIGN_OR_RETURN(
-        socket_,
-        adb.Start(absl::StrCat(
-            "echo $$; exec screenrecord --bit-rate 4000000 --time-limit ",
-            std::chrono::ceil<std::chrono::seconds>(limit).count(), " ",
-            path_)));
-    // It has its signal handlers by the time that it makes its file.
+    ASSIGN_OR_RETURN(socket_,
+                     adb.Start(absl::StrCat(
+                         "echo $$; exec screenrecord ",
+                         panel.empty() ? "" : "--display-id " + panel + " ",
+                         "--bit-rate 4000000 --time-limit ",
+                         std::chrono::ceil<std::chrono::seconds>(limit).count(),
+                         " ", path_)));
+    // The file is empty until the encoder has started.
     for (bool has_file = false; !has_file;) {
-      ASSIGN_OR_RETURN(const auto test, adb.Query("test -e " + path_));
+      ASSIGN_OR_RETURN(const auto test, adb.Query("test -s " + path_));
       has_file = test.exit_code == 0;
       ASSIGN_OR_RETURN(const bool ended, Listen(200ms));
       if (ended && (!has_file || absl::StrContains(words_, "(err=")))
@@ -167,10 +169,21 @@ class Screenrecord final : public ScreenRecorder {
               ? Duration::max()
               : 180s;
     }
+    // On a foldable, the default may be the panel that is off.
+    const auto output_of = [&](const char* command) {
+      return adb_.Within(kScreenrecordLimit)
+          .Query(command)
+          .value_or(adb::CommandResult())
+          .out;
+    };
+    const std::string panel =
+        FindPanels(output_of("dumpsys SurfaceFlinger --display-id")).size() < 2
+            ? ""
+            : FindActivePanel(output_of("dumpsys display"));
     RETURN_IF_ERROR(gate());
     auto run = std::make_unique<ScreenrecordRun>(adb_);
     RETURN_IF_ERROR(
-        run->Start(std::clamp<Duration>(length, 1s, *longest_run_)));
+        run->Start(std::clamp<Duration>(length, 1s, *longest_run_), panel));
     return run;
   }
 

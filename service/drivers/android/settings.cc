@@ -2,11 +2,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
 #include "re2/re2.h"
 #include "service/base/loopback.h"
 #include "service/base/text.h"
+#include "service/drivers/android/dumpsys.h"
 #include "service/drivers/android/parts.h"
 
 namespace uiwire::service {
@@ -28,10 +30,7 @@ std::string AndroidForm(const Setting& setting) {
   if (const auto* saved = std::get_if<Setting::Saved>(&setting.value))
     return saved->bytes;
   if (const auto* text = std::get_if<std::string>(&setting.value)) return *text;
-  if (const auto* way = std::get_if<v1::Orientation>(&setting.value))
-    return *way == v1::ORIENTATION_AUTO
-               ? "auto"
-               : absl::StrCat(*way - v1::ORIENTATION_PORTRAIT);
+  if (std::holds_alternative<v1::Orientation>(setting.value)) return "auto";
   const bool on = std::get<bool>(setting.value);
   if (setting.kind == Setting::kAnimations) return on ? "1 1 1" : "0 0 0";
   if (setting.kind == Setting::kDarkMode) return on ? "yes" : "no";
@@ -86,8 +85,14 @@ std::optional<std::string> ParseSetting(Setting::Kind kind,
 bool SettingAgrees(Setting::Kind kind, const std::string& wanted,
                    const std::string& found) {
   if (wanted == "auto") return absl::StartsWith(found, "auto");
-  if (kind != Setting::kAnimations)
-    return absl::EqualsIgnoreCase(found, wanted);
+  // Android rewrites the old codes for Hebrew, Indonesian and Yiddish.
+  const auto modern = [](const std::string& tags) {
+    return absl::StrReplaceAll(
+        absl::AsciiStrToLower("," + absl::StrReplaceAll(tags, {{",", "-,"}}) +
+                              "-"),
+        {{",iw-", ",he-"}, {",in-", ",id-"}, {",ji-", ",yi-"}});
+  };
+  if (kind != Setting::kAnimations) return modern(found) == modern(wanted);
   const auto scale = [](const std::string& word) {
     double number = 0;
     return absl::SimpleAtod(word, &number) ? number : 1;
@@ -199,12 +204,27 @@ class ShellSettings final : public Settings {
     return Setting::Saved{std::move(value)};
   }
 
+  std::optional<int> TurnsFor(v1::Orientation way) override {
+    const auto displays =
+        adb_.Within(kLimit).Query("dumpsys window displays; wm size");
+    return FindTurnsFor(displays.value_or(adb::CommandResult()).out, way);
+  }
+
   absl::StatusOr<Confirmation> Write(const Setting& setting,
                                      const Gate& gate) override {
+    if (const auto* way = std::get_if<v1::Orientation>(&setting.value);
+        way != nullptr && *way != v1::ORIENTATION_AUTO)
+      return Write(
+          {setting.kind, Setting::Saved{absl::StrCat(*TurnsFor(*way))}}, gate);
     const std::string value = AndroidForm(setting);
     if (setting.kind == Setting::kClipboard) {
       RETURN_IF_ERROR(driver_.Send(input::Clipboard{value}, gate));
-      return Confirmation::Unverified("clipboard");
+      const std::optional<std::string> held = driver_.ReadClipboard();
+      // It reads as empty where Android withholds it.
+      if (held && !held->empty() && held != value)
+        return NotConfirmed("clipboard",
+                            "the clipboard was set, and holds other text");
+      return Confirmation::ConfirmedIf(held == value, "clipboard");
     }
     // A driver that stops puts back the rotation lock that it found at its
     // start.

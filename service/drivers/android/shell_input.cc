@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "adb/shell_protocol.h"
+#include "re2/re2.h"
 #include "service/base/error.h"
 #include "service/base/text.h"
 #include "service/drivers/android/adb_session.h"
@@ -23,10 +24,10 @@ std::string Stroke(absl::string_view verb, Point from, Point to,
                       Coordinates(to), " ", ToMillis(time));
 }
 
-absl::Status NeedsUiAutomator2(absl::string_view what) {
+absl::Status NeedsAnotherDriver(absl::string_view what) {
   return Error(v1::REASON_UNSUPPORTED, "the uiautomator driver cannot ", what,
-               "; the uiautomator2 driver can")
-      .Remedy("Use the uiautomator2 driver or the agent.");
+               "; the agent and the uiautomator2 driver can")
+      .Remedy("Use the agent or the uiautomator2 driver.");
 }
 
 // Android has no command that clears a field, so this deletes by key.
@@ -64,7 +65,7 @@ struct CommandWriter {
     return Stroke("draganddrop", drag.from, drag.to, kHold + drag.duration);
   }
   Result operator()(const input::Pinch&) const {
-    return NeedsUiAutomator2("pinch");
+    return NeedsAnotherDriver("pinch");
   }
   Result operator()(const input::Key& key) const {
     return absl::StrCat("input keyevent ", key.code);
@@ -76,7 +77,7 @@ struct CommandWriter {
   }
   Result operator()(const input::Text& text) const {
     if (!std::ranges::all_of(text.text, absl::ascii_isprint)) {
-      return NeedsUiAutomator2("type line breaks, tabs or non-ASCII text");
+      return NeedsAnotherDriver("type line breaks, tabs or non-ASCII text");
     }
     std::vector<std::string> commands;
     if (!text.as_keys && (text.existing_length > 0 || text.password)) {
@@ -91,14 +92,14 @@ struct CommandWriter {
     return commands.empty() ? "true" : absl::StrJoin(commands, " && ");
   }
   Result operator()(const input::Value&) const {
-    return NeedsUiAutomator2("read or set a slider's value");
+    return NeedsAnotherDriver("read or set a slider's value");
   }
 
   // The keyboard takes BACK for as long as it is up.
   Result operator()(input::HideKeyboard) const { return "input keyevent 4"; }
 
   Result operator()(const input::Clipboard&) const {
-    return NeedsUiAutomator2("set the clipboard");
+    return NeedsAnotherDriver("set the clipboard");
   }
 };
 
@@ -112,9 +113,13 @@ absl::Status InterpretInputResult(const adb::CommandResult& result,
                                   bool may_quote) {
   std::string words;
   bool complains = result.exit_code != 0;
-  const std::string output = absl::StrCat(result.out, "\n", result.err);
+  // An intent echoes the caller's link, which could say anything, and may hold
+  // a token.
+  std::string output = absl::StrCat(result.out, "\n", result.err);
+  static const RE2& intent =
+      *new RE2(R"(Intent \{.*\bdat=.*|\bdat=.*)", RE2::Latin1);
+  RE2::GlobalReplace(&output, intent, "the link");
   for (const absl::string_view line : absl::StrSplit(output, '\n')) {
-    // This line echoes the caller's URL, which could say anything.
     if (absl::StartsWith(line, "Starting:")) continue;
     absl::StrAppend(&words, line, " ");
     for (const char* start :

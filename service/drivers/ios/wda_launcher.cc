@@ -52,8 +52,18 @@ class IosLauncher final : public Launcher {
 
   // Nothing says which app should have taken it.
   absl::StatusOr<Confirmation> OpenLink(const std::string& url,
+                                        const std::string& package,
                                         const Gate& gate) override {
-    RETURN_IF_ERROR(Tell("~/url", {{"url", url}}, gate));
+    Json body = {{"url", url}};
+    if (!package.empty()) body["bundleId"] = package;
+    // iOS may quote the link, whole or in part.
+    if (const absl::Status told = Tell("~/url", body, gate); !told.ok())
+      return ReasonOf(told) == v1::REASON_APP_NOT_FOUND ||
+                     absl::StrContains(told.message(),
+                                       url.substr(0, url.find(':') + 1))
+                 ? Error(ReasonOf(told),
+                         "iOS could not resolve the link to an app, or open it")
+                 : told;
     return Confirmation::Unverified("opened");
   }
 

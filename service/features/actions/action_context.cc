@@ -18,6 +18,7 @@ namespace {
 constexpr Duration kDefaultReadyTimeout = 10s;
 constexpr Duration kDefaultWholeTimeout = 120s;
 constexpr Duration kRetryInterval = 100ms;
+constexpr Duration kLongestUnreadable = 8s;  // In a read-back.
 constexpr Duration kCaptureValidFor = 1s;
 // How long an earlier capture may serve as the first sample of stillness.
 constexpr Duration kRecent = 1s;
@@ -54,8 +55,7 @@ struct Acknowledged {
 absl::StatusOr<TouchPoint> CheckTouchable(const Scene& scene, NodeId id,
                                           const ActionContext::Needs& needs) {
   const Screen& screen = scene.screen();
-  if (!screen[id].enabled ||
-      !screen[scene.Get<Controls>().Control(id)].enabled) {
+  if (!scene.Get<Controls>().IsEnabled(id)) {
     return FailedCheck("enabled", DescribeNode(screen, id) + " is disabled",
                        "Check that the earlier steps enable it.");
   }
@@ -77,6 +77,10 @@ bool MayBeUnderKeyboard(const View& view) {
   if (!view.capture->windows) return FocusedField(view.screen()) != kNoNode;
   const Window* keyboard = FindKeyboard(view.scene->windows());
   return keyboard != nullptr && keyboard->bounds.empty();
+}
+
+absl::Status PhoneIsLocked() {
+  return FailedCheck("unlocked", "the phone is locked", "Unlock the phone.");
 }
 
 std::string FirstLine(const absl::Status& problem) {
@@ -152,6 +156,8 @@ View ActionContext::ViewOf(const CapturePtr& capture) {
   View view = {capture, SceneWithWindows(*call_.device, *capture)};
   capture->FillSnapshot(*response_.mutable_snapshot());
   captured_at_ = capture->ended;
+  is_locked_ =
+      std::ranges::count(capture->coverage.gaps, v1::GAP_LOCK_SCREEN) > 0;
   if (capture->coverage.windows != Coverage::kUnasked) listed_ = capture;
   if (capture->windows_were_asked) windows_asked_at_ = capture->ended;
   if (capture->windows_were_asked || view.screen().has_all_windows())
@@ -171,11 +177,13 @@ absl::StatusOr<View> ActionContext::CaptureUntil(
     std::optional<Duration> grace, Instant first_due) {
   absl::Status problem;
   std::optional<Instant> give_up_from;
+  Instant unreadable_until = Instant::max();
   for (Instant due = first_due;;) {
     ASSIGN_OR_RETURN(const CapturePtr capture, NextCapture(due, deadline_));
     if (capture == nullptr) break;
     problem = capture->Unreadable();
     if (problem.ok()) {
+      unreadable_until = Instant::max();
       const View view = ViewOf(capture);
       problem = check(view);
       call_.NoteSeen(FirstLine(problem), *capture);
@@ -185,7 +193,12 @@ absl::StatusOr<View> ActionContext::CaptureUntil(
       if (give_up_from && capture->started >= *give_up_from) return problem;
     } else {
       call_.NoteSeen("unreadable: " + FirstLine(problem), *capture);
-      if (!IsRetryable(problem)) return problem;
+      // A display that is off stays so.
+      if (grace)
+        unreadable_until =
+            std::min(unreadable_until, capture->ended + kLongestUnreadable);
+      if (!IsRetryable(problem) || capture->started >= unreadable_until)
+        return problem;
     }
     due = CauseOf(problem) == Cause::kMoving
               ? SecondSampleDue(*capture)
@@ -231,9 +244,7 @@ absl::StatusOr<NodeId> ActionContext::Choose(const Selector& selector,
     return id;
   Error missing(id.status());
   if (reason == v1::REASON_ELEMENT_NOT_FOUND) {
-    if (IsLockScreen(view.screen()))
-      return FailedCheck("unlocked", "the phone is locked",
-                         "Unlock the phone.");
+    if (IsLockScreen(view.screen())) return PhoneIsLocked();
     missing.Append("; the screen was " + SummarizeScreen(*view.scene));
   }
   const Capture& fullest = listed_ && listed_->screen == view.capture->screen
@@ -301,14 +312,27 @@ absl::StatusOr<Target> ActionContext::AwaitTarget(const Selector& selector,
   }
   RETURN_IF_ERROR(CaptureUntil(check, std::nullopt, first_due).status());
   to_recheck_ = target.handle();
-  if (const Instant settled =
-          call_.device->feature_data().Get<SettlingAfterInput>().until;
-      to_recheck_.tree != 0 && Now() < settled) {
-    RETURN_IF_ERROR(SleepUntil(call_, settled));
-  }
+  if (to_recheck_.tree != 0) RETURN_IF_ERROR(AwaitFirstFrames());
   NoteElement(target.view, target.id);
   if (maybe_covered) NoteUnverified("covered");
   return target;
+}
+
+absl::Status ActionContext::AwaitFirstFrames() {
+  const Instant settled =
+      call_.device->feature_data().Get<SettlingAfterInput>().until;
+  return Now() < settled ? SleepUntil(call_, settled) : absl::OkStatus();
+}
+
+absl::Status ActionContext::CheckUnlocked() {
+  const CapturePtr recent = call_.device->worker().Latest();
+  if (!captured_at_ && recent && Now() - recent->ended < kRecent) {
+    is_locked_ = IsLockScreen(**recent->screen);
+  } else if (!captured_at_) {
+    ASSIGN_OR_RETURN(const std::optional<View> view, TryCapture());
+    if (!view) NoteUnverified("unlocked");
+  }
+  return is_locked_ ? PhoneIsLocked() : absl::OkStatus();
 }
 
 ScreenPtr ActionContext::Reread(
@@ -440,8 +464,10 @@ absl::Status ActionContext::Send(const Input& input, const Target* field) {
     // place.
     node = {};
   }
+  if (needs_unlocked_ && !sent_) RETURN_IF_ERROR(CheckUnlocked());
   if (const auto* text = std::get_if<input::Text>(&input))
-    call_.device->typed()->Remember(text->text);
+    text->password ? RememberSecret(text->text)
+                   : call_.device->typed()->Remember(text->text);
   RETURN_IF_ERROR(BeginChange());
   return OnWorker(
       [input, node, device = call_.device](DeviceConnection& connection,

@@ -120,6 +120,24 @@ class ActionContext {
   // The same for anything else that the worker does. `check` changes nothing.
   absl::Status Require(std::function<absl::Status(DeviceConnection&)> check);
 
+  // The same, for a question.
+  template <typename T>
+  absl::StatusOr<T> Ask(std::function<T(DeviceConnection&)> question) {
+    const auto answer = std::make_shared<T>();
+    RETURN_IF_ERROR(Require([=](DeviceConnection& device) {
+      *answer = question(device);
+      return absl::OkStatus();
+    }));
+    return *answer;
+  }
+  // Send() then sends nothing to a lock screen.
+  void RequireUnlocked() { needs_unlocked_ = true; }
+  // Until the app has had a few frames to act on the last input.
+  absl::Status AwaitFirstFrames();
+  void RememberSecret(absl::string_view secret) {
+    call_.store->RememberSecret(*call_.device->typed(), secret);
+  }
+  const std::string& lease_id() const { return call_.lease_id; }
   Instant Now() const { return call_.Now(); }
 
   // The whole display, if the device says.
@@ -184,6 +202,7 @@ class ActionContext {
       bool only_reads = true);
   // Before any input.
   absl::Status BeginChange();
+  absl::Status CheckUnlocked();
 
   const Call call_;
   Instant deadline_;
@@ -197,7 +216,9 @@ class ActionContext {
   Instant windows_asked_at_;
   bool keyboard_is_up_ = false;  // As of then.
   bool is_target_missing_ = false;
-  CapturePtr listed_;  // The last that came with the apps' windows.
+  bool needs_unlocked_ = false;
+  bool is_locked_ = false;  // As of the last capture.
+  CapturePtr listed_;       // The last that came with the apps' windows.
   std::optional<Instant> captured_at_;
   bool capture_went_stale_ = false;
   Confirmation checks_ = Confirmation::Confirmed();

@@ -77,17 +77,27 @@ absl::StatusOr<Outcome> OpenAppInFront(ActionContext& context,
     // An app that asks for a permission as it starts has still been opened.
     if (front == package || IsPermissionPrompt(view.screen()))
       return absl::OkStatus();
-    return Error(v1::REASON_NOT_CONFIRMED, package, " was started, but ",
-                 IsLockScreen(view.screen()) ? "the phone is locked"
-                                             : OneLine(front) + " is in front")
-        .Detail("check", "in_front");
+    ASSIGN_OR_RETURN(const bool is_its_own,
+                     context.Ask<bool>([package, other = std::string(front)](
+                                           DeviceConnection& device) {
+                       return device.launcher().ShowsFor(other, package);
+                     }));
+    if (is_its_own) return absl::OkStatus();
+    return NotConfirmed("in_front", package, " was started, but ",
+                        IsLockScreen(view.screen())
+                            ? "the phone is locked"
+                            : OneLine(front) + " is in front");
   };
   ASSIGN_OR_RETURN(const View view, context.Confirm(in_front, 8s));
-  if (AppInFront(view.screen()) == package)
-    return Outcome{"opened " + package, started};
-  return Outcome{
-      absl::StrCat("opened ", package, ", behind a permission prompt"),
-      started.And(Confirmation::Unverified("in_front"))};
+  ASSIGN_OR_RETURN(const Confirmation turned, KeepOrientation(context, view));
+  const absl::string_view front = AppInFront(view.screen());
+  if (front == package)
+    return Outcome{"opened " + package, started.And(turned)};
+  return Outcome{absl::StrCat("opened ", package, ", behind ",
+                              IsPermissionPrompt(view.screen())
+                                  ? "a permission prompt"
+                                  : "a screen of " + OneLine(front)),
+                 started.And(turned).And(Confirmation::Unverified("in_front"))};
 }
 
 Action ByLauncher(const std::string& summary,
@@ -142,12 +152,14 @@ absl::StatusOr<Action> PlanOpenUrl(const v1::OpenUrlAction& open,
         "needs a scheme such as https:, no control characters, and "
         "at most 4 KiB");
   }
+  if (!open.package().empty())
+    RETURN_IF_ERROR(CheckPackage(open.package(), field + ".package"));
   // The rest of a link often carries a token, and summaries are kept.
-  return ByLauncher(
-      "opened the " + scheme + " link",
-      [url = open.url()](DeviceConnection& device, const Gate& gate) {
-        return device.launcher().OpenLink(url, gate);
-      });
+  return ByLauncher("opened the " + scheme + " link",
+                    [open](DeviceConnection& device, const Gate& gate) {
+                      return device.launcher().OpenLink(open.url(),
+                                                        open.package(), gate);
+                    });
 }
 
 absl::StatusOr<Action> PlanStopApp(const v1::StopAppAction& stop,

@@ -101,6 +101,7 @@ absl::StatusOr<PlannedAct> PlannedAct::Compile(const v1::ActRequest& request,
                                                const std::string& path) {
   PlannedAct act;
   ASSIGN_OR_RETURN(act.action_, PlanAction(request.action(), path + "action"));
+  act.requires_unlocked_ = request.require_unlocked();
   act.description_ = DescribeAction(request.action());
   if (request.has_timeout()) {
     ASSIGN_OR_RETURN(
@@ -141,6 +142,7 @@ absl::StatusOr<v1::ActResponse> PlannedAct::Attempt(const Call& call) const {
   absl::Status refusal;
   for (int restarts = 0;; ++restarts) {
     ActionContext context(call, timeouts_, restarts);
+    if (requires_unlocked_) context.RequireUnlocked();
     absl::StatusOr<Outcome> outcome = action_.run(context);
     if (outcome.ok()) return context.TakeResponse(*std::move(outcome));
     // Time that runs out in starting over is the moving target's doing.

@@ -28,6 +28,7 @@ class PlannedAct {
 
   Action action_;
   std::string description_;
+  bool requires_unlocked_ = false;
   ActionTimeouts timeouts_;
 };
 

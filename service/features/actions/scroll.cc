@@ -124,8 +124,12 @@ class Scroller {
       // it.
       const bool is_second_try = in_vain % 2 == 1;
       const double length = in_vain >= 2 ? 0.7 : is_second_try ? 0.431 : 0.5;
-      ASSIGN_OR_RETURN(bool moved, Swipe(area_, DirectionOn(axis_, forwards),
-                                         length, is_second_try ? -0.2 : 0));
+      const v1::Direction direction = DirectionOn(axis_, forwards);
+      input::Swipe stroke =
+          Stroke(area_, direction, length, is_second_try ? -0.2 : 0);
+      if (is_second_try)
+        stroke = StartingClearOf(TakerAt(last_start_), stroke, direction);
+      ASSIGN_OR_RETURN(bool moved, Swipe(stroke));
       if (!moved && in_vain == 0 && !found_.ok()) {
         ASSIGN_OR_RETURN(moved, AwaitMoreRows());
       }
@@ -175,8 +179,8 @@ class Scroller {
       const double distance =
           std::abs(off_centre) - (options_.center ? 0 : 0.25);
       ASSIGN_OR_RETURN(const bool moved,
-                       Swipe(area_, DirectionOn(axis, off_centre > 0),
-                             std::clamp(distance, 0.16, 0.5), 0));
+                       Swipe(Stroke(area_, DirectionOn(axis, off_centre > 0),
+                                    std::clamp(distance, 0.16, 0.5), 0)));
       if (!moved) break;
     }
     return absl::OkStatus();
@@ -214,16 +218,60 @@ class Scroller {
   }
 
   // Slow, so that the list stops with the finger. `length` and `sideways` are
-  // fractions of `area`. Returns whether the list was seen to move.
-  absl::StatusOr<bool> Swipe(Rect area, v1::Direction direction, double length,
-                             double sideways) {
+  // fractions of `area`.
+  static input::Swipe Stroke(const Rect& area, v1::Direction direction,
+                             double length, double sideways) {
     const bool is_vertical = AxisAlong(direction) == Axis::kVertical;
     const Point middle =
         Moved(area.center(), area,
               is_vertical ? v1::DIRECTION_RIGHT : v1::DIRECTION_DOWN, sideways);
-    const input::Swipe stroke = {Moved(middle, area, direction, length / 2),
-                                 Moved(middle, area, direction, -length / 2),
-                                 500ms, /*fling=*/false};
+    return {Moved(middle, area, direction, length / 2),
+            Moved(middle, area, direction, -length / 2), 500ms,
+            /*fling=*/false};
+  }
+
+  // What may keep a swipe that starts there to itself: a map, a canvas or a
+  // list inside the list. Empty if there is none.
+  Rect TakerAt(Point start) const {
+    const Screen& screen = view_.screen();
+    Rect taker;
+    for (NodeId id = list_ + 1; id < screen[list_].end; ++id) {
+      const Node& node = screen[id];
+      const bool may_take = node.scrollable || node.text.empty() ||
+                            RolesOf(screen, id).Has(Role::kInput);
+      if (may_take && node.shown.Contains(start) &&
+          node.shown.area() > area_.area() / 8 &&
+          node.shown.area() < area_.area() * 0.95 &&
+          node.shown.area() > taker.area())
+        taker = node.shown;
+    }
+    return taker;
+  }
+
+  // Only where a finger lands decides who gets it. So it starts as far back as
+  // it can beside `taker`, or else in the margin.
+  input::Swipe StartingClearOf(const Rect& taker, input::Swipe stroke,
+                               v1::Direction direction) const {
+    if (!taker.Contains(stroke.from)) return stroke;
+    for (const double sideways : {0.0, -0.48, 0.48}) {
+      for (int hundredths = 47; hundredths >= -30; --hundredths) {
+        const Point from =
+            Stroke(area_, direction, hundredths / 50.0, sideways).from;
+        if (taker.Contains(from)) continue;
+        return {from,
+                Stroke(area_, direction, std::max(hundredths - 45, -48) / 50.0,
+                       sideways)
+                    .from,
+                stroke.duration, stroke.fling};
+      }
+    }
+    return stroke;
+  }
+
+  // Returns whether the list was seen to move.
+  absl::StatusOr<bool> Swipe(const input::Swipe& stroke) {
+    const Rect area = area_;
+    last_start_ = stroke.from;
     context_.NotePoint(stroke.from);
     RETURN_IF_ERROR(context_.Send(stroke));
     ++swipes_;
@@ -281,6 +329,7 @@ class Scroller {
   absl::StatusOr<NodeId> found_;
   NodeId list_ = kNoNode;  // In `view_`, while the target is not found.
   Rect area_;              // The part of the list that a swipe can start in.
+  Point last_start_;
   int swipes_ = 0;
   bool has_clock_ = false;  // One string changes with no swipe.
   bool watched_for_clock_ = false;

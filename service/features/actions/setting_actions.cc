@@ -9,16 +9,39 @@
 namespace uiwire::service {
 namespace {
 
+// What the last set_orientation asked for.
+struct LockedOrientation {
+  struct Lock {
+    v1::Orientation way;
+    int turns;
+    std::string lease_id;
+    Instant at;
+  };
+  Mutex mutex;
+  std::optional<Lock> lock ABSL_GUARDED_BY(mutex);
+
+  std::optional<Lock> Exchange(std::optional<Lock> next) {
+    const MutexLock guard(mutex);
+    return std::exchange(lock, std::move(next));
+  }
+};
+
 // The lock has been read back, but an app may keep to its own orientation.
-absl::StatusOr<Confirmation> CheckRotated(ActionContext& context, int turns) {
+absl::StatusOr<Confirmation> CheckRotated(ActionContext& context,
+                                          v1::Orientation way) {
+  ASSIGN_OR_RETURN(
+      const std::optional<int> turns,
+      context.Ask<std::optional<int>>([way](DeviceConnection& device) {
+        return device.settings().TurnsFor(way);
+      }));
+  if (!turns) return Confirmation::Confirmed();
+  context.device().feature_data().Get<LockedOrientation>().Exchange(
+      {{way, *turns, context.lease_id(), context.Now()}});
   absl::Status seen =
       context
           .Confirm([&](const View& view) -> absl::Status {
-            // WebDriverAgent has itself checked.
-            if (view.capture->driver == v1::DRIVER_WDA ||
-                view.screen().rotation() == turns)
-              return absl::OkStatus();
-            return Error(v1::REASON_NOT_CONFIRMED, "the screen has not turned");
+            if (view.screen().rotation() == turns) return absl::OkStatus();
+            return NotConfirmed("rotation", "the screen has not turned");
           })
           .status();
   if (ReasonOf(seen) != v1::REASON_NOT_CONFIRMED) RETURN_IF_ERROR(seen);
@@ -29,10 +52,11 @@ Action SettingAction(const Setting& setting, const std::string& summary) {
   const auto run = [=](ActionContext& context) -> absl::StatusOr<Outcome> {
     ASSIGN_OR_RETURN(const Confirmation set, context.ChangeSetting(setting));
     const auto* way = std::get_if<v1::Orientation>(&setting.value);
+    if (way != nullptr)
+      context.device().feature_data().Get<LockedOrientation>().Exchange({});
     if (way == nullptr || *way == v1::ORIENTATION_AUTO)
       return Outcome{summary, set};
-    ASSIGN_OR_RETURN(const Confirmation turned,
-                     CheckRotated(context, *way - v1::ORIENTATION_PORTRAIT));
+    ASSIGN_OR_RETURN(const Confirmation turned, CheckRotated(context, *way));
     return Outcome{summary, set.And(turned)};
   };
   const auto check = [=](DeviceConnection& device) {
@@ -78,6 +102,19 @@ absl::StatusOr<Action> LocaleAction(const v1::SetAppLocaleAction& set,
 }
 
 }  // namespace
+
+absl::StatusOr<Confirmation> KeepOrientation(ActionContext& context,
+                                             const View& view) {
+  auto& locked = context.device().feature_data().Get<LockedOrientation>();
+  const auto last = locked.Exchange({});
+  // With no lease, a person may have turned it since.
+  if (!last || last->lease_id != context.lease_id() ||
+      (last->lease_id.empty() && context.Now() > last->at + 10min))
+    return Confirmation::Confirmed();
+  locked.Exchange(last);
+  if (view.screen().rotation() == last->turns) return Confirmation::Confirmed();
+  return context.ChangeSetting({Setting::kOrientation, last->way});
+}
 
 absl::StatusOr<Action> PlanSetting(const v1::UiAction& action,
                                    const std::string& field) {

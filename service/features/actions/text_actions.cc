@@ -92,6 +92,9 @@ absl::StatusOr<Confirmation> ReadTextBack(ActionContext& context,
                                           const Target& field,
                                           const input::Text& sent) {
   if (sent.password) return Confirmation::Unverified("text");
+  // Flutter shows the text that it was given, and a frame later what it made of
+  // it.
+  RETURN_IF_ERROR(context.AwaitFirstFrames());
   bool is_sure = true;
   const auto agrees = [&](const Screen& screen, NodeId id) {
     const Node& node = screen[id];
@@ -176,6 +179,33 @@ absl::StatusOr<std::optional<View>> ViewWithFocus(
   return context.TryCapture();
 }
 
+// What the screen's fields hold. Empty if it has none.
+std::string FieldsOf(const Screen& screen) {
+  std::string fields;
+  for (NodeId id = 0; id < screen.size(); ++id) {
+    if (screen[id].visible && RolesOf(screen, id).Has(Role::kInput))
+      absl::StrAppend(&fields, screen[id].text, "\n",
+                      screen[id].password_length, "\n");
+  }
+  return fields;
+}
+
+// For keys that were sent while no field had focus.
+absl::Status CheckSomethingTookThem(ActionContext& context,
+                                    const Screen& before) {
+  const std::string fields = FieldsOf(before);
+  if (fields.empty()) return absl::OkStatus();
+  return context
+      .Confirm([&](const View& view) -> absl::Status {
+        if (FieldsOf(view.screen()) != fields) return absl::OkStatus();
+        return NotConfirmed("text",
+                            "the keys were sent, but no field had focus, and "
+                            "none changed")
+            .Remedy("Tap the field first.");
+      })
+      .status();
+}
+
 absl::StatusOr<Outcome> TypeKeys(ActionContext& context,
                                  const input::Text& typed,
                                  const std::optional<Selector>& tapped) {
@@ -185,8 +215,12 @@ absl::StatusOr<Outcome> TypeKeys(ActionContext& context,
                         view ? FocusedField(view->screen()) : kNoNode};
   const input::Text sent =
       field.id == kNoNode ? typed : Into(field.node(), typed);
-  if (field.id != kNoNode) context.NoteElement(field.view, field.id);
+  // With no field to see, it may be a password.
+  field.id == kNoNode ? context.RememberSecret(sent.text)
+                      : context.NoteElement(field.view, field.id);
   RETURN_IF_ERROR(context.Send(sent));
+  if (view && field.id == kNoNode)
+    RETURN_IF_ERROR(CheckSomethingTookThem(context, view->screen()));
   if (field.id == kNoNode || sent.password) {
     return Outcome{field.id == kNoNode ? "typed the keys"
                                        : "typed into " + field.Describe(),

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
 #include "service/features/actions/action_kinds.h"
 #include "service/query/layout/controls.h"
 #include "service/query/layout/labels.h"
@@ -142,14 +143,34 @@ bool IsEntry(absl::string_view shown, const std::string& wanted) {
          (NumberOf(words) && absl::StartsWith(entry, words + " "));
 }
 
+// A number, or a month in English. To go by it never passes the end, where the
+// next wheel would move too.
+std::optional<double> RankOf(const std::string& entry) {
+  absl::Time month;
+  if (!absl::ParseTime("%b", entry, &month, nullptr)) return NumberOf(entry);
+  return absl::ToUnixSeconds(month);
+}
+
+// What the wheels beside it show.
+std::string OtherWheels(const Target& wheel) {
+  const Screen& screen = wheel.view.screen();
+  std::string entries;
+  for (NodeId id = 0; id < screen.size(); ++id) {
+    if (id != wheel.id && IsPickerWheel(screen[id]))
+      absl::StrAppend(&entries, entries.empty() ? "" : ", ",
+                      Quoted(WheelEntry(screen, id)));
+  }
+  return entries;
+}
+
 // Android has no action that sets a wheel, so this taps one neighbour after
 // another.
-absl::Status StepWheel(ActionContext& context, Target wheel,
+absl::Status StepWheel(ActionContext& context, Target& wheel,
                        const std::string& wanted) {
   const auto entry = [&] {
     return std::string(WheelEntry(wheel.view.screen(), wheel.id));
   };
-  bool forwards = !NumberOf(wanted) || NumberOf(wanted) > NumberOf(entry());
+  bool forwards = !RankOf(wanted) || RankOf(wanted) > RankOf(entry());
   bool may_turn = true;
   for (std::set<std::string> seen; !IsEntry(entry(), wanted);) {
     const Screen& screen = wheel.view.screen();
@@ -180,13 +201,18 @@ absl::Status StepWheel(ActionContext& context, Target wheel,
   return absl::OkStatus();
 }
 
+// Sets `also` if another wheel moved, as the year does after December.
 ValueChange SetWheel(ActionContext& context, const Target& wheel,
-                     const std::string& wanted) {
+                     const std::string& wanted, std::string& also) {
   if (IsEntry(WheelEntry(wheel.view.screen(), wheel.id), wanted))
     return std::nullopt;
   if (!IsIos(wheel.node())) {
-    RETURN_IF_ERROR(StepWheel(context, wheel, wanted));
-    return Confirmation::Confirmed();
+    Target after = wheel;
+    RETURN_IF_ERROR(StepWheel(context, after, wanted));
+    if (OtherWheels(after) != OtherWheels(wheel))
+      also = absl::StrCat(", and another wheel moved: from ",
+                          OtherWheels(wheel), " to ", OtherWheels(after));
+    return Confirmation::ConfirmedIf(also.empty(), "other_wheels");
   }
   RETURN_IF_ERROR(context.Send(ValueFor(wheel, wanted)));
   return context.ReadBack(wheel, "value", [&](const Screen& screen, NodeId id) {
@@ -214,13 +240,15 @@ absl::StatusOr<Action> PlanSetValue(const v1::SetValueAction& set,
     ASSIGN_OR_RETURN(const Target control,
                      context.AwaitTarget(selector, {.refine = AdjustableOf,
                                                     .touch = Touch::kSwipe}));
+    std::string also;
     ASSIGN_OR_RETURN(const std::optional<Confirmation> changed,
                      IsPickerWheel(control.node())
-                         ? SetWheel(context, control, value)
+                         ? SetWheel(context, control, value, also)
                          : SetSlider(context, control, value));
     return Outcome{
-        changed ? absl::StrCat("set ", NameOf(control), " to ", Quoted(value))
-                : absl::StrCat(NameOf(control), " was already ", Quoted(value)),
+        changed
+            ? absl::StrCat("set ", NameOf(control), " to ", Quoted(value), also)
+            : absl::StrCat(NameOf(control), " was already ", Quoted(value)),
         changed.value_or(Confirmation::Confirmed())};
   }};
 }

@@ -5,6 +5,7 @@
 #include "service/base/log.h"
 #include "service/calls/session.h"
 #include "service/features/logs/log_lines.h"
+#include "service/features/logs/watch_logs.h"
 #include "service/features/reads/tree_reads.h"
 
 namespace uiwire::service {
@@ -30,15 +31,20 @@ namespace {
 constexpr Duration kEvidenceLimit = 10s;
 
 absl::StatusOr<std::string> ReadLogTail(const Call& call) {
-  ASSIGN_OR_RETURN(const LogLines lines,
-                   WithPart<Logs>(call, call.Now() + kEvidenceLimit,
-                                  [](Logs& logs, const Session&) {
-                                    return logs.ReadLast(500);
-                                  }));
-  std::string text;
-  for (const LogLinePtr& line : lines) text += FormatLogLine(*line);
-  call.device->typed()->Scrub(text);
-  return text;
+  return WithPart<Logs>(
+      call, call.Now() + kEvidenceLimit,
+      [&](Logs& logs, const Session&) -> absl::StatusOr<std::string> {
+        ASSIGN_OR_RETURN(const int64_t now, logs.ReadTime());
+        const int64_t oldest = OldestSafeLine(call, now);
+        ASSIGN_OR_RETURN(const LogLines lines, logs.ReadLast(500));
+        std::string text;
+        for (const LogLinePtr& line : lines) {
+          LogLine scrubbed = *line;
+          call.device->typed()->ScrubAll(scrubbed.message);
+          if (line->time >= oldest) text += FormatLogLine(scrubbed);
+        }
+        return text;
+      });
 }
 
 absl::StatusOr<std::string> ReadTreeNow(Call call) {
@@ -82,7 +88,8 @@ void EvidenceCollector::Enqueue(Request request) {
                   .runtime = request.call.runtime,
                   .device = request.call.device,
                   .started = request.call.Now(),
-                  .max_reply_bytes = INT_MAX};
+                  .max_reply_bytes = INT_MAX,
+                  .store = request.call.store};
   if (!open_.Add(request.call.context).ok())
     return request.done ? request.done() : void();
   auto& queue = request.call.device->feature_data().Get<DeviceQueue>();

@@ -40,9 +40,10 @@ absl::Status CheckUnchanged(PhoneFiles& files, const PhonePath& target,
 absl::Status CheckReplaced(PhoneFiles& files, const PhonePath& target,
                            const FileStat& staged, const std::string& sha256) {
   ASSIGN_OR_RETURN(const auto now, files.device().Stat(target.path));
-  if (now != target.stat && now == staged) return absl::OkStatus();
+  if (now && now != target.stat && now->size == staged.size)
+    return absl::OkStatus();
   ASSIGN_OR_RETURN(const bool is_new,
-                   now ? HasHash(files, target, sha256) : false);
+                   now ? HasHash(files, {target, now}, sha256) : false);
   if (is_new) return absl::OkStatus();
   return NotConfirmed("file", Quoted(target.shown, 200), " was written, and ",
                       now ? "holds something else" : "is not there")

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <string>
+
 #include "service/calls/call.h"
+#include "uiwire/v1/app.pb.h"
 
 namespace uiwire::service {
 
@@ -14,6 +16,9 @@ namespace uiwire::service {
 void NoteAppInFront(DeviceContext& device, const Capture& capture);
 void NoteAppOpened(DeviceContext& device, const std::string& package,
                    Instant when);
+
+absl::StatusOr<Plan<v1::ListCrashesResponse>> PlanListCrashes(
+    const v1::ListCrashesRequest& request);
 
 // Starts to read the log, so that the answer is there when the call's time runs
 // out.

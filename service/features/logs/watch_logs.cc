@@ -79,6 +79,7 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
   absl::StatusOr<std::monostate> Prepare(Logs& logs) {
     RETURN_IF_ERROR(logs.Check());
     ASSIGN_OR_RETURN(const int64_t now, logs.ReadTime());
+    const int64_t oldest = OldestSafeLine(call(), now);
     const int64_t ago = request_.has_since()
                             ? ToMillis(call().runtime->clock.WallNow() -
                                        FromProto(request_.since()))
@@ -97,7 +98,9 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
     is_of_app_ = std::move(of_app);
     for (const LogLinePtr& line : earlier) {
       repeats_.Advance(*line);
-      if (Takes(*line)) RETURN_IF_ERROR(unsent_.Add(line));
+      if (!Takes(*line)) continue;
+      unsent_.missed += line->time < oldest;
+      if (line->time >= oldest) RETURN_IF_ERROR(unsent_.Add(line));
     }
     synced_at_ = unsent_.added();
     unsent_.missed += early_.missed;
@@ -193,7 +196,7 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
     entry.set_level(line.level);
     entry.set_tag(line.tag);
     entry.set_message(line.message);
-    call().device->typed()->Scrub(*entry.mutable_message());
+    call().device->typed()->ScrubAll(*entry.mutable_message());
     return entry;
   }
 
@@ -212,6 +215,14 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
 };
 
 }  // namespace
+
+int64_t OldestSafeLine(const Call& call, int64_t phone_time) {
+  const WallTime safe = call.store->LogIsSafeFrom(
+      *call.device->typed(), call.device->record().made_at);
+  return safe == WallTime()
+             ? 0
+             : phone_time - ToMillis(call.runtime->clock.WallNow() - safe);
+}
 
 absl::Status RequireLogsGrant(const Identity& identity) {
   if (identity.logs) return absl::OkStatus();

@@ -205,27 +205,17 @@ class Wait final : public Poll<v1::WaitResult> {
 
   Instant NextDue(const Capture& capture) const {
     if (poll_interval_ > 0s) return capture.started + poll_interval_;
-    if (capture.pushes_changes) return NextDueWithNotices(capture);
+    // Notices only wake it early, since Compose and web views send none.
     const Duration quiet =
         capture.started - std::max(call().started, capture.changed);
-    return capture.started +
-           std::clamp(quiet / 20, kFastestPoll, kSlowestAdaptivePoll);
-  }
-
-  // A view can change without a notice, so there is still a slow poll, and a
-  // last
-  // one before the deadline. Being idle brings no notice either.
-  Instant NextDueWithNotices(const Capture& capture) const {
-    Instant due = capture.started + kSlowestAdaptivePoll;
-    const auto also_at = [&](Instant when) {
-      if (when > capture.started) due = std::min(due, when);
-    };
-    const Instant last =
-        deadline_ - (capture.ended - capture.started) - kFastestPoll;
-    if (last > capture.started + kFastestPoll) also_at(last);
+    Instant due = capture.started +
+                  std::clamp(quiet / 20, kFastestPoll, kSlowestAdaptivePoll);
     for (const auto& shared : until_) {
-      if (shared->expectation().condition() == v1::CONDITION_IDLE)
-        also_at(unchanged_since_ + shared->expectation().idle_time());
+      const Instant idle_at =
+          unchanged_since_ + shared->expectation().idle_time();
+      if (shared->expectation().condition() == v1::CONDITION_IDLE &&
+          idle_at > capture.started)
+        due = std::min(due, idle_at);
     }
     return due;
   }

@@ -149,6 +149,29 @@ void Controls::FindCaptions() {
   }
 }
 
+bool Controls::IsEnabled(NodeId id) const {
+  if (!screen_[id].enabled || !screen_[Control(id)].enabled) return false;
+  if (TakesTouch(id)) return true;
+  // A layout of many rows is disabled for other reasons, as for no pull to
+  // refresh.
+  constexpr int kMostNodes = 12;
+  for (NodeId at = id;
+       at != Owner(id) && at != kNoNode && screen_[at].end - at <= kMostNodes &&
+       !screen_[at].scrollable && !Roles(at).Has(Role::kList) &&
+       screen_[at].bounds.area() <= screen_.area().area() / 4;
+       at = screen_[at].parent) {
+    if (!screen_[at].enabled) return false;
+  }
+  for (NodeId at = id + 1;
+       Owner(id) == kNoNode && at < screen_[id].end &&
+       screen_[at].end == screen_[id].end && screen_[at].parent == at - 1 &&
+       2 * screen_[at].bounds.area() >= screen_[id].bounds.area();
+       ++at) {
+    if (!screen_[at].enabled) return false;
+  }
+  return true;
+}
+
 NodeId Controls::WithRole(NodeId id, Role role) const {
   for (const NodeId candidate : {id, Owner(id), Toggle(id)}) {
     if (candidate != kNoNode && Roles(candidate).Has(role)) return candidate;

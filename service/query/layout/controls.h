@@ -26,6 +26,10 @@ class Controls {
     return Owner(id) == kNoNode ? id : Owner(id);
   }
 
+  // Whether a touch on it can do anything. A disabled control is often not
+  // marked clickable, so it may be a small parent of the node or, in Flutter,
+  // what the node closely wraps.
+  bool IsEnabled(NodeId id) const;
   // The node if checkable, else the one checkable node in its row, or kNoNode.
   NodeId Toggle(NodeId id) const { return facts_[id].toggle; }
 

@@ -16,6 +16,12 @@ bool IsInACorner(const Rect& content, const Rect& layer) {
   return content.area() < layer.area() / 8 && !content.Overlaps(middle);
 }
 
+bool IsBarOf(const Rect& page, const Rect& r) {
+  return !r.empty() && r.width() > page.width() * 0.9 &&
+         r.height() < page.height() / 5 &&
+         (r.top <= page.top + 2 || r.bottom >= page.bottom - 2);
+}
+
 }  // namespace
 
 Layers::Layers(const Scene& scene)
@@ -23,6 +29,7 @@ Layers::Layers(const Scene& scene)
       effects_(screen_.size(), Effect::kNone),
       positions_(screen_.size()) {
   FindDrawingOrder();
+  RaiseFixedBars(scene);
   FindEffects(scene);
   const size_t leaves = std::bit_ceil(drawn_.size() + 1);
   extents_.resize(2 * leaves);
@@ -60,6 +67,37 @@ void Layers::FindDrawingOrder() {
     positions_[id] = drawn_.size();
     drawn_.push_back(id);
     add_siblings(id + 1, screen_[id].end);
+  }
+}
+
+// A page's tree is in the order of its source, so a fixed bar comes before what
+// has scrolled under it.
+void Layers::RaiseFixedBars(const Scene& scene) {
+  const Controls& controls = scene.Get<Controls>();
+  for (NodeId view = 0; view < screen_.size(); ++view) {
+    if (!controls.Roles(view).Has(Role::kWebView)) continue;
+    const NodeId end = screen_[view].end;
+    const Rect& page = screen_[view].shown;
+    // Nothing from before a dialog's backdrop is over it.
+    NodeId first = view + 1;
+    for (NodeId id = first; id < end; ++id) {
+      if (screen_[id].clickable &&
+          screen_[id].shown.area() > page.area() * 0.85)
+        first = id + 1;
+    }
+    std::vector<bool> is_in_bar(end - view);
+    for (NodeId id = first; id < end; ++id) {
+      const Node& node = screen_[id];
+      if (node.end > id + 1 && !node.clickable && IsBarOf(page, node.shown))
+        std::fill(is_in_bar.begin() + (id - view),
+                  is_in_bar.begin() + (node.end - view), true);
+    }
+    const auto inside = drawn_.begin() + positions_[view] + 1;
+    std::stable_partition(inside, inside + (end - view - 1),
+                          [&](NodeId id) { return !is_in_bar[id - view]; });
+    for (int at = positions_[view], last = at + end - view; at < last; ++at)
+      positions_[drawn_[at]] = at;
+    view = end - 1;
   }
 }
 

@@ -34,6 +34,7 @@ class Layers {
 
  private:
   void FindDrawingOrder();
+  void RaiseFixedBars(const Scene& scene);
   void FindEffects(const Scene& scene);
 
   const Screen& screen_;

@@ -33,6 +33,30 @@ Obstacle ObstacleOf(Layers::Effect effect) {
                                                : Obstacle::kPage;
 }
 
+// A fixed bar may have no node of its own. So of two controls that overlap at a
+// web page's top or bottom, the tree does not say which is over the other.
+void AddCoversAtPageEdges(const Scene& scene, NodeId control, const Rect& area,
+                          std::vector<Cover>& covers) {
+  const Screen& screen = scene.screen();
+  const Controls& controls = scene.Get<Controls>();
+  NodeId view = screen[control].parent;
+  while (view != kNoNode && !controls.Roles(view).Has(Role::kWebView))
+    view = screen[view].parent;
+  if (view == kNoNode) return;
+  const Rect& page = screen[view].shown;
+  const auto is_at_edge = [&](const Rect& r) {
+    return r.bottom < page.top + page.height() / 8 ||
+           r.top > page.bottom - page.height() / 8;
+  };
+  if (!is_at_edge({area.left, area.bottom, area.right, area.top})) return;
+  for (NodeId id = view + 1; id < control && covers.size() < 512; ++id) {
+    const Node& node = screen[id];
+    if (node.end <= control && controls.TakesTouch(id) &&
+        is_at_edge(node.shown) && node.shown.Overlaps(area))
+      covers.push_back({Obstacle::kPanel, node.shown, id});
+  }
+}
+
 // What lies over any part of `area`, which belongs to the node or its control.
 std::vector<Cover> FindCovers(const Scene& scene, NodeId id, const Rect& area,
                               Touch touch) {
@@ -72,6 +96,7 @@ std::vector<Cover> FindCovers(const Scene& scene, NodeId id, const Rect& area,
     }
     return covers.size() < kMostCovers + own_controls;
   });
+  AddCoversAtPageEdges(scene, control, area, covers);
   return covers;
 }
 

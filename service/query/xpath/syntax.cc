@@ -29,6 +29,13 @@ constexpr Operator kOperators[] = {
     {"<", 4},  {">=", 4},  {">", 4},   {"+", 5},  {"-", 5},
     {"*", 6},  {"div", 6}, {"mod", 6}, {"|", 7}};
 
+// WebDriverAgent's names, which Appium's users know.
+constexpr std::pair<absl::string_view, const char*> kIosAttributes[] = {
+    {"name", "resource-id"},
+    {"label", "content-desc"},
+    {"value", "text"},
+    {"type", "class"}};
+
 bool StartsName(char c) {
   return absl::ascii_isalpha(c) || c == '_' || (c & 0x80) != 0;
 }
@@ -155,6 +162,9 @@ class Parser {
       if (AtLiteral()) TakeLiteral();
       Take(")");
       step.test = step.name == "node" ? Step::kAnything : Step::kNothing;
+    }
+    for (const auto& [ios, ours] : kIosAttributes) {
+      if (step.axis == Axis::kAttribute && step.name == ios) step.name = ours;
     }
     TakePredicates(step.predicates);
     return step;

@@ -1,5 +1,6 @@
 #include "service/query/xpath/tree.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "service/screen/element.h"
@@ -44,6 +45,11 @@ int SlotOf(Item item) { return item % kSlots; }
 
 }  // namespace
 
+bool IsAttribute(absl::string_view name) {
+  return name == "rotation" ||
+         std::ranges::count(kAttributes, name, &Attribute::name) > 0;
+}
+
 NodeId NodeOf(Item item) { return item / kSlots + kDocumentNode; }
 
 Item Tree::end() const { return ItemOf(screen_.size()); }
@@ -80,7 +86,14 @@ bool Tree::Passes(const Step& step, Item item) const {
   if (step.test == Step::kNothing || item == kDocument ||
       (SlotOf(item) != 0) != (step.axis == Axis::kAttribute))
     return false;
-  return step.test == Step::kAnyName || Name(item) == step.name;
+  if (step.test == Step::kAnyName || Name(item) == step.name) return true;
+  if (SlotOf(item) != 0 || NodeOf(item) < 0) return false;
+  // As in Appium, a class is a tag too, with a dot for its `$`.
+  const Node& node = screen_[NodeOf(item)];
+  return ShortClassName(node) == step.name ||
+         std::ranges::equal(node.class_name, step.name, [](char a, char b) {
+           return (a == '$' ? '.' : a) == b;
+         });
 }
 
 void Tree::Walk(Axis axis, Item from,

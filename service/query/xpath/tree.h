@@ -16,6 +16,7 @@ inline constexpr Item kDocument = 0;
 // The node that `item` is or belongs to. Negative for the document, and for
 // <hierarchy> and its attribute.
 NodeId NodeOf(Item item);
+bool IsAttribute(absl::string_view name);
 
 // A Screen as XPath's data model. It is made from the nodes, so it has one
 // dialect and no passwords. Ownership: borrows the screen.

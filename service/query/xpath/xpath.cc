@@ -11,6 +11,28 @@
 
 namespace uiwire::service {
 
+namespace {
+
+// The first that no node has. Empty if there is none.
+std::string UnknownAttribute(const xpath::Expression& whole) {
+  for (std::vector pending = {&whole}; !pending.empty();) {
+    const xpath::Expression& part = *pending.back();
+    pending.pop_back();
+    for (const xpath::Expression& operand : part.operands)
+      pending.push_back(&operand);
+    for (const xpath::Step& step : part.steps) {
+      if (step.axis == xpath::Axis::kAttribute &&
+          step.test == xpath::Step::kName && !xpath::IsAttribute(step.name))
+        return step.name;
+      for (const xpath::Expression& predicate : step.predicates)
+        pending.push_back(&predicate);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
 absl::StatusOr<XPath> XPath::Compile(const std::string& expression) {
   if (absl::StrContains(expression, '\0')) {
     return absl::InvalidArgumentError("bad XPath: it holds a NUL character");
@@ -32,6 +54,12 @@ absl::StatusOr<XPath> XPath::Compile(const std::string& expression) {
   XPath compiled;
   compiled.expression_ =
       std::make_shared<xpath::Expression>(xpath::Parse(expression));
+  // It would never match, and so would pass for an absence.
+  if (const std::string name = UnknownAttribute(*compiled.expression_);
+      !name.empty())
+    return absl::InvalidArgumentError(
+        absl::StrCat("bad XPath: no node has @", OneLine(name, 40),
+                     "; try @text, @content-desc, @resource-id or @class"));
   return compiled;
 }
 

@@ -54,20 +54,6 @@ absl::Status AgentRefusal(const AgentReply& reply) {
 
 }  // namespace
 
-absl::Status Agent::Start() {
-  RETURN_IF_ERROR(process_.Ensure());
-  if (has_read_) return absl::OkStatus();
-  const absl::StatusOr<ScreenPtr> screen = Capture().screen;
-  has_read_ = screen.ok();
-  const v1::Reason reason = ReasonOf(screen.status());
-  if (reason != v1::REASON_UI_HIERARCHY_UNAVAILABLE &&
-      reason != v1::REASON_UIAUTOMATOR_FAILED)
-    return screen.status();
-  return Error(screen.status())
-      .Prefix("the agent has yet to read a screen: ")
-      .Because(Cause::kUnreadable);
-}
-
 absl::StatusOr<AgentReply> Agent::ReadTree() {
   for (int tries = 0; tries < 3; ++tries) {
     RETURN_IF_ERROR(process_.Ensure());
@@ -96,7 +82,7 @@ Reading Agent::Capture() {
   };
   Reading reading = ReadingOf(read(), v1::DRIVER_AGENT);
   reading.tree = tree;
-  reading.pushes_changes = reading.screen.ok();
+
   has_all_windows_ =
       reading.screen.ok() && (*reading.screen)->has_all_windows();
   return reading;
@@ -119,6 +105,13 @@ ScreenPtr Agent::ReadNode(const NodeHandle& node) {
   if (!reply.ok() || !reply->error.empty()) return nullptr;
   const ScreenPtr alone = Screen::Parse(reply->body).value_or(nullptr);
   return alone != nullptr && alone->size() == 1 ? alone : nullptr;
+}
+
+std::optional<std::string> Agent::ReadClipboard() {
+  const absl::StatusOr<AgentReply> reply =
+      process_.Exchange({{"op", "get_clipboard"}});
+  return reply.ok() && reply->error.empty() ? std::optional(reply->body)
+                                            : std::nullopt;
 }
 
 absl::Status Agent::Check(const Input& input) {

@@ -13,8 +13,7 @@ class Agent final : public Driver {
   Agent(AndroidShell& shell, std::function<void()> on_change)
       : shell_(shell), process_(shell, std::move(on_change)) {}
 
-  // It has not started until it has read a screen.
-  absl::Status Start() override;
+  absl::Status Start() override { return process_.Ensure(); }
   void Stop() override { process_.Stop(); }
 
   Reading Capture() override;
@@ -26,6 +25,7 @@ class Agent final : public Driver {
   absl::Status SendTo(const NodeHandle& node, const Input& input,
                       const Gate& gate) override;
   ScreenPtr ReadNode(const NodeHandle& node) override;
+  std::optional<std::string> ReadClipboard() override;
 
  private:
   absl::StatusOr<AgentReply> ReadTree();
@@ -35,7 +35,7 @@ class Agent final : public Driver {
   AndroidShell& shell_;
   AgentProcess process_;
   ScreenCache cache_;
-  bool has_read_ = false;
+
   bool has_all_windows_ = false;
 };
 

@@ -56,8 +56,12 @@ absl::Status AgentProcess::Ensure() {
        Now() < limit && !shell_.transport().interrupt->Wait(Now() + 200ms);)
     started = Launch(path, name);
   // The runtime has the file open by now. Any other is from a start that broke
-  // off.
-  shell_.RunAlone("rm -f /data/local/tmp/uiwire-agent-*.dex").IgnoreError();
+  // off. Android 8 and 9 leave a compiled copy too.
+  shell_
+      .RunAlone(
+          "rm -f /data/local/tmp/uiwire-agent-*.dex "
+          "/data/local/tmp/oat/*/uiwire-agent-*")
+      .IgnoreError();
   if (!started.ok()) {
     Abandon();
     return started;
@@ -129,13 +133,16 @@ absl::Status AgentProcess::Launch(const std::string& path,
 
 absl::StatusOr<AgentReply> AgentProcess::Exchange(
     const nlohmann::json& request) {
-  const Instant limit = Now() + kAgentLimit;
+  // Each key waits for the app to take it.
+  const size_t keys =
+      request.value("op", "") == "type" ? request.value("text", "").size() : 0;
+  const Instant limit = Now() + kAgentLimit + static_cast<int>(keys) * 50ms;
   const absl::Status sent =
       requests_->Write(EncodeAgentRequest(request), limit);
   absl::StatusOr<AgentReply> reply =
       sent.ok() ? ReadAgentReply(*requests_, limit) : sent;
   if (reply.ok()) return reply;
-  requests_.reset();
+  Stop();  // Or it would go on typing.
   return adb::MarkMayHaveRun(reply.status());
 }
 

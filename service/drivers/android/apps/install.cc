@@ -165,14 +165,18 @@ absl::StatusOr<Installed> InstallApks(const AdbSession& adb,
                          before->code_path != app->code_path
                    : ReasonOf(before.status()) == v1::REASON_APP_NOT_FOUND);
   if (!app.ok() ||
-      static_cast<uint32_t>(app->version_code) != base.version_code ||
+      (base.version_code &&
+       static_cast<uint32_t>(app->version_code) != base.version_code) ||
       (!is_new && before.ok() && !app->code_path.empty())) {
-    return NotConfirmed("version",
-                        "the phone said that it had installed version ",
-                        base.version_code, " of ", base.package, ", and has ",
-                        app.ok() ? absl::StrCat(app->version_code,
-                                                is_new ? "" : ", as before")
-                                 : "none")
+    return NotConfirmed(
+               "version", "the phone said that it had installed ",
+               base.version_code
+                   ? absl::StrCat("version ", *base.version_code, " of ")
+                   : "",
+               base.package, ", and has ",
+               app.ok() ? absl::StrCat(app->version_code,
+                                       is_new ? "" : ", as before")
+                        : "none")
         .Remedy("Check whether a device policy or a security app removes it.");
   }
   v1::InstallAppResponse installed;

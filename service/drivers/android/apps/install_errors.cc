@@ -1,4 +1,5 @@
 #include "service/drivers/android/apps/install_errors.h"
+
 #include "absl/strings/match.h"
 #include "re2/re2.h"
 #include "service/base/error.h"
@@ -79,7 +80,7 @@ absl::Status InstallRefused(absl::string_view package,
   if (absl::StrContains(words, "not enough space"))
     code = "INSTALL_FAILED_INSUFFICIENT_STORAGE";
   if (code.empty() &&
-      !RE2::PartialMatch(ValidUtf8(answer), R"(\[(INSTALL_\w+))", &code))
+      !RE2::PartialMatch(ValidUtf8(answer), R"(\[(INSTALL_\w+|-\d+\b))", &code))
     return CommandFailed(absl::StrCat("install ", package),
                          {.out = words, .exit_code = 1});
   const auto* known = std::ranges::find_if(

@@ -43,9 +43,11 @@ std::string LaunchOptions(const AppLaunch& app) {
 }
 
 absl::StatusOr<std::string> LaunchCommand(const AdbSession& adb,
-                                          const AppLaunch& app) {
-  constexpr char kIntent[] =
-      " -a android.intent.action.MAIN -c android.intent.category.LAUNCHER ";
+                                          const AppLaunch& app,
+                                          const char* category) {
+  const std::string intent =
+      absl::StrCat(" -a android.intent.action.MAIN -c android.intent.category.",
+                   category, " ");
   const std::string package = adb::Quote(app.package);
   const std::string start = "am start -W" + LaunchOptions(app);
   if (!app.activity.empty()) {
@@ -56,7 +58,7 @@ absl::StatusOr<std::string> LaunchCommand(const AdbSession& adb,
   }
   ASSIGN_OR_RETURN(
       const adb::CommandResult resolved,
-      adb.Query(absl::StrCat("cmd package resolve-activity --brief", kIntent,
+      adb.Query(absl::StrCat("cmd package resolve-activity --brief", intent,
                              package)));
   absl::string_view activity = absl::StripAsciiWhitespace(resolved.out);
   activity.remove_prefix(activity.rfind('\n') + 1);
@@ -69,14 +71,13 @@ absl::StatusOr<std::string> LaunchCommand(const AdbSession& adb,
   if (!absl::StartsWith(activity, app.package + "/")) {
     ASSIGN_OR_RETURN(
         const adb::CommandResult all,
-        adb.Query(absl::StrCat("cmd package query-activities --brief", kIntent,
+        adb.Query(absl::StrCat("cmd package query-activities --brief", intent,
                                package, "; dumpsys package ", package)));
     chosen = ChooseLauncherActivity(all.out, app.package);
   }
   // The icon's own intent and flags, so that a running app is resumed as it is.
   if (!chosen.empty())
-    return absl::StrCat(start, kIntent, "-f 0x10200000 -n ",
-                        adb::Quote(chosen));
+    return absl::StrCat(start, intent, "-f 0x10200000 -n ", adb::Quote(chosen));
   if (!app.extras.empty()) {
     return Error(v1::REASON_UNSUPPORTED,
                  "the phone does not name the app's launcher activity, which "
@@ -110,7 +111,17 @@ class ActivityManager final : public Launcher {
   absl::StatusOr<Confirmation> Open(const AppLaunch& app,
                                     const Gate& gate) override {
     const AdbSession adb = adb_.Within(kLimit);
-    ASSIGN_OR_RETURN(const std::string command, LaunchCommand(adb, app));
+    if (!is_tv_) {
+      ASSIGN_OR_RETURN(const auto features, adb.Query("pm list features"));
+      if (!absl::StrContains(features.out + features.err, "Can't find service"))
+        is_tv_ = absl::StrContains(features.out,
+                                   "feature:android.software.leanback");
+    }
+    absl::StatusOr<std::string> launch = LaunchCommand(
+        adb, app, is_tv_ == true ? "LEANBACK_LAUNCHER" : "LAUNCHER");
+    if (is_tv_ == true && ReasonOf(launch.status()) == v1::REASON_APP_NOT_FOUND)
+      launch = LaunchCommand(adb, app, "LAUNCHER");
+    ASSIGN_OR_RETURN(const std::string command, launch);
     ASSIGN_OR_RETURN(const Pids before, app.restart ? ReadPids(adb, app.package)
                                                     : Pids(std::in_place));
     ASSIGN_OR_RETURN(const std::string words,
@@ -125,14 +136,25 @@ class ActivityManager final : public Launcher {
     return ConfirmStopped(adb, app.package, before);
   }
 
+  bool ShowsFor(const std::string& front, const std::string& package) override {
+    return IsResumedInTaskOf(adb_.Within(kLimit)
+                                 .Query("dumpsys activity activities")
+                                 .value_or(adb::CommandResult())
+                                 .out,
+                             front, package);
+  }
+
   absl::StatusOr<Confirmation> OpenLink(const std::string& url,
+                                        const std::string& package,
                                         const Gate& gate) override {
     const AdbSession adb = adb_.Within(kLimit);
     ASSIGN_OR_RETURN(
         const std::string words,
         TellActivityManager(
             adb,
-            "am start -W -a android.intent.action.VIEW -d " + adb::Quote(url),
+            absl::StrCat("am start -W -a android.intent.action.VIEW -d ",
+                         adb::Quote(url),
+                         package.empty() ? "" : " -p " + adb::Quote(package)),
             gate));
     // With -W, this comes only once Android has seen the activity start.
     if (!absl::StrContains(words, "\nStatus: ok"))
@@ -140,6 +162,14 @@ class ActivityManager final : public Launcher {
     std::string taker;
     RE2::PartialMatch(words, RE2(R"(\nActivity: ([\w.]+)/)", RE2::Latin1),
                       &taker);
+    // Several apps could take it, and Android is asking which.
+    if (RE2::PartialMatch(
+            words,
+            RE2(R"(\nActivity: \S*(Resolver|Chooser)Activity)", RE2::Latin1)))
+      return NotConfirmed("opened",
+                          "no app has taken the link, since the phone is "
+                          "asking which should")
+          .Remedy("Name the app, with `package`.");
     // An app may pass a link on to another, and a lock screen hides both.
     bool is_in_front = false;
     RETURN_IF_ERROR(
@@ -184,6 +214,7 @@ class ActivityManager final : public Launcher {
   static constexpr Duration kLimit = 30s;
 
   const AdbSession adb_;
+  std::optional<bool> is_tv_;
 };
 
 }  // namespace

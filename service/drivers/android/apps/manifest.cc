@@ -54,6 +54,7 @@ std::string PoolString(const XmlChunk& pool, size_t index) {
 Manifest ManifestOfTag(const XmlChunk& tag, const XmlChunk& pool,
                        const XmlChunk& ids) {
   constexpr uint32_t kVersionCodeId = 0x0101021b;
+  constexpr uint32_t kReferenceType = 1;
   constexpr uint32_t kStringType = 3;
   Manifest manifest;
   if (PoolString(pool, tag.Number(tag.body() + 4, 4)) != "manifest")
@@ -70,7 +71,9 @@ Manifest ManifestOfTag(const XmlChunk& tag, const XmlChunk& pool,
     if (PoolString(pool, name) == "package") manifest.package = text;
     if (PoolString(pool, name) == "split") manifest.split = text;
     if (ids.Number(ids.body() + 4 * name, 4) == kVersionCodeId)
-      manifest.version_code = data;
+      manifest.version_code = tag.Number(at + 15, 1) == kReferenceType
+                                  ? std::nullopt
+                                  : std::optional(data);
   }
   return manifest;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+
 #include "absl/status/statusor.h"
 
 namespace uiwire::service {
@@ -10,7 +12,8 @@ namespace uiwire::service {
 struct Manifest {
   std::string package;
   std::string split;  // Empty for a base APK.
-  uint32_t version_code = 0;
+  std::optional<uint32_t> version_code =
+      0;  // Unset if it refers to a resource.
 };
 
 // Each error is INVALID_ARGUMENT, with a message that follows "it".

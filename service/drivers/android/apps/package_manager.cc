@@ -103,6 +103,7 @@ class PackageManager final : public Apps {
                      adb_.Execute("pm clear " + before.Arguments(), gate));
     if (!SaysSuccess(result.out))
       return CommandFailed("clear " + package, result);
+    RETURN_IF_ERROR(ResetSpecialAccess(adb_, package, gate));
     // The shell cannot see an app's data. But clearing it also stops the app,
     // and takes back the permissions that a person gave it.
     if (pids && !pids->empty() && !before.has_other_users)

@@ -42,6 +42,8 @@ std::optional<InstalledApp> ParseApp(absl::string_view dump,
       const std::string name =
           ValidUtf8(line.substr(0, line.find_first_of(":,")));
       if (list == "requested permissions:") app->permissions[name];
+      if (is_our_user && absl::StrContains(line, "granted="))
+        app->listed.insert(name);
       if (!is_our_user || !absl::StrContains(line, "granted=true")) continue;
       granted.insert(name);
       if (list == "install permissions:") app->granted_at_install.insert(name);
@@ -156,6 +158,9 @@ absl::StatusOr<Confirmation> ConfirmStopped(const AdbSession& adb,
         return !now || std::ranges::find_first_of(*now, *before) == now->end();
       }));
   if (is_over) return Confirmation::ConfirmedIf(now.has_value(), "stopped");
+  // It may be a work profile's, which pidof does not tell apart.
+  if (ReadApp(adb, package).value_or(InstalledApp()).has_other_users)
+    return Confirmation::Unverified("stopped");
   return NotConfirmed(
              "stopped", package,
              " was told to stop, and the same process is still running")

@@ -22,6 +22,9 @@ struct InstalledApp {
   std::map<std::string, bool>
       permissions;  // All that it asks for, and whether it has each.
   std::set<std::string> granted_at_install;
+  std::set<std::string> listed;  // Those that Android gives a state for.
+  // The special accesses that were set, each with whether that was for its uid.
+  std::map<std::string, bool> access_set;
 
   // "--user N PACKAGE", for a command. Without it, some act on user 0.
   std::string Arguments() const;

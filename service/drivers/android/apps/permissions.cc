@@ -24,10 +24,49 @@ constexpr std::pair<const char*, const char*> kPermissionGroups[] = {
     {"MICROPHONE", "RECORD_AUDIO"},
     {"NOTIFICATIONS", "POST_NOTIFICATIONS"},
     {"PHONE", "(ANSWER_PHONE_CALLS|CALL_PHONE|READ_PHONE_(NUMBERS|STATE))"},
-    {"PHOTOS", "READ_MEDIA_(IMAGES|VIDEO)|READ_EXTERNAL_STORAGE"},
+    {"PHOTOS",
+     "READ_MEDIA_(IMAGES|VIDEO|VISUAL_USER_SELECTED)|READ_EXTERNAL_STORAGE"},
     {"SMS", "(READ|RECEIVE|SEND)_SMS"},
     {"STORAGE",
-     "(READ|WRITE)_EXTERNAL_STORAGE|READ_MEDIA_(AUDIO|IMAGES|VIDEO)"}};
+     "(READ|WRITE)_EXTERNAL_STORAGE|READ_MEDIA_(AUDIO|IMAGES|VIDEO|VISUAL_USER_"
+     "SELECTED)"}};
+
+// `pm grant` takes these too, though no person could give them.
+constexpr char kDevelopmentPermissions[] =
+    "WRITE_SECURE_SETTINGS|READ_LOGS|DUMP|CHANGE_CONFIGURATION|BATTERY_STATS|"
+    "INTERACT_ACROSS_USERS|"
+    "SET_(ANIMATION_SCALE|DEBUG_APP|PROCESS_LIMIT|ALWAYS_FINISH|MEDIA_KEY_"
+    "LISTENER|VOLUME_KEY_LONG_PRESS_LISTENER)|"
+    "SIGNAL_PERSISTENT_PROCESSES|GET_(APP_OPS_STATS|PROCESS_STATE_AND_OOM_"
+    "SCORE)|MODIFY_QUIET_MODE|"
+    "CONFIGURE_DISPLAY_BRIGHTNESS|BRIGHTNESS_SLIDER_USAGE|ACCESS_AMBIENT_LIGHT_"
+    "STATS|INSTANT_APP_FOREGROUND_SERVICE";
+
+// Each API level, and the runtime permissions that came with it.
+constexpr std::pair<int, const char*> kNewerPermissions[] = {
+    {26, "ANSWER_PHONE_CALLS|READ_PHONE_NUMBERS"},
+    {29, "ACTIVITY_RECOGNITION|ACCESS_(BACKGROUND|MEDIA)_LOCATION"},
+    {31, "BLUETOOTH_(ADVERTISE|CONNECT|SCAN)|UWB_RANGING"},
+    {33,
+     "POST_NOTIFICATIONS|READ_MEDIA_(AUDIO|IMAGES|VIDEO)|NEARBY_WIFI_DEVICES|"
+     "BODY_SENSORS_BACKGROUND"},
+    {34, "READ_MEDIA_VISUAL_USER_SELECTED"}};
+
+bool IsNewerThan(int sdk, const std::string& permission) {
+  return std::ranges::any_of(kNewerPermissions, [&](const auto& level) {
+    return sdk < level.first &&
+           RE2::FullMatch(permission.substr(permission.rfind('.') + 1),
+                          level.second);
+  });
+}
+
+absl::Status NotARuntimePermission(const std::string& permission) {
+  return Error(v1::REASON_UNSUPPORTED, permission,
+               " is not a runtime permission on this phone")
+      .Remedy(
+          "Leave it out: it is settled at install, or is newer than this "
+          "Android.");
+}
 
 // The operation of `appops` that stands for a special access. Empty for any
 // other permission.
@@ -40,6 +79,17 @@ std::string AppOpOf(absl::string_view permission) {
     if (permission == op) return op;
   }
   return "";
+}
+
+// Settings writes the uid's mode, which overrides the package's.
+std::string SetAccessCommand(const InstalledApp& app,
+                             const std::string& permission, const char* mode) {
+  const std::string rest =
+      absl::StrCat(app.Arguments(), " ", AppOpOf(permission), " ", mode);
+  const bool is_by_uid =
+      app.access_set.contains(permission) && app.access_set.at(permission);
+  return absl::StrCat("appops set ", rest,
+                      is_by_uid ? " && appops set --uid " + rest : "");
 }
 
 struct PermissionChange {
@@ -64,7 +114,8 @@ absl::Status AddPermissionChanges(const InstalledApp& app,
   for (const auto& [permission, granted] : app.permissions) {
     const std::string last = permission.substr(permission.rfind('.') + 1);
     if (precision == 0 ? app.granted_at_install.contains(permission) ||
-                             !AppOpOf(permission).empty()
+                             !AppOpOf(permission).empty() ||
+                             RE2::FullMatch(last, kDevelopmentPermissions)
         : precision == 1 ? !RE2::FullMatch(last, group->second)
                          : permission != name && last != bare)
       continue;
@@ -99,8 +150,8 @@ absl::StatusOr<bool> ChangePermission(const AdbSession& adb,
           op.empty()
               ? absl::StrCat(change.grant ? "pm grant " : "pm revoke ",
                              app.Arguments(), " ", adb::Quote(permission))
-              : absl::StrCat("appops set ", app.Arguments(), " ", op,
-                             change.grant ? " allow" : " deny"),
+              : SetAccessCommand(app, permission,
+                                 change.grant ? "allow" : "deny"),
           gate));
   const std::string words = result.out + result.err;
   if (!RE2::PartialMatch(
@@ -109,11 +160,8 @@ absl::StatusOr<bool> ChangePermission(const AdbSession& adb,
     return CommandFailed("change " + permission, result);
   }
   if (change.precision < 2) return false;
-  return Error(v1::REASON_UNSUPPORTED, permission,
-               " is not a runtime permission on this phone")
-      .Remedy(
-          "Leave it out: it is settled at install, or is newer than this "
-          "Android.");
+
+  return NotARuntimePermission(permission);
 }
 
 }  // namespace
@@ -135,10 +183,28 @@ absl::StatusOr<InstalledApp> ReadAppWithSpecialAccess(
     if ((RE2::PartialMatch(result.out, "Uid mode: " + op + R"(: (\w+))",
                            &mode) ||
          RE2::PartialMatch(result.out, op + R"(: (\w+))", &mode)) &&
-        mode != "default")
+        mode != "default") {
       granted = mode == "allow";
+      app.access_set[permission] = absl::StrContains(result.out, "Uid mode: ");
+    }
   }
   return app;
+}
+
+absl::Status ResetSpecialAccess(const AdbSession& adb,
+                                const std::string& package, const Gate& gate) {
+  ASSIGN_OR_RETURN(const InstalledApp before,
+                   ReadAppWithSpecialAccess(adb, package));
+  if (before.access_set.empty()) return absl::OkStatus();
+  for (const auto& [permission, is_by_uid] : before.access_set)
+    RETURN_IF_ERROR(
+        adb.Execute(SetAccessCommand(before, permission, "default"), gate)
+            .status());
+  ASSIGN_OR_RETURN(const InstalledApp after,
+                   ReadAppWithSpecialAccess(adb, package));
+  if (after.access_set.empty()) return absl::OkStatus();
+  return NotConfirmed("cleared", package, " was cleared, but its ",
+                      after.access_set.begin()->first, " was not reset");
 }
 
 absl::StatusOr<Outcome> SetPermissions(const AdbSession& adb,
@@ -151,6 +217,19 @@ absl::StatusOr<Outcome> SetPermissions(const AdbSession& adb,
     RETURN_IF_ERROR(AddPermissionChanges(before, name, true, changes));
   for (const std::string& name : set.revoke())
     RETURN_IF_ERROR(AddPermissionChanges(before, name, false, changes));
+  // An app may do at will what its Android has no permission for.
+  ASSIGN_OR_RETURN(const int sdk, adb.Sdk());
+  const auto is_too_new = [&](const auto& change) {
+    return IsNewerThan(sdk, change.first);
+  };
+  for (const auto& change : changes) {
+    if (is_too_new(change) && (change.second.precision == 2 ||
+                               (change.second.precision == 1 &&
+                                std::ranges::all_of(changes, is_too_new))))
+      return NotARuntimePermission(change.first);
+  }
+  std::erase_if(changes, is_too_new);
+
   std::vector<std::string> settled;
   for (const auto& [permission, change] : changes) {
     bool applies = true;
@@ -177,7 +256,11 @@ absl::StatusOr<Outcome> SetPermissions(const AdbSession& adb,
               "targets an API level below 23.");
     }
     done.push_back(
-        absl::StrCat(grant ? "granted " : "revoked ",
+        absl::StrCat(grant ? "granted "
+                     : before.permissions.at(permission) ||
+                             before.listed.contains(permission)
+                         ? "revoked "
+                         : "nothing to change for ",
                      absl::StripPrefix(permission, kAndroidPermission)));
   }
   return Outcome{absl::StrCat(set.package(), ": ",

@@ -12,6 +12,10 @@ namespace uiwire::service {
 absl::StatusOr<InstalledApp> ReadAppWithSpecialAccess(
     const AdbSession& adb, const std::string& package);
 
+// `pm clear` leaves special access as it is.
+absl::Status ResetSpecialAccess(const AdbSession& adb,
+                                const std::string& package, const Gate& gate);
+
 absl::StatusOr<Outcome> SetPermissions(const AdbSession& adb,
                                        const v1::SetPermissionsAction& set,
                                        const Gate& gate);

@@ -39,6 +39,7 @@ LogLinePtr ParseLogLine(absl::string_view line) {
   static const RE2& prefix = *new RE2(
       R"( *(\d{1,11})\.(\d{3})\d* +(?:(\w+):? +)?(\d{1,9}) +(\d{1,9}) ([VDIWEF]) (.*?) *:(?: |$))",
       RE2::Latin1);
+  static const RE2& named = *new RE2(R"(u(\d{1,3})_a(\d{1,4}))");
   line = absl::StripSuffix(line, "\r");
   re2::StringPiece rest(line.data(), line.size());
   LogLine entry;
@@ -50,6 +51,10 @@ LogLinePtr ParseLogLine(absl::string_view line) {
     return nullptr;
   entry.time = entry.time * 1000 + millis;
   if (int number = 0; absl::SimpleAtoi(uid, &number)) entry.uid = number;
+  // A name stands for a uid if it is no longer than the number.
+  if (int user = 0, app = 0;
+      uid.starts_with('u') && RE2::FullMatch(uid, named, &user, &app))
+    entry.uid = user * kIdsForEachUser + kFirstAppId + app;
   entry.level = static_cast<v1::LogLevel>(kLogLevels.find(level));
   entry.tag = ValidUtf8(entry.tag);
   entry.message = ValidUtf8({rest.data(), rest.size()});
@@ -70,6 +75,7 @@ std::vector<Crash> FindCrashes(const LogLines& log) {
   constexpr size_t kLinesKept = 4;
   static const RE2& exception = *new RE2(R"(^Process: ([^,]+), PID)");
   static const RE2& signal = *new RE2(R"(^Fatal signal.* \(([^()]+)\)$)");
+  static const RE2& tombstone = *new RE2(R"(^pid: (\d+), .*>>> (\S+) <<<)");
   static const RE2& hang = *new RE2(R"(^ANR in (\S+))");
   std::vector<Crash> crashes;
   std::map<std::pair<int, std::string>, size_t>
@@ -77,6 +83,17 @@ std::vector<Crash> FindCrashes(const LogLines& log) {
   for (const LogLinePtr& line : log) {
     const std::string& text = line->message;
     const std::pair writer(line->pid, line->tag);
+    // Up to Android 8.0, libc's line names only the thread.
+    int pid = 0;
+    if (std::string process;
+        line->tag == "DEBUG" &&
+        RE2::PartialMatch(text, tombstone, &pid, &process)) {
+      const auto [report, is_new] =
+          open.try_emplace({pid, "libc"}, crashes.size());
+      if (is_new) crashes.push_back({Crash::kNative, line->time});
+      crashes[report->second].app = AppOfProcess(process);
+      crashes[report->second].is_name_cut = false;
+    }
     Crash crash = {line->tag == "AndroidRuntime" ? Crash::kException
                    : line->tag == "libc"         ? Crash::kNative
                                                  : Crash::kNotResponding,

@@ -11,7 +11,7 @@ LogLines ParseLog(absl::string_view output);
 
 // The filters that leave logcat only the lines that FindCrashes() reads.
 inline constexpr char kCrashFilters[] =
-    "AndroidRuntime:E libc:F ActivityManager:E '*:S'";
+    "AndroidRuntime:E libc:F DEBUG:F ActivityManager:E '*:S'";
 std::vector<Crash> FindCrashes(const LogLines& log);
 
 // See Logs::AppFilter. `app_id` is zero for an app that is not installed.

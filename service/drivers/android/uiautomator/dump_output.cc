@@ -48,8 +48,8 @@ absl::Status ExplainFailure(const DumpWords& words, int exit_code) {
     return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,
                  "the screen never stops changing", said)
         .Remedy(
-            "Stop the animation, video or timer, or use the uiautomator2 "
-            "driver, which reads a moving screen.");
+            "Stop the animation, video or timer, or use the agent or the "
+            "uiautomator2 driver, which read a moving screen.");
   }
   if (absl::StrContains(words.tool, "null root node")) {
     return Error(v1::REASON_UI_HIERARCHY_UNAVAILABLE,

@@ -23,7 +23,7 @@ final class Clipboard {
 
   private Clipboard() {}
 
-  static String get() throws Failure {
+  private static String get() throws Failure {
     ClipData clip = (ClipData) call("getPrimaryClip", null);
     return clip == null || clip.getItemCount() == 0 ? "" : Node.string(clip.getItemAt(0).getText());
   }

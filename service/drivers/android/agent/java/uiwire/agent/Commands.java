@@ -75,12 +75,9 @@ final class Commands {
         request.allow("op", "tree", "node", "value");
         setProgress(request, injector);
         return OK;
-      case "clipboard":
-        request.allow("op");
-        return OK + Clipboard.getOrDeny();
       case "get_clipboard":
         request.allow("op");
-        return OK + Clipboard.get();
+        return OK + Clipboard.getOrDeny();
       case "set_clipboard":
         request.allow("op", "text");
         Clipboard.set(request.get("text", String.class));

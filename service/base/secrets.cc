@@ -1,0 +1,219 @@
+#include "service/base/secrets.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "re2/re2.h"
+#include "service/base/text.h"
+
+namespace uiwire::service {
+namespace {
+
+constexpr absl::string_view kCutMark = "…";
+
+bool IsInWord(char c) {
+  return absl::ascii_isalnum(c) || c == '_' || (c & 0x80) != 0;
+}
+
+// Takes `character` off the front of `text`, if it is there in an escaped form.
+bool TakeEscaped(absl::string_view& text, absl::string_view character) {
+  if (!absl::StartsWith(text, "%") && !absl::StartsWith(text, "\\"))
+    return false;
+  absl::string_view rest = character;
+  const uint32_t code = TakeCharacter(rest);
+  std::string percent;
+  for (const unsigned char byte : character)
+    absl::StrAppendFormat(&percent, "%%%02x", byte);
+  const std::string units =
+      code < 0x10000 ? absl::StrFormat("\\u%04x", code)
+                     : absl::StrFormat("\\u%04x\\u%04x", 0xD7C0 + (code >> 10),
+                                       0xDC00 + (code & 0x3FF));
+  for (const std::string& form :
+       {percent, units, absl::StrCat("\\", character)}) {
+    if (!absl::StartsWithIgnoreCase(text, form)) continue;
+    text.remove_prefix(form.size());
+    return true;
+  }
+  return false;
+}
+
+bool TakeSpaces(absl::string_view& text) {
+  const size_t size = text.size();
+  for (bool took = true; took;) {
+    took = false;
+    for (const char* space : {" ", "\n", "\r", "\t", "%20", "%0A", "%0D", "%09",
+                              "\\n", "\\r", "\\t", "\\ "})
+      took |= absl::ConsumePrefix(&text, space);
+  }
+  return text.size() < size || absl::ConsumePrefix(&text, "+");
+}
+
+// How much of the start of `text` spells `secret`. Zero if it does not.
+size_t Spelling(absl::string_view text, absl::string_view secret,
+                bool may_escape) {
+  const size_t size = text.size();
+  for (int characters = 0; !secret.empty(); ++characters) {
+    const absl::string_view before = secret;
+    TakeCharacter(secret);
+    const absl::string_view character =
+        before.substr(0, before.size() - secret.size());
+    if (may_escape && absl::ascii_isspace(character[0]) && TakeSpaces(text)) {
+      secret = absl::StripLeadingAsciiWhitespace(secret);
+    } else if (!(may_escape && TakeEscaped(text, character)) &&
+               !absl::ConsumePrefix(&text, character)) {
+      // The cut may fall inside an escape.
+      const size_t cut = text.substr(0, absl::StartsWith(text, "%") ||
+                                                absl::StartsWith(text, "\\")
+                                            ? 8
+                                            : 3)
+                             .find(kCutMark);
+      return characters >= 2 && cut != absl::string_view::npos
+                 ? size - text.size() + cut
+                 : 0;
+    }
+  }
+  return size - text.size();
+}
+
+// Whether no sentence of ours could hold it by chance.
+bool IsDistinctive(absl::string_view secret) {
+  return secret.size() >= 6 &&
+         std::ranges::any_of(secret, absl::ascii_isalpha) &&
+         std::ranges::any_of(secret, [](char c) {
+           return !absl::ascii_isalpha(c) && c != ' ';
+         });
+}
+
+// From a line's first quote to its last, since quoted text may itself hold
+// quotes.
+bool IsQuoted(absl::string_view text, size_t at) {
+  const size_t start = text.rfind('\n', at) + 1;
+  const absl::string_view after = text.substr(at, text.find('\n', at) - at);
+  return text.find_first_of("\"`", start) < at &&
+         (after.find_first_of("\"`") != absl::string_view::npos ||
+          absl::StrContains(after, kCutMark));
+}
+
+bool IsPartOfAnId(absl::string_view text, size_t at, size_t size) {
+  static const RE2& id = *new RE2(
+      R"((?:\b(?:testid=|role=|resource_id:")[\w.:/-]*|[`,](?:text|label)[=:])$)",
+      RE2::Latin1);
+  const size_t start = at - std::min<size_t>(at, 100);
+  const bool is_key = absl::StartsWith(text.substr(at + size), "=");
+  const absl::string_view so_far =
+      text.substr(start, at + size + is_key - start);
+  re2::StringPiece found;
+  return id.Match({so_far.data(), so_far.size()}, 0, so_far.size(),
+                  RE2::UNANCHORED, &found, 1) &&
+         found.size() > size;
+}
+
+std::string PercentDecoded(absl::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const absl::string_view digits = text.substr(i + 1, 2);
+    const bool is_escape = text[i] == '%' && digits.size() == 2 &&
+                           std::ranges::all_of(digits, absl::ascii_isxdigit);
+    decoded += is_escape ? absl::HexStringToBytes(digits)[0] : text[i];
+    if (is_escape) i += 2;
+  }
+  return ValidUtf8(decoded);
+}
+
+}  // namespace
+
+bool Secrets::Add(absl::string_view secret) {
+  bool has_all = true;
+  const MutexLock lock(mutex_);
+  // A message drops invisible marks.
+  for (const std::string& form :
+       {std::string(absl::StripAsciiWhitespace(secret)),
+        OneLine(secret, secret.size())}) {
+    if (form.empty()) continue;
+    if (std::erase(oldest_first_, form) == 0)
+      by_first_byte_[form[0]].push_back(form);
+    oldest_first_.push_back(form);
+    if (oldest_first_.size() <= capacity_) continue;
+    std::erase(by_first_byte_[oldest_first_[0][0]], oldest_first_[0]);
+    oldest_first_.pop_front();
+    has_all = false;
+  }
+  return has_all;
+}
+
+size_t Secrets::SecretAt(absl::string_view text, size_t at,
+                         bool only_quoted) const {
+  size_t longest = 0;
+  const auto consider = [&](const std::vector<std::string>& secrets) {
+    for (const std::string& secret : secrets) {
+      const size_t size = std::max(Spelling(text.substr(at), secret, false),
+                                   Spelling(text.substr(at), secret, true));
+      if (size <= longest) continue;
+      const bool is_word =
+          (at == 0 || !IsInWord(text[at - 1])) &&
+          (at + size == text.size() || !IsInWord(text[at + size]));
+      if (secret.size() < 4 && !is_word) continue;
+      if (!only_quoted || ((IsDistinctive(secret) || IsQuoted(text, at)) &&
+                           !IsPartOfAnId(text, at, size)))
+        longest = size;
+    }
+  };
+  if (text[at] == '%' || text[at] == '\\') {
+    // Encoders leave letters and digits alone.
+    for (const auto& [first, secrets] : by_first_byte_) {
+      if (!absl::ascii_isalnum(first)) consider(secrets);
+    }
+  } else if (const auto found = by_first_byte_.find(text[at]);
+             found != by_first_byte_.end()) {
+    consider(found->second);
+  }
+  return longest;
+}
+
+void Secrets::Mask(std::string& text, bool only_quoted) const {
+  const MutexLock lock(mutex_);
+  if (oldest_first_.empty()) return;
+  std::string masked;
+  for (size_t at = 0; at < text.size();) {
+    const size_t size = SecretAt(text, at, only_quoted);
+    size > 0 ? masked.append(mask_.data(), mask_.size()) : masked += text[at];
+    at += std::max<size_t>(size, 1);
+  }
+  text = std::move(masked);
+}
+
+void Secrets::MaskAll(std::string& text) const {
+  Mask(text, /*only_quoted=*/false);
+}
+
+void Secrets::MaskQuoted(std::string& sentence) const {
+  Mask(sentence, /*only_quoted=*/true);
+}
+
+std::vector<std::string> SecretsOfLink(absl::string_view url) {
+  // A shorter value, such as `en`, would blot out too much.
+  constexpr size_t kShortestToken = 6;
+  static const RE2& parts =
+      *new RE2(R"(^(?:[^/?#]*//([^/?#]*)@)?[^?#]*[?#]?(.*))", RE2::Latin1);
+  std::string user;
+  std::string query;
+  RE2::PartialMatch({url.data(), url.size()}, parts, &user, &query);
+  std::vector<std::string> secrets = {user, query};
+  if (const size_t colon = user.find(':'); colon != std::string::npos)
+    secrets.push_back(PercentDecoded(user.substr(colon + 1)));
+  for (const absl::string_view pair :
+       absl::StrSplit(query, absl::ByAnyChar("&#;"))) {
+    const absl::string_view value = pair.substr(pair.find('=') + 1);
+    if (value.size() >= kShortestToken && secrets.size() < 32)
+      secrets.push_back(PercentDecoded(value));
+  }
+  std::erase(secrets, "");
+  return secrets;
+}
+
+}  // namespace uiwire::service
