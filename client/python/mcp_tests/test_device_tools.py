@@ -13,7 +13,7 @@ async def test_devices(agent, serial):
     assert await agent.data("device_status", serial=serial) == device
     info = await agent.data("device_info_get")
     assert (info["os_version"], info["platform"]) == ("15", "android")
-    assert info["drivers"] == ["agent", "uiautomator", "uiautomator2"]
+    assert info["drivers"] == ["agent", "uiautomator2", "uiautomator"]
 
 
 async def test_state(agent):

@@ -18,7 +18,7 @@ async def test_dump(agent, serial):
     data = unwrap(await agent.call("dump_ui_hierarchy", serial=serial))
     assert data.keys() == {"serial", "xml", "node_count", "success", "output"}
     assert (data["serial"], data["success"]) == (serial, True)
-    assert data["xml"].count("bounds=") == data["node_count"] > 0
+    assert data["xml"].count(" class=") == data["node_count"] > 0
     assert "swordfish" not in data["xml"]
 
 
