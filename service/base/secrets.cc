@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "re2/re2.h"
@@ -20,10 +21,13 @@ bool IsInWord(char c) {
   return absl::ascii_isalnum(c) || c == '_' || (c & 0x80) != 0;
 }
 
+bool StartsEscape(absl::string_view text) {
+  return !text.empty() && (text[0] == '%' || text[0] == '\\' || text[0] == '&');
+}
+
 // Takes `character` off the front of `text`, if it is there in an escaped form.
 bool TakeEscaped(absl::string_view& text, absl::string_view character) {
-  if (!absl::StartsWith(text, "%") && !absl::StartsWith(text, "\\"))
-    return false;
+  if (!StartsEscape(text)) return false;
   absl::string_view rest = character;
   const uint32_t code = TakeCharacter(rest);
   std::string percent;
@@ -33,8 +37,17 @@ bool TakeEscaped(absl::string_view& text, absl::string_view character) {
       code < 0x10000 ? absl::StrFormat("\\u%04x", code)
                      : absl::StrFormat("\\u%04x\\u%04x", 0xD7C0 + (code >> 10),
                                        0xDC00 + (code & 0x3FF));
+  // In a URL: once, twice, as JSON first, and as Latin-1. Then in JSON, a regex
+  // and XML.
   for (const std::string& form :
-       {percent, units, absl::StrCat("\\", character)}) {
+       {absl::StrReplaceAll(percent, {{"%", "%25"}}), "%5C" + percent, percent,
+        absl::StrFormat("%%%02x", code), units, absl::StrCat("\\", character),
+        absl::StrCat("&#", code, ";"),
+        absl::StrReplaceAll(character, {{"&", "&amp;"},
+                                        {"<", "&lt;"},
+                                        {">", "&gt;"},
+                                        {"\"", "&quot;"},
+                                        {"'", "&apos;"}})}) {
     if (!absl::StartsWithIgnoreCase(text, form)) continue;
     text.remove_prefix(form.size());
     return true;
@@ -46,8 +59,8 @@ bool TakeSpaces(absl::string_view& text) {
   const size_t size = text.size();
   for (bool took = true; took;) {
     took = false;
-    for (const char* space : {" ", "\n", "\r", "\t", "%20", "%0A", "%0D", "%09",
-                              "\\n", "\\r", "\\t", "\\ "})
+    for (const char* space : {" ", "\n", "\r", "\t", "%20", "%2520", "%0A",
+                              "%0D", "%09", "\\n", "\\r", "\\t", "\\ "})
       took |= absl::ConsumePrefix(&text, space);
   }
   return text.size() < size || absl::ConsumePrefix(&text, "+");
@@ -57,6 +70,7 @@ bool TakeSpaces(absl::string_view& text) {
 size_t Spelling(absl::string_view text, absl::string_view secret,
                 bool may_escape) {
   const size_t size = text.size();
+  const char* start = secret.data();
   for (int characters = 0; !secret.empty(); ++characters) {
     const absl::string_view before = secret;
     TakeCharacter(secret);
@@ -67,13 +81,14 @@ size_t Spelling(absl::string_view text, absl::string_view secret,
     } else if (!(may_escape && TakeEscaped(text, character)) &&
                !absl::ConsumePrefix(&text, character)) {
       // The cut may fall inside an escape.
-      const size_t cut = text.substr(0, absl::StartsWith(text, "%") ||
-                                                absl::StartsWith(text, "\\")
-                                            ? 8
-                                            : 3)
-                             .find(kCutMark);
-      return characters >= 2 && cut != absl::string_view::npos
-                 ? size - text.size() + cut
+      const absl::string_view next = text.substr(0, StartsEscape(text) ? 8 : 3);
+      const size_t cut = std::min(next.find(kCutMark), next.find("..."));
+      if (characters >= 2 && cut != absl::string_view::npos)
+        return size - text.size() + cut;
+      // With no mark, only a start that no word could be.
+      return characters >= 8 &&
+                     std::any_of(start, before.data(), absl::ascii_isdigit)
+                 ? size - text.size()
                  : 0;
     }
   }
@@ -101,7 +116,7 @@ bool IsQuoted(absl::string_view text, size_t at) {
 
 bool IsPartOfAnId(absl::string_view text, size_t at, size_t size) {
   static const RE2& id = *new RE2(
-      R"((?:\b(?:testid=|role=|resource_id:")[\w.:/-]*|[`,](?:text|label)[=:])$)",
+      R"((?:\b(?:testid=|role=|the screen was |resource_id:")[\w.:/-]*|[`,](?:text|label)[=:])$)",
       RE2::Latin1);
   const size_t start = at - std::min<size_t>(at, 100);
   const bool is_key = absl::StartsWith(text.substr(at + size), "=");
@@ -149,8 +164,15 @@ bool Secrets::Add(absl::string_view secret) {
 size_t Secrets::SecretAt(absl::string_view text, size_t at,
                          bool only_quoted) const {
   size_t longest = 0;
+  // Nearly all can be ruled out by their second byte.
+  const char second = at + 1 < text.size() ? text[at + 1] : '\0';
+  const bool second_is_plain =
+      !StartsEscape(text.substr(at)) && !StartsEscape(text.substr(at + 1));
   const auto consider = [&](const std::vector<std::string>& secrets) {
     for (const std::string& secret : secrets) {
+      if (secret.size() > 1 && secret[1] != second && second_is_plain &&
+          !absl::ascii_isspace(secret[1]))
+        continue;
       const size_t size = std::max(Spelling(text.substr(at), secret, false),
                                    Spelling(text.substr(at), secret, true));
       if (size <= longest) continue;
@@ -163,7 +185,7 @@ size_t Secrets::SecretAt(absl::string_view text, size_t at,
         longest = size;
     }
   };
-  if (text[at] == '%' || text[at] == '\\') {
+  if (StartsEscape(text.substr(at))) {
     // Encoders leave letters and digits alone.
     for (const auto& [first, secrets] : by_first_byte_) {
       if (!absl::ascii_isalnum(first)) consider(secrets);
@@ -196,8 +218,11 @@ void Secrets::MaskQuoted(std::string& sentence) const {
 }
 
 std::vector<std::string> SecretsOfLink(absl::string_view url) {
-  // A shorter value, such as `en`, would blot out too much.
-  constexpr size_t kShortestToken = 6;
+  // A value such as `settings` is one only beside its name, or it would blot
+  // out too much.
+  static const RE2& token = *new RE2(
+      R"((?i)[^=]*(?:token|key|secret|pass|code|otp|pin|auth|sig|session)[^=]*=.{4,}|(?:[^=]*=)?[^=]*\d[^=]*=*|(?:[^=]*=)?[^=]{12,}=*)",
+      RE2::Latin1);
   static const RE2& parts =
       *new RE2(R"(^(?:[^/?#]*//([^/?#]*)@)?[^?#]*[?#]?(.*))", RE2::Latin1);
   std::string user;
@@ -209,8 +234,14 @@ std::vector<std::string> SecretsOfLink(absl::string_view url) {
   for (const absl::string_view pair :
        absl::StrSplit(query, absl::ByAnyChar("&#;"))) {
     const absl::string_view value = pair.substr(pair.find('=') + 1);
-    if (value.size() >= kShortestToken && secrets.size() < 32)
-      secrets.push_back(PercentDecoded(value));
+    if (secrets.size() >= 48 || value.empty()) continue;
+    secrets.push_back(PercentDecoded(pair));
+    if (value.size() < 4 || !RE2::FullMatch({pair.data(), pair.size()}, token))
+      continue;
+    secrets.push_back(PercentDecoded(value));
+    if (absl::StrContains(value, '+'))
+      secrets.push_back(
+          PercentDecoded(absl::StrReplaceAll(value, {{"+", " "}})));
   }
   std::erase(secrets, "");
   return secrets;

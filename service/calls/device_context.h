@@ -15,8 +15,17 @@ struct DeviceLimits {
 // What the calls on one device have in common. Threads: any.
 class DeviceContext {
  public:
-  DeviceContext(Device& device, const DeviceLimits& limits)
-      : device_(device), limits_(limits), queues_(limits.max_queued_actions) {}
+  // `typed` is null for a device with no hardware id, whose record then keeps
+  // that.
+  DeviceContext(Device& device, const DeviceLimits& limits,
+                std::shared_ptr<TypedText> typed)
+      : device_(device),
+        limits_(limits),
+        typed_(typed
+                   ? typed
+                   : std::shared_ptr<TypedText>(
+                         device.record, &device.record->data.Get<TypedText>())),
+        queues_(limits.max_queued_actions) {}
 
   Worker& worker() { return device_.worker; }
   const std::string& serial() const { return device_.serial; }
@@ -32,8 +41,7 @@ class DeviceContext {
  private:
   Device& device_;
   const DeviceLimits limits_;
-  const std::shared_ptr<TypedText> typed_{
-      device_.record, &device_.record->data.Get<TypedText>()};
+  const std::shared_ptr<TypedText> typed_;
   TypeMap feature_data_;
   DeviceQueues queues_;
 };

@@ -11,7 +11,7 @@
 
 namespace uiwire::service {
 
-inline bool AreOtherBoots(const std::string& a, const std::string& b) {
+inline bool KnownToDiffer(const std::string& a, const std::string& b) {
   return !a.empty() && !b.empty() && a != b;
 }
 

@@ -205,9 +205,9 @@ absl::Status LeaseTable::CheckInput(const Device& device, const std::string& id,
   if (!id.empty()) {
     ASSIGN_OR_RETURN(const v1::Lease lease, Get(id));
     // Only where it was leased may it have been rebooted.
-    const bool is_a_clone =
-        lease.qualified_name() != device.qualified_name &&
-        AreOtherBoots(lease.boot_id(), device.record->hardware_id.boot_id());
+    const std::string boot_id = device.record->hardware_id.boot_id();
+    const bool is_a_clone = lease.qualified_name() != device.qualified_name &&
+                            KnownToDiffer(lease.boot_id(), boot_id);
     if (lease.hardware_id().empty() ||
         (lease.hardware_id() == hardware_id && !is_a_clone))
       return absl::OkStatus();

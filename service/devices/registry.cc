@@ -226,14 +226,16 @@ std::string Registry::HardwareIdFor(const Entry& entry,
   const auto has_number = [&](const std::string& id) {
     return id == number || id.starts_with(number + "~");
   };
-  // Under its old name, it is taken to have been rebooted.
+  // Under its old name, it has been rebooted unless its Android is another.
   const std::string before = entry.record->hardware_id.Get();
   const std::string wanted = has_number(before) ? before : number;
-  bool is_taken = false;
+  bool is_taken =
+      has_number(before) && KnownToDiffer(entry.install_id, report.install_id);
   for (const auto& [name, other] : entries_) {
     const HardwareId& theirs = other.record->hardware_id;
     if (!has_number(theirs.Get())) continue;
     if (theirs.boot_id() == report.boot_id) return theirs.Get();
+    if (other.replaced.second == report.boot_id) return other.replaced.first;
     const bool is_up = other.listed &&
                        other.listing.state == v1::DEVICE_STATE_ONLINE &&
                        !theirs.is_being_asked();
@@ -250,7 +252,7 @@ void Registry::AskHardwareId(const std::string& name, uint64_t times_listed) {
   if (closed_ || found == entries_.end() ||
       found->second.times_listed != times_listed)
     return;
-  const Entry& entry = found->second;
+  Entry& entry = found->second;
   const DevicePtr device = entry.device;
   const bool is_listed = entry.listed;
   lock.unlock();
@@ -261,8 +263,11 @@ void Registry::AskHardwareId(const std::string& name, uint64_t times_listed) {
   lock.lock();
   if (entry.times_listed != times_listed || closed_) return;
   HardwareId& known = entry.record->hardware_id;
+  const std::pair before(known.Get(), known.boot_id());
   id.ok() ? known.Set(HardwareIdFor(entry, *id), id->boot_id)
           : known.StopAsking();
+  if (known.Get() != before.first) entry.replaced = before;
+  if (id.ok()) entry.install_id = id->install_id;
   if (!id.ok() && entry.listed) {
     timer_.At(clock().Now() + 30s, [=, this] {
       describe_pool_.Post([=, this] { AskHardwareId(name, times_listed); });

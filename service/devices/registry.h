@@ -117,6 +117,9 @@ class Registry {
     Instant gone_at;
     bool lost_with_server = false;
     Listing listing;
+    std::string install_id;
+    // The hardware id and boot id of the phone that had this name before.
+    std::pair<std::string, std::string> replaced;
     std::optional<std::string> os_version;
     Instant ask_again_at;  // After Describe() got no answer.
     std::vector<std::function<void(const DeviceFacts&)>> callbacks;

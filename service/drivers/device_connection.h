@@ -38,6 +38,7 @@ struct DeviceFacts {
 struct SelfReport {
   std::string serial_number;
   std::string boot_id;
+  std::string install_id;  // It outlasts a reboot.
 };
 
 struct DriverChoice {

@@ -150,6 +150,7 @@ Engine::Engine(Registry& registry, Journal& journal, EngineOptions options)
       leases_(registry, journal, keys_, options_.require_idempotency_key,
               [this] {
                 restorer_.RestoreDue(leases_.table());
+                onlookers_.EndThoseShutOut(leases_.table());
                 devices_.PublishChanges();
               }) {}
 
@@ -430,9 +431,11 @@ absl::Status Engine::Open(const CheckedRequest& checked,
       device, checked.lease_id, run);
   const absl::Status may_act = call.observer->MayChange();
   if (checked.sends_input) RETURN_IF_ERROR(may_act);
-  if (checked.lease_id.empty())
+  if (checked.lease_id.empty() && !checked.sends_input) {
+    onlookers_.Add(call.context, device);
     RETURN_IF_ERROR(
         leases_.table().CheckRead(*device, *call.context->identity()));
+  }
   RETURN_IF_ERROR(open_.Add(call.context));
   if (checked.driver) {
     absl::Status opened =
@@ -445,8 +448,10 @@ absl::Status Engine::Open(const CheckedRequest& checked,
   // Its time counts from before it came here, and a capture from then would not
   // do.
   if (call.context->identity()->delay > 0s) device->worker.Invalidate();
-  call.device = {device, &device->data.Get<DeviceContext>(std::ref(*device),
-                                                          options_.limits)};
+  call.device = {device,
+                 &device->data.Get<DeviceContext>(
+                     std::ref(*device), options_.limits,
+                     store_.TypedOn(device->record->hardware_id.Get()))};
   return absl::OkStatus();
 }
 

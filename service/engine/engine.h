@@ -11,6 +11,7 @@
 #include "service/features/history/task_handler.h"
 #include "service/features/leases/admin_handler.h"
 #include "service/features/leases/lease_handler.h"
+#include "service/features/leases/onlookers.h"
 #include "service/features/leases/setting_restorer.h"
 
 namespace uiwire::service {
@@ -111,6 +112,7 @@ class Engine {
   UploadSpace uploads_{journal_.folder(),
                        {options_.max_install_bytes,
                         "bytes of APKs being installed (--max_install_bytes)"}};
+  Onlookers onlookers_;
   SettingRestorer restorer_{registry_, journal_};
   DeviceHandler devices_;
   LeaseHandler leases_;

@@ -154,6 +154,13 @@ absl::Status TaskStore::Load() {
   return absl::OkStatus();
 }
 
+std::shared_ptr<TypedText> TaskStore::TypedOn(const std::string& hardware_id) {
+  if (hardware_id.empty()) return nullptr;
+  const MutexLock lock(mutex_);
+  std::shared_ptr<TypedText>& typed = typed_on_[hardware_id];
+  return typed ? typed : typed = std::make_shared<TypedText>();
+}
+
 void TaskStore::RememberSecret(TypedText& typed, absl::string_view secret) {
   if (first_secret_at_.load() == WallTime::max()) {
     journal_.NoteSecret();

@@ -35,6 +35,8 @@ class TaskStore {
   // Reads the journal. A task that was live in it has been interrupted.
   absl::Status Load();
 
+  // A phone on USB and Wi-Fi has two names, and one of these.
+  std::shared_ptr<TypedText> TypedOn(const std::string& hardware_id);
   void RememberSecret(TypedText& typed, absl::string_view secret);
   // An older line of a device's log may hold a secret that `typed` does not
   // know: one from before the device was `listed`, which is at the latest when
@@ -97,6 +99,8 @@ class TaskStore {
 
   Journal& journal_;
   std::atomic<WallTime> first_secret_at_ = WallTime::max();
+  std::map<std::string, std::shared_ptr<TypedText>> typed_on_
+      ABSL_GUARDED_BY(mutex_);
   const Retention retention_;
   const Clock& clock_;
   mutable Mutex mutex_;

@@ -23,6 +23,9 @@ TEST(SecretsTest, FindsOneHoweverItIsEscapedOrCut) {
   EXPECT_EQ(Masked("Winter/2026", "It is Winter%2…"), "It is ***…");
   EXPECT_EQ(Masked("Winter2026", "Winter is near…"), "Winter is near…");
   EXPECT_EQ(Masked("a%25b", "a%25b a%2525b"), "*** ***");
+  EXPECT_EQ(Masked("Winter@2026x", "Winter%25402026x Wi... Winter@20"),
+            "*** ***... ***");
+  EXPECT_EQ(Masked("a\"b&é", "a%5C%22b%26%E9 a&quot;b&amp;é"), "*** ***");
   EXPECT_EQ(Masked("12", "12 of 123"), "*** of 123");
 }
 
@@ -50,8 +53,12 @@ TEST(SecretsTest, ALinksAreItsUserInfoQueryAndFragment) {
   EXPECT_THAT(SecretsOfLink("https://example.com/a@b"), IsEmpty());
   EXPECT_THAT(
       SecretsOfLink("app://ada:p%40ss@host/x?l=en&t=abc%2Bdef#id=123456"),
-      ElementsAre("ada:p%40ss", "l=en&t=abc%2Bdef#id=123456", "p@ss", "abc+def",
-                  "123456"));
+      ElementsAre("ada:p%40ss", "l=en&t=abc%2Bdef#id=123456", "p@ss", "l=en",
+                  "t=abc+def", "id=123456", "123456"));
+  EXPECT_THAT(SecretsOfLink("a://b?screen=settings&otp=4821&key=ab+cd"),
+              AllOf(testing::IsSupersetOf(
+                        {"screen=settings", "4821", "ab+cd", "ab cd"}),
+                    Not(Contains("settings"))));
 }
 
 }  // namespace

@@ -75,7 +75,17 @@ TEST_F(AccessTest, ReadingAPhoneThatAnotherHasLeasedTakesTheMonitorGrant) {
   As("execute");
   Release(lease);
   As("read");
-  EXPECT_THAT(Dump(on_), IsOk());
+  grpc::ClientContext context;
+  const auto logs = Devices(rig_.channel())
+                        .WatchLogs(&context, Proto<v1::WatchLogsRequest>(on_));
+  v1::WatchLogsResponse event;
+  ASSERT_TRUE(logs->Read(&event));
+  As("execute");
+  Must(Acquire("filter { serials: '" + phone_->serial() + "' }"));
+  while (logs->Read(&event)) {
+  }
+  EXPECT_THAT(FromGrpc(logs->Finish()),
+              FailsWith(v1::REASON_FORBIDDEN, "monitor grant"));
 }
 
 TEST_F(AccessTest, EveryRpcRefusesWhoeverItShould) {

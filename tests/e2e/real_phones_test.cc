@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "absl/strings/str_join.h"
 #include "tests/e2e/fixture.h"
 
@@ -162,6 +164,31 @@ TEST_F(RealPhonesTest, ACloneIsAnotherPhone) {
               FailsWith(v1::REASON_DEVICE_NOT_FOUND, ""));
   EXPECT_THAT(clone.With([](PhoneState& state) { return state.inputs; }),
               SizeIs(1));
+}
+
+TEST_F(RealPhonesTest, UnderOneNameARebootKeepsTheLeaseAndACloneDoesNot) {
+  BeginWith();
+  const auto replug_as = [&](char boot, const char* android_id) {
+    phone_->Unplug();
+    rig_.AwaitState(*phone_, v1::DEVICE_STATE_UNSPECIFIED);
+    std::ofstream(phone_->home().root / "boot_id")
+        << std::string(36, boot) << "\n";
+    Android([&](sim::Android& android) {
+      android.settings["android_id"] = android_id;
+    });
+    phone_->Plug();
+    rig_.AwaitState(*phone_, v1::DEVICE_STATE_ONLINE);
+  };
+  replug_as('1', "aaaaaaaa");
+  const std::string lease =
+      "lease_id: '" + Must(Acquire("")).leases(0).lease_id() + "'";
+  replug_as('2', "aaaaaaaa");
+  EXPECT_THAT(Act("press { key: 'back' }", lease), IsOk());
+  replug_as('3', "bbbbbbbb");
+  EXPECT_THAT(Act("press { key: 'back' }", lease),
+              FailsWith(v1::REASON_DEVICE_NOT_FOUND, "another phone"));
+  replug_as('2', "aaaaaaaa");
+  EXPECT_THAT(Act("press { key: 'back' }", lease), IsOk());
 }
 
 TEST_P(AndroidConformanceTest, AListIsScrolledPastAMapThatKeepsItsSwipes) {

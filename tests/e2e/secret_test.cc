@@ -52,6 +52,17 @@ TEST_F(SecretTest, ALoggedPasswordStaysHiddenAfterManyInputsAndARestart) {
                            HasSubstr("later")));
 }
 
+TEST_F(SecretTest, APhonesSecondNameKnowsItsSecrets) {
+  sim::Phone* names[2];
+  for (sim::Phone*& name : names)
+    name = &rig_.AddPhone({.runs_agent = true, .serial_number = "R58M12ABCDE"});
+  Must(Act("fill { " + On("role=password") + Text("Winter2026") + "}",
+           "serial: '" + names[0]->serial() + "'"));
+  names[1]->Control({"log", "sent Winter2026"});
+  EXPECT_THAT(Cli({"logs", "--no-follow"}, "", names[1]->serial()).out,
+              HasSubstr("sent •••"));
+}
+
 TEST_F(SecretTest, APasswordThatAMessageCutsIsStillMasked) {
   TypePassword("Winter2026-and-a-long-tail-that-is-cut-off");
   ShowViews([] {
@@ -98,8 +109,9 @@ TEST_F(SecretTest, MaskingLeavesOurWordsNamesAndLocatorsAlone) {
 }
 
 TEST_F(SecretTest, AFlowTypesNothingIntoALockScreen) {
+  Must(Map());
   Sim("lock");
-  for (const char* step : {"- inputText: '1234'", "- pressKey: Enter",
+  for (const char* step : {"- pressKey: Enter", "- inputText: '1234'",
                            "- tapOn: {point: '50%,50%'}"})
     EXPECT_THAT(RunSteps(step).out, HasSubstr("the phone is locked")) << step;
   EXPECT_THAT(Inputs(), IsEmpty());

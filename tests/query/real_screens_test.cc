@@ -76,8 +76,8 @@ TEST(RealScreensTest,
       SceneOf(N("Button", {0, 0, 9, 9}, "content-desc='Go'") +
               N("Bar$Tab", {0, 0, 9, 9}));
   for (const char* path :
-       {"//android.widget.Button", "//Button", "//*[@label='Go']",
-        "/hierarchy/android.widget.FrameLayout/node[1]"})
+       {"//android.widget.Button", "//Button", "//*[contains(name(),'Button')]",
+        "//*[@label='Go']", "/hierarchy/android.widget.FrameLayout/node[1]"})
     EXPECT_EQ(TheOne(scene, std::string("xpath=") + path), 1) << path;
   EXPECT_EQ(TheOne(scene, "xpath=//android.widget.Bar.Tab"), 2);
   EXPECT_THAT(Selector::Compile(
@@ -85,6 +85,10 @@ TEST(RealScreensTest,
                   .status(),
               FailsWith(v1::REASON_INVALID_ARGUMENT,
                         "no node has @contentDescription"));
+  EXPECT_THAT(
+      Selector::Compile(Proto<v1::Selector>("xpath: '//Button[text()]'"), "s")
+          .status(),
+      FailsWith(v1::REASON_INVALID_ARGUMENT, "no node has text()"));
 }
 
 }  // namespace

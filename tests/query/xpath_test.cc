@@ -51,7 +51,7 @@ class XPathMaker {
                      "descendant-or-self :: ", "following::",
                      "following-sibling::", "parent::", "self::"});
       case 'T':
-        return Pick({"node", "node", "*", "node()", "hierarchy", "text()"});
+        return Pick({"node", "node", "*", "node()", "hierarchy", "comment()"});
       case 'S':
         return depth <= 0 ? Pick({"AT", ".."})
                           : Pick({"AT", "AT[V]", "AT[V][V]", ".", ".."});

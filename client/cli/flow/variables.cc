@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/flow/step_failure.h"
 #include "client/cli/flow/values.h"
+#include "re2/re2.h"
 
 namespace uiwire::cli::flow {
 
@@ -26,8 +27,10 @@ void Variables::Set(Strings values) {
 
 std::vector<std::string> Variables::SecretValues() const {
   std::vector<std::string> found;
-  for (const auto& [name, value] : values_) {
-    if (NamesASecret(name)) found.push_back(value);
+  for (const Strings* all : {&values_, &secret_outputs_}) {
+    for (const auto& [name, value] : *all) {
+      if (NamesASecret(name)) found.push_back(value);
+    }
   }
   return found;
 }
@@ -63,7 +66,13 @@ std::string Variables::RunScript(const std::string& source) {
 
 std::string Variables::Evaluate(const std::string& script) {
   const std::optional<std::string> name = BareVariable(script);
-  if (!name) return RunScript(script);
+  if (!name) {
+    std::string value = RunScript(script);
+    static const RE2& output = *new RE2(R"(\s*output(?:\.\w+)+\s*)");
+    if (RE2::FullMatch(script, output) && NamesASecret(script))
+      secrets_.Add(secret_outputs_[script] = value);
+    return value;
+  }
   if (const auto found = values_.find(*name); found != values_.end())
     return found->second;
   // An earlier script may have set it.

@@ -49,6 +49,7 @@ class Variables {
   void Set(Strings values);
 
   Strings values_;
+  Strings secret_outputs_;  // Such as output.token, once it has been used.
   Secrets& secrets_;
   std::function<std::string()> platform_;
   ScriptEngine engine_;

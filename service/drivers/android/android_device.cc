@@ -59,7 +59,7 @@ class AndroidConnection final : public DeviceConnection {
     ASSIGN_OR_RETURN(const auto result,
                      adb_.Within(limit).Query(kHardwareIdCommand));
     return SelfReport{ParseHardwareId(adb_.transport.serial, result.out),
-                      ParseBootId(result.out)};
+                      ParseBootId(result.out), ParseInstallId(result.out)};
   }
 
   DeviceSession OpenSession(Duration limit) const override {

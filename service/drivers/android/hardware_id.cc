@@ -25,6 +25,13 @@ std::string ParseHardwareId(absl::string_view adb_serial,
   return id;
 }
 
+std::string ParseInstallId(absl::string_view output) {
+  std::string id;
+  RE2::PartialMatch({output.data(), output.size()},
+                    RE2("android_id=([0-9a-f]{8,16})", RE2::Latin1), &id);
+  return id;
+}
+
 std::string ParseBootId(absl::string_view output) {
   std::string id;
   RE2::PartialMatch({output.data(), output.size()},

@@ -145,8 +145,14 @@ absl::Status InterpretInputResult(const adb::CommandResult& result,
     reason = v1::REASON_OUTCOME_UNKNOWN;  // Killed, at an unknown point.
   }
 
-  return Error(reason, "the device failed the input (exit ", result.exit_code,
-               ")", may_quote ? ": " + OneLine(words, 300) : "");
+  Error error(reason, "the device failed the input (exit ", result.exit_code,
+              ")", may_quote ? ": " + OneLine(words, 300) : "");
+  if (reason == v1::REASON_APP_NOT_FOUND &&
+      absl::StrContains(words, "the link"))
+    error.Remedy(
+        "Install an app that takes such links, or check the link's scheme and "
+        "host.");
+  return error;
 }
 
 bool FitsOnOneLine(absl::string_view text) {

@@ -325,10 +325,7 @@ absl::Status ActionContext::AwaitFirstFrames() {
 }
 
 absl::Status ActionContext::CheckUnlocked() {
-  const CapturePtr recent = call_.device->worker().Latest();
-  if (!captured_at_ && recent && Now() - recent->ended < kRecent) {
-    is_locked_ = IsLockScreen(**recent->screen);
-  } else if (!captured_at_) {
+  if (!captured_at_) {
     ASSIGN_OR_RETURN(const std::optional<View> view, TryCapture());
     if (!view) NoteUnverified("unlocked");
   }

@@ -102,8 +102,7 @@ absl::StatusOr<Action> PlanSetPermissions(const v1::SetPermissionsAction& set,
 // setting_actions.cc. `action` must be one of the settings.
 // A home screen that is upright only moves the rotation lock to itself. This
 // sets it again, after an app was opened.
-absl::StatusOr<Confirmation> KeepOrientation(ActionContext& context,
-                                             const View& view);
+absl::StatusOr<Confirmation> KeepOrientation(ActionContext& context);
 
 absl::StatusOr<Action> PlanSetting(const v1::UiAction& action,
                                    const std::string& field);

@@ -89,7 +89,7 @@ absl::StatusOr<Outcome> OpenAppInFront(ActionContext& context,
                             : OneLine(front) + " is in front");
   };
   ASSIGN_OR_RETURN(const View view, context.Confirm(in_front, 8s));
-  ASSIGN_OR_RETURN(const Confirmation turned, KeepOrientation(context, view));
+  ASSIGN_OR_RETURN(const Confirmation turned, KeepOrientation(context));
   const absl::string_view front = AppInFront(view.screen());
   if (front == package)
     return Outcome{"opened " + package, started.And(turned)};

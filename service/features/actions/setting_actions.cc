@@ -13,7 +13,8 @@ namespace {
 struct LockedOrientation {
   struct Lock {
     v1::Orientation way;
-    int turns;
+    std::string saved;  // The lock as the phone then had it.
+
     std::string lease_id;
     Instant at;
   };
@@ -26,6 +27,15 @@ struct LockedOrientation {
   }
 };
 
+absl::StatusOr<std::string> ReadRotationLock(ActionContext& context) {
+  return context.Ask<std::string>([](DeviceConnection& device) {
+    return device.settings()
+        .Save({Setting::kOrientation})
+        .value_or(Setting::Saved())
+        .bytes;
+  });
+}
+
 // The lock has been read back, but an app may keep to its own orientation.
 absl::StatusOr<Confirmation> CheckRotated(ActionContext& context,
                                           v1::Orientation way) {
@@ -35,8 +45,9 @@ absl::StatusOr<Confirmation> CheckRotated(ActionContext& context,
         return device.settings().TurnsFor(way);
       }));
   if (!turns) return Confirmation::Confirmed();
+  ASSIGN_OR_RETURN(const std::string saved, ReadRotationLock(context));
   context.device().feature_data().Get<LockedOrientation>().Exchange(
-      {{way, *turns, context.lease_id(), context.Now()}});
+      {{way, saved, context.lease_id(), context.Now()}});
   absl::Status seen =
       context
           .Confirm([&](const View& view) -> absl::Status {
@@ -103,8 +114,7 @@ absl::StatusOr<Action> LocaleAction(const v1::SetAppLocaleAction& set,
 
 }  // namespace
 
-absl::StatusOr<Confirmation> KeepOrientation(ActionContext& context,
-                                             const View& view) {
+absl::StatusOr<Confirmation> KeepOrientation(ActionContext& context) {
   auto& locked = context.device().feature_data().Get<LockedOrientation>();
   const auto last = locked.Exchange({});
   // With no lease, a person may have turned it since.
@@ -112,7 +122,8 @@ absl::StatusOr<Confirmation> KeepOrientation(ActionContext& context,
       (last->lease_id.empty() && context.Now() > last->at + 10min))
     return Confirmation::Confirmed();
   locked.Exchange(last);
-  if (view.screen().rotation() == last->turns) return Confirmation::Confirmed();
+  ASSIGN_OR_RETURN(const std::string lock, ReadRotationLock(context));
+  if (lock == last->saved) return Confirmation::Confirmed();
   return context.ChangeSetting({Setting::kOrientation, last->way});
 }
 

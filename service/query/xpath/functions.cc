@@ -161,7 +161,7 @@ Value Evaluator::Call(const Expression& call, const Focus& focus) {
   }
   if (name == "name" || name == "local-name") {
     const Items items = std::get<Items>(value(0));
-    const absl::string_view tag = items.empty() ? "" : tree_.Name(items[0]);
+    const absl::string_view tag = items.empty() ? "" : tree_.Tag(items[0]);
     return String(tag.data(), tag.size());
   }
   if (name == "sum") {

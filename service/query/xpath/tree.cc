@@ -68,6 +68,12 @@ absl::string_view Tree::Name(Item item) const {
   return SlotOf(item) == 0 ? "hierarchy" : "rotation";
 }
 
+absl::string_view Tree::Tag(Item item) const {
+  const bool has_class = SlotOf(item) == 0 && NodeOf(item) >= 0 &&
+                         !screen_[NodeOf(item)].class_name.empty();
+  return has_class ? screen_[NodeOf(item)].class_name : Name(item);
+}
+
 absl::string_view Tree::Text(Item item, std::string& buffer) const {
   const int slot = SlotOf(item);
   if (slot == 0) return "";

@@ -27,6 +27,8 @@ class Tree {
   // One past the last item.
   Item end() const;
   absl::string_view Name(Item item) const;
+  // For name(): an element's class, as in Appium.
+  absl::string_view Tag(Item item) const;
   // `buffer` may hold the result.
   absl::string_view Text(Item item, std::string& buffer) const;
   bool Passes(const Step& step, Item item) const;

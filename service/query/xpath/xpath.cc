@@ -23,7 +23,9 @@ std::string UnknownAttribute(const xpath::Expression& whole) {
     for (const xpath::Step& step : part.steps) {
       if (step.axis == xpath::Axis::kAttribute &&
           step.test == xpath::Step::kName && !xpath::IsAttribute(step.name))
-        return step.name;
+        return "@" + step.name;
+      if (step.test == xpath::Step::kNothing && step.name == "text")
+        return "text()";
       for (const xpath::Expression& predicate : step.predicates)
         pending.push_back(&predicate);
     }
@@ -58,7 +60,7 @@ absl::StatusOr<XPath> XPath::Compile(const std::string& expression) {
   if (const std::string name = UnknownAttribute(*compiled.expression_);
       !name.empty())
     return absl::InvalidArgumentError(
-        absl::StrCat("bad XPath: no node has @", OneLine(name, 40),
+        absl::StrCat("bad XPath: no node has ", OneLine(name, 40),
                      "; try @text, @content-desc, @resource-id or @class"));
   return compiled;
 }

@@ -165,7 +165,8 @@ class ActivityManager final : public Launcher {
     // Several apps could take it, and Android is asking which.
     if (RE2::PartialMatch(
             words,
-            RE2(R"(\nActivity: \S*(Resolver|Chooser)Activity)", RE2::Latin1)))
+            RE2(R"(\nActivity: (android|com\.(android|huawei|miui|samsung)\.\S*)/\S*(Resolver|Chooser)Activity)",
+                RE2::Latin1)))
       return NotConfirmed("opened",
                           "no app has taken the link, since the phone is "
                           "asking which should")
