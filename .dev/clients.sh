@@ -45,8 +45,10 @@ start_guarded_services() {
   start_service TEST_MUTUAL_ADDRESS 127.0.0.1:0 "${tls[@]}" --tls_client_ca="$TEST_CREDENTIALS/ca.pem"
 }
 
-[[ -n ${UIWIRE_BIN:-} ]] || build uiwired uiwire uiwire-sim
-need_packages openssl
+[[ -n ${UIWIRE_BIN:-} ]] || build uiwired uiwire uiwire-sim uiwire-probe
+need_packages openssl python3
+# Each check passes it the command of its probe.
+export TEST_CONNECTIONS=$PWD/tests/clients/connections.py
 # The developer's own credentials are for some other service.
 unset UIWIRE_TOKEN UIWIRE_TOKEN_FILE UIWIRE_TLS UIWIRE_TLS_CA UIWIRE_TLS_CERT UIWIRE_TLS_KEY
 (($#)) || set -- cpp python go java js dotnet

@@ -18,8 +18,8 @@ python_tools=build/tools/python
 [[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
 # The versions are those in client/python/check.
 "$python_tools/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8
-"$python_tools/bin/ruff" check --no-cache tests/screens tests/framework
-"$python_tools/bin/ruff" format --no-cache --check tests/screens tests/framework
+"$python_tools/bin/ruff" check --no-cache tests/{clients,framework,screens}
+"$python_tools/bin/ruff" format --no-cache --check tests/{clients,framework,screens}
 "$python_tools/bin/mypy" --strict --cache-dir "$python_tools/mypy-cache" tests/screens
 
 say buf

@@ -50,6 +50,10 @@ uiwire_test(e2e_tests
   LIBRARIES uiwire_rig uiwire_farm nlohmann_json::nlohmann_json pugixml::pugixml)
 
 
+add_executable(uiwire-probe clients/probe.cc)
+target_link_libraries(uiwire-probe PRIVATE uiwire_client)
+target_compile_options(uiwire-probe PRIVATE -O0)
+
 add_subdirectory(bench)
 add_subdirectory(fuzz)
 

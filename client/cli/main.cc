@@ -54,7 +54,8 @@ int Run(int argc, char** argv) {
   app.fallthrough()->require_subcommand(0, 1);
   app.set_version_flag("--version", "uiwire " UIWIRE_VERSION);
   app.add_option("--address", session.address,
-                 "The service, as HOST:PORT or unix:PATH (UIWIRE_ADDRESS, else "
+                 "The service, as [http[s]://]HOST:PORT or unix:PATH "
+                 "(UIWIRE_ADDRESS, else "
                  "127.0.0.1:50051)");
   AddCredentialOptions(app, session.credentials);
   app.add_option("-s,--serial", session.serial,

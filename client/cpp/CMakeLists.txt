@@ -1,4 +1,4 @@
-add_library(uiwire_client STATIC client.cc connect.cc)
+add_library(uiwire_client STATIC address.cc client.cc connect.cc)
 add_library(uiwire::client ALIAS uiwire_client)
 target_include_directories(uiwire_client PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})

@@ -8,8 +8,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "service/base/loopback.h"
+#include "client/cpp/address.h"
 #include "uiwire/client.h"
 
 namespace uiwire {
@@ -58,6 +59,50 @@ class BearerToken final : public hooks::Interceptor,
   const std::string token_;
 };
 
+absl::StatusOr<bool> UsesTls(const Address& address,
+                             const Credentials& credentials, bool has_token) {
+  if (address.tls == true && credentials.tls == false)
+    return absl::InvalidArgumentError(
+        "the address starts with https://, but UIWIRE_TLS=0 turns TLS off");
+  const char* need =
+      credentials.tls == true        ? "UIWIRE_TLS=1 or --tls asks for it"
+      : credentials.tls == false     ? nullptr
+      : !credentials.ca_file.empty() ? "UIWIRE_TLS_CA or --tls-ca names a CA"
+      : !credentials.cert_file.empty()
+          ? "UIWIRE_TLS_CERT or --tls-cert names a certificate"
+      : has_token && !address.is_on_this_host
+          ? "the token would leave this host in the clear; use https://, or "
+            "allow that with UIWIRE_TLS=0"
+          : nullptr;
+  if (address.tls == false && need != nullptr)
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the address starts with http://, which has no TLS, but ", need));
+  return address.tls.value_or(need != nullptr);
+}
+
+absl::StatusOr<grpc::ChannelArguments> ArgumentsFor(const Address& address) {
+  const std::string keepalive = Environment("UIWIRE_KEEPALIVE");
+  int seconds = 20;
+  if (!keepalive.empty() &&
+      (!absl::SimpleAtoi(keepalive, &seconds) || seconds < 1 || seconds > 3600))
+    return absl::InvalidArgumentError(
+        "UIWIRE_KEEPALIVE is a whole number of seconds, from 1 to 3600");
+  grpc::ChannelArguments arguments;
+  // Each request's `max_reply_bytes` is the limit.
+  arguments.SetMaxReceiveMessageSize(-1);
+  if (address.is_on_this_host) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // The last, despite its name, is how long an attempt to connect may take.
+  for (const char* name :
+       {GRPC_ARG_KEEPALIVE_TIME_MS, GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+        "grpc.http2.ping_timeout_ms", GRPC_ARG_MIN_RECONNECT_BACKOFF_MS})
+    arguments.SetInt(name, 1000 * seconds);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // gRPC would wait up to two minutes to notice a service that has restarted.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
+  return arguments;
+}
+
 }  // namespace
 
 std::string DefaultAddress() {
@@ -95,23 +140,23 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(
   if (!std::all_of(token.begin(), token.end(), absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("a token is one word of printable ASCII");
   }
-  const bool tls = credentials.tls.value_or(
-      !credentials.ca_file.empty() || !credentials.cert_file.empty() ||
-      (!token.empty() && !service::IsOnThisHostOnly(address)));
+  const absl::StatusOr<Address> parsed = ParseAddress(address);
+  if (!parsed.ok()) return parsed.status();
+  const absl::StatusOr<bool> tls =
+      UsesTls(*parsed, credentials, !token.empty());
+  if (!tls.ok()) return tls.status();
+  const absl::StatusOr<grpc::ChannelArguments> arguments =
+      ArgumentsFor(*parsed);
+  if (!arguments.ok()) return arguments.status();
 
-  grpc::ChannelArguments arguments;
-  // Each request's `max_reply_bytes` is the limit.
-  arguments.SetMaxReceiveMessageSize(-1);
-  // gRPC would wait up to two minutes to notice a service that has restarted.
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   std::vector<std::unique_ptr<hooks::ClientInterceptorFactoryInterface>>
       interceptors;
   if (!token.empty())
     interceptors.push_back(std::make_unique<BearerToken>(token));
   return hooks::CreateCustomChannelWithInterceptors(
-      address,
-      tls ? grpc::SslCredentials(files) : grpc::InsecureChannelCredentials(),
-      arguments, std::move(interceptors));
+      parsed->target,
+      *tls ? grpc::SslCredentials(files) : grpc::InsecureChannelCredentials(),
+      *arguments, std::move(interceptors));
 }
 
 }  // namespace uiwire

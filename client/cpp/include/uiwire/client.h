@@ -39,8 +39,9 @@ struct Credentials {
   static Credentials FromEnvironment();
 };
 
-// A channel to HOST:PORT or unix:PATH. It connects on the first call, so the
-// only errors are those of the credentials.
+// A channel to HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH. It
+// connects on the first call, so the only errors are those of the address and
+// the credentials.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(
     const std::string& address = DefaultAddress(),
     const Credentials& credentials = Credentials::FromEnvironment());
