@@ -16,7 +16,7 @@ TLS = os.environ["TEST_TLS_ADDRESS"]
 TLS_SOCKET = os.environ["TEST_TLS_SOCKET"]
 MUTUAL = os.environ["TEST_MUTUAL_ADDRESS"]
 # The same service, by a name that is not known to be loopback.
-AS_IF_REMOTE = f"dns:///{PLAIN}"
+AS_IF_REMOTE = PLAIN.replace("127.0.0.1", "[::ffff:127.0.0.1]")
 
 FOLDER = Path(os.environ["TEST_CREDENTIALS"])
 TOKEN_FILE, CA = FOLDER / "token", FOLDER / "ca.pem"
@@ -40,6 +40,13 @@ def ask_async(address, credentials=None):
             return await device_pb2_grpc.DeviceServiceStub(channel).GetServiceInfo(INFO)
 
     return asyncio.run(main()).caller
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch: pytest.MonkeyPatch) -> None:
+    """AS_IF_REMOTE would go through the developer's own."""
+    for name in ("grpc_proxy", "https_proxy", "http_proxy"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(params=[ask_sync, ask_async])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+
+from uiwire._address import Address
 
 _File = str | os.PathLike[str] | None
 
@@ -29,8 +30,9 @@ class Credentials:
     key_file: _File = None
     """UIWIRE_TLS_KEY."""
     tls: bool | None = None
-    """UIWIRE_TLS, 1 or 0. Unset means TLS if any of the three files above is named,
-    or if a token would otherwise leave this host in the clear."""
+    """UIWIRE_TLS, 1 or 0. Unset means TLS if the address starts with https://, if any
+    of the three files above is named, or if a token would otherwise leave this host in
+    the clear."""
 
     @classmethod
     def from_environment(cls) -> Credentials:
@@ -46,7 +48,7 @@ class Credentials:
 
 
 def resolve(
-    address: str, given: Credentials | None
+    address: Address, given: Credentials | None
 ) -> tuple[str, grpc.ChannelCredentials | None]:
     """Returns the token, which may be empty, and the TLS settings, if TLS is due."""
     given = given or Credentials.from_environment()
@@ -59,9 +61,7 @@ def resolve(
     key = _read("key", given.key_file)
     if not re.fullmatch(rb"[!-~]*", token):
         raise ValueError("a token is one word of printable ASCII")
-    tls = given.tls
-    if tls is None:
-        tls = bool(ca or cert or (token and not _stays_on_this_host(address)))
+    tls = _uses_tls(address, given, has_token=bool(token))
     return token.decode(), grpc.ssl_channel_credentials(ca, key, cert) if tls else None
 
 
@@ -78,12 +78,31 @@ def _read(what: str, path: _File) -> bytes | None:
     return contents
 
 
-def _stays_on_this_host(address: str) -> bool:
-    host = address.rsplit(":", 1)[0]
-    try:
-        return ipaddress.IPv4Address(host).is_loopback
-    except ValueError:
-        return address.startswith("unix:") or host in ("localhost", "[::1]")
+def _uses_tls(address: Address, given: Credentials, *, has_token: bool) -> bool:
+    if given.tls is not None and not given.tls:
+        if address.tls:
+            raise ValueError(
+                "the address starts with https://, but UIWIRE_TLS=0 turns TLS off"
+            )
+        return False
+    if given.tls:
+        need = "UIWIRE_TLS=1 asks for it"
+    elif given.ca_file:
+        need = "UIWIRE_TLS_CA names a CA"
+    elif given.cert_file:
+        need = "UIWIRE_TLS_CERT names a certificate"
+    elif has_token and not address.is_on_this_host:
+        need = (
+            "the token would leave this host in the clear; "
+            "use https://, or allow that with UIWIRE_TLS=0"
+        )
+    else:
+        return bool(address.tls)
+    if address.tls is False:
+        raise ValueError(
+            f"the address starts with http://, which has no TLS, but {need}"
+        )
+    return True
 
 
 def interceptors(token: str) -> list[Any]:

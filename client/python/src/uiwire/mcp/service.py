@@ -39,7 +39,7 @@ async def send(
     only way to the service, so `caveats` misses no reply.
     """
     key = _complete(request)
-    # A channel for each call: a kept one would back off for minutes after an outage.
+    # A channel for each call: a kept one would miss a token that has been replaced.
     try:
         channel = uiwire.connect_async()
     except ValueError as error:

@@ -15,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 
 /**
  * What to present to the service. Any part may be null. Start from {@link #NONE} or {@link
@@ -26,8 +25,8 @@ import java.util.regex.Pattern;
  * @param caFile UIWIRE_TLS_CA: trusted in place of the JVM's roots
  * @param certFile UIWIRE_TLS_CERT: for mutual TLS, with {@code keyFile}
  * @param keyFile UIWIRE_TLS_KEY, in PKCS #8
- * @param tls UIWIRE_TLS, 1 or 0. Null means TLS if any of the three files above is named, or if a
- *     token would otherwise leave this host in the clear.
+ * @param tls UIWIRE_TLS, 1 or 0. Null means TLS if the address starts with https://, if any of the
+ *     three files above is named, or if a token would otherwise leave this host in the clear.
  */
 public record Credentials(
     String token, Path tokenFile, Path caFile, Path certFile, Path keyFile, Boolean tls) {
@@ -35,10 +34,6 @@ public record Credentials(
 
   private static final Metadata.Key<String> AUTHORIZATION =
       Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
-  // By its spelling alone, since a lookup may give another answer when gRPC repeats it.
-  private static final Pattern THIS_HOST =
-      Pattern.compile(
-          "unix:.*|(localhost|\\[::1]|127(\\.(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)){3})(:\\d+)?");
 
   /** Reads the variables named above. */
   public static Credentials fromEnvironment() {
@@ -86,26 +81,56 @@ public record Credentials(
         .formatted(tokenFile, caFile, certFile, keyFile, tls);
   }
 
-  ManagedChannelBuilder<?> channelBuilder(String address) {
+  ManagedChannelBuilder<?> channelBuilder(Address address) {
     if ((certFile == null) != (keyFile == null)) {
       throw new IllegalArgumentException("a client certificate and its key go together");
     }
     String bearer = readToken();
     ChannelCredentials secure = readTlsFiles();
-    boolean leavesHost = !bearer.isEmpty() && !THIS_HOST.matcher(address).matches();
-    boolean useTls = tls != null ? tls : caFile != null || certFile != null || leavesHost;
+    boolean useTls = usesTls(address, !bearer.isEmpty());
     ManagedChannelBuilder<?> builder =
-        Grpc.newChannelBuilder(address, useTls ? secure : InsecureChannelCredentials.create());
-    if (address.startsWith("unix:")) {
-      // Or TLS would look for the socket's path in the certificate.
-      builder.overrideAuthority("localhost");
-    }
+        Grpc.newChannelBuilder(
+            address.target(), useTls ? secure : InsecureChannelCredentials.create());
     if (!bearer.isEmpty()) {
       Metadata headers = new Metadata();
       headers.put(AUTHORIZATION, "Bearer " + bearer);
       builder.intercept(MetadataUtils.newAttachHeadersInterceptor(headers));
     }
     return builder;
+  }
+
+  private boolean usesTls(Address address, boolean hasToken) {
+    String need = needForTls(hasToken && !address.isOnThisHost());
+    if (address.tls() == null) {
+      return need != null;
+    }
+    if (address.tls() && Boolean.FALSE.equals(tls)) {
+      throw new IllegalArgumentException(
+          "the address starts with https://, but UIWIRE_TLS=0 turns TLS off");
+    }
+    if (!address.tls() && need != null) {
+      throw new IllegalArgumentException(
+          "the address starts with http://, which has no TLS, but " + need);
+    }
+    return address.tls();
+  }
+
+  /** Returns why TLS is due, or null. */
+  private String needForTls(boolean tokenLeavesHost) {
+    if (tls != null) {
+      return tls ? "UIWIRE_TLS=1 asks for it" : null;
+    }
+    if (caFile != null) {
+      return "UIWIRE_TLS_CA names a CA";
+    }
+    if (certFile != null) {
+      return "UIWIRE_TLS_CERT names a certificate";
+    }
+    if (tokenLeavesHost) {
+      return "the token would leave this host in the clear;"
+          + " use https://, or allow that with UIWIRE_TLS=0";
+    }
+    return null;
   }
 
   private String readToken() {

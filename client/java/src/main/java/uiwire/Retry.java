@@ -90,7 +90,7 @@ final class Retry {
   /** Returns false if the caller has shut the channel down. */
   private static boolean reconnect(AbstractStub<?> stub) {
     if (stub.getChannel() instanceof ManagedChannel channel) {
-      // gRPC would otherwise wait longer and longer before it connects again.
+      // A channel of the caller's own making would wait longer and longer to connect again.
       channel.resetConnectBackoff();
       return !channel.isShutdown();
     }

@@ -50,17 +50,14 @@ public final class Uiwire {
   }
 
   /**
-   * Returns a channel to HOST:PORT or, on Linux, unix:PATH, which the caller shuts down. It
-   * connects on the first call.
+   * Returns a channel to HOST:PORT, http://HOST:PORT, https://HOST:PORT or, on Linux, unix:PATH,
+   * which the caller shuts down. It connects on the first call.
    *
-   * @throws IllegalArgumentException if the credentials are incomplete or cannot be read
+   * @throws IllegalArgumentException if the settings are bad, or contradict each other
    */
   public static ManagedChannel connect(String address, Credentials credentials) {
-    return credentials
-        .channelBuilder(address)
-        // Each request's max_reply_bytes is the limit.
-        .maxInboundMessageSize(Integer.MAX_VALUE)
-        .build();
+    int keepalive = Channels.keepaliveSeconds(System.getenv("UIWIRE_KEEPALIVE"));
+    return Channels.open(Address.parse(address), credentials, keepalive);
   }
 
   /**

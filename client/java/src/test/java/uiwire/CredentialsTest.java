@@ -35,7 +35,8 @@ class CredentialsTest {
   private static final String TLS_SOCKET = System.getenv("TEST_TLS_SOCKET");
   private static final String MUTUAL = System.getenv("TEST_MUTUAL_ADDRESS");
   // The same service, by a name that is not known to be loopback.
-  private static final String AS_IF_REMOTE = "dns:///" + PLAIN;
+  private static final String AS_IF_REMOTE =
+      String.valueOf(PLAIN).replace("127.0.0.1", "[::ffff:127.0.0.1]");
 
   private final Path folder = Path.of(System.getenv("TEST_CREDENTIALS"));
   private final Path ca = folder.resolve("ca.pem");

@@ -69,6 +69,10 @@ final class PrivateService {
     start(address);
   }
 
+  void signal(String name) throws Exception {
+    run("sh", "-c", "kill -" + name + " " + service.pid());
+  }
+
   List<DeviceInfo> devices() {
     return Retry.call(
             DeviceServiceGrpc.newBlockingStub(channel),

@@ -12,8 +12,10 @@ import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ClientInterceptors;
+import io.grpc.ConnectivityState;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
+import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
@@ -75,6 +77,26 @@ class RestartTest {
   @Test
   void aWaitAndAWaitingTapOutliveSigterm() throws Exception {
     waitAndTapAcross("sigterm", service::restartWithSigterm);
+  }
+
+  @Test
+  void aWaitAndAWaitingTapOutliveAFreeze() throws Exception {
+    ManagedChannel channel = Channels.open(Address.parse(service.address), Credentials.NONE, 2);
+    phone = new Phone(channel, "", phone.leaseId());
+    try {
+      waitAndTapAcross(
+          "freeze",
+          () -> {
+            service.signal("STOP");
+            try {
+              await(() -> channel.getState(false) != ConnectivityState.READY);
+            } finally {
+              service.signal("CONT");
+            }
+          });
+    } finally {
+      channel.shutdownNow();
+    }
   }
 
   @Test
