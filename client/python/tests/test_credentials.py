@@ -169,9 +169,11 @@ def test_the_fixtures_present_credentials(pytester, monkeypatch):
     monkeypatch.setenv("UIWIRE_TLS_CA", str(CA))
     monkeypatch.setenv("UIWIRE_TOKEN", TOKEN)
     pytester.makepyfile("""
-        from uiwire.v1 import ui_pb2
+        from uiwire.v1 import device_pb2, device_pb2_grpc
 
-        def test_dump(uiwire_ui):
-            assert uiwire_ui.Dump(ui_pb2.DumpRequest()).node_count
+        def test_caller(uiwire_channel):
+            devices = device_pb2_grpc.DeviceServiceStub(uiwire_channel)
+            info = devices.GetServiceInfo(device_pb2.GetServiceInfoRequest())
+            assert info.caller == "token-holder"
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
