@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"strings"
 
@@ -23,8 +22,8 @@ type Credentials struct {
 	CertFile  string // UIWIRE_TLS_CERT: for mutual TLS, with KeyFile.
 	KeyFile   string // UIWIRE_TLS_KEY
 
-	// UIWIRE_TLS, 1 or 0. Nil means TLS if any of the three files above is
-	// named, or if a token would otherwise leave this host in the clear.
+	// UIWIRE_TLS, 1 or 0. Nil means TLS for https://, if any of the three files
+	// above is named, or if a token would otherwise leave this host in the clear.
 	TLS *bool
 }
 
@@ -43,7 +42,7 @@ func CredentialsFromEnvironment() Credentials {
 	return c
 }
 
-func (c Credentials) dialOptions(address string) ([]grpc.DialOption, error) {
+func (c Credentials) dialOptions(address endpoint) ([]grpc.DialOption, error) {
 	if (c.CertFile == "") != (c.KeyFile == "") {
 		return nil, errors.New("a client certificate and its key go together")
 	}
@@ -71,9 +70,9 @@ func (c Credentials) dialOptions(address string) ([]grpc.DialOption, error) {
 		return nil, errors.New("a token is one word of printable ASCII")
 	}
 
-	useTLS := ca != nil || cert != nil || (token != "" && !staysOnThisHost(address))
-	if c.TLS != nil {
-		useTLS = *c.TLS
+	useTLS, err := c.usesTLS(address, token != "")
+	if err != nil {
+		return nil, err
 	}
 	transport := insecure.NewCredentials()
 	if useTLS {
@@ -106,14 +105,28 @@ func (c Credentials) secureTransport(ca, cert, key []byte) (credentials.Transpor
 	return credentials.NewTLS(config), nil
 }
 
-func staysOnThisHost(address string) bool {
-	host := address
-	if colon := strings.LastIndex(address, ":"); colon >= 0 {
-		host = address[:colon]
+func (c Credentials) usesTLS(address endpoint, hasToken bool) (bool, error) {
+	var need string
+	switch {
+	case c.TLS != nil && *c.TLS:
+		need = "UIWIRE_TLS=1 asks for it"
+	case c.TLS != nil && address.scheme == "https://":
+		return false, errors.New("the address starts with https://, but UIWIRE_TLS=0 turns TLS off")
+	case c.TLS != nil:
+		return false, nil
+	case c.CAFile != "":
+		need = "UIWIRE_TLS_CA names a CA"
+	case c.CertFile != "":
+		need = "UIWIRE_TLS_CERT names a certificate"
+	case hasToken && !address.onThisHost:
+		need = "the token would leave this host in the clear; use https://, or allow that with UIWIRE_TLS=0"
+	default:
+		return address.scheme == "https://", nil
 	}
-	ip, _ := netip.ParseAddr(host)
-	return strings.HasPrefix(address, "unix:") || host == "localhost" || host == "[::1]" ||
-		(ip.Is4() && ip.IsLoopback())
+	if address.scheme == "http://" {
+		return false, errors.New("the address starts with http://, which has no TLS, but " + need)
+	}
+	return true, nil
 }
 
 type bearerToken string

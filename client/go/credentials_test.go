@@ -20,7 +20,7 @@ var (
 	tlsSocket     = os.Getenv("TEST_TLS_SOCKET")
 	mutualAddress = os.Getenv("TEST_MUTUAL_ADDRESS")
 	// The same service, by a name that is not known to be loopback.
-	asIfRemote = "dns:///" + plainAddress
+	asIfRemote = strings.Replace(plainAddress, "127.0.0.1", "[::ffff:127.0.0.1]", 1)
 
 	folder    = os.Getenv("TEST_CREDENTIALS")
 	tokenFile = filepath.Join(folder, "token")

@@ -3,11 +3,13 @@ package uiwire_test
 import (
 	"context"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
 
 	"uiwire"
@@ -85,6 +87,35 @@ func TestATapSurvivesAKill(t *testing.T) {
 			}
 			expectTaps("during the input", 3)
 		})
+	}
+}
+
+func TestAFreezeRepeatsNoInputAndEndsNoWatch(t *testing.T) {
+	t.Setenv("UIWIRE_KEEPALIVE", "2")
+	r := newRig(t, "1")
+	next := pull(r, uiwire.WatchDevices(r.ctx, r.conn))
+	for !next().GetSynced() {
+	}
+	r.simctl("fault input-hang")
+	done := make(chan error, 1)
+	go func() {
+		_, err := uiwire.Phone{Conn: r.conn, Serial: r.serials[0]}.Act(r.ctx, tap("text=Remember me"))
+		done <- err
+	}()
+	for r.taps() < 1 {
+		r.check(r.ctx.Err())
+	}
+	r.check(r.service.Process.Signal(syscall.SIGSTOP))
+	if !r.conn.WaitForStateChange(r.ctx, connectivity.Ready) {
+		t.Error("the freeze went unnoticed")
+	}
+	r.kill()
+	r.simctl("clear")
+	r.start()
+	if err := <-done; uiwire.ErrorDetail(err).GetReason() != pb.Reason_REASON_OUTCOME_UNKNOWN || r.taps() != 1 {
+		t.Errorf("got %v and %d taps, want OUTCOME_UNKNOWN and 1", err, r.taps())
+	}
+	for !next().GetSynced() {
 	}
 }
 

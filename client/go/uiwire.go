@@ -12,9 +12,11 @@ package uiwire
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"os"
+	"strconv"
 	"time"
 
 	"google.golang.org/grpc"
@@ -25,9 +27,6 @@ import (
 
 	"uiwire/uiwirev1"
 )
-
-// A connection that is silent for this long during a call is taken as broken.
-const silenceLimit = 40 * time.Second
 
 // DefaultAddress returns UIWIRE_ADDRESS, or else 127.0.0.1:50051.
 func DefaultAddress() string {
@@ -43,8 +42,8 @@ type settings struct {
 	dialOptions []grpc.DialOption
 }
 
-// WithAddress names the service, as HOST:PORT or unix:PATH. Empty means
-// [DefaultAddress].
+// WithAddress names the service, as HOST:PORT, http://HOST:PORT,
+// https://HOST:PORT or unix:PATH. Empty means [DefaultAddress].
 func WithAddress(address string) Option {
 	return func(s *settings) { s.address = address }
 }
@@ -60,26 +59,45 @@ func WithDialOptions(options ...grpc.DialOption) Option {
 }
 
 // Connect returns a connection for any of the stubs, which the caller closes.
-// It connects on the first call, but reads the credentials' files now.
+// It connects on the first call, but reads the credentials' files and refuses
+// bad settings now.
 func Connect(options ...Option) (*grpc.ClientConn, error) {
 	s := settings{credentials: CredentialsFromEnvironment()}
 	for _, option := range options {
 		option(&s)
 	}
-	address := cmp.Or(s.address, DefaultAddress())
+	address, err := parseAddress(cmp.Or(s.address, DefaultAddress()))
+	if err != nil {
+		return nil, err
+	}
 	dial, err := s.credentials.dialOptions(address)
 	if err != nil {
 		return nil, err
+	}
+	patience, err := keepaliveFromEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	if address.onThisHost {
+		dial = append(dial, grpc.WithNoProxy())
 	}
 	// Each request's max_reply_bytes is the limit.
 	dial = append(dial, grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
 	// gRPC's own pauses grow to two minutes, which would outlast a lease.
 	pauses := backoff.DefaultConfig
-	pauses.BaseDelay, pauses.MaxDelay = retryPause, time.Second
+	pauses.BaseDelay, pauses.MaxDelay = retryPause, 500*time.Millisecond
 	dial = append(dial,
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: pauses, MinConnectTimeout: silenceLimit / 2}),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: silenceLimit / 2, Timeout: silenceLimit / 2}))
-	return grpc.NewClient(address, append(dial, s.dialOptions...)...)
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: pauses, MinConnectTimeout: patience}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: patience, Timeout: patience}))
+	return grpc.NewClient(address.target, append(dial, s.dialOptions...)...)
+}
+
+func keepaliveFromEnvironment() (time.Duration, error) {
+	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("UIWIRE_KEEPALIVE"), "20"))
+	if err != nil || seconds < 1 || seconds > 3600 {
+		return 0, errors.New("UIWIRE_KEEPALIVE is a whole number of seconds, from 1 to 3600")
+	}
+	return time.Duration(seconds) * time.Second, nil
 }
 
 // ErrorDetail returns the detail of a failed call, even from a wrapped error.
