@@ -1,10 +1,8 @@
 using System;
 using System.IO;
 using System.Linq;
-using System.Net;
 using System.Net.Http;
 using System.Net.Security;
-using System.Net.Sockets;
 using System.Security.Cryptography.X509Certificates;
 using System.Threading;
 using System.Threading.Tasks;
@@ -30,8 +28,8 @@ public sealed class Credentials
     public string? KeyFile { get; set; }
 
     /// <summary>
-    /// UIWIRE_TLS, 1 or 0. Null means TLS if any of the three files above is named,
-    /// or if a token would otherwise leave this host in the clear.
+    /// UIWIRE_TLS, 1 or 0. Null means TLS if the address starts with https://, if any of the
+    /// three files above is named, or if a token would otherwise leave this host in the clear.
     /// </summary>
     public bool? Tls { get; set; }
 
@@ -46,8 +44,8 @@ public sealed class Credentials
         Tls = Environment.GetEnvironmentVariable("UIWIRE_TLS") is { Length: > 0 } tls ? tls != "0" : null,
     };
 
-    // Sets up the handler and wraps it. This uses no package, so it can be run without NuGet.
-    internal (bool Tls, HttpMessageHandler Handler) Apply(string address, SocketsHttpHandler handler)
+    // Sets up the handler and wraps it.
+    internal (bool Tls, HttpMessageHandler Handler) Apply(Address address, SocketsHttpHandler handler)
     {
         if (string.IsNullOrEmpty(CertFile) != string.IsNullOrEmpty(KeyFile))
         {
@@ -59,12 +57,33 @@ public sealed class Credentials
         {
             throw new ArgumentException("a token is one word of printable ASCII");
         }
-        var tls = Tls ?? (ca != null || cert != null || (token != "" && !StaysOnThisHost(address)));
+        var tls = UsesTls(address, hasToken: token != "");
         if (tls && ca != null) handler.SslOptions.CertificateChainPolicy = TrustOnly(ca);
         if (tls && cert != null) handler.SslOptions.ClientCertificateContext = Identity(cert, key);
-        // A proxy would see the token.
-        if (!tls && token != "") handler.UseProxy = false;
         return (tls, token == "" ? handler : new BearerToken(token, handler));
+    }
+
+    private bool UsesTls(Address address, bool hasToken)
+    {
+        if (address.Tls == true && Tls == false)
+        {
+            throw new ArgumentException("the address starts with https://, but UIWIRE_TLS=0 turns TLS off");
+        }
+        var need = Tls switch
+        {
+            true => "UIWIRE_TLS=1 asks for it",
+            false => null,
+            _ when !string.IsNullOrEmpty(CaFile) => "UIWIRE_TLS_CA names a CA",
+            _ when !string.IsNullOrEmpty(CertFile) => "UIWIRE_TLS_CERT names a certificate",
+            _ when hasToken && !address.IsOnThisHost =>
+                "the token would leave this host in the clear; use https://, or allow that with UIWIRE_TLS=0",
+            _ => null,
+        };
+        if (address.Tls == false && need != null)
+        {
+            throw new ArgumentException($"the address starts with http://, which has no TLS, but {need}");
+        }
+        return address.Tls ?? need != null;
     }
 
     private static X509ChainPolicy TrustOnly(string ca)
@@ -106,15 +125,6 @@ public sealed class Credentials
         {
             throw new ArgumentException(problem, cause);
         }
-    }
-
-    private static bool StaysOnThisHost(string address)
-    {
-        var host = address.LastIndexOf(':') is >= 0 and var colon ? address[..colon] : address;
-        return address.StartsWith("unix:", StringComparison.Ordinal)
-            || host is "localhost" or "[::1]"
-            || (IPAddress.TryParse(host, out var ip) && ip.AddressFamily == AddressFamily.InterNetwork
-                && ip.ToString() == host && IPAddress.IsLoopback(ip));
     }
 
     private sealed class BearerToken(string token, HttpMessageHandler inner) : DelegatingHandler(inner)

@@ -1,6 +1,4 @@
 using System;
-using System.Net.Http;
-using System.Net.Sockets;
 using System.Threading;
 using System.Threading.Tasks;
 using Google.Protobuf;
@@ -20,28 +18,31 @@ public static class UiwireClient
             : "127.0.0.1:50051";
 
     /// <summary>
-    /// A channel to HOST:PORT or unix:PATH. It connects on the first call. The
-    /// credentials default to those in the environment.
+    /// A channel to HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH. It connects on
+    /// the first call. The credentials default to those in the environment. An open call fails
+    /// as Unavailable once the service has been silent for about twice UIWIRE_KEEPALIVE, which
+    /// is 20 seconds by default.
     /// </summary>
-    /// <exception cref="ArgumentException">The credentials are incomplete or cannot be read.</exception>
+    /// <exception cref="ArgumentException">
+    /// The address or UIWIRE_KEEPALIVE cannot be parsed, or the credentials are incomplete,
+    /// cannot be read or contradict the address.
+    /// </exception>
     public static GrpcChannel Connect(string? address = null, Credentials? credentials = null)
     {
-        address ??= DefaultAddress;
-        credentials ??= Credentials.FromEnvironment();
-        var isSocket = address.StartsWith("unix:", StringComparison.Ordinal);
-        var sockets = isSocket ? UnixSocketHandler(address["unix:".Length..]) : new SocketsHttpHandler();
-        sockets.EnableMultipleHttp2Connections = true;
-        var (tls, handler) = credentials.Apply(address, sockets);
-        var options = new GrpcChannelOptions
+        var (url, handler) = Transport.Create(
+            address ?? DefaultAddress,
+            credentials ?? Credentials.FromEnvironment(),
+            cause => new RpcException(new Status(StatusCode.Unavailable, cause.Message, cause)));
+        return GrpcChannel.ForAddress(url, new GrpcChannelOptions
         {
             // Each request's `max_reply_bytes` is the limit.
             MaxReceiveMessageSize = null,
             HttpHandler = handler,
             DisposeHttpClient = true,
-        };
-        // A socket has no host, but a channel and a certificate must have one.
-        var host = isSocket ? "localhost" : address;
-        return GrpcChannel.ForAddress($"{(tls ? "https" : "http")}://{host}", options);
+            // gRPC would wait up to two minutes to notice a service that has restarted.
+            InitialReconnectBackoff = TimeSpan.FromMilliseconds(200),
+            MaxReconnectBackoff = TimeSpan.FromMilliseconds(500),
+        });
     }
 
     /// <summary>
@@ -103,24 +104,4 @@ public static class UiwireClient
 
     private static RpcException Failure(StatusCode code, string message) =>
         new(new Status(code, message));
-
-    private static SocketsHttpHandler UnixSocketHandler(string path) => new()
-    {
-        UseProxy = false,
-        ConnectCallback = async (_, cancellationToken) =>
-        {
-            var socket = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
-            try
-            {
-                await socket.ConnectAsync(new UnixDomainSocketEndPoint(path), cancellationToken)
-                    .ConfigureAwait(false);
-                return new NetworkStream(socket, ownsSocket: true);
-            }
-            catch
-            {
-                socket.Dispose();
-                throw;
-            }
-        },
-    };
 }

@@ -1,4 +1,4 @@
-// The signatures that the helper and the example use from the NuGet packages, for
+// The signatures that the helper, the example and the probe use from the NuGet packages, for
 // type-checking without them. Never built or run, so nothing has a body.
 using System;
 using System.Collections.Generic;
@@ -34,8 +34,12 @@ namespace Google.Protobuf.WellKnownTypes
 
 namespace Grpc.Core
 {
-    public enum StatusCode { Cancelled = 1, Internal = 13, DataLoss = 15 }
-    public struct Status { public extern Status(StatusCode statusCode, string detail); }
+    public enum StatusCode { OK = 0, Cancelled = 1, Internal = 13, Unavailable = 14, DataLoss = 15 }
+    public struct Status
+    {
+        public extern Status(StatusCode statusCode, string detail);
+        public extern Status(StatusCode statusCode, string detail, Exception? debugException);
+    }
     public struct CallOptions { }
     public class Metadata { public extern byte[]? GetValueBytes(string key); }
     public class RpcException : Exception
@@ -67,10 +71,12 @@ namespace Grpc.Net.Client
         public int? MaxReceiveMessageSize { get; set; }
         public HttpMessageHandler? HttpHandler { get; set; }
         public bool DisposeHttpClient { get; set; }
+        public TimeSpan InitialReconnectBackoff { get; set; }
+        public TimeSpan? MaxReconnectBackoff { get; set; }
     }
     public class GrpcChannel : Core.ChannelBase, IDisposable
     {
-        public static extern GrpcChannel ForAddress(string address, GrpcChannelOptions channelOptions);
+        public static extern GrpcChannel ForAddress(Uri address, GrpcChannelOptions channelOptions);
         public extern void Dispose();
     }
 }

@@ -10,8 +10,8 @@ using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 using Microsoft.CodeAnalysis.CSharp.Syntax;
 
-var subjects = args.TakeWhile(arg => arg != "--with").Select(Parse).ToList();
-var context = args.Skip(subjects.Count + 1).Select(Parse).ToList();
+var subjects = args.TakeWhile(arg => arg != "--with").Select(path => Parse(path, DocumentationMode.Diagnose)).ToList();
+var context = args.Skip(subjects.Count + 1).Select(path => Parse(path, DocumentationMode.None)).ToList();
 var framework = Directory
     .GetFiles(Path.GetDirectoryName(typeof(object).Assembly.Location)!, "System*.dll")
     .Select(path => MetadataReference.CreateFromFile(path));
@@ -37,4 +37,5 @@ var problems = diagnostics.Count > 0 ? diagnostics : untyped.ToList();
 problems.ForEach(Console.Error.WriteLine);
 return problems.Count == 0 ? 0 : 1;
 
-static SyntaxTree Parse(string path) => CSharpSyntaxTree.ParseText(File.ReadAllText(path), path: path);
+static SyntaxTree Parse(string path, DocumentationMode comments) =>
+    CSharpSyntaxTree.ParseText(File.ReadAllText(path), new(documentationMode: comments), path);
