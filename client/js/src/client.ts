@@ -84,7 +84,7 @@ export class Client {
   readonly #device: Device;
   readonly #retryLimitMs?: number;
 
-  /** Connects on the first call, but throws now if the credentials are bad. */
+  /** Connects on the first call, but throws now if the settings are bad. */
   constructor(options: Options = {}) {
     this.#stub = connect(v1.UiServiceClient, options);
     this.#device = options.device ?? deviceFromEnvironment();

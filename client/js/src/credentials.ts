@@ -1,8 +1,8 @@
 // Tokens and TLS, by the same rules as client/cpp/connect.cc.
 
 import { readFileSync } from "node:fs";
-import { isIPv4 } from "node:net";
-import { ChannelCredentials, type ClientOptions } from "@grpc/grpc-js";
+import { ChannelCredentials, type Metadata } from "@grpc/grpc-js";
+import type { Address } from "./address.js";
 
 /** What to present to the service. All of it is optional. */
 export interface Credentials {
@@ -17,8 +17,8 @@ export interface Credentials {
   /** UIWIRE_TLS_KEY. */
   keyFile?: string;
   /**
-   * UIWIRE_TLS, 1 or 0. Unset means TLS if any of the three files above is
-   * named, or if a token would otherwise leave this host in the clear.
+   * UIWIRE_TLS, 1 or 0. Unset means TLS for https://, if any of the three files
+   * above is named, or if a token would otherwise leave this host in the clear.
    */
   tls?: boolean;
 }
@@ -36,11 +36,11 @@ export function credentialsFromEnvironment(): Credentials {
   };
 }
 
-/** What a stub's constructor needs in order to present `given`. */
+/** The transport for `given`, and the token, which may be empty. */
 export function resolve(
-  address: string,
+  address: Address,
   given: Credentials,
-): [ChannelCredentials, ClientOptions] {
+): [ChannelCredentials, string] {
   if (!given.certFile !== !given.keyFile)
     throw new Error("a client certificate and its key go together");
   const token = `${given.token || read("token", given.tokenFile) || ""}`.trim();
@@ -49,25 +49,47 @@ export function resolve(
   const key = read("key", given.keyFile);
   if (/[^!-~]/.test(token))
     throw new Error("a token is one word of printable ASCII");
-  const tls = given.tls ?? (ca || cert || (token && !staysOnThisHost(address)));
   return [
-    tls
+    usesTls(address, given, token)
       ? ChannelCredentials.createSsl(ca, key, cert)
       : ChannelCredentials.createInsecure(),
-    token ? bearer(token) : {},
+    token,
   ];
 }
 
-// Call credentials would not go over a plain connection, and an interceptor
-// would be dropped from any call that has interceptors of its own.
-function bearer(token: string): ClientOptions {
-  return {
-    callInvocationTransformer(call) {
-      const metadata = call.metadata.clone();
-      metadata.set("authorization", `Bearer ${token}`);
-      return { ...call, metadata };
-    },
-  };
+/** A call's metadata, with the token if there is one. */
+export function withToken(metadata: Metadata, token: string): Metadata {
+  if (!token) return metadata;
+  const copy = metadata.clone();
+  copy.set("authorization", `Bearer ${token}`);
+  return copy;
+}
+
+function usesTls(address: Address, given: Credentials, token: string): boolean {
+  if (address.tls && given.tls === false)
+    throw new Error(
+      "the address starts with https://, but UIWIRE_TLS=0 turns TLS off",
+    );
+  const need = needForTls(address, given, token);
+  if (address.tls === false && need)
+    throw new Error(
+      `the address starts with http://, which has no TLS, but ${need}`,
+    );
+  return address.tls ?? need !== undefined;
+}
+
+function needForTls(
+  address: Address,
+  given: Credentials,
+  token: string,
+): string | undefined {
+  if (given.tls) return "UIWIRE_TLS=1 asks for it";
+  if (given.tls === false) return undefined;
+  if (given.caFile) return "UIWIRE_TLS_CA names a CA";
+  if (given.certFile) return "UIWIRE_TLS_CERT names a certificate";
+  if (token && !address.isOnThisHost)
+    return "the token would leave this host in the clear; use https://, or allow that with UIWIRE_TLS=0";
+  return undefined;
 }
 
 function read(what: string, path?: string): Buffer | null {
@@ -81,14 +103,4 @@ function read(what: string, path?: string): Buffer | null {
   }
   if (contents.length === 0) throw new Error(problem);
   return contents;
-}
-
-function staysOnThisHost(address: string): boolean {
-  const host = address.replace(/:[^:]*$/, "");
-  return (
-    address.startsWith("unix:") ||
-    host === "localhost" ||
-    host === "[::1]" ||
-    (isIPv4(host) && host.startsWith("127."))
-  );
 }

@@ -18,7 +18,8 @@ const {
   TEST_CREDENTIALS: folder,
 } = process.env;
 // The same service, by a name that is not known to be loopback.
-const asIfRemote = `dns:///${plain}`;
+const asIfRemote = plain.replace("127.0.0.1", "127.1");
+process.env.no_grpc_proxy = "127.1";
 
 const tokenFile = `${folder}/token`;
 const caFile = `${folder}/ca.pem`;

@@ -204,6 +204,31 @@ test("input sent before SIGKILL is not repeated", async () => {
   assert.equal(await countInputs(), inputs + 1);
 });
 
+test("input sent before a freeze is not repeated", async (t) => {
+  process.env.UIWIRE_KEEPALIVE = "2";
+  const quick = new Client({ address });
+  delete process.env.UIWIRE_KEEPALIVE;
+  t.after(() => quick.close());
+  const inputs = await countInputs();
+  await simctl("fault", "input-hang", "1");
+  const outcome = reasonOf(quick.ui.act(tap("text=Remember me")));
+  await until(async () => (await countInputs()) > inputs);
+  try {
+    // The watch shares the connection, so it ends when the action's try does.
+    await assert.rejects(
+      async () => {
+        for await (const _ of quick.devices.watchDevices({}))
+          service.kill("SIGSTOP");
+      },
+      { code: status.UNAVAILABLE },
+    );
+  } finally {
+    await restartService("SIGKILL");
+  }
+  assert.equal(await outcome, "OUTCOME_UNKNOWN");
+  assert.equal(await countInputs(), inputs + 1);
+});
+
 test("retries end at the limit, on abort and on close", async () => {
   const absent = `unix:${folder}/absent`;
   const hasty = new Client({ address: absent, retryLimitMs: 0 });
