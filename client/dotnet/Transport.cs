@@ -23,7 +23,8 @@ internal static class Transport
             EnableMultipleHttp2Connections = true,
             UseProxy = !address.IsOnThisHost,
             ConnectTimeout = keepalive,
-            KeepAlivePingDelay = keepalive,
+            // .NET looks only every quarter of this, so each step is late by up to that. It takes 1 s at least.
+            KeepAlivePingDelay = TimeSpan.FromSeconds(Math.Max(1, keepalive.TotalSeconds * 0.75)),
             KeepAlivePingTimeout = keepalive,
             KeepAlivePingPolicy = HttpKeepAlivePingPolicy.WithActiveRequests,
         };
