@@ -20,7 +20,7 @@ python_tools=build/tools/python
 "$python_tools/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8
 "$python_tools/bin/ruff" check --no-cache tests/{clients,framework,screens}
 "$python_tools/bin/ruff" format --no-cache --check tests/{clients,framework,screens}
-"$python_tools/bin/mypy" --strict --cache-dir "$python_tools/mypy-cache" tests/screens
+"$python_tools/bin/mypy" --strict --cache-dir "$python_tools/mypy-cache" tests/{clients,screens}
 
 say buf
 proto/check
@@ -52,7 +52,7 @@ service/engine service/(base|storage|calls|features)/
 service/farm grpc|adb/socket.h|service/(base|devices|calls|engine)/
 service/rpc grpc|adb/socket.h|service/(base|devices|engine|farm)/
 client/cpp grpc|service/base/loopback.h
-client/cli grpc|service/base/(digest|text).h
+client/cli grpc|service/base/(digest|secrets|text|validation).h
 RULES
 
 say "Above the drivers there is one clock"

@@ -25,9 +25,11 @@ bool StartsEscape(absl::string_view text) {
   return !text.empty() && (text[0] == '%' || text[0] == '\\' || text[0] == '&');
 }
 
-// Takes `character` off the front of `text`, if it is there in an escaped form.
-bool TakeEscaped(absl::string_view& text, absl::string_view character) {
-  if (!StartsEscape(text)) return false;
+// Takes `character` off the front of `text`, if it is there escaped, at most
+// `depth` times over.
+bool TakeEscaped(absl::string_view& text, absl::string_view character,
+                 int depth) {
+  if (depth == 0 || !StartsEscape(text)) return false;
   absl::string_view rest = character;
   const uint32_t code = TakeCharacter(rest);
   std::string percent;
@@ -37,12 +39,12 @@ bool TakeEscaped(absl::string_view& text, absl::string_view character) {
       code < 0x10000 ? absl::StrFormat("\\u%04x", code)
                      : absl::StrFormat("\\u%04x\\u%04x", 0xD7C0 + (code >> 10),
                                        0xDC00 + (code & 0x3FF));
-  // In a URL: once, twice, as JSON first, and as Latin-1. Then in JSON, a regex
+  // In a URL: twice, as JSON first, once, and as Latin-1. Then in JSON, a regex
   // and XML.
   for (const std::string& form :
-       {absl::StrReplaceAll(percent, {{"%", "%25"}}), "%5C" + percent, percent,
-        absl::StrFormat("%%%02x", code), units, absl::StrCat("\\", character),
-        absl::StrCat("&#", code, ";"),
+       {absl::StrReplaceAll(percent, {{"%", depth > 1 ? "%25" : "%"}}),
+        "%5C" + percent, percent, absl::StrFormat("%%%02x", code), units,
+        absl::StrCat("\\", character), absl::StrCat("&#", code, ";"),
         absl::StrReplaceAll(character, {{"&", "&amp;"},
                                         {"<", "&lt;"},
                                         {">", "&gt;"},
@@ -67,8 +69,7 @@ bool TakeSpaces(absl::string_view& text) {
 }
 
 // How much of the start of `text` spells `secret`. Zero if it does not.
-size_t Spelling(absl::string_view text, absl::string_view secret,
-                bool may_escape) {
+size_t Spelling(absl::string_view text, absl::string_view secret, int depth) {
   const size_t size = text.size();
   const char* start = secret.data();
   for (int characters = 0; !secret.empty(); ++characters) {
@@ -76,9 +77,9 @@ size_t Spelling(absl::string_view text, absl::string_view secret,
     TakeCharacter(secret);
     const absl::string_view character =
         before.substr(0, before.size() - secret.size());
-    if (may_escape && absl::ascii_isspace(character[0]) && TakeSpaces(text)) {
+    if (depth > 0 && absl::ascii_isspace(character[0]) && TakeSpaces(text)) {
       secret = absl::StripLeadingAsciiWhitespace(secret);
-    } else if (!(may_escape && TakeEscaped(text, character)) &&
+    } else if (!TakeEscaped(text, character, depth) &&
                !absl::ConsumePrefix(&text, character)) {
       // The cut may fall inside an escape.
       const absl::string_view next = text.substr(0, StartsEscape(text) ? 8 : 3);
@@ -173,8 +174,9 @@ size_t Secrets::SecretAt(absl::string_view text, size_t at,
       if (secret.size() > 1 && secret[1] != second && second_is_plain &&
           !absl::ascii_isspace(secret[1]))
         continue;
-      const size_t size = std::max(Spelling(text.substr(at), secret, false),
-                                   Spelling(text.substr(at), secret, true));
+      size_t size = 0;
+      for (const int depth : {0, 1, 2})
+        size = std::max(size, Spelling(text.substr(at), secret, depth));
       if (size <= longest) continue;
       const bool is_word =
           (at == 0 || !IsInWord(text[at - 1])) &&

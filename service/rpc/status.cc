@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "service/base/clock.h"
 #include "service/base/error.h"
 #include "service/base/text.h"
-#include "service/base/clock.h"
 
 namespace uiwire::service {
 namespace {

@@ -54,7 +54,7 @@ TEST(SecretsTest, ALinksAreItsUserInfoQueryAndFragment) {
   EXPECT_THAT(
       SecretsOfLink("app://ada:p%40ss@host/x?l=en&t=abc%2Bdef#id=123456"),
       ElementsAre("ada:p%40ss", "l=en&t=abc%2Bdef#id=123456", "p@ss", "l=en",
-                  "t=abc+def", "id=123456", "123456"));
+                  "t=abc+def", "abc+def", "id=123456", "123456"));
   EXPECT_THAT(SecretsOfLink("a://b?screen=settings&otp=4821&key=ab+cd"),
               AllOf(testing::IsSupersetOf(
                         {"screen=settings", "4821", "ab+cd", "ab cd"}),

@@ -8,7 +8,9 @@
 namespace {
 
 void Print(const grpc::Status& status) {
-  std::cout << absl::StatusCodeToString(static_cast<absl::StatusCode>(status.error_code())) << std::endl;
+  std::cout << absl::StatusCodeToString(
+                   static_cast<absl::StatusCode>(status.error_code()))
+            << std::endl;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "service/base/text.h"
+#include "service/drivers/android/state/state_parsers.h"
 #include "service/drivers/android/uiautomator/dump_output.h"
 #include "service/drivers/webdriver/webdriver.h"
-#include "service/drivers/android/state/state_parsers.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace uiwire::service::fuzz {

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "absl/debugging/symbolize.h"
+#include "absl/synchronization/notification.h"
 #include "gmock/gmock.h"
 
 namespace uiwire::service::test {
@@ -26,12 +27,13 @@ void PrintStack(int) {
 }
 
 // CTest kills a test at 180 s, and keeps only what it had printed.
-void PrintStacksIfHung() {
+void PrintStacksIfHung(const absl::Notification& ended) {
   const auto* tests = testing::UnitTest::GetInstance();
   for (const testing::TestInfo* seen = nullptr;
        seen == nullptr || seen != tests->current_test_info();) {
     seen = tests->current_test_info();
-    std::this_thread::sleep_for(std::chrono::seconds(seen ? 160 : 1));
+    if (ended.WaitForNotificationWithTimeout(absl::Seconds(seen ? 160 : 1)))
+      return;
   }
   signal(SIGUSR2, PrintStack);
   for (const auto& task :
@@ -49,6 +51,10 @@ void PrintStacksIfHung() {
 int main(int argc, char** argv) {
   absl::InitializeSymbolizer(argv[0]);
   testing::InitGoogleMock(&argc, argv);
-  std::thread(uiwire::service::test::PrintStacksIfHung).detach();
-  return RUN_ALL_TESTS();
+  absl::Notification ended;
+  const std::jthread watchdog(uiwire::service::test::PrintStacksIfHung,
+                              std::cref(ended));
+  const int status = RUN_ALL_TESTS();
+  ended.Notify();
+  return status;
 }
