@@ -2,6 +2,7 @@
 #include <grpcpp/support/client_interceptor.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -57,6 +58,25 @@ class BearerToken final : public hooks::Interceptor,
 
  private:
   const std::string token_;
+};
+
+// gRPC has no thread of its own for sockets, and a call that fails at once
+// lends it none. So a channel that is down would take a step towards connecting
+// only every 5 s.
+class Reconnector final : public hooks::ClientInterceptorFactoryInterface {
+ public:
+  hooks::Interceptor* CreateClientInterceptor(
+      hooks::ClientRpcInfo* call) override {
+    if (call->channel()->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+      using Clock = std::chrono::system_clock;
+      const Clock::time_point now = Clock::now();
+      call->channel()->WaitForConnected(
+          now + std::min<Clock::duration>(
+                    std::chrono::milliseconds(250),
+                    (call->client_context()->deadline() - now) / 2));
+    }
+    return nullptr;
+  }
 };
 
 absl::StatusOr<bool> UsesTls(const Address& address,
@@ -151,6 +171,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(
 
   std::vector<std::unique_ptr<hooks::ClientInterceptorFactoryInterface>>
       interceptors;
+  interceptors.push_back(std::make_unique<Reconnector>());
   if (!token.empty())
     interceptors.push_back(std::make_unique<BearerToken>(token));
   return hooks::CreateCustomChannelWithInterceptors(
