@@ -48,7 +48,7 @@ service/storage adb/socket.h|service/base/
 service/tasks service/(base|screen|storage)/
 service/calls service/(base/|tasks/|devices/|drivers/\w+\.h)
 service/features service/((base|screen|query|devices|storage|tasks|calls)/|drivers/\w+\.h)
-service/engine service/(base|storage|calls|features)/
+service/engine service/(base|storage|devices|calls|features)/
 service/farm grpc|adb/socket.h|service/(base|devices|calls|engine)/
 service/rpc grpc|adb/socket.h|service/(base|devices|engine|farm)/
 client/cpp grpc|service/base/loopback.h

@@ -17,6 +17,17 @@
 
 namespace uiwire::cli {
 
+namespace {
+
+// A service that is stopping cancels the calls that it has yet to look at.
+bool IsBrokenConnection(const grpc::Status& status) {
+  return !GetErrorDetail(status) &&
+         (status.error_code() == grpc::StatusCode::UNAVAILABLE ||
+          status.error_code() == grpc::StatusCode::CANCELLED);
+}
+
+}  // namespace
+
 ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
   switch (detail.reason()) {
     case v1::REASON_TIMEOUT:
@@ -97,8 +108,9 @@ void Session::CancelOwnTasks(const std::string& id) const {
 }
 
 void Session::CancelOnInterrupt(
+    const std::string& id,
     google::protobuf::Map<std::string, std::string>& task_labels) {
-  const std::string id = task_labels[kOwnTaskLabel] = NewKey();
+  task_labels[kOwnTaskLabel] = id;
   channel();
   ExitOnInterrupt([id, session = *this] { session.CancelOwnTasks(id); });
 }
@@ -109,6 +121,34 @@ const std::shared_ptr<grpc::Channel>& Session::channel() {
   if (!connected.ok())
     throw Failure(kBadInput, std::string(connected.status().message()));
   return channel_ = *connected;
+}
+
+bool Session::IsReachable() {
+  const auto deadline = std::chrono::system_clock::now() +
+                        patience.value_or(std::chrono::hours(1));
+  while (true) {
+    const grpc_connectivity_state state =
+        channel()->GetState(/*try_to_connect=*/true);
+    if (state == GRPC_CHANNEL_READY) return true;
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE ||
+        !channel()->WaitForStateChange(state, deadline))
+      return false;
+  }
+}
+
+grpc::Status Session::DoubtIfBroken(const grpc::Status& status,
+                                    const std::string& key) {
+  if (!IsBrokenConnection(status)) return status;
+  v1::ErrorDetail detail;
+  detail.set_reason(v1::REASON_OUTCOME_UNKNOWN);
+  detail.set_remedy("Once the service answers, run this again with `--key " +
+                    key + "`, which repeats nothing.");
+  v1::StatusDetails envelope;
+  envelope.add_details()->PackFrom(detail);
+  return {grpc::StatusCode::ABORTED,
+          "the connection broke (" + status.error_message() +
+              "), so this may have run, or may yet",
+          envelope.SerializeAsString()};
 }
 
 Session::Diagnosis Session::Diagnose(const grpc::Status& status) const {
@@ -125,8 +165,7 @@ Session::Diagnosis Session::Diagnose(const grpc::Status& status) const {
     absl::StrAppend(&found.message, "\n  the field holds \"",
                     Printable(value->second), "\"");
   }
-  if (found.detail.reason() == v1::REASON_UNSPECIFIED &&
-      status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+  if (IsBrokenConnection(status)) {
     found.exit_code = kNoService;
     found.message = absl::StrCat("no service answers at ", address, " (",
                                  found.message, ")");

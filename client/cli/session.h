@@ -31,6 +31,7 @@ inline constexpr char kHowToStartService[] =
 
 // The label by which a command finds its own task.
 inline constexpr char kOwnTaskLabel[] = "uiwire.cli";
+inline constexpr char kOwnKeyPrefix[] = "uiwire.cli-";
 
 // How to get a task's artifacts.
 inline std::string HowToSave(const std::string& task_id) {
@@ -90,10 +91,16 @@ class Session {
     }
     if constexpr (requires { request.idempotency_key(); }) {
       if (!key.empty()) request.set_idempotency_key(key);
-      if (!request.idempotency_key().empty()) return;
-      request.set_idempotency_key(NewKey());
-      if constexpr (requires { request.labels(); })
-        CancelOnInterrupt(*request.mutable_labels());
+      if (request.idempotency_key().empty())
+        request.set_idempotency_key(kOwnKeyPrefix + NewKey());
+      // The label is part of the request, so one that is run again with our key
+      // needs it too.
+      if constexpr (requires { request.labels(); }) {
+        if (request.idempotency_key().starts_with(kOwnKeyPrefix) &&
+            !request.labels().contains(kOwnTaskLabel))
+          CancelOnInterrupt(request.idempotency_key(),
+                            *request.mutable_labels());
+      }
     }
   }
 
@@ -111,6 +118,14 @@ class Session {
       context.set_wait_for_ready(true);
     }
     Stub stub(channel());
+    if constexpr (requires {
+                    request.serial();
+                    request.idempotency_key();
+                  }) {
+      if (IsReachable())
+        return DoubtIfBroken((stub.*method)(&context, request, &response),
+                             request.idempotency_key());
+    }
     return (stub.*method)(&context, request, &response);
   }
 
@@ -177,8 +192,16 @@ class Session {
 
   Diagnosis Diagnose(const grpc::Status& status) const;
 
+  // Connects first, to tell a call that never left from one whose reply was
+  // lost.
+  bool IsReachable();
+  // Makes a broken connection OUTCOME_UNKNOWN, with the key to try again with.
+  static grpc::Status DoubtIfBroken(const grpc::Status& status,
+                                    const std::string& key);
+
   // A keyed task outlives its call, so Ctrl-C has to find it and cancel it.
   void CancelOnInterrupt(
+      const std::string& id,
       google::protobuf::Map<std::string, std::string>& task_labels);
 
   std::shared_ptr<grpc::Channel> channel_;

@@ -113,9 +113,13 @@ absl::StatusOr<grpc::ChannelArguments> ArgumentsFor(const Address& address) {
   if (address.is_on_this_host) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // The last, despite its name, is how long an attempt to connect may take.
   for (const char* name :
-       {GRPC_ARG_KEEPALIVE_TIME_MS, GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
-        "grpc.http2.ping_timeout_ms", GRPC_ARG_MIN_RECONNECT_BACKOFF_MS})
+       {GRPC_ARG_KEEPALIVE_TIME_MS, GRPC_ARG_MIN_RECONNECT_BACKOFF_MS})
     arguments.SetInt(name, 1000 * seconds);
+  // While the caller is not reading, gRPC looks for a ping's answer only every
+  // 5 s.
+  for (const char* name :
+       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, "grpc.http2.ping_timeout_ms"})
+    arguments.SetInt(name, 1000 * std::max(seconds, 7));
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // gRPC would wait up to two minutes to notice a service that has restarted.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);

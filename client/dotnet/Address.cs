@@ -27,9 +27,10 @@ internal sealed record Address(string Authority, bool? Tls, bool IsOnThisHost, s
         var authority = $"{host}:{port}";
         if (text.Length >= 300 || port is < 1 or > 65535 || !Uri.TryCreate($"http://{authority}", UriKind.Absolute, out _))
         {
-            // What comes before an @ may be a password.
+            // A user name, a query or a fragment may be a secret.
+            var shown = Regex.Replace(Regex.Replace(text, "(?s)^.*@", "***@"), "(?s)[?#].*", "?***");
             throw new ArgumentException(
-                $"the address {text[(text.LastIndexOf('@') + 1)..]} is not HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH");
+                $"the address '{shown}' is not HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH");
         }
         return new(authority, tls, IsLoopback(host));
     }

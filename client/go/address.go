@@ -17,7 +17,9 @@ type endpoint struct {
 }
 
 var (
-	addressForm  = regexp.MustCompile(`^(https?://|dns:///)?([\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?/?$`)
+	addressForm  = regexp.MustCompile(`^(https?://|dns:///)?([\w.-]+|\[[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\])(?::(\d{1,5}))?/?$`)
+	addressUser  = regexp.MustCompile(`(?s).*@`)
+	addressQuery = regexp.MustCompile(`(?s)[?#].*`)
 	defaultPorts = map[string]string{"http://": "80", "https://": "443"}
 )
 
@@ -31,9 +33,9 @@ func parseAddress(text string) (endpoint, error) {
 			return endpoint{fmt.Sprintf("dns:///%s:%d", host, port), scheme, isThisHost(host)}, nil
 		}
 	}
-	// What comes before an @ may be a password.
-	shown := text[strings.LastIndex(text, "@")+1:]
-	return endpoint{}, fmt.Errorf("the address %s is not HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH", shown)
+	// A user name, a query or a fragment may be a secret.
+	shown := addressQuery.ReplaceAllString(addressUser.ReplaceAllString(text, "***@"), "?***")
+	return endpoint{}, fmt.Errorf("the address '%s' is not HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH", shown)
 }
 
 func isThisHost(host string) bool {

@@ -28,13 +28,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, Self
 
 CASES = Path(__file__).parent.parent / "cases" / "connections.json"
 PATIENCE = 60.0
 # Go's and Java's gRPC ping every 10 s at most, whatever they are told.
 QUICK_PINGS = {"UIWIRE_KEEPALIVE": "2"}
 NOTICES_WITHIN = 18.0
+TLS_HELLO = b"\x16\x03"
 
 
 def require(holds: bool, problem: str) -> None:
@@ -79,7 +80,7 @@ class Program:
             require(not is_over, f"no {pattern} within {within} s")
         return found
 
-    def __enter__(self) -> "Program":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -102,16 +103,22 @@ def service(address: str = "127.0.0.1:0") -> Iterator[tuple[Program, str]]:
 
 
 @contextmanager
-def proxy() -> Iterator[tuple[dict[str, str], list[bytes]]]:
-    """The variables that name a proxy, and the requests that it has refused."""
+def proxy(*, tunnels: bool) -> Iterator[tuple[dict[str, str], list[bytes]]]:
+    """The variables that name a proxy, and what it got: requests, or each tunnel's start."""
     requests: list[bytes] = []
 
-    class Refuser(socketserver.StreamRequestHandler):
+    class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
+            if tunnels:
+                while self.rfile.readline().strip():
+                    pass
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                requests.append(self.rfile.read(2))
+                return
             requests.append(self.rfile.readline())
             self.wfile.write(b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n")
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Refuser) as server:
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_address[1]}"
         names = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"]
@@ -124,7 +131,7 @@ def proxy() -> Iterator[tuple[dict[str, str], list[bytes]]]:
 def check_call(case: dict[str, Any], values: dict[str, str]) -> None:
     env = {name: Template(text).substitute(values) for name, text in case.get("env", {}).items()}
     address = Template(case["address"]).substitute(values)
-    with proxy() as (variables, requests):
+    with proxy(tunnels="tunnel" in case) as (variables, requests):
         with probe("list", address, env | (variables if "proxy" in case else {})) as client:
             line = client.next()
         require(line.split(" ")[0] == case["expect"], f"expected {case['expect']}, and got {line}")
@@ -132,6 +139,8 @@ def check_call(case: dict[str, Any], values: dict[str, str]) -> None:
             require(name in line, f"`{line}` does not name {name}")
         require(values["TOKEN"] not in line, "the message has the token")
         require(bool(requests) == (case.get("proxy") == "used"), f"the proxy got {requests}")
+        if "tunnel" in case:
+            require(requests[0] == TLS_HELLO, f"the tunnel began with {requests}")
 
 
 def quiet() -> None:
@@ -143,7 +152,7 @@ def quiet() -> None:
 def freeze() -> None:
     with service() as (frozen, address), probe("watch", address, QUICK_PINGS) as client:
         client.expect("open")
-        # Past the first pings, since gRPC may stop sending them on a quiet stream.
+        # Past most clients' first pings, since gRPC may stop sending them on a quiet stream.
         client.expect("(nothing)", 7)
         frozen.process.send_signal(signal.SIGSTOP)
         client.expect("UNAVAILABLE", NOTICES_WITHIN)

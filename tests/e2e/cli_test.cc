@@ -1,3 +1,5 @@
+#include <future>
+
 #include "tests/e2e/fixture.h"
 
 namespace uiwire::service::test {
@@ -125,15 +127,38 @@ TEST_F(CliTest, TheMonitorOutlastsARestart) {
                 absl::StrCat("exec ", sim::SiblingProgram("uiwire").string(),
                              " --address ", rig_.address(), " monitor >", log,
                              " 2>&1")}});
-  for (const char* key : {"tab", "enter"}) {
-    PollUntil([&] {
+  for (const auto& [key, signal] :
+       {std::pair("tab", SIGKILL), {"enter", SIGTERM}, {"back", SIGTERM}}) {
+    PollUntil([&, key = key] {
       Cli({"press", key});
       return absl::StrContains(sim::ReadWholeFile(log),
                                absl::StrCat("pressed ", key));
     });
-    Restart(SIGKILL);
+    Restart(signal);
   }
   EXPECT_THAT(sim::ReadWholeFile(log), HasSubstr("The service is back"));
+}
+
+TEST_F(CliTest, AnActionWhoseConnectionBreaksGivesItsKey) {
+  Sim("fault input-hang");
+  auto run = std::async(std::launch::async, [&] {
+    return Cli({"press", "tab"});
+  });
+  AwaitPhone([](PhoneState& state) { return !state.inputs.empty(); });
+  rig_.StopService(SIGKILL);
+  const Output broken = run.get();
+  EXPECT_EQ(broken.exit_code, 6);
+  EXPECT_EQ(Cli({"press", "tab"}).exit_code, 3);
+  Sim("clear");
+  rig_.StartService();
+  const size_t at = broken.err.find("--key ");
+  ASSERT_NE(at, std::string::npos) << broken.err;
+  EXPECT_THAT(
+      Cli({"press", "tab", "--key",
+           broken.err.substr(at + 6, broken.err.find('`', at) - at - 6)})
+          .err,
+      HasSubstr("OUTCOME_UNKNOWN"));
+  EXPECT_THAT(Inputs(), SizeIs(1));
 }
 
 TEST_F(CliTest, ABatchShowsItsWaitAndSavesPicturesThoughItFails) {

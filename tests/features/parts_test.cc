@@ -37,7 +37,7 @@ class PartsTest : public EngineTest {
   template <typename Request, typename Event>
   auto Stream(const std::string& text, const CallContextPtr& caller,
               typename Feed<Event>::Reserver reserve = nullptr) {
-    const auto feed = std::make_shared<Feed<Event>>(100, reserve);
+    auto feed = std::make_shared<Feed<Event>>(100, reserve);
     engine_.Run(Proto<Request>(text), caller, feed);
     return feed;
   }

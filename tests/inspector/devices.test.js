@@ -17,12 +17,7 @@ test("a lease and a driver are used, on the leased device only", async (t) => {
   await stranger.sees("#toast.bad", "DEVICE_LEASED");
   await stranger.page.close();
 
-  const { url } = await farm.inspect(
-    "--lease",
-    lease_id,
-    "--driver",
-    "agent",
-  );
+  const { url } = await farm.inspect("--lease", lease_id, "--driver", "agent");
   const tab = await open(t, { url });
   await tab.press("Home");
   await tab.sees("#toast", "pressed home");

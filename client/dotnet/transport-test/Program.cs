@@ -25,7 +25,7 @@ foreach (var bad in new[] { "", "lab", "lab:0", "http://", "unix:", "[:::]:1", "
 {
     await Expect("is not HOST:PORT", bad, new());
 }
-await Expect("the address lab:1 is not", "http://ada:password@lab:1", new());
+await Expect("the address '***@lab:1' is not", "http://ada:password@lab:1", new());
 
 await Expect("token-holder", plain, new() { TokenFile = "token" });
 await Expect("token-holder", plain.Replace("127.0.0.1", "0.0.0.0"), new() { TokenFile = "token" });

@@ -11,7 +11,7 @@ export interface Address {
 }
 
 const FORM =
-  /^(?:(https?):\/\/|dns:\/\/\/)?([\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?\/?$/;
+  /^(?:(https?):\/\/|dns:\/\/\/)?([\w.-]+|\[[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\])(?::(\d{1,5}))?\/?$/;
 const DEFAULT_PORTS: Record<string, number> = { http: 80, https: 443 };
 // A connection to either of the last two stays on this host too.
 const THIS_HOST = ["localhost", "[::1]", "0.0.0.0", "[::]"];
@@ -23,10 +23,10 @@ export function parseAddress(text: string): Address {
   const [, scheme, host, digits] = FORM.exec(text.toLowerCase()) ?? [];
   const port = Number(digits ?? DEFAULT_PORTS[scheme] ?? 0);
   if (text.length >= 300 || port < 1 || port > 65535) {
-    // What comes before an @ may be a password.
-    const shown = text.slice(text.lastIndexOf("@") + 1);
+    // A user name, a query or a fragment may be a secret.
+    const shown = text.replace(/^.*@/s, "***@").replace(/[?#].*/s, "?***");
     throw new Error(
-      `the address ${shown} is not HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH`,
+      `the address '${shown}' is not HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix:PATH`,
     );
   }
   return {

@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 
 _FORM = re.compile(
-    r"(https?://|dns:///)?([\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?/?",
+    r"(https?://|dns:///)?"
+    r"([\w.-]+|\[[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\])(?::(\d{1,5}))?/?",
     re.ASCII | re.IGNORECASE,
 )
 _TLS = {"http://": False, "https://": True}
@@ -30,9 +31,10 @@ class Address:
         scheme, host, digits = map(str.lower, parts.groups("") if parts else [""] * 3)
         port = int(digits or _PORTS.get(scheme, 0))
         if not 1 <= port <= 65535:
-            # What comes before an @ may be a password.
+            # A user name, a query or a fragment may be a secret.
+            shown = re.sub(r"(?s)[?#].*", "?***", re.sub(r"(?s)^.*@", "***@", text))
             raise ValueError(
-                f"the address {text.rpartition('@')[2]} is not HOST:PORT, "
+                f"the address '{shown}' is not HOST:PORT, "
                 "http://HOST:PORT, https://HOST:PORT or unix:PATH"
             )
         return cls(f"dns:///{host}:{port}", _TLS.get(scheme), _is_this_host(host))
