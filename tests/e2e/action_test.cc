@@ -158,7 +158,7 @@ TEST_P(ConformanceTest, AppsKeysAndLinks) {
 
 TEST_F(ServiceTest, AnAppOpenedBehindTheLockScreenIsNotConfirmed) {
   Sim("lock");
-  EXPECT_THAT(Act("open_app { package: 'com.example.demo' }", kSoon),
+  EXPECT_THAT(Act("open_app { package: 'com.example.demo' }"),
               FailsWith(v1::REASON_NOT_CONFIRMED, "locked"));
 }
 
