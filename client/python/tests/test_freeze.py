@@ -1,5 +1,6 @@
 """A service that goes silent is treated as one that restarts."""
 
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -24,6 +25,8 @@ def test_a_waiting_tap_outlives_a_freeze(
         tap = pool.submit(phone.locator("text=Settings").tap, timeout=60)
         lab.until(lambda: {t.task_id for t in lab.tasks.ListTasks(every).tasks} - known)
         lab.service.send_signal(signal.SIGSTOP)
+        # Its other threads serve on until the one that got the signal is scheduled.
+        os.waitpid(lab.service.pid, os.WUNTRACED)
         try:
             # It shares the tap's connection, so both end together.
             devices = device_pb2_grpc.DeviceServiceStub(phone.channel)
