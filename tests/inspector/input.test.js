@@ -25,10 +25,10 @@ async function copyFlow(tab) {
   return tab.clipboard();
 }
 
-async function runFlow(text, ...options) {
+async function runFlow(text, options = ["--strict"]) {
   const path = await farm.write("recording.yaml", text);
   const output = ["--test-output-dir", farm.folder];
-  return farm.uiwire("flow", "run", path, "--strict", ...output, ...options);
+  return farm.uiwire("flow", "run", path, ...output, ...options);
 }
 
 test("in Interact, keys go to the field and are not shortcuts", async (t) => {
@@ -126,7 +126,12 @@ test("a recorded flow signs in, with its password in a variable", async (t) => {
 
   await reset("login");
   const password = ["-e", "MAESTRO_PASSWORD=correct horse"];
-  assert.match(await runFlow(flow, ...password), /Passed recording/);
+  // A password cannot be read back, which --strict would refuse.
+  const signedIn = await runFlow(flow, password);
+  assert.match(signedIn, /Passed recording/);
+  assert.deepEqual(signedIn.match(/not verified: \w+/g), [
+    "not verified: text",
+  ]);
   await reset("login");
   await runFlow(flow.slice(0, flow.indexOf('- tapOn: {id: "password"')));
   const typed = JSON.parse(await farm.uiwire("find", "testid=email", "--json"));

@@ -24,7 +24,8 @@ test("a click on the picture or the tree shows the element", async (t) => {
   const tab = await openLogin(t);
   await tab.sees("#devices", "Sim Phone");
   await tab.sees("#picture img");
-  assert.equal((await tab.boxes("outlines")).length, 7);
+  // The app's seven nodes, and the status bar's two.
+  assert.equal((await tab.boxes("outlines")).length, 9);
   const inputs = await farm.simctl("inputs");
 
   await tab.clickAt(540, 1170);
@@ -85,12 +86,15 @@ test("the tree works by keyboard", async (t) => {
   await tab.keys("e", "ArrowDown", "ArrowRight");
   assert.deepEqual(await active(), ["2", "1", "1", "true"]);
   await tab.keys("End", "ArrowUp");
+  // The status bar's window comes last.
+  assert.deepEqual(await active(), ["1", "2", "2", "true"]);
+  await tab.keys("ArrowUp", "ArrowUp");
   assert.deepEqual(await active(), ["3", "4", "5", null]);
   await tab.keys("Shift+T");
   await tab.sees("#flags li", /^checked$/);
   await tab.keys("ArrowLeft", "ArrowLeft");
   assert.deepEqual(await active(), ["2", "1", "1", "false"]);
-  assert.equal(await tab.page.getByRole("treeitem").count(), 2);
+  assert.equal(await tab.page.getByRole("treeitem").count(), 4);
   await tab.keys("ArrowRight", "ArrowRight");
   await tab.sees("#locator", "testid=title");
   await tab.keys("?");
