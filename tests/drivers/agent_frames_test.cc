@@ -197,7 +197,8 @@ class SimulatedAgent {
     } else if (verb == "fault") {
       phone_.Control({"fault", rest});
     } else if (verb == "start") {
-      stdout_ = Start("second");
+      // The first would exit at the end of its input.
+      first_stdout_ = std::exchange(stdout_, Start("second"));
     } else if (verb == "out") {
       EXPECT_EQ(NextLine(), Unescape(Cut(rest).second));
     } else if (verb == ">") {
@@ -294,6 +295,7 @@ class SimulatedAgent {
   sim::Phone phone_{sim::PhoneOptions{.runs_agent = true},
                     HomeIn(folder_.path()), adb::Endpoint{.port = 0}};
   sim::SocketThreads threads_;
+  std::optional<adb::Socket> first_stdout_;
   std::optional<adb::Socket> stdout_;
   std::optional<adb::Socket> socket_;
 };
