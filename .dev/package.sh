@@ -26,7 +26,7 @@ expect() {
 # lay_out ROOT: puts the package's files under ROOT.
 lay_out() {
   local share=$1/usr/share
-  install -Ds -t "$1/usr/bin" "$binaries"/{uiwired,uiwire,uiwire-script}
+  install -Ds -t "$1/usr/bin" "$binaries"/{uiwired,uiwire,uiwire-inspect,uiwire-script}
   install -Dm644 -t "$1/lib/systemd/system" deploy/systemd/*.service
   install -Dm644 -t "$1/etc/uiwire" deploy/systemd/uiwired.flags
   install -Dm644 -t "$1/usr/include/uiwire/v1" proto/uiwire/v1/*.proto

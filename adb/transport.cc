@@ -41,13 +41,17 @@ absl::StatusOr<Socket> Transport::Open(absl::string_view service,
 }
 
 absl::StatusOr<std::string> Transport::Features(Deadline deadline) const {
+  if (const auto known = features ? features->load() : nullptr) return *known;
   absl::StatusOr<Socket> socket = Select(deadline);
   if (!socket.ok()) return socket.status();
   if (absl::Status s = Request(*socket, "host:features", deadline); !s.ok()) {
     if (FailureOf(s) == Failure::kRefused) return "";
     return s;
   }
-  return ReadString(*socket, deadline);
+  absl::StatusOr<std::string> listed = ReadString(*socket, deadline);
+  if (features && listed.ok())
+    features->store(std::make_shared<const std::string>(*listed));
+  return listed;
 }
 
 absl::StatusOr<bool> Transport::HasFeature(absl::string_view feature,

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -8,6 +10,9 @@
 #include "adb/socket.h"
 
 namespace uiwire::adb {
+
+// What a device advertises, which stays the same for as long as its link does.
+using FeatureCache = std::atomic<std::shared_ptr<const std::string>>;
 
 // The way to one device. Every other part of this library builds on Open().
 // Threads: immutable, so any.
@@ -19,6 +24,8 @@ struct Transport {
   uint64_t id = 0;
   // Borrowed by every socket opened. May be null.
   const Interrupt* interrupt = nullptr;
+  // If set, the features are asked for once. It must not outlive the link.
+  std::shared_ptr<FeatureCache> features;
 
   // Opens a device service, such as `exec:ls` or `tcp:6790`. An error after
   // the request left for the device is marked MayHaveRun.

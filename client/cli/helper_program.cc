@@ -11,15 +11,30 @@
 #include "client/cli/session.h"
 
 namespace uiwire::cli {
+namespace {
 
-HelperProgram::HelperProgram(std::vector<std::string> argv, int input,
-                             int output) {
+// As exec takes them, with the program's whole path. They point into `argv`.
+std::vector<char*> WordsOf(std::vector<std::string>& argv) {
   argv[0] =
       std::filesystem::read_symlink("/proc/self/exe").parent_path() / argv[0];
   std::vector<char*> words;
   words.reserve(argv.size() + 1);
   for (std::string& word : argv) words.push_back(word.data());
   words.push_back(nullptr);
+  return words;
+}
+
+}  // namespace
+
+void BecomeHelperProgram(std::vector<std::string> argv) {
+  const std::vector<char*> words = WordsOf(argv);
+  execv(words[0], words.data());
+  throw FileFailure("start", argv[0]);
+}
+
+HelperProgram::HelperProgram(std::vector<std::string> argv, int input,
+                             int output) {
+  const std::vector<char*> words = WordsOf(argv);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);

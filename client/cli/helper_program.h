@@ -31,4 +31,7 @@ class HelperProgram {
   int exit_code_ = 0;
 };
 
+// Replaces this program with that one. Throws Failure.
+[[noreturn]] void BecomeHelperProgram(std::vector<std::string> argv);
+
 }  // namespace uiwire::cli

@@ -50,6 +50,42 @@ void AddCredentialOptions(CLI::App& app, Credentials& credentials) {
                  "Its private key (UIWIRE_TLS_KEY)");
 }
 
+// The first word that is neither a global option nor the value of one. Empty if
+// something else comes first, such as --help.
+std::string CommandNamed(const CLI::App& app,
+                         const std::vector<std::string>& arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!arguments[i].starts_with('-')) return arguments[i];
+    const CLI::Option* option = app.get_option_no_throw(arguments[i]);
+    if (option == nullptr || option == app.get_help_ptr()) break;
+    if (option->get_items_expected_max() > 0) ++i;
+  }
+  return "";
+}
+
+bool HasCommand(CLI::App& app, const std::string& name) {
+  return !app.get_subcommands(
+                 [&](CLI::App* command) { return command->check_name(name); })
+              .empty();
+}
+
+// Declaring them all takes longer than most take to run, so it stops once it
+// has the one that is `wanted`. This is also their order in --help.
+void AddCommands(CLI::App& app, Session& session, const std::string& wanted) {
+  for (const auto add :
+       {AddDeviceCommands, AddDoctorCommand,  AddReadCommands,
+        AddWaitCommand,    AddAppCommands,    AddFileCommands,
+        AddActCommands,    AddBatchCommand,   AddRulesCommand,
+        AddFlowCommand,    AddLogsCommand,    AddRecordCommand,
+        AddStateCommands,  AddShellCommands,  AddTasksCommand,
+        AddMonitorCommand, AddResultCommands, AddInspectCommand,
+        AddLeaseCommand,   AddAdbCommand}) {
+    add(app, session);
+    if (HasCommand(app, wanted)) return;
+  }
+  AddTokenCommand(app);
+}
+
 int Run(int argc, char** argv) {
   Session session;
   CLI::App app("Reads and drives mobile screens through a uiwired service.",
@@ -102,37 +138,13 @@ int Run(int argc, char** argv) {
                "Read the pages in web views through DevTools, as css= does");
   app.add_flag("--json", session.json,
                "Print replies and errors as JSON, one a line");
-  AddDeviceCommands(app, session);
-  AddDoctorCommand(app, session);
-  AddReadCommands(app, session);
-  AddWaitCommand(app, session);
-  AddActCommands(app, session);
-  AddBatchCommand(app, session);
-  AddRulesCommand(app, session);
-  AddFlowCommand(app, session);
-  AddAppCommands(app, session);
-  AddLogsCommand(app, session);
-  AddRecordCommand(app, session);
-  AddStateCommands(app, session);
-  AddFileCommands(app, session);
-  AddShellCommands(app, session);
-  AddTasksCommand(app, session);
-  AddMonitorCommand(app, session);
-  AddResultCommands(app, session);
-  AddInspectCommand(app, session);
-  AddLeaseCommand(app, session);
-  AddAdbCommand(app, session);
-  AddTokenCommand(app);
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  AddCommands(app, session, CommandNamed(app, arguments));
   app.footer(kFooter);
 
   try {
-    std::vector<std::string> arguments = flow::WithMaestrosForms(
-        {argv + 1, argv + argc}, [&](const std::string& word) {
-          return !app.get_subcommands([&](CLI::App* command) {
-                       return command->check_name(word);
-                     })
-                      .empty();
-        });
+    arguments = flow::WithMaestrosForms(
+        arguments, std::bind_front(HasCommand, std::ref(app)));
     std::ranges::reverse(arguments);  // As CLI11 takes them.
     app.parse(arguments);
     FlushOutput();

@@ -1,5 +1,6 @@
 #include "client/cli/progress.h"
 #include <unistd.h>
+#include <condition_variable>
 #include <iostream>
 #include "absl/strings/str_format.h"
 #include "uiwire/v1/task.grpc.pb.h"
@@ -36,12 +37,18 @@ void ProgressLine::Show(const v1::WaitProgress& progress,
 TaskFollower::TaskFollower(
     Session& session,
     const google::protobuf::Map<std::string, std::string>& labels,
-    std::function<void(const v1::TaskInfo&, ProgressLine&)> show) {
+    std::function<void(const v1::TaskInfo&, ProgressLine&)> show,
+    std::chrono::milliseconds after) {
   if (session.json || !labels.contains(kOwnTaskLabel)) return;
   v1::WatchTasksRequest own;
   (*own.mutable_labels())[kOwnTaskLabel] = labels.at(kOwnTaskLabel);
-  thread_ = std::jthread([this, own, channel = session.channel(),
-                          show = std::move(show)] {
+  thread_ = std::jthread([this, own, after, channel = session.channel(),
+                          show = std::move(show)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    if (std::condition_variable_any().wait_for(
+            lock, stop, after, [&] { return stop.stop_requested(); }))
+      return;
     ProgressLine line;
     const auto stream =
         v1::TaskService::Stub(channel).WatchTasks(&context_, own);

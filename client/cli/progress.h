@@ -22,12 +22,14 @@ class ProgressLine {
 };
 
 // For as long as it exists, follows the tasks of a request that Session::Aim()
-// has labelled. With --key or --json it does nothing.
+// has labelled. With --key or --json it does nothing. It begins `after` so
+// long, which spares a quick command the call.
 class TaskFollower {
  public:
   TaskFollower(Session& session,
                const google::protobuf::Map<std::string, std::string>& labels,
-               std::function<void(const v1::TaskInfo&, ProgressLine&)> show);
+               std::function<void(const v1::TaskInfo&, ProgressLine&)> show,
+               std::chrono::milliseconds after = {});
   ~TaskFollower() { context_.TryCancel(); }
 
  private:

@@ -78,6 +78,13 @@ ExitCode ExitCodeFor(const v1::ErrorDetail& detail) {
   }
 }
 
+grpc::Status StatusWith(grpc::StatusCode code, const std::string& message,
+                        const v1::ErrorDetail& detail) {
+  v1::StatusDetails envelope;
+  envelope.add_details()->PackFrom(detail);
+  return {code, message, envelope.SerializeAsString()};
+}
+
 std::string Session::NewKey() {
   absl::BitGen random;
   return absl::StrCat(
@@ -151,12 +158,10 @@ grpc::Status Session::DoubtIfBroken(const grpc::Status& status,
   detail.set_reason(v1::REASON_OUTCOME_UNKNOWN);
   detail.set_remedy("Once the service answers, run this again with `--key " +
                     key + "`, which repeats nothing.");
-  v1::StatusDetails envelope;
-  envelope.add_details()->PackFrom(detail);
-  return {grpc::StatusCode::ABORTED,
-          "the connection broke (" + status.error_message() +
-              "), so this may have run, or may yet",
-          envelope.SerializeAsString()};
+  return StatusWith(grpc::StatusCode::ABORTED,
+                    "the connection broke (" + status.error_message() +
+                        "), so this may have run, or may yet",
+                    detail);
 }
 
 Session::Diagnosis Session::Diagnose(const grpc::Status& status) const {

@@ -25,6 +25,10 @@ enum ExitCode : int {
 
 ExitCode ExitCodeFor(const v1::ErrorDetail& detail);
 
+// An error of our own, in the form of the service's.
+grpc::Status StatusWith(grpc::StatusCode code, const std::string& message,
+                        const v1::ErrorDetail& detail);
+
 inline constexpr char kHowToStartService[] =
     "Start one with `uiwired`, or say where it is with --address or "
     "UIWIRE_ADDRESS. If it uses TLS, check --tls-ca, --tls-cert and --tls-key.";

@@ -5,12 +5,12 @@
 #include <atomic>
 #include <cstdio>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <mutex>
+#include <span>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/local_file.h"
 #include "client/cli/output_file.h"
 #include "client/cli/print.h"
 #include "client/cli/progress.h"
@@ -49,68 +49,51 @@ class ProgressBar {
   std::optional<std::chrono::steady_clock::time_point> shown_;
 };
 
-using LocalFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-// Until `take` returns false. A read error is never taken for the end.
-void ForEachPiece(std::FILE* file, const std::string& name,
-                  const std::function<bool(const std::string&)>& take) {
-  std::string piece;
-  do {
-    piece.resize(1 << 20);
-    piece.resize(std::fread(piece.data(), 1, piece.size(), file));
-    if (std::ferror(file) != 0) throw FileFailure("read", name);
-  } while (!piece.empty() && take(piece));
-}
-
-// It is read twice, for its hash and then to send it, so a pipe is copied
-// first.
-LocalFile OpenRewindable(const std::string& name) {
-  LocalFile file(name == "-" ? fdopen(dup(STDIN_FILENO), "rb")
-                             : std::fopen(name.c_str(), "rb"),
-                 std::fclose);
-  if (file == nullptr) throw FileFailure("read", name);
-  if (std::ftell(file.get()) == 0) return file;
-  LocalFile copy(std::tmpfile(), std::fclose);
-  ForEachPiece(file.get(), name, [&](const std::string& piece) {
-    if (copy && std::fwrite(piece.data(), piece.size(), 1, copy.get()) == 1 &&
-        std::fflush(copy.get()) == 0)
-      return true;
-    throw FileFailure("keep a copy of", name);
-  });
-  if (copy == nullptr) throw FileFailure("keep a copy of", name);
-  std::rewind(copy.get());
-  return copy;
-}
-
-// The files are read by offset, since several threads send them.
-InstallOutcome SendApks(const std::shared_ptr<grpc::Channel>& channel,
-                        v1::InstallAppRequest request,
-                        const std::vector<LocalFile>& files,
-                        const std::function<void(size_t)>& on_sent) {
-  grpc::ClientContext context;
-  InstallOutcome outcome;
-  const auto stream =
-      v1::AppService::Stub(channel).InstallApp(&context, &outcome.reply);
-  bool is_open = true;
-  for (const LocalFile& file : files) {
-    for (off_t at = 0; is_open;) {
-      std::string piece(1 << 20, '\0');
-      const ssize_t size =
-          pread(fileno(file.get()), piece.data(), piece.size(), at);
-      // After a read error, the service finds that the hash is wrong.
-      if (size <= 0) break;
-      piece.resize(size);
-      request.set_content(std::move(piece));
-      request.set_next_file(at == 0);
-      is_open = stream->Write(std::exchange(request, {}));
-      at += size;
-      on_sent(size);
+// A key needs the hash of all the bytes first, which is another pass over them.
+// So a request has a key only if somebody may send it again.
+template <typename Request>
+void Aim(Session& session, Request& request, std::span<const LocalFile> files) {
+  const bool is_keyed =
+      !request.idempotency_key().empty() || !session.key.empty();
+  if (is_keyed) {
+    service::Sha256 digest;
+    for (const LocalFile& file : files) {
+      session.Check(file.ForEachPiece(
+          [&](const std::string& piece) { return digest.Add(piece), true; }));
     }
+    request.set_sha256(digest.Finish());
+  }
+  session.Aim(request);
+  if (!is_keyed) request.clear_idempotency_key();
+}
+
+// `request` goes with the first piece. Without `last`, the service keeps
+// nothing.
+template <typename Request>
+grpc::Status Send(grpc::ClientContext& context,
+                  grpc::ClientWriter<Request>& stream, Request request,
+                  std::span<const LocalFile> files,
+                  const std::function<void(size_t)>& on_sent) {
+  for (const LocalFile& file : files) {
+    if constexpr (requires { request.next_file(); })
+      request.set_next_file(true);
+    bool is_open = true;
+    grpc::Status read = file.ForEachPiece([&](const std::string& piece) {
+      request.set_content(piece);
+      is_open = stream.Write(request);
+      request.Clear();
+      on_sent(piece.size());
+      return is_open;
+    });
+    if (!is_open) return stream.Finish();
+    if (read.ok()) continue;
+    context.TryCancel();
+    stream.Finish();
+    return read;
   }
   request.set_last(true);
-  stream->WriteLast(request, {});
-  outcome.status = stream->Finish();
-  return outcome;
+  stream.WriteLast(request, {});
+  return stream.Finish();
 }
 
 }  // namespace
@@ -141,30 +124,14 @@ v1::FileInfo Download(Session& session, const v1::DownloadFileRequest& request,
 grpc::Status TryUpload(Session& session, grpc::ClientContext& context,
                        v1::UploadFileRequest request, const std::string& local,
                        v1::UploadFileResponse& reply) {
-  const LocalFile file = OpenRewindable(local);
-  service::Sha256 digest;
-  int64_t total = 0;
-  ForEachPiece(file.get(), local, [&](const std::string& piece) {
-    total += piece.size();
-    digest.Add(piece);
-    return true;
-  });
-  request.set_sha256(digest.Finish());
-  std::rewind(file.get());
-
-  session.Aim(request);
-
-  const auto stream =
-      v1::FileService::Stub(session.channel()).UploadFile(&context, &reply);
+  const LocalFile file(local);
+  Aim(session, request, {&file, 1});
   ProgressBar bar;
-  ForEachPiece(file.get(), local, [&](const std::string& piece) {
-    bar.Add(piece.size(), total);
-    request.set_content(piece);
-    return stream->Write(std::exchange(request, {}));
-  });
-  request.set_last(true);
-  stream->WriteLast(request, {});
-  return stream->Finish();
+  return Send(
+      context,
+      *v1::FileService::Stub(session.channel()).UploadFile(&context, &reply),
+      std::move(request), {&file, 1},
+      [&](size_t bytes) { bar.Add(bytes, file.size()); });
 }
 
 v1::UploadFileResponse Upload(Session& session,
@@ -182,21 +149,13 @@ std::vector<InstallOutcome> Install(Session& session,
                                     const std::vector<std::string>& serials) {
   constexpr size_t kMostAtOnce = 8;
   std::vector<LocalFile> opened;
-  service::Sha256 digest;
   int64_t total = 0;
   for (const std::string& name : files) {
-    const int64_t before = total;
-    ForEachPiece(opened.emplace_back(OpenRewindable(name)).get(), name,
-                 [&](const std::string& piece) {
-                   total += piece.size();
-                   digest.Add(piece);
-                   return true;
-                 });
-    if (total == before)
+    total += opened.emplace_back(name).size();
+    if (opened.back().size() == 0)
       throw Failure(kBadInput, name + " is empty, and so no APK");
   }
-  request.set_sha256(digest.Finish());
-  session.Aim(request);
+  Aim(session, request, opened);
 
   std::vector<InstallOutcome> outcomes(std::max<size_t>(serials.size(), 1));
   const TaskFollower follower(
@@ -204,26 +163,31 @@ std::vector<InstallOutcome> Install(Session& session,
       [](const v1::TaskInfo& task, ProgressLine& line) {
         if (absl::StrContains(task.observed(), "prompt"))
           line.Show("", task.serial() + ": " + task.observed());
-      });
+      },
+      /*after=*/std::chrono::seconds(1));
   ProgressBar bar;
   std::mutex bar_mutex;
   std::atomic<size_t> next = 0;
   const auto work = [&, channel = session.channel()] {
     for (size_t i = next++; i < outcomes.size(); i = next++) {
       v1::InstallAppRequest own = request;
-      if (!serials.empty()) {
-        own.set_serial(serials[i]);
+      if (!serials.empty()) own.set_serial(serials[i]);
+      if (!serials.empty() && !own.idempotency_key().empty())
         own.set_idempotency_key(request.idempotency_key() + "/" + serials[i]);
-      }
-      outcomes[i] = SendApks(channel, own, opened, [&](size_t bytes) {
-        const std::lock_guard lock(bar_mutex);
-        bar.Add(bytes, total * outcomes.size());
-      });
+      grpc::ClientContext context;
+      outcomes[i].status = Send(context,
+                                *v1::AppService::Stub(channel).InstallApp(
+                                    &context, &outcomes[i].reply),
+                                std::move(own), opened, [&](size_t bytes) {
+                                  const std::lock_guard lock(bar_mutex);
+                                  bar.Add(bytes, total * outcomes.size());
+                                });
     }
   };
   std::vector<std::jthread> threads;
-  while (threads.size() < std::min(outcomes.size(), kMostAtOnce))
+  while (threads.size() + 1 < std::min(outcomes.size(), kMostAtOnce))
     threads.emplace_back(work);
+  work();
   threads.clear();
   return outcomes;
 }

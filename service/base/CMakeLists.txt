@@ -6,3 +6,5 @@ uiwire_library(uiwire_base
   PRIVATE PkgConfig::PCRE2 PkgConfig::RE2 PkgConfig::UTF8PROC OpenSSL::Crypto spdlog::spdlog nlohmann_json::nlohmann_json absl::time)
 target_compile_definitions(uiwire_base PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 set_target_properties(uiwire_base PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+# So that `uiwire`, which does not log, loads no spdlog.
+set_source_files_properties(log.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

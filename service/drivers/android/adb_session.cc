@@ -24,6 +24,12 @@ adb::CommandResult WithoutNoise(adb::CommandResult result) {
 
 }  // namespace
 
+AdbSession AdbSession::ForOneLink(adb::Transport transport) {
+  transport.features = std::make_shared<adb::FeatureCache>();
+  return {.transport = std::move(transport),
+          .known_sdk = std::make_shared<std::atomic<int>>(0)};
+}
+
 absl::StatusOr<adb::CommandResult> AdbSession::Query(
     absl::string_view command) const {
   auto result = adb::Shell(transport).RunAlone(command, deadline);
@@ -52,9 +58,12 @@ absl::StatusOr<adb::Sync> AdbSession::OpenSync() const {
 }
 
 absl::StatusOr<int> AdbSession::Sdk(int oldest) const {
-  ASSIGN_OR_RETURN(const auto result, Query("getprop ro.build.version.sdk"));
-  int sdk = 0;
-  if (!absl::SimpleAtoi(result.out, &sdk)) return INT_MAX;
+  int sdk = known_sdk ? known_sdk->load() : 0;
+  if (sdk == 0) {
+    ASSIGN_OR_RETURN(const auto result, Query("getprop ro.build.version.sdk"));
+    if (!absl::SimpleAtoi(result.out, &sdk)) return INT_MAX;
+    if (known_sdk) *known_sdk = sdk;
+  }
   if (sdk >= oldest) return sdk;
   return Error(v1::REASON_UNSUPPORTED,
                "Android's shell can do this from API level ", oldest,

@@ -12,9 +12,13 @@ namespace uiwire::service {
 // Runs commands on a phone, each on a socket of its own, until a deadline.
 // Errors are in callers' terms. Threads: any.
 struct AdbSession {
+  // It and its copies ask only once for what cannot change while the link
+  // lasts.
+  static AdbSession ForOneLink(adb::Transport transport);
+
   // The same, with a deadline that is at most this far off.
   AdbSession Within(Duration limit) const {
-    return {transport, std::min(deadline, Now() + limit), interrupt};
+    return {transport, std::min(deadline, Now() + limit), interrupt, known_sdk};
   }
 
   // For a command that changes nothing.
@@ -38,7 +42,8 @@ struct AdbSession {
 
   adb::Transport transport;
   Instant deadline = Instant::max();
-  std::shared_ptr<adb::Interrupt> interrupt;  // If it owns the transport's.
+  std::shared_ptr<adb::Interrupt> interrupt;    // If it owns the transport's.
+  std::shared_ptr<std::atomic<int>> known_sdk;  // May be null. Zero until read.
 };
 
 // "The phone could not WHAT", with the reason that its words suggest.

@@ -42,8 +42,7 @@ class AndroidConnection final : public DeviceConnection {
   }
 
   absl::StatusOr<std::string> Screenshot(Duration limit) const override {
-    return TakeAndroidScreenshot(shell_.transport(), Now() + limit,
-                                 has_one_panel_);
+    return TakeAndroidScreenshot(adb_.transport, Now() + limit, has_one_panel_);
   }
 
   absl::StatusOr<DeviceFacts> Describe(Duration limit) const override {
@@ -102,7 +101,7 @@ class AndroidConnection final : public DeviceConnection {
                           {v1::DRIVER_AGENT, &agent_},
                           {v1::DRIVER_UIAUTOMATOR, &uiautomator_}},
                          std::bind_front(&PageReader::Insert, &pages_)};
-  const AdbSession adb_ = {shell_.transport()};
+  const AdbSession adb_ = AdbSession::ForOneLink(shell_.transport());
   const std::unique_ptr<Launcher> launcher_ = AndroidLauncher(adb_);
   const std::unique_ptr<Settings> settings_ = AndroidSettings(adb_, chooser_);
   PageReader pages_{adb_};

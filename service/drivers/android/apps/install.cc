@@ -151,7 +151,8 @@ absl::StatusOr<Installed> InstallApks(const AdbSession& adb,
                                       const Installation& installation,
                                       const Gate& gate) {
   ASSIGN_OR_RETURN(const Manifest base, ReadBaseManifest(installation.files));
-  const absl::StatusOr<InstalledApp> before = ReadApp(adb, base.package);
+  ASSIGN_OR_RETURN(const int user, CurrentUser(adb));
+  const absl::StatusOr<InstalledApp> before = ReadApp(adb, base.package, user);
   if (!before.ok())
     RETURN_IF_ERROR(installation.before_adding(
         base.package, ReasonOf(before.status()) == v1::REASON_APP_NOT_FOUND
@@ -159,7 +160,7 @@ absl::StatusOr<Installed> InstallApks(const AdbSession& adb,
                           : before.status()));
   RETURN_IF_ERROR((ApkSender{adb, installation, base.package, gate}.Send()));
 
-  const absl::StatusOr<InstalledApp> app = ReadApp(adb, base.package);
+  const absl::StatusOr<InstalledApp> app = ReadApp(adb, base.package, user);
   if (!app.ok() && ReasonOf(app.status()) != v1::REASON_APP_NOT_FOUND)
     return Error(app.status())
         .Prefix("the phone said that it had installed it, and then ");

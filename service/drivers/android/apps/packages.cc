@@ -105,6 +105,11 @@ absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
 absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
                                      const std::string& package) {
   ASSIGN_OR_RETURN(const int user, CurrentUser(adb));
+  return ReadApp(adb, package, user);
+}
+
+absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
+                                     const std::string& package, int user) {
   ASSIGN_OR_RETURN(const adb::CommandResult dump,
                    adb.Query("dumpsys package " + adb::Quote(package)));
   const std::string words = dump.out + dump.err;

@@ -43,6 +43,9 @@ absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
 // APP_NOT_FOUND only if the phone says that it is not installed.
 absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
                                      const std::string& package);
+// The same, where the current user is known.
+absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
+                                     const std::string& package, int user);
 
 // Of an app's main process, for every user. Unset if the phone does not say.
 using Pids = std::optional<std::set<int>>;

@@ -59,7 +59,8 @@ class DumpsysReader final : public StateReader {
   // All at once, so that a service that hangs costs only its own section.
   absl::StatusOr<v1::ReadStateResponse> Read(
       const std::set<int>& sections) override {
-    RETURN_IF_ERROR(adb_.Sdk().status());
+    // A phone that is out of reach fails the call, and not each section.
+    RETURN_IF_ERROR(adb_.Query("true").status());
     std::vector<std::pair<int, std::future<PartOfState>>> parts;
     parts.reserve(sections.size());
     for (const int section : sections)

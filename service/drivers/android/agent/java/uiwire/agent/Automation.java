@@ -11,6 +11,7 @@ import android.os.Looper;
 import android.view.Display;
 import android.view.DisplayInfo;
 import android.view.InputEvent;
+import android.view.accessibility.AccessibilityCache;
 import android.view.accessibility.AccessibilityEvent;
 import android.view.accessibility.AccessibilityInteractionClient;
 import android.view.accessibility.AccessibilityNodeInfo;
@@ -26,14 +27,16 @@ import java.util.concurrent.TimeUnit;
  * connected. Android releases it when the process ends.
  */
 final class Automation {
-  // FLAG_PREFETCH_DESCENDANTS_DEPTH_FIRST | FLAG_PREFETCH_UNINTERRUPTIBLE. Without them, API 33
-  // and later ask the app for almost every node separately.
-  private static final int PREFETCH = 1 << 3 | 1 << 5;
+  // AccessibilityNodeInfo's FLAG_PREFETCH_*. Before API 33 there is only the first. From then on,
+  // without the last, the app is asked for almost every node separately.
+  private static final int CHILDREN_FIRST = 1 << 2;
+  private static final int DEPTH_FIRST = 1 << 3;
+  private static final int UNINTERRUPTIBLE = 1 << 5;
 
-  private static final Method GET_ROOT =
-      Reflection.find(AccessibilityWindowInfo.class, "getRoot", int.class);
   private static final Method GET_CHILD =
       Reflection.find(AccessibilityNodeInfo.class, "getChild", int.class, int.class);
+  private static final Method GET_CACHE =
+      Reflection.find(AccessibilityInteractionClient.class, "getCache", int.class);
   private static final Method CLEAR_CACHE =
       Reflection.find(AccessibilityInteractionClient.class, "clearCache", int.class);
   private static final Method INJECT =
@@ -94,6 +97,17 @@ final class Automation {
     }
   }
 
+  /** The cache, if a prefetch is in it when its query returns. On API 31 and 32 it comes later. */
+  AccessibilityCache batchCache() {
+    if (GET_CACHE != null) {
+      return (AccessibilityCache) Reflection.call(GET_CACHE, null, ui.getConnectionId());
+    }
+    return Build.VERSION.SDK_INT > 30
+        ? null
+        : (AccessibilityCache)
+            Reflection.readStatic(AccessibilityInteractionClient.class, "sAccessibilityCache");
+  }
+
   List<AccessibilityWindowInfo> windows() {
     return ui.getWindows();
   }
@@ -119,7 +133,7 @@ final class Automation {
   }
 
   // Not getRootInActiveWindow(). Its prefetch runs on after it returns, and answers the query for
-  // the first child in a form that a query with PREFETCH takes for null.
+  // the first child in a form that an uninterruptible query takes for null.
   AccessibilityNodeInfo activeRoot() {
     return query(
         AccessibilityWindowInfo.ACTIVE_WINDOW_ID, AccessibilityNodeInfo.ROOT_NODE_ID, null);
@@ -129,23 +143,37 @@ final class Automation {
     return ui.findFocus(AccessibilityNodeInfo.FOCUS_INPUT);
   }
 
+  // Not window.getRoot(), which bypasses the cache, and so on newer levels prefetches nothing.
   AccessibilityNodeInfo root(AccessibilityWindowInfo window) {
-    return GET_ROOT == null ? window.getRoot() : prefetching(GET_ROOT, window, PREFETCH);
+    return prefetching(window.getId(), AccessibilityNodeInfo.ROOT_NODE_ID, DEPTH_FIRST);
+  }
+
+  /** Also caches the node's children, and then theirs, unless the node itself is cached. */
+  AccessibilityNodeInfo withChildren(NodeId id) {
+    return prefetching(id.window, id.source, CHILDREN_FIRST);
   }
 
   AccessibilityNodeInfo child(AccessibilityNodeInfo parent, int index) {
-    return GET_CHILD == null
-        ? parent.getChild(index)
-        : prefetching(GET_CHILD, parent, index, PREFETCH);
-  }
-
-  private static AccessibilityNodeInfo prefetching(
-      Method getter, Object owner, Object... arguments) {
+    if (GET_CHILD == null) {
+      return parent.getChild(index);
+    }
     try {
-      return (AccessibilityNodeInfo) Reflection.call(getter, owner, arguments);
+      return (AccessibilityNodeInfo)
+          Reflection.call(GET_CHILD, parent, index, DEPTH_FIRST | UNINTERRUPTIBLE);
     } catch (NullPointerException e) {
       // A missing node comes as a list of one null, which a debuggable build's check trips on.
       return null;
+    }
+  }
+
+  private AccessibilityNodeInfo prefetching(int window, long source, int order) {
+    int flags = GET_CHILD == null ? CHILDREN_FIRST : order | UNINTERRUPTIBLE;
+    try {
+      return AccessibilityInteractionClient.getInstance()
+          .findAccessibilityNodeInfoByAccessibilityId(
+              ui.getConnectionId(), window, source, /* bypassCache= */ false, flags, null);
+    } catch (NullPointerException e) {
+      return null; // As in child().
     }
   }
 

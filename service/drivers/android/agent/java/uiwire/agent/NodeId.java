@@ -1,9 +1,13 @@
 package uiwire.agent;
 
 import android.view.accessibility.AccessibilityNodeInfo;
+import java.lang.reflect.Method;
 
 /** Android's name for a view. A recycled row keeps it while its content changes. */
 final class NodeId {
+  private static final Method GET_REAL_WINDOW =
+      Reflection.find(AccessibilityNodeInfo.class, "getRealWindowId");
+
   final int window;
   final long source;
 
@@ -13,11 +17,18 @@ final class NodeId {
   }
 
   static NodeId of(AccessibilityNodeInfo view) {
-    return new NodeId(view.getWindowId(), view.getSourceNodeId());
+    return new NodeId(windowOf(view), view.getSourceNodeId());
   }
 
   static NodeId ofChild(AccessibilityNodeInfo parent, int index) {
-    return new NodeId(parent.getWindowId(), parent.getChildId(index));
+    return new NodeId(windowOf(parent), parent.getChildId(index));
+  }
+
+  // On API 37 an embedded view may give its host's window, where its id means another view.
+  private static int windowOf(AccessibilityNodeInfo view) {
+    return GET_REAL_WINDOW == null
+        ? view.getWindowId()
+        : (Integer) Reflection.call(GET_REAL_WINDOW, view);
   }
 
   @Override

@@ -1,9 +1,10 @@
 package uiwire.agent;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 
-/** Calls methods that only some API levels have. */
+/** Reaches members that only some API levels have. */
 final class Reflection {
   private Reflection() {}
 
@@ -12,6 +13,17 @@ final class Reflection {
     try {
       return owner.getMethod(name, parameters);
     } catch (NoSuchMethodException e) {
+      return null;
+    }
+  }
+
+  /** Returns null if there is no such field. */
+  static Object readStatic(Class<?> owner, String name) {
+    try {
+      Field field = owner.getDeclaredField(name);
+      field.setAccessible(true);
+      return field.get(null);
+    } catch (ReflectiveOperationException e) {
       return null;
     }
   }

@@ -4,6 +4,7 @@ import android.app.UiAutomation;
 import android.os.Handler;
 import android.text.TextUtils;
 import android.view.accessibility.AccessibilityEvent;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Turns accessibility events into notices, and keeps the toast, which no window shows. */
 final class ScreenEvents implements UiAutomation.OnAccessibilityEventListener {
@@ -27,6 +28,7 @@ final class ScreenEvents implements UiAutomation.OnAccessibilityEventListener {
 
   private final Handler handler;
   private final Notifier notifier;
+  private final AtomicInteger changes = new AtomicInteger();
   private volatile Node toast;
 
   private final Runnable expireToast =
@@ -48,6 +50,11 @@ final class ScreenEvents implements UiAutomation.OnAccessibilityEventListener {
     return toast;
   }
 
+  /** Counts the events after which a view may differ. */
+  int changes() {
+    return changes.get();
+  }
+
   @Override
   public void onAccessibilityEvent(AccessibilityEvent event) {
     if (isToast(event)) {
@@ -56,6 +63,7 @@ final class ScreenEvents implements UiAutomation.OnAccessibilityEventListener {
       handler.postDelayed(expireToast, TOAST_MS);
       notifier.screenChanged();
     } else if ((event.getEventType() & CHANGES_NOTHING) == 0) {
+      changes.incrementAndGet();
       notifier.screenChanged();
     }
   }

@@ -17,12 +17,14 @@ final class TreeWalk {
   final Set<NodeId> nullChildren = new HashSet<>();
 
   private final Automation automation;
+  private final Batches batches;
   private final List<AccessibilityWindowInfo> windows;
   private final Tree tree;
   private final Set<NodeId> visited = new HashSet<>();
 
-  TreeWalk(Automation automation) {
+  TreeWalk(Automation automation, ScreenEvents events) {
     this.automation = automation;
+    this.batches = new Batches(automation, events);
     this.windows = Windows.read(automation);
     this.tree = new Tree(Windows.summary(windows));
   }
@@ -34,7 +36,7 @@ final class TreeWalk {
   Tree run() throws Failure {
     List<AccessibilityNodeInfo> roots = new ArrayList<>();
     for (AccessibilityWindowInfo window : windows) {
-      roots.add(automation.root(window));
+      roots.add(batches.root(window));
     }
     if (!hasFrontWindow(roots)) {
       // Android leaves out a window that has yet to register, so this may be the bars alone.
@@ -110,7 +112,7 @@ final class TreeWalk {
     Tree.Place place = tree.open(Node.ofView(view, index, cover.shows(view)));
     Cover inside = cover.inside(view);
     for (int i = 0; i < view.getChildCount(); i++) {
-      AccessibilityNodeInfo child = automation.child(view, i);
+      AccessibilityNodeInfo child = batches.child(view, i);
       if (child == null) {
         explainNullChild(view, NodeId.ofChild(view, i));
       } else if (inside.shows(child)) {

@@ -1,6 +1,7 @@
 package uiwire.agent;
 
 import android.view.accessibility.AccessibilityNodeInfo;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -46,7 +47,7 @@ final class Trees {
     long start = System.nanoTime();
     Set<NodeId> alwaysNull = new HashSet<>();
     for (int retry = 0; ; retry++) {
-      TreeWalk walk = new TreeWalk(automation);
+      TreeWalk walk = new TreeWalk(automation, events);
       boolean last = retry == RETRIES;
       try {
         Tree tree = walk.run();
@@ -97,10 +98,14 @@ final class Trees {
       }
       return node;
     }
-    AccessibilityNodeInfo view = rereadView(node.id);
+    return asNow(node, rereadView(node.id));
+  }
+
+  private Node asNow(Node node, AccessibilityNodeInfo view) throws Failure {
     if (node.kind == Node.Kind.VIEW) {
       boolean shown =
-          view.isVisibleToUser() || Cover.of(node.id.window, Windows.read(automation)).shows(view);
+          view.isVisibleToUser()
+              || Cover.of(view.getWindowId(), Windows.read(automation)).shows(view);
       return Node.ofView(view, node.index, shown);
     }
     List<Node> links = Links.of(view, automation);
@@ -122,21 +127,36 @@ final class Trees {
   void checkUnchanged(Tree.Place place) throws Failure, InterruptedException {
     Node node = place.node();
     TimeUnit.NANOSECONDS.sleep(node.readAtNanos + STILL_NANOS - System.nanoTime());
-    checkLooksTheSame(node, "the node has moved or changed");
-    // A recycled row is the same view in the same place. Only the words inside it differ.
-    int wanted = node.hasWords ? 0 : DESCENDANTS_COMPARED;
-    for (Tree.Place inside : place.descendants()) {
-      if (inside.node().hasWords && wanted-- > 0) {
-        checkLooksTheSame(inside.node(), "the node's content has moved or changed");
-      }
+    List<Node> words = wordsInside(place);
+    Batches batches = new Batches(automation, events);
+    // One query for them all, if they fit.
+    if (!words.isEmpty() && place.descendants().size() < Batches.SIZE && !batches.fetch(node.id)) {
+      throw gone();
+    }
+    checkLooksTheSame(node, batches, "the node has moved or changed");
+    for (Node inside : words) {
+      checkLooksTheSame(inside, batches, "the node's content has moved or changed");
     }
     if (!Windows.summary(Windows.read(automation)).equals(place.tree().windows)) {
       throw new Failure(Code.STALE, "the windows have changed");
     }
   }
 
-  private void checkLooksTheSame(Node node, String otherwise) throws Failure {
-    if (!reread(node).looksLike(node)) {
+  // A recycled row is the same view in the same place. Only the words inside it differ.
+  private static List<Node> wordsInside(Tree.Place place) {
+    List<Node> words = new ArrayList<>();
+    int wanted = place.node().hasWords ? 0 : DESCENDANTS_COMPARED;
+    for (Tree.Place inside : place.descendants()) {
+      if (inside.node().hasWords && words.size() < wanted) {
+        words.add(inside.node());
+      }
+    }
+    return words;
+  }
+
+  private void checkLooksTheSame(Node node, Batches batches, String otherwise) throws Failure {
+    AccessibilityNodeInfo view = batches.get(node.id);
+    if (!(view == null ? reread(node) : asNow(node, view)).looksLike(node)) {
       throw new Failure(Code.STALE, otherwise);
     }
   }
