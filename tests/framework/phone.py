@@ -70,6 +70,11 @@ class Phone:
         effects: list[str] = json.loads(self.ask("effects"))
         return effects
 
+    def take_queries(self) -> dict[str, int]:
+        """Since the last call: the agent's calls to "system" and "app", and the "nodes" it got."""
+        counts: dict[str, int] = json.loads(self.ask("queries"))
+        return counts
+
 
 class Agent:
     """The agent's process."""

@@ -82,6 +82,7 @@ final class Port {
         out.write(OK);
       }
       case "effects" -> out.write(Effects.take().getBytes(UTF_8));
+      case "queries" -> out.write(Queries.take().getBytes(UTF_8));
       case "screencap" -> out.write(MainThread.call(WindowStack::screenshot));
       case "restart" -> {
         MainThread.run(phone::restart);

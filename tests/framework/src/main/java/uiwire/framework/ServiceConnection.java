@@ -43,6 +43,7 @@ final class ServiceConnection {
   }
 
   private Object handle(Method method, Object[] in) {
+    Queries.TO_SYSTEM.incrementAndGet();
     return switch (method.getName()) {
       case "getServiceInfo" -> Binders.marshal(info, AccessibilityServiceInfo.CREATOR);
       case "setServiceInfo" -> {
@@ -94,6 +95,7 @@ final class ServiceConnection {
     if (app == null) {
       return null;
     }
+    Queries.TO_APP.incrementAndGet();
     Binders.call(inApp(method), app, arguments);
     MainThread.wake();
     return method.getReturnType() == boolean.class ? (Object) true : new String[0];
@@ -115,9 +117,11 @@ final class ServiceConnection {
     if (result instanceof List<?> nodes) {
       return new ArrayList<>(nodes.stream().map(ServiceConnection::marshal).toList());
     }
-    return result instanceof AccessibilityNodeInfo node
-        ? Binders.marshal(node, AccessibilityNodeInfo.CREATOR)
-        : result;
+    if (result instanceof AccessibilityNodeInfo node) {
+      Queries.NODES.incrementAndGet();
+      return Binders.marshal(node, AccessibilityNodeInfo.CREATOR);
+    }
+    return result;
   }
 
   private int flags() {

@@ -77,6 +77,11 @@ public final class DemoActivity extends Activity {
       case "widgets" -> new WidgetsScreen(this, page).build();
       case "feed" -> feed(page);
       case "stopwatch" -> stopwatch(page);
+      case "grid" -> new LargeScreens(page).grid();
+      case "cards" -> new LargeScreens(page).cards();
+      case "recycling-list" -> new LargeScreens(page).recyclingList();
+      case "scrolling-list" -> new LargeScreens(page).scrollingList();
+      case "deep" -> new LargeScreens(page).deep();
       default -> OddTrees.build(name, page);
     }
     screen = name;

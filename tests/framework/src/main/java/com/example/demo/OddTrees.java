@@ -34,7 +34,7 @@ final class OddTrees {
       case "bare-password" -> add(page, row(1), id -> BARE_PASSWORD);
       case "silent" -> {
         AtomicInteger reads = new AtomicInteger();
-        // More nodes than come with the root, which is never read from the cache.
+        // More nodes than come with the root.
         add(page, row(60), id -> "Node " + reads.incrementAndGet());
       }
       case "links" ->
