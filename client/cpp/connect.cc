@@ -110,6 +110,8 @@ absl::StatusOr<grpc::ChannelArguments> ArgumentsFor(const Address& address) {
   grpc::ChannelArguments arguments;
   // Each request's `max_reply_bytes` is the limit.
   arguments.SetMaxReceiveMessageSize(-1);
+  // Otherwise gRPC reads a large reply 8 KiB at a time.
+  arguments.SetInt(GRPC_ARG_TCP_MIN_READ_CHUNK_SIZE, 64 << 10);
   if (address.is_on_this_host) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // The last, despite its name, is how long an attempt to connect may take.
   for (const char* name :

@@ -28,6 +28,11 @@ class Feed {
  public:
   using Reader = std::function<void(absl::StatusOr<Event>)>;
 
+  struct Sized {
+    std::shared_ptr<const Event> event;
+    size_t bytes = 0;  // It may be zero if the feed has no Reserver.
+  };
+
   // Counts unread bytes against the reader's limit, until the result is
   // destroyed.
   using Reserver =
@@ -51,22 +56,12 @@ class Feed {
 
   // An event with a `topic` replaces an unread one with the same.
   void Push(Event event, const std::string& topic = "") {
-    MutexLock lock(mutex_);
-    if (ending_) return;
-    if (const auto unread = by_topic_.find(topic); unread != by_topic_.end()) {
-      unread->second->event = std::move(event);
-    } else if (auto room = MakeRoom(event); room.ok()) {
-      events_.push_back({std::move(event), topic, *std::move(room)});
-      if (!topic.empty()) by_topic_[topic] = std::prev(events_.end());
-    } else {
-      events_.clear();
-      by_topic_.clear();
-      ending_ = Error(room.status())
-                    .Remedy(
-                        "Watch again, with the resume_token if there is one, "
-                        "and read faster.");
-    }
-    Deliver(lock);
+    const auto own = std::make_shared<Event>(std::move(event));
+    Add({{own, reserve_ ? own->ByteSizeLong() : 0}, own.get(), topic});
+  }
+  // The same, for one that other feeds have too.
+  void PushShared(const Sized& event, const std::string& topic) {
+    Add({event, nullptr, topic});
   }
 
   // The reader gets `why` after the events that are already queued.
@@ -89,6 +84,16 @@ class Feed {
     return ending_.has_value();
   }
 
+  // The next event, if one is there. `has_more` is whether another follows it.
+  std::optional<Sized> Take(bool& has_more) {
+    MutexLock lock(mutex_);
+    if (events_.empty()) return std::nullopt;
+    Sized event = Pop().content;
+    has_more = !events_.empty();
+    Deliver(lock);
+    return event;
+  }
+
   // Calls `reader` once, now or on a producer's thread, so it must only
   // enqueue.
   void Next(Reader reader) {
@@ -99,19 +104,49 @@ class Feed {
 
  private:
   struct Unread {
-    Event event;
+    Sized content;
+    Event* own = nullptr;  // The same event, if nobody else has it.
     std::string topic;
     std::shared_ptr<void> room;
   };
   using Queue = std::list<Unread>;
 
-  absl::StatusOr<std::shared_ptr<void>> MakeRoom(const Event& event)
+  absl::StatusOr<std::shared_ptr<void>> MakeRoom(size_t bytes)
       REQUIRES_LOCK(mutex_) {
     if (events_.size() >= limit_) {
       return Error(v1::REASON_OVERLOADED, "this watch fell more than ", limit_,
                    " events behind (--max_watch_backlog)");
     }
-    return Reserve(reserve_ ? event.ByteSizeLong() : 0);
+    return Reserve(bytes);
+  }
+
+  void Add(Unread added) {
+    MutexLock lock(mutex_);
+    if (ending_) return;
+    if (const auto unread = by_topic_.find(added.topic);
+        unread != by_topic_.end()) {
+      unread->second->content = std::move(added.content);
+      unread->second->own = added.own;
+    } else if (auto room = MakeRoom(added.content.bytes); room.ok()) {
+      added.room = *std::move(room);
+      const auto last = events_.insert(events_.end(), std::move(added));
+      if (!last->topic.empty()) by_topic_[last->topic] = last;
+    } else {
+      events_.clear();
+      by_topic_.clear();
+      ending_ = Error(room.status())
+                    .Remedy(
+                        "Watch again, with the resume_token if there is one, "
+                        "and read faster.");
+    }
+    Deliver(lock);
+  }
+
+  Unread Pop() REQUIRES_LOCK(mutex_) {
+    Unread first = std::move(events_.front());
+    by_topic_.erase(first.topic);
+    events_.pop_front();
+    return first;
   }
 
   // Releases the lock before it runs any callback.
@@ -120,9 +155,8 @@ class Feed {
     Reader reader;
     absl::StatusOr<Event> next;
     if (reader_ && !events_.empty()) {
-      next = std::move(events_.front().event);
-      by_topic_.erase(events_.front().topic);
-      events_.pop_front();
+      const Unread first = Pop();
+      next = first.own ? std::move(*first.own) : Event(*first.content.event);
       reader.swap(reader_);
     } else if (reader_ && ending_) {
       next = *ending_;

@@ -17,6 +17,9 @@ struct Capture : Reading {
   Instant ended;
   WallTime wall_time;
   Instant changed;  // When the screen was first seen as it is now.
+  // When the first ended of the captures that have shown this same screen
+  // whole, one straight after another and with no input between.
+  Instant still_since;
 
   // The windows that the driver lists apart, if some observer wanted them and
   // the device answered.

@@ -9,6 +9,8 @@ namespace {
 
 // Bounds how long an action may think before others' captures go on.
 constexpr Duration kHoldForInput = 100ms;
+// A wait for stillness looks at least this often.
+constexpr Duration kLongestUnwatched = 100ms;
 
 // Null if it lacks the pages that are wanted.
 CapturePtr AsWanted(const CapturePtr& capture, bool wants_pages) {
@@ -16,6 +18,20 @@ CapturePtr AsWanted(const CapturePtr& capture, bool wants_pages) {
     return capture;
   if (capture->with_pages) return capture->with_pages;
   return WebViewsOf(**capture->screen).empty() ? capture : nullptr;
+}
+
+// Fills in what `now` knows from the capture `before`, which may be null.
+void CarryOver(const CapturePtr& before, Instant last_input, Capture& now) {
+  now.still_since = now.ended;
+  // A failure is no change, or a dead phone would be polled at full speed.
+  if (!before ||
+      now.screen.value_or(nullptr) != before->screen.value_or(nullptr))
+    return;
+  now.changed = before->changed;
+  if (now.readable() && now.coverage.gaps.empty() &&
+      before->coverage.gaps.empty() && before->started >= last_input &&
+      now.started - before->ended <= kLongestUnwatched)
+    now.still_since = before->still_since;
 }
 
 }  // namespace
@@ -281,18 +297,12 @@ void Worker::CaptureAndPublish() {
         paged->coverage = CoverageOf(**paged->screen, asks_for_apps, apps);
     });
   capture->ended = Now();
-  const auto keep_changed = [](const CapturePtr& before, Capture& now) {
-    // A failure is no change, or a dead phone would be polled at full speed.
-    if (before &&
-        now.screen.value_or(nullptr) == before->screen.value_or(nullptr))
-      now.changed = before->changed;
-  };
-  keep_changed(previous_, *capture);
+  CarryOver(previous_, valid_from_, *capture);
   if (paged) {
     paged->ended = capture->ended;
     paged->windows_were_asked = capture->windows_were_asked;
     paged->windows = capture->windows;
-    keep_changed(previous_ ? previous_->with_pages : nullptr, *paged);
+    CarryOver(previous_ ? previous_->with_pages : nullptr, valid_from_, *paged);
     capture->with_pages = paged;
   }
   if (by_our_choice && capture->driver != v1::DRIVER_UNSPECIFIED)

@@ -8,6 +8,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const std::optional<LiveTls>& tls) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_TCP_MIN_READ_CHUNK_SIZE, 64 << 10);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
                    6000);  // etcd allows no less than 5 s.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 4000);

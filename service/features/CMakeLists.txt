@@ -1,5 +1,5 @@
 uiwire_library(uiwire_features
-  SOURCES actions/action_context.cc actions/app_actions.cc actions/collect.cc actions/gestures.cc
+  SOURCES actions/action_context.cc actions/action_input.cc actions/action_targets.cc actions/app_actions.cc actions/collect.cc actions/gestures.cc
           actions/hardware_actions.cc actions/planned_act.cc actions/scroll.cc
           actions/setting_actions.cc actions/system_actions.cc actions/text_actions.cc
           actions/value_actions.cc batches/batch.cc

@@ -162,17 +162,44 @@ class WritesFeed : public Base {
       this->with_.max_watch_backlog, this->call_.ReplyReserver());
 
  private:
+  // A busy farm has thousands of task events a second, and a write to the
+  // socket for each would cost more than the tasks do. So they gather for this
+  // long.
+  static constexpr Duration kGathering =
+      std::is_same_v<Event, v1::WatchTasksResponse> ? 25ms : 0ms;
+
   void WriteNext() {
-    feed_->Next([this](absl::StatusOr<Event> next) {
-      next_ = std::move(next);
-      this->with_.writes.Post([this] {
-        const absl::Status held =
-            next_.ok() ? this->call_.HoldReply(next_->ByteSizeLong())
-                       : next_.status();
-        if (held.ok()) return this->StartWrite(&*next_);
-        this->End(UnlessEndOfFeed(held));
-      });
+    bool has_more = false;
+    if (auto ready = feed_->Take(has_more)) {
+      next_ = *std::move(ready);
+      return Write(has_more);
+    }
+    next_ = {};
+    feed_->Next([this, due = Clock::System().Now() +
+                             kGathering](absl::StatusOr<Event> next) {
+      ending_ = next.status();
+      if (next.ok()) next_.event = std::make_shared<Event>(*std::move(next));
+      const auto post = [this] {
+        this->with_.writes.Post([this] {
+          if (!ending_.ok()) return this->End(UnlessEndOfFeed(ending_));
+          next_.bytes = next_.event->ByteSizeLong();
+          Write(/*has_more=*/false);
+        });
+      };
+      if (Clock::System().Now() >= due) return post();
+      this->with_.timer.At(due, post);
     });
+  }
+
+  void Write(bool has_more) {
+    if (const absl::Status held = this->call_.HoldReply(next_.bytes);
+        !held.ok())
+      return this->End(held);
+    grpc::WriteOptions options;
+    // gRPC never completes a first write that may be held back.
+    if (std::exchange(has_written_, true) && has_more)
+      options.set_buffer_hint();
+    this->StartWrite(next_.event.get(), options);
   }
 
   void OnWriteDone(bool ok) override {
@@ -185,7 +212,9 @@ class WritesFeed : public Base {
     delete this;
   }
 
-  absl::StatusOr<Event> next_;
+  typename Feed<Event>::Sized next_;
+  absl::Status ending_;
+  bool has_written_ = false;
   StopHandle on_stop_;
 };
 

@@ -62,8 +62,9 @@ class GrpcServer final : public RpcServer {
                    options.max_request_bytes, options.max_unsent_bytes,
                    backend.registry.clock()) {
     if (!options.tls.certificate.path.empty()) tls_.emplace(options.tls);
-    services_ = MakeServices({admission_, Router(backend.engine, farm_.get()),
-                              options.max_watch_backlog, writes_});
+    services_ =
+        MakeServices({admission_, Router(backend.engine, farm_.get()),
+                      options.max_watch_backlog, writes_, write_timer_});
   }
 
   ~GrpcServer() override {
@@ -142,6 +143,8 @@ class GrpcServer final : public RpcServer {
     // Otherwise a second service silently shares the port, and the phones.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(kLargestRequest);
+    // Otherwise gRPC reads a fast upload 8 KiB at a time.
+    builder.AddChannelArgument(GRPC_ARG_TCP_MIN_READ_CHUNK_SIZE, 64 << 10);
     // gRPC reads a request whole before Admission can refuse it.
     builder.SetResourceQuota(grpc::ResourceQuota().Resize(
         options_.max_request_bytes + kRoomForConnections));
@@ -211,6 +214,7 @@ class GrpcServer final : public RpcServer {
   std::atomic<Phase> phase_ = Phase::kStarting;
   std::optional<bool> reported_ready_;
   ThreadPool writes_{{.name = "watch", .threads = 2}};
+  Timer write_timer_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<StatusPages> pages_;

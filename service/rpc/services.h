@@ -2,6 +2,7 @@
 
 #include <grpcpp/impl/service_type.h>
 
+#include "service/base/timer.h"
 #include "service/farm/router.h"
 #include "service/rpc/admission.h"
 
@@ -13,6 +14,7 @@ struct Handlers {
   Router router;
   size_t max_watch_backlog;
   ThreadPool& writes;  // Where streams start their writes.
+  Timer& timer;        // For those that are put off.
 };
 
 // The gRPC services, with a handler for each row of rpc_table.h.

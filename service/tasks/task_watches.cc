@@ -57,17 +57,23 @@ void TaskStore::CloseWatches(const absl::Status& why) {
 void TaskStore::Publish(TaskRecord& record, Event event) {
   std::erase_if(watches_,
                 [](const auto& watch) { return watch.feed->closed(); });
-  std::optional<v1::WatchTasksResponse> message;
+  TaskFeed::Sized shared;
+  std::string topic;
   for (const auto& [filter, viewer, feed] : watches_) {
     if (!Fits(filter, *viewer, record.brief)) continue;
-    if (!message) {
+    if (shared.event == nullptr) {
       SaveWatched(record);
-      *(message.emplace().*event)() = Brief(record);
+      const auto message = std::make_shared<v1::WatchTasksResponse>();
+      *((*message).*event)() = Brief(record);
       // Progress may pass ends that are still unread.
-      if (!message->has_progress())
+      if (message->has_progress()) {
+        topic = record.brief.task_id();
+      } else {
         message->set_resume_token(ToResumeToken({{NodeName(), last_end_}}));
+      }
+      shared = {message, message->ByteSizeLong()};
     }
-    feed->Push(*message, message->has_progress() ? record.brief.task_id() : "");
+    feed->PushShared(shared, topic);
   }
 }
 

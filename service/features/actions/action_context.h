@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -148,6 +149,9 @@ class ActionContext {
   void RequireUnlocked() { needs_unlocked_ = true; }
   // Until the app has had a few frames to act on the last input.
   absl::Status AwaitFirstFrames();
+  // Spends that time on the capture that a batch's next step will need, if
+  // `target` can be read back without one.
+  absl::Status LookAhead(const Target& target);
   void RememberSecret(absl::string_view secret) {
     call_.store->RememberSecret(*call_.device->typed(), secret);
   }
@@ -208,6 +212,11 @@ class ActionContext {
   v1::ActResponse TakeResponse(Outcome outcome);
 
  private:
+  // The earliest time for the second sample of stillness on a device.
+  struct SettlingAfterInput {
+    std::atomic<Instant> until;
+  };
+
   absl::StatusOr<CapturePtr> NextCapture(Instant due, Instant deadline);
   Instant SecondSampleDue(const Capture& first) const;
   void NoteLook(const std::string& observed, const Capture& capture, int polls);
@@ -225,7 +234,15 @@ class ActionContext {
   template <typename T>
   absl::StatusOr<T> AskWorker(
       std::function<absl::StatusOr<T>(DeviceConnection&, const Gate&)> job,
-      bool only_reads = true);
+      bool only_reads = true) {
+    const auto answer = std::make_shared<absl::StatusOr<T>>();
+    RETURN_IF_ERROR(OnWorker(
+        [answer, job](DeviceConnection& device, const Gate& gate) {
+          return (*answer = job(device, gate)).status();
+        },
+        only_reads));
+    return *answer;
+  }
   // Before any input.
   absl::Status BeginChange();
   absl::Status CheckUnlocked();

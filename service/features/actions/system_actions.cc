@@ -33,7 +33,8 @@ Action PlanHideKeyboard() {
     context.WantWindows();
     ASSIGN_OR_RETURN(
         const View view, context.Until([](const View& now) -> absl::Status {
-          if (now.capture->windows) return absl::OkStatus();
+          if (now.capture->windows || now.screen().has_all_windows())
+            return absl::OkStatus();
           return Error(v1::REASON_UNSUPPORTED,
                        "the device does not say whether a keyboard is up");
         }));

@@ -95,6 +95,7 @@ absl::StatusOr<Confirmation> ReadTextBack(ActionContext& context,
   if (sent.password) return Confirmation::Unverified("text");
   // Flutter shows the text that it was given, and a frame later what it made of
   // it.
+  RETURN_IF_ERROR(context.LookAhead(field));
   RETURN_IF_ERROR(context.AwaitFirstFrames());
   bool is_sure = true;
   const auto agrees = [&](const Screen& screen, NodeId id) {

@@ -184,6 +184,9 @@ class BatchRun {
       result.set_number(response_.results_size() + 1);
       call_.NoteRunning(result.number());
       call_.max_reply_bytes = std::max(room, 10 * kRoomForSummary);
+      const Step* next = &step == &steps.back() ? nullptr : &step + 1;
+      call_.next_step_has_target =
+          next != nullptr && next->act && next->act->has_target();
       absl::Status failure = RunStep(step, result);
       // What was slept for has to be looked for.
       if (step.is_sleep) call_.fresh_from = call_.Now();
@@ -198,8 +201,7 @@ class BatchRun {
       result.set_summary(CutToBytes(result.summary(), kRoomForSummary - 20));
       call_.NoteResult(result);
       // The last step's is collected after the reply.
-      if (&step != &steps.back())
-        call_.observer->AfterStep(call_, result.number());
+      if (next != nullptr) call_.observer->AfterStep(call_, result.number());
       if (const size_t size = result.ByteSizeLong(); size <= room) {
         room -= size;
       } else if (result.data_case() != v1::StepResult::DATA_NOT_SET) {

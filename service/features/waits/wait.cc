@@ -244,7 +244,9 @@ class Wait final : public Poll<v1::WaitResult> {
     const bool changed = unchanged_ != nullptr && !same;
     // Behind a gap, the screen may have changed unseen.
     if (!same || !capture.coverage.gaps.empty())
-      unchanged_since_ = capture.ended;
+      unchanged_since_ = capture.started < fresh_from_
+                             ? std::max(capture.still_since, not_before_)
+                             : capture.ended;
     unchanged_ = capture.readable() ? *capture.screen : nullptr;
     Observations seen;
     for (const auto& shared : until_) {
