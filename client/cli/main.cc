@@ -86,10 +86,7 @@ void AddCommands(CLI::App& app, Session& session, const std::string& wanted) {
   AddTokenCommand(app);
 }
 
-int Run(int argc, char** argv) {
-  Session session;
-  CLI::App app("Reads and drives mobile screens through a uiwired service.",
-               "uiwire");
+int Run(CLI::App& app, Session& session, std::vector<std::string> arguments) {
   app.fallthrough()->require_subcommand(0, 1);
   app.set_version_flag("--version", "uiwire " UIWIRE_VERSION);
   app.add_option("--address", session.address,
@@ -138,7 +135,6 @@ int Run(int argc, char** argv) {
                "Read the pages in web views through DevTools, as css= does");
   app.add_flag("--json", session.json,
                "Print replies and errors as JSON, one a line");
-  std::vector<std::string> arguments(argv + 1, argv + argc);
   AddCommands(app, session, CommandNamed(app, arguments));
   app.footer(kFooter);
 
@@ -166,5 +162,11 @@ int Run(int argc, char** argv) {
 int main(int argc, char** argv) {
   if (argc > 3 && std::string(argv[1]) == uiwire::cli::kGuardArgument)
     return uiwire::cli::RunGuard(argv + 2);
-  return uiwire::cli::Run(argc, argv);
+  uiwire::cli::Session session;
+  CLI::App app("Reads and drives mobile screens through a uiwired service.",
+               "uiwire");
+  const int code = uiwire::cli::Run(app, session, {argv + 1, argv + argc});
+  // Shutting gRPC down takes a tenth of a quick command's time, to no purpose.
+  std::cout.flush();
+  std::_Exit(code);
 }

@@ -25,6 +25,7 @@ size_t Columns(absl::string_view text) {
 
 std::string Printable(absl::string_view text, bool keep_lines) {
   std::string printable;
+  printable.reserve(text.size());
   for (size_t i = 0; i < text.size(); ++i) {
     const bool is_c1 = text[i] == '\xC2' && i + 1 < text.size() &&
                        (text[i + 1] & 0xE0) == 0x80;
@@ -93,11 +94,11 @@ double ToSeconds(const google::protobuf::Duration& duration) {
 }
 
 std::string FormatLogEntry(const v1::LogEntry& entry) {
+  static const absl::TimeZone zone = absl::LocalTimeZone();
   const absl::Time time = absl::FromUnixSeconds(entry.time().seconds()) +
                           absl::Nanoseconds(entry.time().nanos());
   return absl::StrFormat(
-      "%s %5d %c %s: %s",
-      absl::FormatTime("%m-%d %H:%M:%E3S", time, absl::LocalTimeZone()),
+      "%s %5d %c %s: %s", absl::FormatTime("%m-%d %H:%M:%E3S", time, zone),
       entry.pid(),
       "?VDIWEF"[v1::LogLevel_IsValid(entry.level()) ? entry.level() : 0],
       Printable(entry.tag()),

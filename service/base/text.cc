@@ -135,6 +135,8 @@ void AppendCharacter(char32_t character, std::string& out) {
 }
 
 std::string ValidUtf8(absl::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return absl::ascii_isascii(c); }))
+    return std::string(text);
   std::string valid;
   valid.reserve(text.size());
   while (!text.empty()) AppendCharacter(TakeCharacter(text), valid);

@@ -8,7 +8,7 @@ add_custom_command(
 uiwire_library(uiwire_drivers
   SOURCES adb_error.cc keys.cc
           android/adb_session.cc android/android_device.cc android/android_shell.cc android/commands.cc
-          android/driver_chooser.cc android/dumpsys.cc android/files.cc android/hardware.cc
+          android/driver_chooser.cc android/dumpsys.cc android/files.cc android/grep_files.cc android/hardware.cc
           android/hardware_id.cc android/listings.cc android/local_adb.cc android/screenrecord.cc
           android/settings.cc android/shell_input.cc android/stream_apk.cc
           android/apps/install.cc android/apps/install_errors.cc android/apps/launcher.cc

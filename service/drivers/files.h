@@ -60,6 +60,15 @@ class Files {
   virtual absl::Status ExpectReads(const std::vector<std::string>& /*paths*/) {
     return absl::OkStatus();
   }
+  // For each of `paths`, from `folder`, whether it is a text file that
+  // certainly lacks `text`, where the device can tell without sending it. Case
+  // is that of ASCII.
+  virtual std::vector<bool> RuleOut(const std::string& /*folder*/,
+                                    const std::vector<std::string>& paths,
+                                    absl::string_view /*text*/,
+                                    bool /*ignore_case*/) {
+    return std::vector<bool>(paths.size());
+  }
   // It keeps the mode of the `old` file. The result borrows this object.
   virtual absl::StatusOr<std::unique_ptr<StagedFile>> Stage(
       const DevicePath& file, const std::optional<FileStat>& old) = 0;

@@ -106,12 +106,21 @@ Image Shrink(const Image& image, const Rect& part, int width) {
   };
   Image small = {width, height};
   small.pixels.reserve(int64_t{width} * height * kChannels);
+  std::vector<int64_t> edges(width + 1);
+  for (int x = 0; x <= width; ++x) edges[x] = source_x(x);
   for (int y = 0; y < height; ++y) {
     const int64_t top = source_y(y);
     const int64_t bottom = source_y(y + 1);
+    if (width == part.width()) {
+      const auto row =
+          image.pixels.begin() + (top * image.width + part.left) * kChannels;
+      small.pixels.insert(small.pixels.end(), row,
+                          row + int64_t{width} * kChannels);
+      continue;
+    }
     for (int x = 0; x < width; ++x) {
-      const int64_t left = source_x(x);
-      const int64_t right = source_x(x + 1);
+      const int64_t left = edges[x];
+      const int64_t right = edges[x + 1];
       int64_t sums[kChannels] = {};
       for (int64_t row = top; row < bottom; ++row) {
         const uint8_t* in =

@@ -9,6 +9,7 @@
 #include "adb/shell_protocol.h"
 #include "service/base/text.h"
 #include "service/drivers/adb_error.h"
+#include "service/drivers/android/grep_files.h"
 #include "service/drivers/android/parts.h"
 #include "service/drivers/files.h"
 
@@ -92,6 +93,12 @@ class SyncFiles final : public Files {
 
   absl::Status ExpectReads(const std::vector<std::string>& paths) override {
     return WithSync("", [&](adb::Sync& sync) { return sync.AskAhead(paths); });
+  }
+
+  std::vector<bool> RuleOut(const std::string& folder,
+                            const std::vector<std::string>& paths,
+                            absl::string_view text, bool ignore_case) override {
+    return RuleOutWithGrep(adb_, folder, paths, text, ignore_case);
   }
 
   absl::Status Read(const DevicePath& file, const PieceSink& take) override {

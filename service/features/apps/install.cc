@@ -24,7 +24,8 @@ absl::StatusOr<ReceivedApp> ReceiveApp(const Session& session,
   constexpr size_t kMostFiles = 100;
   constexpr size_t kReservation = 1 << 20;
   ReceivedApp app;
-  Sha256 digest;
+  std::optional<Sha256> digest;
+  if (!first.sha256().empty()) digest.emplace();
   size_t bytes = 0;
   for (v1::InstallAppRequest message = first;;) {
     if (app.files.empty() ||
@@ -43,7 +44,7 @@ absl::StatusOr<ReceivedApp> ReceiveApp(const Session& session,
                            kReservation));
     }
     RETURN_IF_ERROR(app.files.back()->Append(message.content()));
-    digest.Add(message.content());
+    if (digest) digest->Add(message.content());
     if (message.last()) break;
     ASSIGN_OR_RETURN(message,
                      NextOfUpload(session.call, rest, session.deadline));
@@ -55,7 +56,7 @@ absl::StatusOr<ReceivedApp> ReceiveApp(const Session& session,
                           "after the first message, only content, next_file "
                           "and last may be set");
   }
-  if (first.sha256().empty() || first.sha256() == digest.Finish()) return app;
+  if (!digest || first.sha256() == digest->Finish()) return app;
   return InvalidField("sha256",
                       "is not that of the bytes sent; nothing was installed");
 }

@@ -51,6 +51,27 @@ void SearchText(const std::string& content, const PhonePath& file,
   }
 }
 
+// Leaves the files that have to be fetched to be searched.
+void DropThoseWithout(const v1::SearchFilesRequest& request, Files& device,
+                      const PhonePath& folder,
+                      std::vector<PhonePath>& entries) {
+  std::vector<std::string> paths;
+  uint64_t bytes = 0;
+  for (const PhonePath& entry : entries) {
+    paths.push_back(entry.path.substr(JoinPath(folder.path, "").size()));
+    bytes += entry.stat->size;
+  }
+  // Fetching so little takes no longer than asking.
+  if (paths.size() <= 32 && bytes <= 1 << 20) return;
+  const std::vector<bool> lacks =
+      device.RuleOut(folder.path, paths, request.text(), request.ignore_case());
+  std::vector<PhonePath> left;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (!lacks[i]) left.push_back(std::move(entries[i]));
+  }
+  entries = std::move(left);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::ListFilesResponse> ListFiles(
@@ -127,6 +148,7 @@ absl::StatusOr<v1::SearchFilesResponse> SearchFiles(
     skipped += std::erase_if(entries, [](const PhonePath& entry) {
       return entry.stat->size > PhoneFiles::kLargestInMemory;
     });
+    DropThoseWithout(request, files.device(), start, entries);
   }
   for (size_t i = 0; i < entries.size(); ++i) {
     constexpr size_t kAtOnce = 128;

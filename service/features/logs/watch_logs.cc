@@ -190,9 +190,9 @@ class LogWatch final : public Operation<v1::WatchLogsResponse>,
     if (message.synced()) synced_at_.reset();
     lock.unlock();
 
-    feed_->Push(message);
-    if (feed_->closed() || (message.synced() && request_.no_follow()))
-      return Finish(Response());
+    const bool is_last = message.synced() && request_.no_follow();
+    feed_->Push(std::move(message));
+    if (feed_->closed() || is_last) return Finish(Response());
     feed_->WhenEmpty([self = Self()] { self->ReadyForMore(); });
   }
 

@@ -1,5 +1,7 @@
 #include "service/drivers/android/apps/install.h"
 
+#include <future>
+
 #include "re2/re2.h"
 #include "service/base/text.h"
 #include "service/base/validation.h"
@@ -59,6 +61,7 @@ struct ApkSender {
   }
 
   absl::Status SendSplits(const std::string& flags) const {
+    RETURN_IF_ERROR(before_whole());
     ASSIGN_OR_RETURN(const adb::CommandResult created,
                      adb.Execute("cmd package install-create" + flags, gate));
     int session = 0;
@@ -94,9 +97,11 @@ struct ApkSender {
     if (apk != nullptr) {
       RETURN_IF_ERROR(StreamApk(
           *socket,
-          [&](size_t at) {
-            auto piece = apk->piece_at(at);
-            is_all_sent = piece.ok() && at + piece->size() == apk->size;
+          [&](size_t at) -> absl::StatusOr<std::string> {
+            ASSIGN_OR_RETURN(std::string piece, apk->piece_at(at));
+            is_all_sent = at + piece.size() == apk->size;
+            if (is_all_sent && installs && !piece.empty())
+              RETURN_IF_ERROR(before_whole());
             return piece;
           },
           adb.deadline));
@@ -143,6 +148,8 @@ struct ApkSender {
   const Installation& installation;
   const std::string& package;
   const Gate& gate;
+  // Called once, while the phone has too little to install anything.
+  std::function<absl::Status()> before_whole;
 };
 
 }  // namespace
@@ -151,16 +158,29 @@ absl::StatusOr<Installed> InstallApks(const AdbSession& adb,
                                       const Installation& installation,
                                       const Gate& gate) {
   ASSIGN_OR_RETURN(const Manifest base, ReadBaseManifest(installation.files));
-  ASSIGN_OR_RETURN(const int user, CurrentUser(adb));
-  const absl::StatusOr<InstalledApp> before = ReadApp(adb, base.package, user);
-  if (!before.ok())
-    RETURN_IF_ERROR(installation.before_adding(
-        base.package, ReasonOf(before.status()) == v1::REASON_APP_NOT_FOUND
-                          ? absl::OkStatus()
-                          : before.status()));
-  RETURN_IF_ERROR((ApkSender{adb, installation, base.package, gate}.Send()));
+  absl::StatusOr<int> user;
+  // While the APK is on its way.
+  const std::shared_future<absl::StatusOr<InstalledApp>> reading =
+      std::async(std::launch::async, [&]() -> absl::StatusOr<InstalledApp> {
+        RETURN_IF_ERROR((user = CurrentUser(adb)).status());
+        return ReadApp(adb, base.package, *user);
+      });
+  const auto note_if_new = [&]() -> absl::Status {
+    const absl::Status found = reading.get().status();
+    RETURN_IF_ERROR(user.status());
+    if (!found.ok())
+      RETURN_IF_ERROR(installation.before_adding(
+          base.package, ReasonOf(found) == v1::REASON_APP_NOT_FOUND
+                            ? absl::OkStatus()
+                            : found));
+    return gate();
+  };
+  RETURN_IF_ERROR(
+      (ApkSender{adb, installation, base.package, gate, note_if_new}.Send()));
 
-  const absl::StatusOr<InstalledApp> app = ReadApp(adb, base.package, user);
+  const absl::StatusOr<InstalledApp>& before = reading.get();
+  RETURN_IF_ERROR(user.status());
+  const absl::StatusOr<InstalledApp> app = ReadApp(adb, base.package, *user);
   if (!app.ok() && ReasonOf(app.status()) != v1::REASON_APP_NOT_FOUND)
     return Error(app.status())
         .Prefix("the phone said that it had installed it, and then ");
