@@ -15,6 +15,9 @@ internal sealed class Calls(ChannelBase channel, Lease lease, PhoneOptions optio
     private const int MaxMatches = 500;
     // Large enough that the service scales no picture and leaves out no match or step's reply.
     private const int MaxReplyBytes = 64 << 20;
+    private static readonly TimeSpan Frame = TimeSpan.FromMilliseconds(16);
+    // Null once another call has begun.
+    private TimedAction? lastAction;
     private int closeCalls;
     private int pending;
 
@@ -44,6 +47,7 @@ internal sealed class Calls(ChannelBase channel, Lease lease, PhoneOptions optio
 
     public async Task<T> SendAsync<T>(Func<Task<T>> call)
     {
+        lastAction = null;
         Interlocked.Increment(ref pending);
         try
         {
@@ -82,14 +86,30 @@ internal sealed class Calls(ChannelBase channel, Lease lease, PhoneOptions optio
             Devtools = Devtools,
         };
         NoteInput(action);
-        var reply = await SendAsync(deadline => Ui.ActAsync(request, deadline: deadline));
+        var mine = new TimedAction(options.Clock.GetTimestamp());
+        var reply = await SendAsync(deadline =>
+        {
+            lastAction = mine;
+            return Ui.ActAsync(request, deadline: deadline);
+        });
+        mine.Returned = options.Clock.GetTimestamp();
         Note(reply.Unverified, reply.Summary, reply.CloseCall);
         return reply;
     }
 
-    public async Task<WaitResult> WaitAsync(Expectation[] until, TimeSpan? timeout)
+    // Straight after an action, a capture that the action took may answer.
+    public Task<WaitResult> ExpectAsync(Expectation until, TimeSpan? timeout)
     {
-        var result = await WaitAsync(new() { Until = { until }, Timeout = (timeout ?? options.Timeout).ToDuration(), Evidence = Evidence });
+        var (action, now) = (Interlocked.Exchange(ref lastAction, null), options.Clock.GetTimestamp());
+        // For Idle, an older capture would count a change, or a stillness, from before now.
+        var follows = action?.Returned is { } returned && options.Clock.GetElapsedTime(returned, now) <= Frame && until.Condition != Condition.Idle;
+        return WaitAsync([until], timeout, follows ? options.Clock.GetElapsedTime(action!.Began, now) : null);
+    }
+
+    public async Task<WaitResult> WaitAsync(Expectation[] until, TimeSpan? timeout, TimeSpan? maxAge = null)
+    {
+        var result = await WaitAsync(
+            new() { Until = { until }, Timeout = (timeout ?? options.Timeout).ToDuration(), MaxAge = maxAge.ToDuration(), Evidence = Evidence });
         Note(result.Unverified, result.Summary, result.CloseCall);
         return result;
     }
@@ -179,5 +199,10 @@ internal sealed class Calls(ChannelBase channel, Lease lease, PhoneOptions optio
     {
         Acted = true;
         if ((action.OpenApp?.Package ?? action.OpenUrl?.Package) is { Length: > 0 } package) Opened.Add(package);
+    }
+
+    private sealed record TimedAction(long Began)
+    {
+        public long? Returned { get; set; }
     }
 }

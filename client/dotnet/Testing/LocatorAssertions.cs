@@ -75,6 +75,6 @@ public sealed class LocatorAssertions
     private Task<WaitResult> WaitAsync(Expectation until, TimeSpan? timeout)
     {
         (until.Selector, until.Negate) = (locator.Selector, negate);
-        return locator.Calls.WaitAsync([until], timeout);
+        return locator.Calls.ExpectAsync(until, timeout);
     }
 }

@@ -18,11 +18,11 @@ public sealed class PhoneAssertions
 
     /// <summary>That app is in front.</summary>
     public Task<WaitResult> ToShowAppAsync(string package, TimeSpan? timeout = null) =>
-        calls.WaitAsync([new() { Condition = Condition.AppInFront, Selector = new() { Package = package }, Negate = negate }], timeout);
+        calls.ExpectAsync(new() { Condition = Condition.AppInFront, Selector = new() { Package = package }, Negate = negate }, timeout);
 
     /// <summary>The screen has not changed for that long, by default 0.5 s.</summary>
     public Task<WaitResult> ToBeIdleAsync(TimeSpan? duration = null, TimeSpan? timeout = null) =>
-        calls.WaitAsync([new() { Condition = Condition.Idle, IdleTime = duration.ToDuration(), Negate = negate }], timeout);
+        calls.ExpectAsync(new() { Condition = Condition.Idle, IdleTime = duration.ToDuration(), Negate = negate }, timeout);
 
     /// <summary>It looks like its baseline. One that is missing is written, and the test fails. It cannot be negated.</summary>
     /// <param name="name">With the test and the phone's model, names the baseline.</param>

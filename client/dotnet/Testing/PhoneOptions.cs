@@ -53,5 +53,7 @@ public record PhoneOptions
     /// <summary>Told the path of each file that a failure leaves. By default it writes to standard error.</summary>
     public Action<string> OnEvidence { get; init; } = path => Console.Error.WriteLine($"uiwire evidence: {path}");
 
+    internal TimeProvider Clock { get; init; } = TimeProvider.System;
+
     internal string TestName { get; init; } = "";
 }

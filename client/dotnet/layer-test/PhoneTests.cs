@@ -62,6 +62,30 @@ internal sealed class PhoneTests(Lab lab)
         foreach (var use in uses) await Throws<ArgumentException>("another phone", use);
     });
 
+    public Task OnlyAnExpectStraightAfterAnActionAcceptsItsCapture()
+    {
+        var clock = new SteppingClock();
+        return (lab.Test with { Clock = clock }).RunAsync(async phone =>
+        {
+            var email = phone.Locator("testid=email");
+            Same(true, await Reuses(16, () => Task.CompletedTask));
+            Same(false, await Reuses(17, () => Task.CompletedTask));
+            Same(false, await Reuses(0, () => Expect(email).ToBeVisibleAsync()));
+            Same(false, await Reuses(0, () => phone.StateAsync(StateSection.Battery)));
+            Same(false, await Reuses(1, () => Fails("INVALID_ARGUMENT", () => email.PinchAsync(-1))));
+
+            async Task<bool> Reuses(int milliseconds, Func<Task> between)
+            {
+                clock.Step = TimeSpan.FromMinutes(1);
+                await email.FillAsync("ada");
+                clock.Step = TimeSpan.FromMilliseconds(milliseconds);
+                await between();
+                var last = await new UiService.UiServiceClient(phone.Channel).DumpAsync(new() { LeaseId = phone.LeaseId, MaxAge = new() { Seconds = 60 } });
+                return (await Expect(email).ToHaveValueAsync("ada")).Snapshot.Id == last.Snapshot.Id;
+            }
+        });
+    }
+
     public Task LocatorsCompose() => lab.Test.RunAsync(async phone =>
     {
         await phone.OpenUrlAsync("demo://playground");
@@ -72,4 +96,15 @@ internal sealed class PhoneTests(Lab lab)
         await Throws<ArgumentException>("RightToLeft", () => phone.Locator(new Regex("a", RegexOptions.RightToLeft)).CountAsync());
         await Fails("INVALID_ARGUMENT", () => phone.Locator(new Regex("(?<=a)b")).CountAsync());
     });
+}
+
+// Moves on by Step at each reading.
+internal sealed class SteppingClock : TimeProvider
+{
+    private long ticks;
+
+    public TimeSpan Step { get; set; }
+    public override long TimestampFrequency => TimeSpan.TicksPerSecond;
+
+    public override long GetTimestamp() => ticks += Step.Ticks;
 }

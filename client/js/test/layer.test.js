@@ -247,3 +247,43 @@ test("a restart fails no call, and a reversed port comes back", async (t) => {
   t.after(() => client.close());
   assert.deepEqual((await client.devices.listLeases({})).leases, []);
 });
+
+test("only an expect straight after an action accepts that action's capture", async (t) => {
+  const phone = await open(t, "login");
+  const email = phone.locator("testid=email");
+  const { ui } = phone.client;
+  let now = 0;
+  t.mock.method(performance, "now", () => now);
+  const act = t.mock.method(ui, "act", async () => {
+    now += 2000;
+    return {};
+  });
+  const waits = t.mock.method(ui, "waitFor", async () => ({}));
+  const sent = () => waits.mock.calls.at(-1).arguments[0].maxAge;
+  const maxAgeAfter = async (between) => {
+    await email.tap();
+    await between();
+    await expect(email).not.toHaveCount(2);
+    return sent();
+  };
+
+  const frame = await maxAgeAfter(() => (now += 16));
+  assert.deepEqual(frame, { seconds: 2, nanos: 16e6 });
+  const fresh = [
+    () => (now += 17),
+    () => expect(email).toBeVisible(),
+    () => phone.state("battery"),
+    () => Promise.all([email.tap(), email.isVisible()]),
+    () => {
+      act.mock.mockImplementationOnce(() => Promise.reject(new Error("no")));
+      return assert.rejects(email.tap());
+    },
+  ];
+  for (const between of fresh)
+    assert.equal(await maxAgeAfter(between), undefined, `${between}`);
+  for (const ask of [() => email.isVisible(), () => expect(phone).toBeIdle()]) {
+    await email.tap();
+    await ask();
+    assert.equal(sent(), undefined, `${ask}`);
+  }
+});

@@ -10,7 +10,7 @@ from google.protobuf.any_pb2 import Any
 from grpc import StatusCode
 
 import uiwire
-from uiwire import Phone, PhoneError, _lease, _retry, expect
+from uiwire import Phone, PhoneError, _calls, _lease, _retry, expect
 from uiwire.v1 import app_pb2, device_pb2, error_pb2, ui_pb2
 
 
@@ -70,6 +70,9 @@ class Stream(list):
 class Channel:
     """Has a lease of 6 s, by a clock that is far ahead, and verifies nothing."""
 
+    def on_act(self):
+        pass
+
     def unary_unary(self, path, **_):
         lease = {"ttl": {"seconds": 6}, "expires_at": {"seconds": 2**33}}
         done = {"summary": "done", "unverified": ["a", "b"]}
@@ -85,6 +88,8 @@ class Channel:
 
         def call(request, **_):
             self.last = request
+            if path.endswith("/Act"):
+                self.on_act()
             return replies[path.split("/")[-1]]
 
         return call
@@ -132,6 +137,51 @@ def test_devtools_is_set_on_every_request_that_reads_the_screen():
             assert channel.last.devtools
         phone.batch([{"sleep": "1s"}, {"map": {}}])
         assert channel.last.steps[1].map.devtools
+
+
+@pytest.mark.filterwarnings("ignore::uiwire.UnverifiedWarning")
+def test_only_an_expect_straight_after_an_action_accepts_its_capture(monkeypatch):
+    channel, spent = Channel(), []
+    monkeypatch.setattr(_calls, "time", SimpleNamespace(monotonic=lambda: sum(spent)))
+
+    def on_a_thread(use):
+        thread = threading.Thread(target=use)
+        thread.start()
+        thread.join()
+
+    def tap(during=lambda: spent.append(2)):
+        channel.on_act = during
+        row.tap()
+
+    def refused():
+        spent.append(2)
+        raise Failure(reason="REASON_TIMEOUT")
+
+    def fail():
+        with pytest.raises(PhoneError):
+            tap(refused)
+
+    def max_age_after(between):
+        tap()
+        between()
+        expect(row).not_to_have_count(2)
+        return (
+            channel.last.HasField("max_age") and channel.last.max_age.ToMilliseconds()
+        )
+
+    with Phone(lease_id="borrowed", channel=channel) as phone:
+        row = phone.locator("text=Row")
+        assert max_age_after(lambda: spent.append(1 / 64)) == 2015
+        assert max_age_after(lambda: spent.append(0.017)) is False
+        assert max_age_after(expect(row).to_be_visible) is False
+        assert max_age_after(lambda: phone.install(__file__)) is False
+        assert max_age_after(lambda: on_a_thread(tap)) is False
+        assert max_age_after(lambda: tap(lambda: on_a_thread(row.count))) is False
+        assert max_age_after(fail) is False
+        for ask in (row.is_visible, expect(phone).to_be_idle):
+            tap()
+            ask()
+            assert not channel.last.HasField("max_age")
 
 
 def test_matches_are_counted_but_never_cut():

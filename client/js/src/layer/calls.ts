@@ -12,6 +12,7 @@ import { duration } from "./values.js";
 
 const MAX_REPLY_BYTES = 64 << 20;
 const MAX_FAILURES = 100;
+const FRAME_MS = 16;
 const ABANDONED = new Error("the test ended during this call");
 
 type Call<Reply> = (
@@ -40,6 +41,8 @@ export class Calls {
   readonly #options: PhoneOptions;
   #running = controller();
   #closed = false;
+  /** Unset once another call has begun. */
+  #lastAction?: { began: number; returned: number };
 
   constructor(hold: Hold, options: PhoneOptions) {
     this.#hold = hold;
@@ -82,6 +85,7 @@ export class Calls {
     if (this.#closed) throw new Error("the phone is closed");
     const { signal } = this.#running;
     this.pending++;
+    this.#lastAction = undefined;
     try {
       const reply = await call(this.#hold.client, { signal });
       this.gone = false;
@@ -132,20 +136,40 @@ export class Calls {
       ...this.task,
     };
     this.acted = true;
-    const reply = await this.send(({ ui }, options) =>
-      ui.act(request, options),
-    );
+    const mine = { began: performance.now(), returned: -Infinity };
+    const reply = await this.send(({ ui }, options) => {
+      this.#lastAction = mine;
+      return ui.act(request, options);
+    });
+    mine.returned = performance.now();
     this.#noteApp(action);
     return this.noted(reply);
+  }
+
+  /** Straight after an action, a capture that the action took may answer. */
+  expect(
+    until: Fields<v1.Expectation>,
+    timeout?: number,
+  ): Promise<v1.WaitResult> {
+    const [action, now] = [this.#lastAction, performance.now()];
+    const follows =
+      action &&
+      now - action.returned <= FRAME_MS &&
+      // An older capture would count a change, or a stillness, from before now.
+      until.condition !== v1.Condition.IDLE;
+    const maxAge = follows ? now - action.began : undefined;
+    return this.wait([until], timeout, maxAge);
   }
 
   /** After a restart the wait begins again, with its whole timeout. */
   async wait(
     until: Fields<v1.Expectation>[],
     timeout = this.timeout,
+    maxAge?: number,
   ): Promise<v1.WaitResult> {
     const request = {
       until,
+      maxAge: duration(maxAge),
       timeout: duration(timeout),
       devtools: this.#options.devtools,
       ...this.task,

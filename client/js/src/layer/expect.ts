@@ -58,7 +58,7 @@ abstract class Assertions {
       negate: this.#negate,
       ...fields,
     };
-    return this.#calls.wait([until], timeout);
+    return this.#calls.expect(until, timeout);
   }
 }
 

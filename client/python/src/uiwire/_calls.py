@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
+import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,11 +25,19 @@ TRANSFER_S = 600.0
 CHUNK_BYTES = 1 << 20
 # So that no picture is scaled to fit, and no batch's result is left out.
 _REPLY_BYTES = 256 << 20
+_FRAME_S = 0.016
+
+
+@dataclass
+class _Action:
+    thread: int
+    began: float
+    returned: float = -math.inf
 
 
 @dataclass(repr=False)  # The lease's id is a secret.
 class Calls:
-    channel: grpc.Channel
+    _channel: grpc.Channel
     lease_id: str
     labels: dict[str, str]
     timeout: float
@@ -38,6 +49,13 @@ class Calls:
     devtools: bool = False
     qualified_name: str = ""
     reverses: dict[int, Reverse] = field(default_factory=dict)
+    _last_action: _Action | None = None
+
+    @property
+    def channel(self) -> grpc.Channel:
+        """Every call takes it, and so comes between an action and an `expect`."""
+        self._last_action = None
+        return self._channel
 
     def patience(self, timeout: float | None) -> float:
         return self.timeout if timeout is None else timeout
@@ -51,7 +69,15 @@ class Calls:
             **self._task(),
         )
         self.acted = True
-        reply = send(lambda: self._input().Act(request, timeout=DEADLINE_S))
+
+        def call() -> ui_pb2.ActResponse:
+            ui = self._input()
+            self._last_action = mine = _Action(threading.get_ident(), time.monotonic())
+            reply = ui.Act(request, timeout=DEADLINE_S)
+            mine.returned = time.monotonic()
+            return reply
+
+        reply = send(call)
         self.close_calls += reply.close_call
         self._note_app(request.action)
         return reply
@@ -81,16 +107,33 @@ class Calls:
                 warn_unverified(data.unverified, result.summary)
         return reply
 
+    def expect(
+        self, until: ui_pb2.Expectation, timeout: float | None
+    ) -> ui_pb2.WaitResult:
+        """Straight after an action, a capture that the action took may answer."""
+        action, now, max_age = self._last_action, time.monotonic(), None
+        if (
+            action
+            and action.thread == threading.get_ident()
+            and now - action.returned <= _FRAME_S
+            # An older capture would count a change, or a stillness, from before now.
+            and until.condition != ui_pb2.CONDITION_IDLE
+        ):
+            max_age = now - action.began
+        return self.wait([until], timeout, max_age=max_age)
+
     def wait(
         self,
         until: Sequence[ui_pb2.Expectation],
         timeout: float | None,
         *,
         trace: bool = False,
+        max_age: float | None = None,
     ) -> ui_pb2.WaitResult:
         """After a restart the wait begins again, with its whole timeout."""
         request = ui_pb2.WaitForRequest(
             until=until,
+            max_age=duration(max_age),
             timeout=duration(self.patience(timeout)),
             devtools=self.devtools,
             **self._task(),

@@ -58,7 +58,7 @@ class Assertions:
     def _wait(self, condition: str, timeout: float | None, **fields: Any) -> WaitResult:
         fields.setdefault("selector", self._selector)
         until = ui_pb2.Expectation(condition=enum("CONDITION", condition), **fields)
-        return self._calls.wait([until], timeout)
+        return self._calls.expect(until, timeout)
 
 
 class LocatorAssertions(Assertions):

@@ -9,6 +9,7 @@ import uiwire.v1.ActRequest;
 import uiwire.v1.ActResponse;
 import uiwire.v1.BatchRequest;
 import uiwire.v1.BatchResponse;
+import uiwire.v1.Condition;
 import uiwire.v1.DumpRequest;
 import uiwire.v1.ErrorDetail;
 import uiwire.v1.Evidence;
@@ -86,7 +87,7 @@ final class Calls {
       request.setReadyTimeout(Durations.toProto(timeout));
     }
     watches.forEach(CrashWatch::sending);
-    var reply = Retry.call(ui(), ui -> ui.act(request.build()));
+    var reply = Retry.call(ui(), ui -> target.lastAction.time(() -> ui.act(request.build())));
     watches.forEach(watch -> watch.done(request.getAction()));
     passOn(reply);
     return reply;
@@ -113,8 +114,22 @@ final class Calls {
         .setEvidence(evidence);
   }
 
+  /** Straight after an action, a capture that the action took may answer. */
+  void expect(Expectation until) {
+    var request = waitRequest();
+    // An older capture would count a change, or a stillness, from before now.
+    if (until.getCondition() != Condition.CONDITION_IDLE) {
+      target.lastAction.age().map(Durations::toProto).ifPresent(request::setMaxAge);
+    }
+    waitFor(request, until);
+  }
+
   WaitResult waitFor(Expectation... until) {
-    var request = waitRequest().setDevtools(devtools).addAllUntil(List.of(until));
+    return waitFor(waitRequest(), until);
+  }
+
+  private WaitResult waitFor(WaitForRequest.Builder request, Expectation... until) {
+    request.setDevtools(devtools).addAllUntil(List.of(until));
     if (timeout != null) {
       request.setTimeout(Durations.toProto(timeout));
     }
@@ -124,7 +139,7 @@ final class Calls {
   }
 
   /** Searches a whole screen. The reply may be truncated. */
-  FindResponse find(Selector selector) {
+  FindResponse find(Selector selector, int limit) {
     var request =
         FindRequest.newBuilder()
             .setSerial(target.serial)
@@ -132,7 +147,7 @@ final class Calls {
             .setDevtools(devtools)
             .setSelector(selector)
             .setWhole(true)
-            .setLimit(500)
+            .setLimit(limit)
             .setMaxReplyBytes(MAX_REPLY_BYTES)
             .setTimeout(Durations.toProto(timeoutOrDefault()))
             .build();
@@ -216,7 +231,7 @@ final class Calls {
   }
 
   private UiServiceGrpc.UiServiceBlockingStub ui() {
-    return UiServiceGrpc.newBlockingStub(target.channel);
+    return UiServiceGrpc.newBlockingStub(target.channel());
   }
 
   private static void useDevtools(Step.Builder step) {

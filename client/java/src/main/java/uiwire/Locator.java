@@ -226,23 +226,19 @@ public final class Locator {
 
   /** Returns how many matches are visible now. */
   public int count() {
-    FindResponse found = findVisible();
-    return found.getTruncated()
-        ? found.getMatchCount()
-        : (int) found.getElementsList().stream().filter(Element::getVisible).count();
+    return calls.find(visible(), 1).getMatchCount();
   }
 
   /** Returns the text, or else the description, of each visible match. It fails past 500. */
   public List<String> allTexts() {
-    return all(findVisible()).stream()
-        .filter(Element::getVisible)
+    return all(visible()).stream()
         .map(element -> textOf(element).isEmpty() ? element.getContentDesc() : textOf(element))
         .toList();
   }
 
   /** Returns every match now, visible or not. It fails past 500. */
   public List<Element> elements() {
-    return all(calls.find(selector));
+    return all(selector);
   }
 
   /** Returns a PNG picture of it. */
@@ -264,15 +260,13 @@ public final class Locator {
     return Expectation.newBuilder().setSelector(selector).setCondition(condition).build();
   }
 
-  // Asking for `visible` at once would change which match `nth` means.
-  private FindResponse findVisible() {
-    FindResponse found = calls.find(selector);
-    return found.getTruncated()
-        ? calls.find(Selectors.narrow(selector).setVisible(true).build())
-        : found;
+  // Beside `nth`, `visible` would change which match is meant.
+  private Selector visible() {
+    return Selectors.wrap(selector).setVisible(true).build();
   }
 
-  private static List<Element> all(FindResponse found) {
+  private List<Element> all(Selector wanted) {
+    FindResponse found = calls.find(wanted, 500);
     if (found.getTruncated()) {
       throw PhoneError.of(
           Reason.REASON_TOO_LARGE,

@@ -108,13 +108,13 @@ public final class LocatorAssertions {
     if (negate) {
       throw new UnsupportedOperationException("toMatchScreenshot cannot be negated");
     }
-    toBeVisible();
+    locator.element();
     var subject = ScreenshotRequest.newBuilder().setSelector(locator.selector());
     new ScreenshotCheck(locator.calls, subject, name, options).run();
   }
 
   private void waitFor(Expectation.Builder until) {
-    locator.calls.waitFor(until.setSelector(locator.selector()).build());
+    locator.calls.expect(until.setSelector(locator.selector()).build());
   }
 
   private Expectation.Builder until(Condition condition) {

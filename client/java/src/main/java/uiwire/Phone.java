@@ -71,7 +71,7 @@ public final class Phone {
 
   /** Returns the channel, for calls with the stubs. */
   public Channel channel() {
-    return calls.target.channel;
+    return calls.target.channel();
   }
 
   /** Returns its serial. If none was given, it asks the service. */

@@ -54,7 +54,7 @@ public final class PhoneAssertions {
   }
 
   private void waitFor(Expectation.Builder until) {
-    calls.waitFor(until.build());
+    calls.expect(until.build());
   }
 
   private Expectation.Builder until(Condition condition) {

@@ -31,7 +31,7 @@ final class PhoneFiles {
             .setPath(path)
             .build();
     return Retry.call(
-        FileServiceGrpc.newBlockingStub(calls.target.channel),
+        FileServiceGrpc.newBlockingStub(calls.target.channel()),
         LIMIT,
         files -> {
           ByteString content = ByteString.EMPTY;
@@ -52,7 +52,7 @@ final class PhoneFiles {
             .setIdempotencyKey(Calls.newKey())
             .setSha256(HexFormat.of().formatHex(AppUpload.newSha256().digest(content)))
             .build();
-    var stub = FileServiceGrpc.newBlockingV2Stub(calls.target.channel);
+    var stub = FileServiceGrpc.newBlockingV2Stub(calls.target.channel());
     var reply = Retry.call(stub, LIMIT, files -> upload(files.uploadFile(), first, content));
     calls.warnOf(reply.getUnverifiedList(), reply.getSummary());
     return reply;
@@ -65,7 +65,7 @@ final class PhoneFiles {
             .setLeaseId(calls.target.leaseId)
             .setPath(folder)
             .setPageSize(1000);
-    var stub = FileServiceGrpc.newBlockingStub(calls.target.channel);
+    var stub = FileServiceGrpc.newBlockingStub(calls.target.channel());
     var all = new ArrayList<FileInfo>();
     do {
       var page = Retry.call(stub, files -> files.listFiles(request.build()));

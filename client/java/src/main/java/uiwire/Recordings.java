@@ -40,7 +40,7 @@ final class Recordings {
 
   static List<Path> save(Calls calls, StopRecordingResponse film, Path first) throws IOException {
     Files.createDirectories(first.toAbsolutePath().getParent());
-    var tasks = TaskServiceGrpc.newBlockingStub(calls.target.channel);
+    var tasks = TaskServiceGrpc.newBlockingStub(calls.target.channel());
     var files = new ArrayList<Path>();
     for (Artifact part : film.getArtifactsList()) {
       String suffix = files.isEmpty() ? "" : "-" + (files.size() + 1);

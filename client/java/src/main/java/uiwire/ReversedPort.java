@@ -112,7 +112,7 @@ public final class ReversedPort implements AutoCloseable {
   }
 
   private void carry(String connection) {
-    var call = DeviceServiceGrpc.newBlockingV2Stub(calls.target.channel).acceptReverse();
+    var call = DeviceServiceGrpc.newBlockingV2Stub(calls.target.channel()).acceptReverse();
     try {
       call.write(
           AcceptReverseRequest.newBuilder()

@@ -37,12 +37,15 @@ final class Selectors {
             || selector.hasInside()
             || selector.getLocator().contains("nth=")
             || selector.getLocator().contains(">>");
-    return taken
-        ? Selector.newBuilder()
-            .setWindow(selector.getWindow())
-            .setAllWindows(selector.getAllWindows())
-            .addAnyOf(selector.toBuilder().clearWindow().clearAllWindows())
-        : selector.toBuilder();
+    return taken ? wrap(selector) : selector.toBuilder();
+  }
+
+  /** Returns a builder whose criteria choose among the selector's matches. */
+  static Selector.Builder wrap(Selector selector) {
+    return Selector.newBuilder()
+        .setWindow(selector.getWindow())
+        .setAllWindows(selector.getAllWindows())
+        .addAnyOf(selector.toBuilder().clearWindow().clearAllWindows());
   }
 
   static Selector either(Selector first, Selector second) {

@@ -13,7 +13,7 @@ import uiwire.v1.SetRulesRequest;
 
 /** What all copies of a {@link Phone} share: which phone it is, and what was started on it. */
 final class Target {
-  final Channel channel;
+  private final Channel channel;
 
   /** For requests. With none, calls follow the lease to wherever the phone is plugged in. */
   final String serial;
@@ -21,6 +21,7 @@ final class Target {
   final String leaseId;
   final List<ReversedPort> reversedPorts = new CopyOnWriteArrayList<>();
   volatile boolean recording;
+  final LastAction lastAction = new LastAction();
 
   // Null until it is known.
   private volatile Lease lease;
@@ -38,8 +39,14 @@ final class Target {
     this.lease = lease;
   }
 
+  /** Every call takes it, and so comes between an action and an {@code expect}. */
+  Channel channel() {
+    lastAction.forget();
+    return channel;
+  }
+
   DeviceServiceGrpc.DeviceServiceBlockingStub devices() {
-    return DeviceServiceGrpc.newBlockingStub(channel);
+    return DeviceServiceGrpc.newBlockingStub(channel());
   }
 
   boolean isSameAs(Target other) {

@@ -1,6 +1,7 @@
 package uiwire;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -22,10 +23,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -42,7 +45,9 @@ import uiwire.v1.Lease;
 import uiwire.v1.Reason;
 import uiwire.v1.ReleaseLeaseResponse;
 import uiwire.v1.RenewLeaseResponse;
+import uiwire.v1.ScreenshotResponse;
 import uiwire.v1.StatusDetails;
+import uiwire.v1.WaitForRequest;
 import uiwire.v1.WaitForResponse;
 import uiwire.v1.WaitResult;
 
@@ -118,6 +123,52 @@ class PolicyTest {
     assertEquals(Collections.nCopies(3, "Not verified: a (done)"), warnings);
   }
 
+  @Test
+  void onlyAnExpectStraightAfterAnActionAcceptsItsCapture() {
+    var service = new FakeService();
+    var nanos = new AtomicLong();
+    Runnable slow = () -> nanos.addAndGet(2_000_000_000);
+    Phone phone = new Phone(service, "", "").withWarningListener(warning -> {});
+    phone.calls.target.lastAction.nanos = nanos::get;
+    Locator row = phone.locator("text=Row");
+    Function<Runnable, Long> maxAgeAfter =
+        between -> {
+          service.onAct = slow;
+          row.tap();
+          between.run();
+          expect(row.withTimeout(Duration.ofSeconds(1))).not().toHaveCount(2);
+          return Durations.fromProto(service.wait.getMaxAge()).toMillis();
+        };
+    assertEquals(2016, maxAgeAfter.apply(() -> nanos.addAndGet(16_000_000)));
+
+    List<Runnable> fresh =
+        List.of(
+            () -> nanos.addAndGet(17_000_000),
+            () -> expect(row).toBeVisible(),
+            phone::screenshot,
+            () -> CompletableFuture.runAsync(row::tap).join(),
+            () -> {
+              service.onAct = () -> CompletableFuture.runAsync(row::isVisible).join();
+              row.tap();
+              nanos.addAndGet(1_000_000);
+            },
+            () -> {
+              service.onAct =
+                  () -> {
+                    throw Status.INTERNAL.asRuntimeException();
+                  };
+              assertThrows(PhoneError.class, row::tap);
+              nanos.addAndGet(1_000_000);
+            });
+    assertEquals(Collections.nCopies(fresh.size(), 0L), fresh.stream().map(maxAgeAfter).toList());
+    service.onAct = slow;
+    for (Runnable ask : List.<Runnable>of(row::isVisible, expect(phone)::toBeIdle)) {
+      row.tap();
+      ask.run();
+      assertFalse(service.wait.hasMaxAge());
+    }
+  }
+
   private static Try failure(Status status) {
     return new Try(0, status.asRuntimeException());
   }
@@ -133,6 +184,8 @@ class PolicyTest {
   /** Gives leases of 1 s, and verifies nothing. */
   private static final class FakeService extends Channel {
     final CountDownLatch renewals = new CountDownLatch(2);
+    volatile Runnable onAct = () -> {};
+    volatile WaitForRequest wait;
 
     private Object reply(String method) {
       return switch (method) {
@@ -144,7 +197,11 @@ class PolicyTest {
           renewals.countDown();
           yield RenewLeaseResponse.getDefaultInstance();
         }
-        case "Act" -> ActResponse.newBuilder().setSummary("done").addUnverified("a").build();
+        case "Act" -> {
+          onAct.run();
+          yield ActResponse.newBuilder().setSummary("done").addUnverified("a").build();
+        }
+        case "Screenshot" -> ScreenshotResponse.getDefaultInstance();
         case "WaitFor" ->
             WaitForResponse.newBuilder()
                 .setResult(WaitResult.newBuilder().setSummary("done").addUnverified("a"))
@@ -186,7 +243,11 @@ class PolicyTest {
         public void cancel(String message, Throwable cause) {}
 
         @Override
-        public void sendMessage(Q request) {}
+        public void sendMessage(Q request) {
+          if (request instanceof WaitForRequest sent) {
+            wait = sent;
+          }
+        }
       };
     }
   }
