@@ -2,11 +2,14 @@ import base64
 import re
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from harness import Agent, inputs, saved_screens, shell, start, text, watch_tasks
 
-from uiwire.v1 import task_pb2
+from uiwire.mcp.tool import Session
+from uiwire.mcp.tools.pictures import AppScreenshot
+from uiwire.v1 import task_pb2, ui_pb2
 
 PNG, JPEG = b"\x89PNG", b"\xff\xd8"
 
@@ -133,6 +136,24 @@ async def test_a_picture_is_small_and_has_no_structured_content(agent, core):
         assert len(picture.data) <= 1_000_000
         assert f"{width}x{height} screenshot at {width / 1080:.3g} of" in text(result)
         assert result.structured_content is None
+
+
+async def test_a_picture_is_taken_twice_only_when_the_screens_shape_is_new():
+    async def send(request):
+        width = min(request.max_width, across)
+        taken.append((width, round(width * down / across)))
+        return ui_pb2.ScreenshotResponse(width=width, height=taken[-1][1])
+
+    context = SimpleNamespace(send=send, session=Session(None))
+    for (across, down), takes, size in [  # noqa: B007
+        ((1080, 2400), 2, (899, 1998)),
+        ((1080, 2400), 1, (899, 1998)),
+        ((2400, 1080), 2, (1998, 899)),
+        ((2400, 1080), 1, (1998, 899)),
+    ]:
+        taken = []
+        await AppScreenshot().run(context)
+        assert (len(taken), taken[-1]) == (takes, size)
 
 
 async def test_a_wait_gives_the_element_that_a_tap_takes(agent):

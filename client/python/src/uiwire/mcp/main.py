@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import importlib.util
 import os
 import sys
@@ -61,6 +62,7 @@ def main() -> None:
 
     tools = CORE if options.tools == "core" else FULL
     leases = Leases(take=not options.no_lease, idle_s=options.lease_idle)
+    gc.freeze()  # Or each large answer has the collector walk all that was imported.
     asyncio.run(serve(tools, leases, read_only=options.read_only))
 
 

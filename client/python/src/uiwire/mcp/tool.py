@@ -54,6 +54,8 @@ class Session:
     journal: Journal = field(default_factory=Journal)
     shown: dict[str, list[str]] = field(default_factory=dict)
     """For each device, the map that the agent was last given."""
+    widths: dict[str, int] = field(default_factory=dict)
+    """For each device as it was named, the width at which its last picture fitted."""
     devtools: bool = False
 
 

@@ -1,11 +1,15 @@
 """Converts between protobuf values and the plain JSON that tools speak."""
 
 import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
+
+_Convert = Callable[[Any], Any]
 
 
 def duration(milliseconds: float) -> Duration:
@@ -15,6 +19,12 @@ def duration(milliseconds: float) -> Duration:
 
 def seconds(value: Duration) -> float:
     return value.ToMicroseconds() / 1_000_000
+
+
+_WELL_KNOWN: dict[str, _Convert] = {
+    "google.protobuf.Duration": seconds,
+    "google.protobuf.Timestamp": Timestamp.ToJsonString,
+}
 
 
 def short_name(enum: Any, number: int) -> str:
@@ -45,29 +55,40 @@ def plain(message: Message, *without: str) -> dict[str, Any]:
     has numbers for 64-bit integers and for durations, whose names gain `_s`.
     """
     data: dict[str, Any] = {}
-    fields: Any = message.DESCRIPTOR.fields
-    for field in fields:
-        if field.name in without or field.type == field.TYPE_BYTES:
+    for name, key, convert, may_be_unset, is_choice in _plan(message.DESCRIPTOR):
+        if name in without:
             continue
-        value = getattr(message, field.name)
-        name = f"{field.name}_s" if isinstance(value, Duration) else field.name
-        if field.has_presence and not message.HasField(field.name):
-            if not field.containing_oneof or len(field.containing_oneof.fields) == 1:
-                data[name] = None
-        elif field.message_type and field.message_type.GetOptions().map_entry:
-            data[name] = dict(value)
-        elif field.is_repeated:
-            data[name] = [_one(field, item) for item in value]
-        else:
-            data[name] = _one(field, value)
+        if not may_be_unset or message.HasField(name):
+            value = getattr(message, name)
+            data[key] = convert(value) if convert else value
+        elif not is_choice:
+            data[key] = None
     return data
 
 
-def _one(field: Any, value: Any) -> Any:
-    if isinstance(value, Duration):
-        return seconds(value)
-    if isinstance(value, Timestamp):
-        return value.ToJsonString()
-    if isinstance(value, Message):
-        return plain(value)
-    return short_name(field.enum_type, value) if field.enum_type else value
+@cache
+def _plan(message: Any) -> list[tuple[str, str, _Convert | None, bool, bool]]:
+    """Descriptors are slow to read, and a map has thousands of entries."""
+    plan = []
+    for field in message.fields:
+        if field.type == field.TYPE_BYTES:
+            continue
+        is_time = field.message_type == Duration.DESCRIPTOR and not field.is_repeated
+        key = f"{field.name}_s" if is_time else field.name
+        oneof = field.containing_oneof
+        is_choice = oneof is not None and len(oneof.fields) > 1
+        plan.append((field.name, key, _converter(field), field.has_presence, is_choice))
+    return plan
+
+
+def _converter(field: Any) -> _Convert | None:
+    one: _Convert | None = None
+    if field.enum_type:
+        one = partial(short_name, field.enum_type)
+    elif kind := field.message_type:
+        if kind.GetOptions().map_entry:
+            return dict
+        one = _WELL_KNOWN.get(kind.full_name, plain)
+    if not field.is_repeated:
+        return one
+    return (lambda items: [*map(one, items)]) if one else list

@@ -43,11 +43,15 @@ class _Picture(DeviceTool):
         if not self.limited():
             return await super().run(context)
         request = self.request()
-        request.max_width, request.max_reply_bytes = SIDE, BYTES
+        # The service limits only the width, so the last shape is the best guess.
+        widths = {} if request.HasField("selector") else context.session.widths
+        request.max_width = guess = widths.get(self.serial, SIDE)
+        request.max_reply_bytes = BYTES
         reply = await context.send(request)
-        # The service limits only the width, and the shape is not known beforehand.
-        if reply.height > SIDE:
-            request.max_width = max(1, reply.width * SIDE // reply.height)
+        fit = max(1, min(SIDE, reply.width * SIDE // reply.height))
+        has_turned = reply.width == guess and fit > guess * 1.01
+        if reply.height > SIDE + 1 or has_turned:
+            request.max_width = widths[self.serial] = fit
             reply = await context.send(request)
         return self.answer(reply)
 
