@@ -152,4 +152,13 @@ absl::StatusOr<CommandResult> Shell::RunInSession(absl::string_view command,
   return result;
 }
 
+absl::StatusOr<CommandResult> SpareShell::Run(absl::string_view command,
+                                              Deadline deadline) {
+  if (is_busy_.exchange(true))
+    return Shell(shell_.transport()).RunAlone(command, deadline);
+  absl::StatusOr<CommandResult> result = shell_.Run(command, deadline);
+  is_busy_ = false;
+  return result;
+}
+
 }  // namespace uiwire::adb

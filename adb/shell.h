@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 
@@ -54,6 +55,20 @@ class Shell {
   const Transport transport_;
   std::optional<bool> has_shell_v2_;
   std::optional<Socket> session_;
+};
+
+// A long-lived shell for any thread, which spares a command the start of one.
+// While it is busy, other commands run alone.
+class SpareShell {
+ public:
+  explicit SpareShell(const Transport& transport) : shell_(transport) {}
+
+  absl::StatusOr<CommandResult> Run(absl::string_view command,
+                                    Deadline deadline);
+
+ private:
+  Shell shell_;
+  std::atomic<bool> is_busy_ = false;
 };
 
 }  // namespace uiwire::adb

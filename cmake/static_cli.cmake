@@ -20,5 +20,5 @@ file(GLOB abseil_archives ${archive_folder}/libabsl_*.a)
 function(uiwire_link_statically program)
   target_link_libraries(${program} PRIVATE -Wl,--as-needed,--start-group ${ARGN} ${archives}
                         ${abseil_archives} -Wl,--end-group)
-  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 endfunction()

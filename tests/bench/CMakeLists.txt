@@ -6,7 +6,7 @@ target_link_libraries(uiwire-microbench PRIVATE uiwire_query uiwire_sim
 
 add_executable(uiwire-bench EXCLUDE_FROM_ALL agent.cc growth.cc isolation.cc latency.cc main.cc
                flows.cc install.cc lab.cc monitoring.cc report.cc scale.cc soak.cc syncs.cc tunnel.cc
-               captures.cc transfers.cc web.cc)
+               captures.cc interfaces.cc transfers.cc web.cc)
 target_link_libraries(uiwire-bench PRIVATE uiwire_rig uiwire_features nlohmann_json::nlohmann_json)
 target_compile_definitions(uiwire-bench PRIVATE UIWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

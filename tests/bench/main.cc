@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
       {"flows", bench::Flows},
       {"captures", bench::Captures},
       {"transfers", bench::Transfers},
+      {"interfaces", bench::Interfaces},
       {"web", bench::WebViews},
       {"lab", bench::Lab},
       {"monitors", bench::Monitors},

@@ -31,6 +31,8 @@ void AgentTargets();
 void Captures();
 // transfers.cc
 void Transfers();
+// interfaces.cc
+void Interfaces();
 // web.cc
 void WebViews();
 // flows.cc

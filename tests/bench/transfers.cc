@@ -4,64 +4,55 @@
 #include <fstream>
 #include <future>
 
-#include "tests/bench/scenarios.h"
+#include "tests/bench/commands.h"
 
 namespace uiwire::service::bench {
 
 void Transfers() {
-  using Arguments = std::vector<std::string>;
   Bench bench("agent", {"--file_roots=/sdcard/Download"});
   sim::Phone& phone = bench.AddFeedPhone(0s);
   bench.Find(phone, "warm-up");
   const std::filesystem::path folder = bench.rack().folder();
-  const auto uiwire = [&](Arguments arguments) {
-    arguments.insert(arguments.begin(),
-                     {"uiwire", "--address", bench.address()});
-    return Timed([&] { MustRun(arguments); });
-  };
-  const auto adb = [&](Arguments arguments) {
-    arguments.insert(
-        arguments.begin(),
-        {"adb", "-P", std::to_string(bench.rack().endpoint().port)});
-    return Timed([&] {
-      const test::Output run =
-          test::RunProgram(arguments, "", {"HOME=" + folder.string()});
-      if (run.exit_code != 0) throw std::runtime_error(run.out + run.err);
-    });
+  const auto uiwire = [&](const Arguments& arguments) {
+    return Timed([&] { RunUiwire(bench, arguments); });
   };
   const auto compare = [&](const std::string& what, int runs, double most,
                            const Arguments& ours, const Arguments& direct) {
     std::vector<double> times[2];
     for (int i = 0; i < runs; ++i) {
       times[0].push_back(uiwire(ours));
-      times[1].push_back(adb(direct));
+      times[1].push_back(Timed([&] { RunAdb(bench, direct); }));
     }
     ReportRatio(what, Median(times[0]), Median(times[1]), most);
   };
 
-  Note("the start of the CLI, which is in each of its times",
-       absl::StrCat(
-           std::lround(MedianMillis(21, [&] { return uiwire({"--version"}); })),
-           " ms"));
+  Note(
+      "the start of the CLI, which is in each of its times",
+      absl::StrCat(std::lround(MedianMillis(21,
+                                            [&] {
+                                              return uiwire({"find", "--help"});
+                                            })),
+                   " ms"));
   const std::string large = folder / "large";
   std::ofstream(large) << std::string(200 << 20, 'x');
-  compare("files push of 200 MB / adb push", 5, 1.3,
+  compare("files push of 200 MB / adb push", 15, 1.3,
           {"files", "push", large, "/sdcard/Download/a"},
           {"push", large, "/sdcard/Download/b"});
-  for (const auto& [megabytes, most] : {std::pair("1", 1.5), {"100", 1.2}}) {
+  for (const auto& [megabytes, runs, most] :
+       {std::tuple("1", 101, 1.5), {"100", 11, 1.2}}) {
     const std::string apk = folder / "app.apk";
     MustRun({"uiwire-sim", "apk", apk, "--megabytes", megabytes});
-    compare(absl::StrCat("install of ", megabytes, " MB / adb install"), 7,
+    compare(absl::StrCat("install of ", megabytes, " MB / adb install"), runs,
             most, {"install", apk}, {"install", "-r", apk});
   }
-  compare("screenshot / adb exec-out screencap -p", 21, 1.2,
+  compare("screenshot / adb exec-out screencap -p", 101, 1.2,
           {"screenshot", "-"}, {"exec-out", "screencap", "-p"});
   const std::filesystem::path many = phone.home().root / "sdcard/Download/many";
   std::filesystem::create_directories(many);
   for (int i = 0; i < 2000; ++i)
     std::ofstream(many / absl::StrCat(i, ".txt"))
         << std::string(900, 'a') << "\nline " << i << "\n";
-  compare("files search of 2,000 files / grep -r on the phone", 7, 2,
+  compare("files search of 2,000 files / grep -r on the phone", 21, 2,
           {"files", "search", "line 1999", "/sdcard/Download/many"},
           {"shell", "grep -r 'line 1999' /sdcard/Download/many"});
 
@@ -78,12 +69,12 @@ void Transfers() {
       for (auto& watcher : watchers) watcher.get();
     });
   };
-  const double before = MedianMillis(3, watch);
+  const double before = MedianMillis(7, watch);
   phone.Control({"screen", "login"});
   for (int i = 0; i < 35; ++i)
     uiwire({"fill", "testid=email", absl::StrCat("user", i, "@example.com")});
   ReportRatio("20 log watchers after 35 fills / before any",
-              MedianMillis(3, watch), before, 1.5);
+              MedianMillis(7, watch), before, 1.5);
 }
 
 }  // namespace uiwire::service::bench

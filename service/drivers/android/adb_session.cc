@@ -32,7 +32,8 @@ AdbSession AdbSession::ForOneLink(adb::Transport transport) {
 
 absl::StatusOr<adb::CommandResult> AdbSession::Query(
     absl::string_view command) const {
-  auto result = adb::Shell(transport).RunAlone(command, deadline);
+  auto result = spare_shell ? spare_shell->Run(command, deadline)
+                            : adb::Shell(transport).RunAlone(command, deadline);
   RETURN_IF_ERROR(FromAdb(result.status()));
   return WithoutNoise(*std::move(result));
 }

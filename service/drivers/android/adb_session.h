@@ -18,7 +18,15 @@ struct AdbSession {
 
   // The same, with a deadline that is at most this far off.
   AdbSession Within(Duration limit) const {
-    return {transport, std::min(deadline, Now() + limit), interrupt, known_sdk};
+    AdbSession sooner = *this;
+    sooner.deadline = std::min(deadline, Now() + limit);
+    return sooner;
+  }
+  // The same, with one shell for all its queries.
+  AdbSession KeepingAShell() const {
+    AdbSession keeping = *this;
+    keeping.spare_shell = std::make_shared<adb::SpareShell>(transport);
+    return keeping;
   }
 
   // For a command that changes nothing.
@@ -44,6 +52,7 @@ struct AdbSession {
   Instant deadline = Instant::max();
   std::shared_ptr<adb::Interrupt> interrupt;    // If it owns the transport's.
   std::shared_ptr<std::atomic<int>> known_sdk;  // May be null. Zero until read.
+  std::shared_ptr<adb::SpareShell> spare_shell;  // May be null.
 };
 
 // "The phone could not WHAT", with the reason that its words suggest.

@@ -42,7 +42,8 @@ class AndroidConnection final : public DeviceConnection {
   }
 
   absl::StatusOr<std::string> Screenshot(Duration limit) const override {
-    return TakeAndroidScreenshot(adb_.transport, Now() + limit, has_one_panel_);
+    return TakeAndroidScreenshot(screenshot_shell_, Now() + limit,
+                                 has_one_panel_);
   }
 
   absl::StatusOr<DeviceFacts> Describe(Duration limit) const override {
@@ -105,6 +106,7 @@ class AndroidConnection final : public DeviceConnection {
   const std::unique_ptr<Launcher> launcher_ = AndroidLauncher(adb_);
   const std::unique_ptr<Settings> settings_ = AndroidSettings(adb_, chooser_);
   PageReader pages_{adb_};
+  mutable adb::SpareShell screenshot_shell_{adb_.transport};
   mutable std::atomic<bool> has_one_panel_ = false;
 };
 

@@ -112,11 +112,11 @@ std::optional<Rect> AndroidShell::Display(int rotation) {
 
 namespace {
 
-absl::StatusOr<std::string> Screencap(adb::Shell& shell,
+absl::StatusOr<std::string> Screencap(adb::SpareShell& shell,
                                       const std::string& options,
                                       Instant deadline) {
   const absl::StatusOr<adb::CommandResult> result =
-      shell.RunAlone("screencap -p" + options, deadline);
+      shell.Run("screencap -p" + options, deadline);
   if (!result.ok()) return FromAdb(result.status());
   const absl::string_view png = FindPng(result->out);
   if (!png.empty()) return std::string(png);
@@ -130,12 +130,11 @@ absl::StatusOr<std::string> Screencap(adb::Shell& shell,
 }  // namespace
 
 absl::StatusOr<std::string> TakeAndroidScreenshot(
-    const adb::Transport& transport, Instant deadline,
+    adb::SpareShell& shell, Instant deadline,
     std::atomic<bool>& has_one_panel) {
-  adb::Shell shell(transport);
   if (has_one_panel) return Screencap(shell, "", deadline);
   const auto output_of = [&](const char* command) {
-    return shell.RunAlone(command, deadline).value_or(adb::CommandResult()).out;
+    return shell.Run(command, deadline).value_or(adb::CommandResult()).out;
   };
   // On a foldable, plain screencap may picture the panel that is off.
   std::vector<std::string> panels =

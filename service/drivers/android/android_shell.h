@@ -47,7 +47,6 @@ class AndroidShell {
 // A PNG file, by `screencap` on a socket of its own. `has_one_panel` remembers
 // that of a phone, which saves asking again.
 absl::StatusOr<std::string> TakeAndroidScreenshot(
-    const adb::Transport& transport, Instant deadline,
-    std::atomic<bool>& has_one_panel);
+    adb::SpareShell& shell, Instant deadline, std::atomic<bool>& has_one_panel);
 
 }  // namespace uiwire::service

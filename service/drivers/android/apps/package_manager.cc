@@ -56,7 +56,7 @@ class PackageManager final : public Apps {
 
   absl::StatusOr<Installed> Install(const Installation& installation,
                                     const Gate& gate) override {
-    return InstallApks(adb_, installation, gate);
+    return InstallApks(adb_.KeepingAShell(), installation, gate);
   }
 
   absl::StatusOr<Outcome> Uninstall(const std::string& package,
