@@ -32,7 +32,7 @@ uiwire_test(core_tests
 # The parts that use gRPC's types, with no socket.
 uiwire_test(rpc_tests
   SOURCES farm/owner_test.cc rpc/admission_test.cc rpc/status_test.cc flow/runner_test.cc
-          flow/command_line_test.cc flow/dealer_test.cc flow/script_test.cc
+          flow/command_line_test.cc flow/dealer_test.cc flow/script_test.cc cli/local_file_test.cc
   LIBRARIES uiwire_rpc uiwire_sim uiwire_flow PkgConfig::HTTPLIB)
 
 # The real service, adb server and CLI, on simulated phones.

@@ -120,6 +120,26 @@ TEST(FeedTest, MergesProgressAndOverflowsRatherThanDrop) {
   EXPECT_THAT(next(), FailsWith(v1::REASON_OVERLOADED, "--max_watch_backlog"));
 }
 
+TEST(FeedTest, AnEventThatFeedsShareReachesEachWhole) {
+  const Feed<v1::Point>::Sized shared = {
+      std::make_shared<v1::Point>(Proto<v1::Point>("x: 7"))};
+  Feed<v1::Point> one(3);
+  Feed<v1::Point> other(3);
+  one.Push(Proto<v1::Point>("x: 1"), "progress");
+  one.PushShared(shared, "progress");
+  other.PushShared(shared, "progress");
+  other.Push(Proto<v1::Point>("x: 8"));
+  int x = 0;
+  one.Next([&](const absl::StatusOr<v1::Point>& event) { x = event->x(); });
+  EXPECT_EQ(x, 7);
+  bool has_more = false;
+  EXPECT_EQ(other.Take(has_more).value().event->x(), 7);
+  EXPECT_TRUE(has_more);
+  EXPECT_EQ(other.Take(has_more).value().event->x(), 8);
+  EXPECT_FALSE(has_more);
+  EXPECT_FALSE(other.Take(has_more).has_value());
+}
+
 TEST(TimerTest, FiresOnTimeAndNotWhenCancelled) {
   std::atomic<bool> cancelled_ran = false;
   std::promise<Instant> fired;

@@ -74,6 +74,25 @@ TEST_F(AgentTest, AFillWhoseTapOrTextIsIgnoredIsStillCaught) {
               FailsWith(v1::REASON_NOT_CONFIRMED, "holds other text"));
 }
 
+TEST_F(AgentTest, ABatchThatLooksAheadStillReadsItsTextBackFirst) {
+  Must(Act("tap { " + On("testid=email") + "}"));
+  Sim("fault input-ignored 1");
+  EXPECT_THAT(Batch(kLoginSteps),
+              FailsWith(v1::REASON_NOT_CONFIRMED, "holds other text"));
+  EXPECT_TRUE(Only("testid=email").focused());
+}
+
+TEST_F(AgentTest, HidingTheKeyboardStartsFromTheCaptureOfTheStepBefore) {
+  Must(Act("tap { " + On("testid=email") + "}"));
+  const int before = Captures();
+  EXPECT_EQ(Must(Batch("steps { dump {} } steps { act { action { hide_keyboard "
+                       "{} } } }"))
+                .results(1)
+                .summary(),
+            "hid the keyboard");
+  EXPECT_EQ(Captures() - before, 2);
+}
+
 TEST_F(AgentTest, ANoticeEndsAWaitEvenIfItIsLateOrComesDuringACapture) {
   EXPECT_THAT(WaitForNotice(kWelcome, [&] { Sim("screen home"); }), IsOk());
   Sim("fault notices-late");

@@ -33,6 +33,18 @@ TEST_F(CliTest, EachKindOfFailureHasItsExitCode) {
   EXPECT_EQ(Cli({"map", "--timeout", "0.2"}).exit_code, 4);
 }
 
+// A second copy of one of these would have state of its own.
+TEST(CliLinkTest, GrpcProtobufAndAbseilAreAllLinkedInOrAllShared) {
+  const std::string loaded = RunProgram({sim::SiblingProgram("uiwire")}, "",
+                                        {"LD_TRACE_LOADED_OBJECTS=1"})
+                                 .out;
+  ASSERT_THAT(loaded, HasSubstr("libc.so"));
+  for (const char* library : {"libprotobuf", "libabsl", "libstdc++"})
+    EXPECT_EQ(absl::StrContains(loaded, library),
+              absl::StrContains(loaded, "libgrpc"))
+        << loaded;
+}
+
 TEST_F(CliTest, TheDeviceComesFromTheFlagOrTheEnvironment) {
   sim::Phone& other = rig_.AddPhone();
   other.Control({"screen", "home"});

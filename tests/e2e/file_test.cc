@@ -139,6 +139,24 @@ TEST_P(FileTest, ListsReadsAndSearches) {
           .truncated());
 }
 
+TEST_P(FileTest, ASearchOfManyFilesFindsWhatASearchOfEachWould) {
+  for (int i = 0; i < 100; ++i) Put(absl::StrCat("logs/", i), "a.b fatal");
+  const std::vector<std::string> names = {"-v", "it's $(id)", "latin",
+                                          "logs/7:0", "x\n./logs/8:0\n"};
+  for (const std::string& name : names)
+    Put(name, name == "latin" ? "caf\xE9\n^[a*]\\ FATAL$" : "^[a*]\\ FATAL$");
+  Put("logs/7", "one\r\n^[a*]\\ FATAL$\r\n");
+  Put("logs/8", "^[a*]\\ FATAL$");
+  Put("binary", std::string("\0", 1));
+  for (const char* search : {R"(text: '^[a*]\\ FATAL$')", "text: '*]'",
+                             "text: 'Fatal$' ignore_case: true"}) {
+    const auto found =
+        Must(Ask(&Files::SearchFiles, absl::StrCat("path: '~' ", search)));
+    EXPECT_THAT(found.matches(), SizeIs(names.size() + 2)) << search;
+    EXPECT_EQ(found.skipped_count(), 1) << search;
+  }
+}
+
 TEST_P(FileTest, WritesEditsAndPatchesAFileWithAnAwkwardName) {
   const std::string name = "new dir/-it's \"$(id)\", `id` *\n.txt";
   const std::string path = "path: '~/" + absl::CEscape(name) + "' ";

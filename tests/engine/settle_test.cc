@@ -43,6 +43,44 @@ TEST_F(SettleTest, TheStillCaptureAnswersWhatFollowsUntilAMiss) {
               IsOk());
 }
 
+TEST_F(SettleTest, EarlierStillnessCountsOnlyWithMaxAgeAndSinceTheLastInput) {
+  constexpr char kIdle[] =
+      "until { condition: CONDITION_IDLE idle_time { seconds: 20 } } "
+      "timeout {} read_at_least_once: true ";
+  const std::string with_max_age =
+      absl::StrCat(kIdle, "max_age { seconds: 600 }");
+  Show(Showing("old"));
+  // Each capture takes 30 s, and the next begins straight after it.
+  phone_->With([&](State& s) {
+    s.after_capture = [this](State&) { clock_.Advance(30s); };
+  });
+  const auto watch = [&](int captures) {
+    std::string steps = "timeout { seconds: 120 }";
+    for (int i = 0; i < captures; ++i)
+      steps += "steps { sleep {} } steps { dump { timeout { seconds: 60 } } }";
+    Must(Batch(steps).get());
+  };
+  watch(3);
+  phone_->With([](State& s) { s.after_capture = nullptr; });
+  EXPECT_THAT(Wait(with_max_age).get(), IsOk());
+  EXPECT_THAT(Wait(kIdle).get(), FailsWith(v1::REASON_TIMEOUT, ""));
+  Must(Act(kPressBack).get());
+  watch(1);
+  EXPECT_THAT(Wait(with_max_age).get(), FailsWith(v1::REASON_TIMEOUT, ""));
+}
+
+TEST_F(SettleTest, TimeInWhichNobodyLookedIsNoStillness) {
+  Show(Showing("old"));
+  Must(Find("selector { text: 'old' }").get());
+  clock_.Advance(30s);
+  Must(Find("selector { text: 'old' }").get());
+  EXPECT_THAT(
+      Wait("until { condition: CONDITION_IDLE idle_time { seconds: 20 } } "
+           "timeout {} read_at_least_once: true max_age { seconds: 600 }")
+          .get(),
+      FailsWith(v1::REASON_TIMEOUT, ""));
+}
+
 TEST_F(SettleTest, AScreenThatNeverRestsIsNoFailure) {
   phone_->With([](State& s) {
     s.after_capture = [](State& now) {
