@@ -134,16 +134,19 @@ absl::Status Sync::BeginSend(absl::string_view path, uint32_t mode) {
 }
 
 absl::Status Sync::Send(absl::string_view bytes) {
+  // In one write, since each wakes the adb server.
+  chunks_.clear();
   for (; !bytes.empty(); bytes = absl::ClippedSubstr(bytes, kLargestChunk)) {
     const absl::string_view chunk = bytes.substr(0, kLargestChunk);
-    const absl::Status written = socket_.Write(
-        absl::StrCat("DATA", ToLittleEndian(chunk.size()), chunk), deadline_);
-    if (written.ok() && socket_.IsQuiet()) continue;
-    // The device speaks early only to refuse, as when it is full.
-    const absl::StatusOr<std::string> header = socket_.Read(8, deadline_);
-    return header.ok() ? Refusal(*header) : header.status();
+    chunks_.append("DATA")
+        .append(ToLittleEndian(chunk.size()))
+        .append(chunk.data(), chunk.size());
   }
-  return absl::OkStatus();
+  if (socket_.Write(chunks_, deadline_).ok() && socket_.IsQuiet())
+    return absl::OkStatus();
+  // The device speaks early only to refuse, as when it is full.
+  const absl::StatusOr<std::string> header = socket_.Read(8, deadline_);
+  return header.ok() ? Refusal(*header) : header.status();
 }
 
 absl::Status Sync::EndSend(int64_t modified) {

@@ -70,6 +70,7 @@ class Sync {
   Features features_;
   Deadline deadline_;
   std::deque<std::string> asked_;
+  std::string chunks_;  // Kept for its memory.
 };
 
 }  // namespace uiwire::adb

@@ -42,14 +42,15 @@ LocalFile::Stream LocalFile::CopyOf(std::FILE* pipe) const {
 }
 
 grpc::Status LocalFile::ForEachPiece(
-    const std::function<bool(const std::string&)>& take) const {
+    const std::function<bool(std::string&)>& take) const {
   const int fd = fileno(stream_.get());
   std::string piece;
-  for (off_t at = 0;; at += std::ssize(piece)) {
+  for (off_t at = 0;;) {
     piece.resize(kPieceSize);
     const ssize_t size = pread(fd, piece.data(), piece.size(), at);
     if (size < 0) return BadFile(FileFailure("read", name_).what());
     if (size == 0) break;
+    at += size;
     piece.resize(size);
     if (!take(piece)) return grpc::Status::OK;
   }

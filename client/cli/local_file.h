@@ -22,7 +22,7 @@ class LocalFile {
   // Gives `take` each piece, until it returns false. It is an error if the file
   // cannot be read, or is no longer as it was when it was opened.
   grpc::Status ForEachPiece(
-      const std::function<bool(const std::string&)>& take) const;
+      const std::function<bool(std::string&)>& take) const;
 
  private:
   using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;

@@ -78,9 +78,10 @@ grpc::Status Send(grpc::ClientContext& context,
     if constexpr (requires { request.next_file(); })
       request.set_next_file(true);
     bool is_open = true;
-    grpc::Status read = file.ForEachPiece([&](const std::string& piece) {
-      request.set_content(piece);
+    grpc::Status read = file.ForEachPiece([&](std::string& piece) {
+      request.mutable_content()->swap(piece);
       is_open = stream.Write(request);
+      request.mutable_content()->swap(piece);
       request.Clear();
       on_sent(piece.size());
       return is_open;
@@ -125,6 +126,7 @@ grpc::Status TryUpload(Session& session, grpc::ClientContext& context,
                        v1::UploadFileRequest request, const std::string& local,
                        v1::UploadFileResponse& reply) {
   const LocalFile file(local);
+  request.set_omit_sha256(!session.json && session.key.empty());
   Aim(session, request, {&file, 1});
   ProgressBar bar;
   return Send(

@@ -1,9 +1,10 @@
 // What running steps as a flow adds, and how a suite scales with phones.
 
 #include <fstream>
+#include <future>
 
 #include "absl/strings/str_format.h"
-#include "tests/bench/scenarios.h"
+#include "tests/bench/commands.h"
 
 namespace uiwire::service::bench {
 namespace {
@@ -108,6 +109,24 @@ void Flows() {
   const double on_four = time({"flow", "run", folder, "--devices", "4"});
   ReportRatio("16 flows on 4 phones / on one", on_four,
               time({"flow", "run", folder}), 0.3);
+}
+
+// What is typed into a password field has to be masked in all that follows.
+void RandomTexts() {
+  const auto type =
+      [](int times) {
+        Bench bench("agent");
+        bench.Find(bench.AddFeedPhone(0s), "warm-up");
+        const std::filesystem::path flow = bench.rack().folder() / "flow.yaml";
+        std::ofstream(flow)
+            << "appId: com.example.demo\n---\n- launchApp: {clearState: true}\n"
+            << "- tapOn: Password\n- repeat: {times: " << times
+            << ", commands: [inputRandomText]}\n";
+        return Timed([&] { RunUiwire(bench, {"flow", "run", flow}); });
+      };
+  std::future<double> few = std::async(std::launch::async, type, 200);
+  const double many = type(2000);
+  ReportRatio("a flow of 2,000 inputRandomText / of 200", many, few.get(), 11);
 }
 
 }  // namespace uiwire::service::bench

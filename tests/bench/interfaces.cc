@@ -2,6 +2,7 @@
 // the phone can be asked for the same thing.
 
 #include <fstream>
+#include <thread>
 
 #include "absl/strings/str_format.h"
 #include "tests/bench/bare_agent.h"
@@ -51,6 +52,8 @@ void CompareScreenJobs(int nodes) {
   BareAgentClient bare(bench, phone);
   const auto change = [&] {
     phone.Control({"banner", absl::StrCat(Now().time_since_epoch().count())});
+    // A tap waits for the frames that follow the last one.
+    std::this_thread::sleep_for(100ms);
   };
   const auto compare = [&](const Arguments& command, const Job& rpc,
                            const Job& least) {

@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
       {"isolation", bench::Isolation},
       {"agent", bench::AgentTargets},
       {"flows", bench::Flows},
+      {"random", bench::RandomTexts},
       {"captures", bench::Captures},
       {"transfers", bench::Transfers},
       {"interfaces", bench::Interfaces},

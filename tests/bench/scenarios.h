@@ -37,6 +37,7 @@ void Interfaces();
 void WebViews();
 // flows.cc
 void Flows();
+void RandomTexts();
 // install.cc
 void LargeInstall();
 // lab.cc

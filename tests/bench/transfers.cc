@@ -20,6 +20,9 @@ void Transfers() {
                            const Arguments& ours, const Arguments& direct) {
     std::vector<double> times[2];
     for (int i = 0; i < runs; ++i) {
+      // To replace a file would time this machine's disk.
+      for (const char* pushed : {"a", "b"})
+        std::filesystem::remove(phone.home().root / "sdcard/Download" / pushed);
       times[0].push_back(uiwire(ours));
       times[1].push_back(Timed([&] { RunAdb(bench, direct); }));
     }

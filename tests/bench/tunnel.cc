@@ -45,9 +45,9 @@ void AdbThroughALease() {
   };
   const std::vector<std::string> push = {"push", folder / "large", "/sdcard"};
   const std::vector<std::string> pull = {"pull", "/sdcard/large", folder / "b"};
-  compare("adb shell true", 100, {"shell", "true"});
-  compare("adb push of 200 MB", 5, push);
-  compare("adb pull of 200 MB", 5, pull);
+  compare("adb shell true", 300, {"shell", "true"});
+  compare("adb push of 200 MB", 15, push);
+  compare("adb pull of 200 MB", 15, pull);
 
   const auto find = [&] {
     const Instant start = Now();

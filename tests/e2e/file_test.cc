@@ -157,6 +157,20 @@ TEST_P(FileTest, ASearchOfManyFilesFindsWhatASearchOfEachWould) {
   }
 }
 
+TEST_P(FileTest, OnlyAPushThatShowsNoHashGoesWithoutOne) {
+  for (const char letter : {'a', 'b'}) {
+    const std::string content(9 << 20, letter);
+    const Output run =
+        Cli({"files", "push", "-", "/sdcard/Download/a"}, content);
+    EXPECT_EQ(run.exit_code, 0) << run.err;
+    EXPECT_TRUE(Get("a") == content);
+  }
+  const std::string content(9 << 20, 'c');
+  EXPECT_THAT(
+      Cli({"--json", "files", "push", "-", "/sdcard/Download/a"}, content).out,
+      HasSubstr(Sha256Hex(content)));
+}
+
 TEST_P(FileTest, WritesEditsAndPatchesAFileWithAnAwkwardName) {
   const std::string name = "new dir/-it's \"$(id)\", `id` *\n.txt";
   const std::string path = "path: '~/" + absl::CEscape(name) + "' ";

@@ -83,6 +83,7 @@ grpc::Status CarrySocket(
     const std::string bytes = ending.Pass(std::move(*reply.mutable_data()));
     if (!socket.Write(bytes, adb::kNever).ok() && !has_sent_all())
       context.TryCancel();
+    if (ending.has_exited()) socket.EndWriting();
   }
   socket.Write(ending.Last(), adb::kNever).IgnoreError();
   socket.EndWriting();

@@ -1149,7 +1149,9 @@ type UploadFileRequest struct {
 	Sha256 string `protobuf:"bytes,10,opt,name=sha256,proto3" json:"sha256,omitempty"`
 	// In place of `path`: the file name of a picture or a video for the phone's gallery.
 	// It goes to a folder `uiwire` in Pictures or Movies, and needs no root.
-	MediaName     string `protobuf:"bytes,11,opt,name=media_name,json=mediaName,proto3" json:"media_name,omitempty"`
+	MediaName string `protobuf:"bytes,11,opt,name=media_name,json=mediaName,proto3" json:"media_name,omitempty"`
+	// The reply need not have `sha256`, which makes a large upload quicker.
+	OmitSha256    bool `protobuf:"varint,12,opt,name=omit_sha256,json=omitSha256,proto3" json:"omit_sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1261,6 +1263,13 @@ func (x *UploadFileRequest) GetMediaName() string {
 	return ""
 }
 
+func (x *UploadFileRequest) GetOmitSha256() bool {
+	if x != nil {
+		return x.OmitSha256
+	}
+	return false
+}
+
 // A file was uploaded.
 type UploadFileResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1274,7 +1283,7 @@ type UploadFileResponse struct {
 	Replayed bool `protobuf:"varint,4,opt,name=replayed,proto3" json:"replayed,omitempty"`
 	// The file as written.
 	File *FileInfo `protobuf:"bytes,5,opt,name=file,proto3" json:"file,omitempty"`
-	// Of its new contents, in hex.
+	// Of its new contents, in hex. With `omit_sha256` it may be empty.
 	Sha256 string `protobuf:"bytes,6,opt,name=sha256,proto3" json:"sha256,omitempty"`
 	// Checks that could not be made: `gallery`, if the phone would not say whether its
 	// gallery lists the file.
@@ -1906,7 +1915,7 @@ const file_uiwire_v1_file_proto_rawDesc = "" +
 	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12\x1a\n" +
 	"\breplayed\x18\x04 \x01(\bR\breplayed\x12'\n" +
 	"\x04file\x18\x05 \x01(\v2\x13.uiwire.v1.FileInfoR\x04file\x12\x16\n" +
-	"\x06sha256\x18\x06 \x01(\tR\x06sha256\"\xca\x03\n" +
+	"\x06sha256\x18\x06 \x01(\tR\x06sha256\"\xeb\x03\n" +
 	"\x11UploadFileRequest\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x19\n" +
 	"\blease_id\x18\x02 \x01(\tR\aleaseId\x12\x12\n" +
@@ -1920,7 +1929,9 @@ const file_uiwire_v1_file_proto_rawDesc = "" +
 	"\x06sha256\x18\n" +
 	" \x01(\tR\x06sha256\x12\x1d\n" +
 	"\n" +
-	"media_name\x18\v \x01(\tR\tmediaName\x1a9\n" +
+	"media_name\x18\v \x01(\tR\tmediaName\x12\x1f\n" +
+	"\vomit_sha256\x18\f \x01(\bR\n" +
+	"omitSha256\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\f\n" +

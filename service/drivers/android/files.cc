@@ -224,8 +224,12 @@ class TemporaryFile final : public StagedFile {
           while (true) {
             const absl::StatusOr<std::string> piece = source();
             if (!piece.ok()) return given = piece.status();
-            if (piece->empty())
-              return sync.EndSend(stat.modified = time(nullptr));
+            if (piece->empty()) {
+              stat.modified = time(nullptr);
+              // So that the time tells the new file from the old.
+              if (old_ && old_->modified == stat.modified) ++stat.modified;
+              return sync.EndSend(stat.modified);
+            }
             RETURN_IF_ERROR(sync.Send(*piece));
             stat.size += piece->size();
           }

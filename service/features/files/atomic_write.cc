@@ -8,6 +8,10 @@
 namespace uiwire::service {
 namespace {
 
+// Some storage keeps times of its own, and a small file can be written twice in
+// one of its seconds. Then only the hash shows that it was replaced.
+constexpr size_t kAlwaysHashed = 8 << 20;
+
 // Writers to one phone take turns to check a file and replace it.
 struct RenameLock : std::timed_mutex {};
 
@@ -42,8 +46,9 @@ absl::Status CheckReplaced(PhoneFiles& files, const PhonePath& target,
   ASSIGN_OR_RETURN(const auto now, files.device().Stat(target.path));
   if (now && now != target.stat && now->size == staged.size)
     return absl::OkStatus();
-  ASSIGN_OR_RETURN(const bool is_new,
-                   now ? HasHash(files, {target, now}, sha256) : false);
+  ASSIGN_OR_RETURN(
+      const bool is_new,
+      now && !sha256.empty() ? HasHash(files, {target, now}, sha256) : false);
   if (is_new) return absl::OkStatus();
   return NotConfirmed("file", Quoted(target.shown, 200), " was written, and ",
                       now ? "holds something else" : "is not there")
@@ -60,12 +65,19 @@ absl::StatusOr<Written> WriteAtomically(const Session& session,
   ASSIGN_OR_RETURN(const auto staged,
                    files.device().Stage(target, target.stat));
   Sha256 digest;
+  size_t bytes = 0;
+  const auto is_hashed = [&] {
+    return replacement.wants_hash || !replacement.sha256.empty() ||
+           bytes <= kAlwaysHashed;
+  };
   ASSIGN_OR_RETURN(const FileStat stat, staged->Write([&] {
     absl::StatusOr<std::string> piece = replacement.next_piece();
-    if (piece.ok()) digest.Add(*piece);
+    bytes += piece.ok() ? piece->size() : 0;
+    if (piece.ok() && is_hashed()) digest.Add(*piece);
     return piece;
   }));
-  Written written = {PhonePath{target, stat}.Info(), digest.Finish()};
+  Written written = {PhonePath{target, stat}.Info(),
+                     is_hashed() ? digest.Finish() : ""};
   if (!replacement.sha256.empty() && replacement.sha256 != written.sha256)
     return InvalidField("sha256",
                         "is not that of the bytes sent; nothing was written");

@@ -13,6 +13,7 @@ struct Replacement {
   std::optional<std::string> if_sha256;
   // What the new one must have, if not empty.
   std::string sha256;
+  bool wants_hash = true;  // If not, a large file's may be left empty.
 };
 
 struct Written {

@@ -368,7 +368,7 @@ absl::StatusOr<Plan<v1::UploadFileResponse>> PlanUpload(
         return Replace<v1::UploadFileResponse>(
             session, files, target,
             {UploadReader(session.call, *kept, *rest, session.deadline),
-             ExpectedHash(*kept), kept->sha256()},
+             ExpectedHash(*kept), kept->sha256(), !kept->omit_sha256()},
             "wrote");
       };
   if (!first.media_name().empty()) return PlanMedia(first, receive);
