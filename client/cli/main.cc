@@ -8,6 +8,7 @@
 #include "client/cli/guard.h"
 #include "client/cli/options.h"
 #include "client/cli/print.h"
+#include "service/base/memory.h"
 
 namespace uiwire::cli {
 namespace {
@@ -73,8 +74,8 @@ bool HasCommand(CLI::App& app, const std::string& name) {
 // has the one that is `wanted`. This is also their order in --help.
 void AddCommands(CLI::App& app, Session& session, const std::string& wanted) {
   for (const auto add :
-       {AddDeviceCommands, AddDoctorCommand,  AddReadCommands,
-        AddWaitCommand,    AddAppCommands,    AddFileCommands,
+       {AddDeviceCommands, AddDoctorCommand,  AddAppCommands,
+        AddReadCommands,   AddWaitCommand,    AddFileCommands,
         AddActCommands,    AddBatchCommand,   AddRulesCommand,
         AddFlowCommand,    AddLogsCommand,    AddRecordCommand,
         AddStateCommands,  AddShellCommands,  AddTasksCommand,
@@ -162,6 +163,7 @@ int Run(CLI::App& app, Session& session, std::vector<std::string> arguments) {
 int main(int argc, char** argv) {
   if (argc > 3 && std::string(argv[1]) == uiwire::cli::kGuardArgument)
     return uiwire::cli::RunGuard(argv + 2);
+  uiwire::service::KeepScreenSizedBuffers();
   uiwire::cli::Session session;
   CLI::App app("Reads and drives mobile screens through a uiwired service.",
                "uiwire");

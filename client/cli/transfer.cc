@@ -67,13 +67,14 @@ void Aim(Session& session, Request& request, std::span<const LocalFile> files) {
   if (!is_keyed) request.clear_idempotency_key();
 }
 
-// `request` goes with the first piece. Without `last`, the service keeps
-// nothing.
+// `request` goes first, alone, so that the service starts while the rest is
+// read. Without `last`, the service keeps nothing.
 template <typename Request>
 grpc::Status Send(grpc::ClientContext& context,
                   grpc::ClientWriter<Request>& stream, Request request,
                   std::span<const LocalFile> files,
                   const std::function<void(size_t)>& on_sent) {
+  if (!stream.Write(std::exchange(request, {}))) return stream.Finish();
   for (const LocalFile& file : files) {
     if constexpr (requires { request.next_file(); })
       request.set_next_file(true);

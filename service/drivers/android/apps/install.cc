@@ -158,16 +158,11 @@ absl::StatusOr<Installed> InstallApks(const AdbSession& adb,
                                       const Installation& installation,
                                       const Gate& gate) {
   ASSIGN_OR_RETURN(const Manifest base, ReadBaseManifest(installation.files));
-  absl::StatusOr<int> user;
   // While the APK is on its way.
-  const std::shared_future<absl::StatusOr<InstalledApp>> reading =
-      std::async(std::launch::async, [&]() -> absl::StatusOr<InstalledApp> {
-        RETURN_IF_ERROR((user = CurrentUser(adb)).status());
-        return ReadApp(adb, base.package, *user);
-      });
+  const std::shared_future<absl::StatusOr<InstalledApp>> reading = std::async(
+      std::launch::async, [&] { return ReadApp(adb, base.package); });
   const auto note_if_new = [&]() -> absl::Status {
     const absl::Status found = reading.get().status();
-    RETURN_IF_ERROR(user.status());
     if (!found.ok())
       RETURN_IF_ERROR(installation.before_adding(
           base.package, ReasonOf(found) == v1::REASON_APP_NOT_FOUND
@@ -179,8 +174,9 @@ absl::StatusOr<Installed> InstallApks(const AdbSession& adb,
       (ApkSender{adb, installation, base.package, gate, note_if_new}.Send()));
 
   const absl::StatusOr<InstalledApp>& before = reading.get();
-  RETURN_IF_ERROR(user.status());
-  const absl::StatusOr<InstalledApp> app = ReadApp(adb, base.package, *user);
+  const absl::StatusOr<InstalledApp> app =
+      ReadApp(adb, base.package,
+              before.ok() ? std::optional(before->user) : std::nullopt);
   if (!app.ok() && ReasonOf(app.status()) != v1::REASON_APP_NOT_FOUND)
     return Error(app.status())
         .Prefix("the phone said that it had installed it, and then ");

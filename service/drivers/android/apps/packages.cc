@@ -8,6 +8,16 @@
 #include "service/drivers/android/dumpsys.h"
 
 namespace uiwire::service {
+namespace {
+
+// From output whose first line is that of `am get-current-user`.
+int UserIn(absl::string_view output) {
+  int user = 0;
+  return absl::SimpleAtoi(output.substr(0, output.find('\n')), &user) ? user
+                                                                      : 0;
+}
+
+}  // namespace
 
 std::string InstalledApp::Arguments() const {
   return absl::StrCat("--user ", user, " ", adb::Quote(package));
@@ -79,8 +89,7 @@ std::optional<InstalledApp> ParseApp(absl::string_view dump,
 absl::StatusOr<int> CurrentUser(const AdbSession& adb) {
   ASSIGN_OR_RETURN(const adb::CommandResult result,
                    adb.Query("am get-current-user"));
-  int user = 0;
-  return absl::SimpleAtoi(result.out, &user) ? user : 0;
+  return UserIn(result.out);
 }
 
 absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
@@ -103,15 +112,13 @@ absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
 }
 
 absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
-                                     const std::string& package) {
-  ASSIGN_OR_RETURN(const int user, CurrentUser(adb));
-  return ReadApp(adb, package, user);
-}
-
-absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
-                                     const std::string& package, int user) {
+                                     const std::string& package,
+                                     std::optional<int> known_user) {
   ASSIGN_OR_RETURN(const adb::CommandResult dump,
-                   adb.Query("dumpsys package " + adb::Quote(package)));
+                   adb.Query(absl::StrCat(
+                       known_user ? "" : "am get-current-user 2>/dev/null; ",
+                       "dumpsys package ", adb::Quote(package))));
+  const int user = known_user.value_or(UserIn(dump.out));
   const std::string words = dump.out + dump.err;
   if (IsCutShort(words)) {
     return Error(v1::REASON_TIMEOUT,

@@ -40,12 +40,11 @@ absl::StatusOr<int> CurrentUser(const AdbSession& adb);
 absl::StatusOr<std::map<std::string, int64_t>> ListPackages(
     const AdbSession& adb, const std::string& options);
 
-// APP_NOT_FOUND only if the phone says that it is not installed.
-absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
-                                     const std::string& package);
-// The same, where the current user is known.
-absl::StatusOr<InstalledApp> ReadApp(const AdbSession& adb,
-                                     const std::string& package, int user);
+// APP_NOT_FOUND only if the phone says that it is not installed. `known_user`
+// is the current one, if that has just been read.
+absl::StatusOr<InstalledApp> ReadApp(
+    const AdbSession& adb, const std::string& package,
+    std::optional<int> known_user = std::nullopt);
 
 // Of an app's main process, for every user. Unset if the phone does not say.
 using Pids = std::optional<std::set<int>>;
