@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "adb/failure.h"
+#include "adb/shell_protocol.h"
 #include "service/base/error.h"
 
 namespace uiwire::service {
@@ -12,7 +13,11 @@ absl::Status StreamApk(
     adb::Deadline deadline) {
   for (size_t at = 0; socket.IsQuiet();) {
     ASSIGN_OR_RETURN(const std::string piece, piece_at(at));
-    if (piece.empty() || !socket.Write(piece, deadline).ok()) break;
+    if (piece.empty() ||
+        !socket
+             .Write(adb::EncodePacket(adb::PacketKind::kStdin, piece), deadline)
+             .ok())
+      break;
     at += piece.size();
   }
   return absl::OkStatus();
@@ -25,8 +30,10 @@ bool ReadInstallAnswer(adb::Socket& socket, std::string& answer,
     if (!more.ok())
       return adb::FailureOf(more.status()) != adb::Failure::kTimedOut;
     if (more->empty()) break;
-    absl::StrAppend(&answer, *more);
-    socket.Consume(more->size());
+    const absl::StatusOr<adb::ShellPacket> packet =
+        adb::ReadPacket(socket, deadline + std::chrono::seconds(1));
+    if (!packet.ok() || packet->kind == adb::PacketKind::kExit) break;
+    answer += packet->payload;
   }
   return true;
 }

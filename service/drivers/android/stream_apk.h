@@ -10,6 +10,10 @@ namespace uiwire::service {
 
 // The stream of a `cmd package` command that reads an APK from its input.
 
+// Every phone that has `cmd` has this service too. `exec:` would pass the APK
+// through a terminal, 4 KiB at a time.
+inline constexpr char kCmdPackage[] = "shell,v2,raw:cmd package ";
+
 // Sends pieces until `piece_at` gives an empty one, or the phone answers early,
 // as it does to refuse. Only `piece_at`'s errors are returned, since the answer
 // tells of the link's.

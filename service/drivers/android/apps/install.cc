@@ -89,7 +89,7 @@ struct ApkSender {
                        bool installs) const {
     RETURN_IF_ERROR(gate());
     absl::StatusOr<adb::Socket> socket =
-        adb.transport.Open("exec:cmd package " + arguments, adb.deadline);
+        adb.transport.Open(kCmdPackage + arguments, adb.deadline);
     if (!socket.ok())
       return apk != nullptr ? FromAdb(socket.status())
                             : FromAdbInput(socket.status());

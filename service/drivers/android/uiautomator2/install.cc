@@ -19,7 +19,7 @@ absl::Status InstallApk(const adb::Transport& transport,
                         const std::string& apk) {
   const Instant limit = Now() + 120s;
   absl::StatusOr<adb::Socket> socket = transport.Open(
-      absl::StrCat("exec:cmd package install -r -S ", apk.size()), limit);
+      absl::StrCat(kCmdPackage, "install -r -S ", apk.size()), limit);
   if (!socket.ok()) return FromAdb(socket.status());
   RETURN_IF_ERROR(StreamApk(
       *socket, [&](size_t at) { return apk.substr(at, 256 << 10); }, limit));
