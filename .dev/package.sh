@@ -23,9 +23,15 @@ expect() {
   echo "ok  ${*:2}"
 }
 
+# Those whose archives cmake/static_cli.cmake links into `uiwire`.
+linked_in=(
+  libabsl-dev libc-ares-dev libgrpc++-dev libpcre2-dev libprotobuf-dev libpugixml-dev libre2-dev
+  libutf8proc-dev libyaml-dev zlib1g-dev
+)
+
 # lay_out ROOT: puts the package's files under ROOT.
 lay_out() {
-  local share=$1/usr/share
+  local share=$1/usr/share library
   install -Ds -t "$1/usr/bin" "$binaries"/{uiwired,uiwire,uiwire-inspect,uiwire-script}
   install -Dm644 -t "$1/lib/systemd/system" deploy/systemd/*.service
   install -Dm644 -t "$1/etc/uiwire" deploy/systemd/uiwired.flags
@@ -33,6 +39,9 @@ lay_out() {
   install -Dm644 -t "$share/uiwire/apks" build/share/uiwire/apks/*.apk
   install -Dm644 -t "$share/uiwire/prometheus" deploy/prometheus/alerts.yaml
   install -Dm644 -t "$share/doc/uiwire" README.md CHANGELOG.md CONTRIBUTING.md deploy/debian/copyright
+  for library in "${linked_in[@]}"; do
+    install -Dm644 "/usr/share/doc/$library/copyright" "$share/doc/uiwire/linked/${library%-dev}"
+  done
   cp -r --no-preserve=mode docs "$share/doc/uiwire"
   install -Dm644 deploy/completion/uiwire.bash "$share/bash-completion/completions/uiwire"
   ln -s uiwire "$share/bash-completion/completions/uiwired"
@@ -63,7 +72,9 @@ make_package() (
   (
     cd "$work" || exit
     dpkg-shlibdeps --warnings=0 "$root"/usr/bin/*
-    dpkg-gencontrol -P"$root"
+    # shellcheck disable=SC2016 # They are dpkg's variables.
+    sources=$(dpkg-query -W -f '${source:Package} (= ${source:Version}), ' "${linked_in[@]}")
+    dpkg-gencontrol -P"$root" -DBuilt-Using="${sources%, }"
     cd "$root" || exit
     find etc -type f -printf '/%p\n' >DEBIAN/conffiles
     find lib usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums
