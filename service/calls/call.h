@@ -51,7 +51,7 @@ struct Call {
   PageWish pages = PageWish::kNo;
   // For a batch's step: captures that started from then on are fresh for it.
   Instant fresh_from = Instant::max();
-  bool next_step_has_target = false;
+  bool next_step_fills = false;
 
   // Null for a plain read, which is no task.
   TaskStore* store = nullptr;

@@ -1,7 +1,6 @@
 // What running steps as a flow adds, and how a suite scales with phones.
 
 #include <fstream>
-#include <future>
 
 #include "absl/strings/str_format.h"
 #include "tests/bench/commands.h"
@@ -124,9 +123,8 @@ void RandomTexts() {
             << ", commands: [inputRandomText]}\n";
         return Timed([&] { RunUiwire(bench, {"flow", "run", flow}); });
       };
-  std::future<double> few = std::async(std::launch::async, type, 200);
-  const double many = type(2000);
-  ReportRatio("a flow of 2,000 inputRandomText / of 200", many, few.get(), 11);
+  const double few = type(200);
+  ReportRatio("a flow of 2,000 inputRandomText / of 200", type(2000), few, 11);
 }
 
 }  // namespace uiwire::service::bench

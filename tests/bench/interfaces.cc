@@ -4,7 +4,6 @@
 #include <fstream>
 #include <thread>
 
-#include "absl/strings/str_format.h"
 #include "tests/bench/bare_agent.h"
 #include "tests/bench/commands.h"
 
@@ -95,9 +94,9 @@ void CompareDeviceJobs() {
         7, {[&] { RunUiwire(bench, ours); }, [&] { RunAdb(bench, direct); }});
   };
   const auto compare = [&](const std::string& job, const Arguments& ours,
-                           const Arguments& direct) {
+                           const Arguments& direct, double most = kWidestGap) {
     const std::vector<double> both = times(ours, direct);
-    ReportRatio(job + " / adb", both[0], both[1], kWidestGap);
+    ReportRatio(job + " / adb", both[0], both[1], most);
   };
   compare("files list of 2,000", {"files", "list", "/sdcard/Download/many"},
           {"shell", "ls -l /sdcard/Download/many"});
@@ -107,29 +106,31 @@ void CompareDeviceJobs() {
           {"files", "pull", "/sdcard/Download/large", here},
           {"pull", "/sdcard/Download/large", here});
 
-  // These are mostly the CLI's start and the read-back, so the gap is what
-  // counts.
-  const auto note = [&](const std::string& job, const Arguments& ours,
-                        const Arguments& direct) {
-    const std::vector<double> both = times(ours, direct);
-    Note(job + ", and adb",
-         absl::StrFormat("%.1f ms, %.1f ms", both[0], both[1]));
+  // adb only copies the lines, which uiwire parses, masks and formats.
+  compare("logs of 40,000 lines", {"logs", "--no-follow"}, {"logcat", "-d"}, 4);
+
+  // On a phone that takes no time, these are the CLI's start and the read-back.
+  const auto compare_small = [&](const std::string& job, const Arguments& ours,
+                                 const Arguments& direct) {
+    compare(job, ours, direct, 5);
   };
-  note("logs of 40,000 lines", {"logs", "--no-follow"}, {"logcat", "-d"});
-  note("devices", {"devices"}, {"devices", "-l"});
-  note("apps", {"apps"}, {"shell", "pm list packages -3"});
-  note("state battery", {"state", "battery"}, {"shell", "dumpsys battery"});
-  note("files pull of 5 bytes",
-       {"files", "pull", "/sdcard/Download/small", here},
-       {"pull", "/sdcard/Download/small", here});
-  note("files push of 5 bytes", {"files", "push", here, "/sdcard/Download/a"},
-       {"push", here, "/sdcard/Download/b"});
-  note("press", {"press", "tab"}, {"shell", "input keyevent 61"});
-  note("dark-mode", {"dark-mode", "on"}, {"shell", "cmd uimode night yes"});
-  note("open", {"open", "com.example.demo"},
-       {"shell", "am start -W -n com.example.demo/.MainActivity"});
-  note("stop", {"stop", "com.example.demo"},
-       {"shell", "am force-stop com.example.demo"});
+  compare_small("devices", {"devices"}, {"devices", "-l"});
+  compare_small("apps", {"apps"}, {"shell", "pm list packages -3"});
+  compare_small("state battery", {"state", "battery"},
+                {"shell", "dumpsys battery"});
+  compare_small("files pull of 5 bytes",
+                {"files", "pull", "/sdcard/Download/small", here},
+                {"pull", "/sdcard/Download/small", here});
+  compare_small("files push of 5 bytes",
+                {"files", "push", here, "/sdcard/Download/a"},
+                {"push", here, "/sdcard/Download/b"});
+  compare_small("press", {"press", "tab"}, {"shell", "input keyevent 61"});
+  compare_small("dark-mode", {"dark-mode", "on"},
+                {"shell", "cmd uimode night yes"});
+  compare_small("open", {"open", "com.example.demo"},
+                {"shell", "am start -W -n com.example.demo/.MainActivity"});
+  compare_small("stop", {"stop", "com.example.demo"},
+                {"shell", "am force-stop com.example.demo"});
 }
 
 }  // namespace

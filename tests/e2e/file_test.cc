@@ -166,9 +166,32 @@ TEST_P(FileTest, OnlyAPushThatShowsNoHashGoesWithoutOne) {
     EXPECT_TRUE(Get("a") == content);
   }
   const std::string content(9 << 20, 'c');
+  grpc::ClientContext context;
+  v1::UploadFileResponse reply;
+  const auto stream = Files(rig_.channel()).UploadFile(&context, &reply);
+  auto request = Proto<v1::UploadFileRequest>(
+      "path: '/sdcard/Download/a' omit_sha256: true last: true");
+  request.set_content(content);
+  stream->WriteLast(request, {});
+  EXPECT_THAT(FromGrpc(stream->Finish()), IsOk());
+  EXPECT_EQ(reply.sha256(), "");
   EXPECT_THAT(
       Cli({"--json", "files", "push", "-", "/sdcard/Download/a"}, content).out,
       HasSubstr(Sha256Hex(content)));
+}
+
+TEST_P(FileTest, APushWhoseRenameIsIgnoredIsNotConfirmed) {
+  const fs::path mv = rig_.rack().folder() / "bin/mv";
+  fs::remove(mv);
+  std::ofstream(mv) << "exit 0\n";
+  fs::permissions(mv, fs::perms::all);
+  for (const size_t size : {3, 9 << 20}) {
+    Put("a", std::string(size, 'a'));
+    EXPECT_THAT(Cli({"files", "push", "-", "/sdcard/Download/a"},
+                    std::string(size, 'b'))
+                    .err,
+                HasSubstr("NOT_CONFIRMED"));
+  }
 }
 
 TEST_P(FileTest, WritesEditsAndPatchesAFileWithAnAwkwardName) {

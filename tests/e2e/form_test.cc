@@ -87,6 +87,29 @@ TEST_P(FormTest, ATapGoesToThePartThatTheKeyboardLeavesClear) {
   EXPECT_EQ(Held("sent"), "yes");
 }
 
+TEST_P(FormTest, AStepAfterAFillSeesWhatTheAppMadeOfTheText) {
+  const auto edited = std::make_shared<std::optional<Instant>>();
+  ShowViews([this, edited] {
+    View field = Field("f", {50, 400, 1030, 540});
+    field.on_text_changed = [edited] { *edited = Now(); };
+    // An edit unticks it, three frames later.
+    const View same = {
+        .type = "android.widget.CheckBox",
+        .id = "same",
+        .bounds = {50, 600, 1030, 740},
+        .checkable = true,
+        .checked = !*edited || Now() < **edited + 50ms,
+        .on_touch = [edited](const std::string&) { edited->reset(); }};
+    return std::vector{field, same};
+  });
+  const v1::BatchResponse batch =
+      Must(Batch("steps { act { action { fill { " + On("testid=f") + Text("a") +
+                 "} } } }"
+                 "steps { act { action { set_checked { " +
+                 On("testid=same") + " checked: true } } } }"));
+  EXPECT_THAT(batch.results(1).summary(), Not(HasSubstr("already")));
+}
+
 TEST_P(FormTest, AMaskMayAddSeparatorsButNotLoseADigit) {
   ShowMasked([](const std::string& text) {
     std::string shown = Digits(text).substr(0, 10);

@@ -130,6 +130,26 @@ TEST_F(LabTest, TheOperatorsCommandRunsBetweenLeases) {
   EXPECT_THAT(Inputs(), ElementsAre("keyevent 61"));
 }
 
+TEST_F(LabTest, AnInstallThatCouldNotBeUndoneIsRefusedAndLeavesItsKeyFree) {
+  const std::string tokens = PathOf("tokens");
+  const std::string token = MakeToken(tokens, {"a", "--class", "execute"});
+  Restart(SIGTERM, {"--tokens=" + tokens});
+  rig_.ConnectAs({.token = token});
+  sim::WriteApk({.package = "com.example.other"}, PathOf("other.apk"), 1 << 20);
+  const std::string lease = Take();
+  const auto install = [&] {
+    return RunProgram(
+        {sim::SiblingProgram("uiwire"), "--lease", lease, "--key", "k",
+         "install", PathOf("other.apk")},
+        "", {"UIWIRE_ADDRESS=" + rig_.address(), "UIWIRE_TOKEN=" + token});
+  };
+  Sim("fault package-dump-timeout");
+  EXPECT_THAT(install().err, HasSubstr("nothing was installed"));
+  EXPECT_THAT(Inputs(), IsEmpty());
+  Sim("clear");
+  EXPECT_THAT(install().out, HasSubstr("installed com.example.other"));
+}
+
 TEST_F(LabTest, ATeamKeepsItsAppAndFilesUntilAnotherTakesThePhone) {
   const std::string tokens = PathOf("tokens");
   const std::string a = MakeToken(tokens, {"a", "--class", "execute"});

@@ -230,10 +230,16 @@ absl::StatusOr<View> ActionContext::Confirm(
 absl::Status ActionContext::LookAhead(const Target& target) {
   const Instant settled =
       call_.device->feature_data().Get<SettlingAfterInput>().until;
-  if (!call_.next_step_has_target || target.handle().tree == 0 ||
-      Now() >= settled)
+  if (!call_.next_step_fills || target.handle().tree == 0 || Now() >= settled)
     return absl::OkStatus();
-  return NextCapture(Now(), settled).status();
+  // Its end is no timeout, so nobody is warned of it.
+  Call quiet = call_;
+  quiet.record = nullptr;
+  return Await<CapturePtr>([&](Done<CapturePtr> done) {
+           std::make_shared<NextCapturePoll>(quiet, std::move(done))
+               ->Start(settled, {.not_before = Now(), .may_act = true});
+         })
+      .status();
 }
 
 absl::Status ActionContext::AwaitFirstFrames() {

@@ -149,8 +149,9 @@ class ActionContext {
   void RequireUnlocked() { needs_unlocked_ = true; }
   // Until the app has had a few frames to act on the last input.
   absl::Status AwaitFirstFrames();
-  // Spends that time on the capture that a batch's next step will need, if
-  // `target` can be read back without one.
+  // Spends that time on the capture for a batch's next step, if `target` can be
+  // read back without one. Only for a fill, which must see its field take focus
+  // and hold the text, and so cannot pass on a screen that has since changed.
   absl::Status LookAhead(const Target& target);
   void RememberSecret(absl::string_view secret) {
     call_.store->RememberSecret(*call_.device->typed(), secret);

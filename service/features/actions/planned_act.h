@@ -20,8 +20,6 @@ class PlannedAct {
                               const ActionTimeouts& timeouts) const;
   absl::StatusOr<v1::ActResponse> Run(const Call& call) const;
 
-  bool has_target() const { return !awaited_.empty(); }
-
   // Both of the above, once it is this call's turn.
   Plan<v1::ActResponse> InTurn() const;
 

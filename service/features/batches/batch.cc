@@ -23,6 +23,7 @@ struct Step {
   std::optional<PlannedAct> act;
   bool optional = false;
   bool is_sleep = false;
+  bool is_fill = false;
   PageWish pages = PageWish::kNo;
 };
 
@@ -185,8 +186,7 @@ class BatchRun {
       call_.NoteRunning(result.number());
       call_.max_reply_bytes = std::max(room, 10 * kRoomForSummary);
       const Step* next = &step == &steps.back() ? nullptr : &step + 1;
-      call_.next_step_has_target =
-          next != nullptr && next->act && next->act->has_target();
+      call_.next_step_fills = next != nullptr && next->is_fill;
       absl::Status failure = RunStep(step, result);
       // What was slept for has to be looked for.
       if (step.is_sleep) call_.fresh_from = call_.Now();
@@ -298,6 +298,7 @@ absl::StatusOr<Plan<v1::BatchResponse>> PlanBatch(
     if (!step.ok()) return AtStep(step.status(), steps->size() + 1);
     step->optional = proto.optional();
     step->is_sleep = proto.has_sleep();
+    step->is_fill = proto.act().action().has_fill();
     step->pages = PageWishOf(proto);
     steps->push_back(*std::move(step));
   }

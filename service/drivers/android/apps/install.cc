@@ -87,7 +87,8 @@ struct ApkSender {
   // Runs `cmd package` with `apk`, which may be null, as its input.
   absl::Status RunStep(const std::string& arguments, const AppFile* apk,
                        bool installs) const {
-    RETURN_IF_ERROR(gate());
+    // A part of an APK changes nothing, so before_whole() has that gate.
+    if (apk == nullptr || !installs) RETURN_IF_ERROR(gate());
     absl::StatusOr<adb::Socket> socket =
         adb.transport.Open(kCmdPackage + arguments, adb.deadline);
     if (!socket.ok())
@@ -148,7 +149,8 @@ struct ApkSender {
   const Installation& installation;
   const std::string& package;
   const Gate& gate;
-  // Called once, while the phone has too little to install anything.
+  // Called once, while the phone has too little to install anything. It
+  // passes the gate.
   std::function<absl::Status()> before_whole;
 };
 
