@@ -139,9 +139,9 @@ absl::Status Socket::Write(absl::string_view bytes, Deadline deadline) {
 absl::StatusOr<absl::string_view> Socket::Peek(Deadline deadline) {
   while (consumed_ == filled_) {
     // Most sockets only ever carry a few bytes, so the buffer grows with use.
-    if (filled_ == buffer_.size()) {
-      buffer_.resize(std::clamp(filled_ * 4, kSmallestBuffer, kLargestBuffer));
-    }
+    if (filled_ == buffer_size_)
+      buffer_size_ = std::clamp(filled_ * 4, kSmallestBuffer, kLargestBuffer);
+    buffer_.resize(buffer_size_);
     // The adb server leaves Nagle on, so the rest of a reply waits for our
     // ACK, which Linux delays by 40 ms. The option does not stick.
     EnableTcpOption(fd_.get(), TCP_QUICKACK);
@@ -178,6 +178,7 @@ absl::StatusOr<std::string> Socket::ReadSome(Deadline deadline) {
 
 absl::StatusOr<std::string> Socket::Read(size_t size, Deadline deadline) {
   std::string bytes;
+  bytes.reserve(std::min<size_t>(size, 16 << 20));
   while (bytes.size() < size) {
     const absl::StatusOr<absl::string_view> arrived = Peek(deadline);
     if (!arrived.ok()) return arrived.status();
@@ -200,6 +201,12 @@ absl::StatusOr<std::string> Socket::ReadToEnd(size_t limit, Deadline deadline) {
   }
   return Fail(Failure::kTooLarge,
               absl::StrCat("the output is over ", limit, " bytes"));
+}
+
+void Socket::Rest() {
+  if (consumed_ != filled_) return;
+  consumed_ = filled_ = 0;
+  std::string().swap(buffer_);
 }
 
 bool Socket::IsQuiet() const {

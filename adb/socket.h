@@ -87,6 +87,9 @@ class Socket {
   // fails this has been closed or is out of step.
   bool IsQuiet() const;
 
+  // Gives back the buffer's memory, which on a farm's idle streams adds up.
+  void Rest();
+
   // Ends the stream, and so a read that is blocked on another thread.
   void Shutdown() const { shutdown(fd_.get(), SHUT_RDWR); }
   // The peer reads what was written, and then the end of the stream.
@@ -102,6 +105,7 @@ class Socket {
   Fd fd_;
   const Interrupt* interrupt_;
   std::string buffer_;
+  size_t buffer_size_ = 0;  // What it has grown to, even while it rests.
   size_t consumed_ = 0;
   size_t filled_ = 0;
 };

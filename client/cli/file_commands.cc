@@ -115,8 +115,8 @@ void AddFileReads(CLI::App& files, Session& session) {
   search.AddPath();
   AddField(search.app, search.request, "glob",
            "Only in files whose names match");
-  AddField(search.app, search.request, "ignore_case", "In either case",
-           "-i,--ignore-case");
+  AddField(search.app, search.request, "ignore_case",
+           "Ignore the case of ASCII letters", "-i,--ignore-case");
   AddField(search.app, search.request, "limit",
            "The most lines, up to 1000 (100)");
   search.Run([&session](const v1::SearchFilesRequest& request) {

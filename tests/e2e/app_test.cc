@@ -68,6 +68,14 @@ TEST_F(AppTest, AnAppIsInstalledListedOpenedAndRemoved) {
   EXPECT_TRUE(std::filesystem::is_empty(rig_.state_dir() / "tmp"));
 }
 
+TEST_F(AppTest, AWarningThatComesWhileTheApkIsSentDoesNotStopIt) {
+  Sim("fault linker-noise-everywhere");
+  const Output run = Cli(
+      {"install", MakeApk({.version_code = 2}, 20 << 20), "--timeout", "60s"});
+  EXPECT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_THAT(Inputs(), ElementsAre("install com.example.demo 2"));
+}
+
 TEST_F(AppTest, SplitsGoInOneSessionOnEveryPhoneAndOneFailureStopsNoOther) {
   sim::Phone& other = rig_.AddPhone();
   other.Control({"fault", "install-refused"});

@@ -137,7 +137,8 @@ class Inspector {
          body = request.body](size_t, httplib::DataSink& sink) {
           CallWithJson(
               session_, service, method, body, [&](const std::string& line) {
-                return sink.write((line + "\n").data(), line.size() + 1);
+                return (line.empty() || sink.write(line.data(), line.size())) &&
+                       sink.write("\n", 1);
               });
           sink.done();
           return true;

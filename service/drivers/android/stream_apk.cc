@@ -6,12 +6,29 @@
 #include "service/base/error.h"
 
 namespace uiwire::service {
+namespace {
+
+// Returns false at the command's end.
+bool TakePacket(adb::Socket& socket, std::string& answer,
+                adb::Deadline deadline) {
+  const absl::StatusOr<adb::ShellPacket> packet =
+      adb::ReadPacket(socket, deadline);
+  if (!packet.ok() || packet->kind == adb::PacketKind::kExit) return false;
+  answer += packet->payload;
+  return answer.size() < 64 << 10;
+}
+
+}  // namespace
 
 absl::Status StreamApk(
     adb::Socket& socket,
     const std::function<absl::StatusOr<std::string>(size_t)>& piece_at,
-    adb::Deadline deadline) {
-  for (size_t at = 0; socket.IsQuiet();) {
+    std::string& answer, adb::Deadline deadline) {
+  for (size_t at = 0;;) {
+    // It may be only a warning, such as an old phone's linker gives.
+    while (!socket.IsQuiet()) {
+      if (!TakePacket(socket, answer, deadline)) return absl::OkStatus();
+    }
     ASSIGN_OR_RETURN(const std::string piece, piece_at(at));
     if (piece.empty() ||
         !socket
@@ -25,15 +42,13 @@ absl::Status StreamApk(
 
 bool ReadInstallAnswer(adb::Socket& socket, std::string& answer,
                        adb::Deadline deadline) {
-  while (answer.size() < 64 << 10) {
+  while (true) {
     const absl::StatusOr<absl::string_view> more = socket.Peek(deadline);
     if (!more.ok())
       return adb::FailureOf(more.status()) != adb::Failure::kTimedOut;
-    if (more->empty()) break;
-    const absl::StatusOr<adb::ShellPacket> packet =
-        adb::ReadPacket(socket, deadline + std::chrono::seconds(1));
-    if (!packet.ok() || packet->kind == adb::PacketKind::kExit) break;
-    answer += packet->payload;
+    if (more->empty() ||
+        !TakePacket(socket, answer, deadline + std::chrono::seconds(1)))
+      break;
   }
   return true;
 }

@@ -14,13 +14,13 @@ namespace uiwire::service {
 // through a terminal, 4 KiB at a time.
 inline constexpr char kCmdPackage[] = "shell,v2,raw:cmd package ";
 
-// Sends pieces until `piece_at` gives an empty one, or the phone answers early,
-// as it does to refuse. Only `piece_at`'s errors are returned, since the answer
-// tells of the link's.
+// Sends pieces until `piece_at` gives an empty one, or the command ends early,
+// as it does to refuse. What the phone says meanwhile goes to `answer`. Only
+// `piece_at`'s errors are returned, since the answer tells of the link's.
 absl::Status StreamApk(
     adb::Socket& socket,
     const std::function<absl::StatusOr<std::string>(size_t offset)>& piece_at,
-    adb::Deadline deadline);
+    std::string& answer, adb::Deadline deadline);
 
 // Adds what the phone says to `answer`. Returns false if it may say more after
 // `deadline`.

@@ -48,6 +48,7 @@ absl::StatusOr<HttpReply> ReadReply(adb::Socket& socket,
     }
     unparsed = std::string(bytes);
   }
+  socket.Rest();
   return HttpReply{static_cast<int>(parser.get().result_int()),
                    std::move(parser.get().body())};
 }

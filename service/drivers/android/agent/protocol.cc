@@ -40,6 +40,7 @@ absl::StatusOr<AgentReply> ReadAgentReply(adb::Socket& socket,
     return adb::Fail(adb::Failure::kTooLarge,
                      "the agent's reply is over the limit of 16 MiB");
   ASSIGN_OR_RETURN(std::string frame, socket.Read(size, deadline));
+  socket.Rest();
   const size_t line_end = frame.find('\n');
   const Json head = line_end > kLongestLine
                         ? Json()

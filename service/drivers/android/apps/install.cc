@@ -95,6 +95,7 @@ struct ApkSender {
       return apk != nullptr ? FromAdb(socket.status())
                             : FromAdbInput(socket.status());
     bool is_all_sent = apk == nullptr;
+    std::string answer;
     if (apk != nullptr) {
       RETURN_IF_ERROR(StreamApk(
           *socket,
@@ -105,9 +106,8 @@ struct ApkSender {
               RETURN_IF_ERROR(before_whole());
             return piece;
           },
-          adb.deadline));
+          answer, adb.deadline));
     }
-    std::string answer;
     std::string prompt;
     while (!ReadInstallAnswer(*socket, answer, adb.Within(2s).deadline) &&
            Now() < adb.deadline) {

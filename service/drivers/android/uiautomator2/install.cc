@@ -21,9 +21,10 @@ absl::Status InstallApk(const adb::Transport& transport,
   absl::StatusOr<adb::Socket> socket = transport.Open(
       absl::StrCat(kCmdPackage, "install -r -S ", apk.size()), limit);
   if (!socket.ok()) return FromAdb(socket.status());
-  RETURN_IF_ERROR(StreamApk(
-      *socket, [&](size_t at) { return apk.substr(at, 256 << 10); }, limit));
   std::string reply;
+  RETURN_IF_ERROR(StreamApk(
+      *socket, [&](size_t at) { return apk.substr(at, 256 << 10); }, reply,
+      limit));
   ReadInstallAnswer(*socket, reply, limit);
   if (SaysSuccess(reply)) return absl::OkStatus();
   if (reply.empty()) {
