@@ -52,7 +52,7 @@ service/engine service/(base|storage|devices|calls|features)/
 service/farm grpc|adb/socket.h|service/(base|devices|tasks|calls|features|engine)/
 service/rpc grpc|adb/socket.h|service/(base|devices|tasks|engine|farm)/
 client/cpp grpc|service/base/loopback.h
-client/cli grpc|adb/|service/base/(digest|flow_keys|pattern|secrets|text|validation).h
+client/cli grpc|adb/|service/base/(digest|flow_keys|memory|pattern|secrets|text|validation).h
 RULES
 
 say "Above the drivers there is one clock"
