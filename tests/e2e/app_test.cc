@@ -73,7 +73,7 @@ TEST_F(AppTest, AWarningThatComesWhileTheApkIsSentDoesNotStopIt) {
   const Output run = Cli(
       {"install", MakeApk({.version_code = 2}, 20 << 20), "--timeout", "60s"});
   EXPECT_EQ(run.exit_code, 0) << run.err;
-  EXPECT_THAT(Inputs(), ElementsAre("install com.example.demo 2"));
+  EXPECT_EQ(Must(GetApp()).version_code(), 2);
 }
 
 TEST_F(AppTest, SplitsGoInOneSessionOnEveryPhoneAndOneFailureStopsNoOther) {
