@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "client/cli/commands.h"
+#include "client/cli/flow/arguments.h"
 #include "client/cli/flow/command_line.h"
 #include "client/cli/guard.h"
 #include "client/cli/options.h"
@@ -68,6 +69,17 @@ bool HasCommand(CLI::App& app, const std::string& name) {
   return !app.get_subcommands(
                  [&](CLI::App* command) { return command->check_name(name); })
               .empty();
+}
+
+// CLI11 would only list every word as unexpected.
+void CheckCommand(CLI::App& app, const std::string& name) {
+  if (name.empty() || HasCommand(app, name)) return;
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({}))
+    names.push_back(command->get_name());
+  throw Failure(kBadInput, "`" + name + "` is not a command" +
+                               flow::DidYouMean(name, names) +
+                               "\n`uiwire --help` lists them.");
 }
 
 // Declaring them all takes longer than most take to run, so it stops once it
@@ -142,6 +154,7 @@ int Run(CLI::App& app, Session& session, std::vector<std::string> arguments) {
   try {
     arguments = flow::WithMaestrosForms(
         arguments, std::bind_front(HasCommand, std::ref(app)));
+    CheckCommand(app, CommandNamed(app, arguments));
     std::ranges::reverse(arguments);  // As CLI11 takes them.
     app.parse(arguments);
     FlushOutput();
