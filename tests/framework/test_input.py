@@ -12,6 +12,7 @@ from phone import TIMEOUT
 KEY_BACK = 4
 KEY_LEFT = 21
 KEY_DELETE = 67
+SLIDE_START = 548
 
 
 class StaleGuard(AgentTest):
@@ -21,6 +22,9 @@ class StaleGuard(AgentTest):
         self.assert_stale(tree["#mover"], "moved")
         # The animation sends no events, so there is no notice to wait for.
         deadline = time.monotonic() + TIMEOUT
+        # It rests at its start for three frames, which the service waits out and the agent cannot.
+        while self.client.tree()["#mover"].bounds[0] == SLIDE_START:
+            self.assertLess(time.monotonic(), deadline)
         while self.client.try_tap(mover := self.client.tree()["#mover"]) == "stale":
             self.assertLess(time.monotonic(), deadline)
         self.assertLess(mover.bounds[0], 100)
