@@ -31,8 +31,9 @@ need_packages() {
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || as_root=(sudo)
   say "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  # apt fails if another runs, as in CI's lanes, so they take turns.
+  "${as_root[@]}" flock -o /var/lib/dpkg apt-get update -qq
+  "${as_root[@]}" flock -o /var/lib/dpkg env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
