@@ -169,12 +169,12 @@ class ScreenBuilder {
   absl::Status Build(absl::string_view document, const ScreenFacts& facts) {
     screen_.facts_ = facts;
     screen_.xml_ = RepairCharacters(document);
-    screen_.strings_.reserve(screen_.xml_.size() + kLongestName);
-    screen_.strings_.append(screen_.xml_).append(kLongestName, '\0');
+    buffer_.reserve(screen_.xml_.size() + kLongestName);
+    buffer_.append(screen_.xml_).append(kLongestName, '\0');
     pugi::xml_document tree;
     // With no other option, a line break inside a value stays a line break.
     const pugi::xml_parse_result parsed = tree.load_buffer_inplace(
-        screen_.strings_.data(), screen_.xml_.size(),
+        buffer_.data(), screen_.xml_.size(),
         pugi::parse_escapes | pugi::parse_eol, pugi::encoding_utf8);
     if (!parsed) {
       return Error(v1::REASON_INVALID_ARGUMENT, "the XML is malformed at byte ",
@@ -193,6 +193,7 @@ class ScreenBuilder {
     if (overhangs_) UncutWindows();
     MarkActiveWindow();
     BlankPasswords();
+    KeepStrings();
     return absl::OkStatus();
   }
 
@@ -218,12 +219,13 @@ class ScreenBuilder {
     if (!screen_.windows_.empty()) screen_.area_ = screen_.windows_[0].bounds;
     screen_.rotation_ = screen_.area_.width() > screen_.area_.height();
     BlankPasswords();
+    KeepStrings();
     return absl::OkStatus();
   }
 
   void HidePassword(Node& node) {
     if (!node.password || node.text.empty()) return;
-    password_offsets_.push_back(node.text.data() - screen_.strings_.data());
+    password_offsets_.push_back(node.text.data() - buffer_.data());
     node.password_length = node.showing_hint ? 0 : CountCharacters(node.text);
     node.text = {};
   }
@@ -389,12 +391,29 @@ class ScreenBuilder {
     for (const size_t start : password_offsets_) {
       blanked.append(xml, copied, start - copied);
       copied = xml.find(xml[start - 1], start);
-      std::memset(&screen_.strings_[start], 0, copied - start);
     }
     screen_.xml_ = std::move(blanked.append(xml, copied));
   }
 
+  // The nodes use about a tenth of the parser's buffer, and a farm holds a
+  // screen for each phone.
+  void KeepStrings() {
+    size_t size = 0;
+    for (const Node& node : screen_.nodes_) {
+      for (const auto field : kNodeStrings) size += (node.*field).size();
+    }
+    screen_.strings_.resize(size);
+    char* next = screen_.strings_.data();
+    for (Node& node : screen_.nodes_) {
+      for (const auto field : kNodeStrings) {
+        node.*field = {next, (node.*field).copy(next, size)};
+        next += (node.*field).size();
+      }
+    }
+  }
+
   Screen& screen_;
+  std::string buffer_;  // The document, as the parser rewrites it.
   std::vector<Level> open_;
   std::vector<size_t> password_offsets_;
   std::vector<NodeId> not_displayed_;

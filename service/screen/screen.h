@@ -66,6 +66,11 @@ struct Node {
   std::optional<Role> stated_role;  // Where the class does not tell.
 };
 
+// A string that is left out of this would not outlive the parse.
+inline constexpr absl::string_view Node::*kNodeStrings[] = {
+    &Node::text,         &Node::resource_id, &Node::class_name, &Node::package,
+    &Node::content_desc, &Node::hint,        &Node::test_id};
+
 // What a driver knows of a screen, and a document of iOS does not say.
 struct ScreenFacts {
   double pixels_per_point = 1;
@@ -117,7 +122,7 @@ class Screen {
   friend class ScreenBuilder;
 
   std::string xml_;
-  std::string strings_;  // The parser's buffer, which the nodes point into.
+  std::string strings_;  // What the nodes point into.
   std::vector<Node> nodes_;
   std::vector<Window> windows_;
   bool has_all_windows_ = false;
