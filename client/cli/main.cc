@@ -58,9 +58,10 @@ std::string CommandNamed(const CLI::App& app,
                          const std::vector<std::string>& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].starts_with('-')) return arguments[i];
-    const CLI::Option* option = app.get_option_no_throw(arguments[i]);
+    const std::string name = arguments[i].substr(0, arguments[i].find('='));
+    const CLI::Option* option = app.get_option_no_throw(name);
     if (option == nullptr || option == app.get_help_ptr()) break;
-    if (option->get_items_expected_max() > 0) ++i;
+    if (name == arguments[i] && option->get_items_expected_max() > 0) ++i;
   }
   return "";
 }

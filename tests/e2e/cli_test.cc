@@ -13,6 +13,7 @@ TEST_F(CliTest, EachKindOfFailureHasItsExitCode) {
       {{"find", "text=Nowhere"}, 1, "no match"},
       {{"wait", "text=Nowhere", "--timeout", "2"}, 1, "TIMEOUT"},
       {{"-s", "x", "tpa", "text=a"}, 2, "not a command; did you mean `tap`?"},
+      {{"--serial=x", "tpa"}, 2, "not a command; did you mean `tap`?"},
       {{"find"}, 2, "at least one criterion"},
       {{"wait", "text=a", "--for", "shiny"}, 2, "not one of present, absent"},
       {{"wait", "text=a", "--timeout", "soon"}, 2, "not a duration"},
