@@ -8,6 +8,7 @@
 #include "service/base/node.h"
 #include "service/base/validation.h"
 #include "service/engine/methods.h"
+#include "service/engine/write_or_move_on.h"
 #include "service/features/actions/planned_act.h"
 #include "service/features/apps/apps.h"
 #include "service/features/batches/batch.h"
@@ -382,14 +383,21 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
     changes.push_back(store_.End(call.record, outcome.status()));
     if (has_evidence) evidence_.CollectAtEnd(call, !outcome.ok());
   }
-  if (!run) {
-    // A background task has an earlier row, which this must not overtake.
-    if (call.record)
-      journal_.Write(std::move(changes), call.record->outlives_call
-                                             ? Journal::Safety::kSurvivesCrash
-                                             : Journal::Safety::kEventually);
+  if (!run && !call.record) {
     Close(call);
     return done(std::move(outcome));
+  }
+  if (!run) {
+    // The reply waits, so that a crash loses no task whose caller saw it end. A
+    // background task has an earlier row, which this must not overtake.
+    return WriteOrMoveOn(
+        journal_, runtime_, std::move(changes),
+        call.record->outlives_call ? Journal::Safety::kSurvivesCrash
+                                   : Journal::Safety::kEventually,
+        [this, call, done, outcome = std::move(outcome)]() mutable {
+          Close(call);
+          done(std::move(outcome));
+        });
   }
   // The reply waits for the write, so whatever a caller saw can be replayed.
   const bool keeps = outcome.ok() || call.context->input_sent();

@@ -1,5 +1,7 @@
 // Watching waits, and the results of tests.
 
+#include "service/engine/write_or_move_on.h"
+#include "service/storage/tables.h"
 #include "tests/engine/engine_fixture.h"
 
 namespace uiwire::service::test {
@@ -120,6 +122,29 @@ TEST_F(MonitorTest, AResumedWatchGetsEachEndThatFitsOnce) {
   EXPECT_EQ(Await(*second, any).ended().task_id(), missed);
   EXPECT_TRUE(Await(*second, any).synced());
   EXPECT_TRUE(Watch("resume_token: 'nonsense'")->closed());
+}
+
+TEST_F(MonitorTest, AReplyWaitsForItsTaskToBeStoredButNotForAStuckDisk) {
+  const auto stored = [&] {
+    int count = 0;
+    EXPECT_THAT(ReadTasks(*journal_, [&](const TaskRow&) { ++count; }), IsOk());
+    return count;
+  };
+  Show(Showing("Go"));
+  std::promise<void> disk;
+  journal_->Write({[freed = disk.get_future().share()](Database&) {
+                    freed.wait();
+                    return absl::OkStatus();
+                  }},
+                  Journal::Safety::kSurvivesCrash);
+  const Instant began = clock_.Now();
+  EXPECT_THAT(Wait(kForGo).get(), IsOk());
+  EXPECT_THAT(Act(kPressBack).get(), IsOk());
+  EXPECT_GE(clock_.Now() - began, 2 * kLongestWaitForWrite);
+  EXPECT_EQ(stored(), 0);
+  disk.set_value();
+  journal_->Flush();
+  EXPECT_EQ(stored(), 2);
 }
 
 TEST_F(MonitorTest, AnExpectationKeepsNoSecret) {
