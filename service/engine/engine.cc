@@ -388,16 +388,18 @@ void Engine::Finish(const Call& call, const KeyTable::RunPtr& run,
     return done(std::move(outcome));
   }
   if (!run) {
-    // The reply waits, so that a crash loses no task whose caller saw it end. A
+    LeaveDevice(call);
+    // The reply waits, so that a restart knows the outcome that it gave. A
     // background task has an earlier row, which this must not overtake.
-    return WriteOrMoveOn(
-        journal_, runtime_, std::move(changes),
-        call.record->outlives_call ? Journal::Safety::kSurvivesCrash
-                                   : Journal::Safety::kEventually,
-        [this, call, done, outcome = std::move(outcome)]() mutable {
-          Close(call);
-          done(std::move(outcome));
-        });
+    return WriteOrMoveOn(journal_, call, std::move(changes),
+                         call.record->outlives_call
+                             ? Journal::Safety::kSurvivesCrash
+                             : Journal::Safety::kEventually,
+                         [this, context = call.context, done,
+                          outcome = std::move(outcome)]() mutable {
+                           open_.Remove(context);
+                           done(std::move(outcome));
+                         });
   }
   // The reply waits for the write, so whatever a caller saw can be replayed.
   const bool keeps = outcome.ok() || call.context->input_sent();
@@ -488,11 +490,14 @@ std::shared_ptr<DeviceContext> Engine::ContextOf(const DevicePtr& device) {
                       store_.TypedOn(device->record->hardware_id.Get()))};
 }
 
-void Engine::Close(const Call& call) {
+void Engine::LeaveDevice(const Call& call) {
   if (call.device != nullptr && call.uses_driver)
     call.device->worker().CloseCall();
   lab_.work.Remove(call.context);
+}
 
+void Engine::Close(const Call& call) {
+  LeaveDevice(call);
   open_.Remove(call.context);
 }
 

@@ -101,6 +101,7 @@ class Engine {
   // Counts the call as open, on its device if it has one.
   absl::Status Open(const CheckedRequest& request, const KeyTable::RunPtr& run,
                     Call& call);
+  void LeaveDevice(const Call& call);
   void Close(const Call& call);
   std::shared_ptr<DeviceContext> ContextOf(const DevicePtr& device);
   void PruneRegularly();

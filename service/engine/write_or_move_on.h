@@ -16,25 +16,32 @@ inline constexpr Duration kLongestWaitForWrite = 100ms;
 
 // Runs `then` once: when the write has ended, or has taken too long. A write
 // that is late is still made.
-inline void WriteOrMoveOn(Journal& journal, Runtime& runtime,
+inline void WriteOrMoveOn(Journal& journal, const Call& call,
                           std::vector<Journal::Change> changes,
                           Journal::Safety safety, std::function<void()> then) {
   struct Once {
+    // Taken out, so that a late write does not keep what it holds.
+    std::function<void()> Take() {
+      return taken.exchange(true) ? nullptr : std::exchange(then, nullptr);
+    }
     std::function<void()> then;
-    std::atomic<bool> ran = false;
+    std::atomic<bool> taken = false;
   };
   const auto once = std::make_shared<Once>();
   once->then = std::move(then);
-  const auto run = [once] {
-    // Taken out, so that a late write does not keep what it holds.
-    if (!once->ran.exchange(true)) std::exchange(once->then, nullptr)();
-  };
+  Runtime& runtime = *call.runtime;
   const Timer::Handle late =
-      runtime.timer.At(runtime.clock.Now() + kLongestWaitForWrite, run);
+      runtime.timer.At(runtime.clock.Now() + kLongestWaitForWrite,
+                       [&runtime, once, owner = call.owner()] {
+                         if (auto next = once->Take())
+                           runtime.timeouts.Post(std::move(next), owner);
+                       });
   journal.Write(std::move(changes), safety,
-                [&runtime, late, run](const absl::Status&) {
+                [&runtime, once, late](const absl::Status&) {
+                  const auto next = once->Take();
+                  if (!next) return;  // A late write may outlive the runtime.
                   runtime.timer.Cancel(late);
-                  run();
+                  next();
                 });
 }
 
