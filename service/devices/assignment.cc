@@ -121,6 +121,21 @@ absl::Status Share::Shortage(const Wish& wish) const {
   return error.Detail("matching_count", matching).Detail("free_count", free);
 }
 
+std::map<std::string, int> HeldByCaller(
+    const google::protobuf::RepeatedPtrField<v1::Lease>& leases,
+    const google::protobuf::RepeatedPtrField<v1::DeviceInfo>& earlier) {
+  absl::flat_hash_set<absl::string_view> were_free;
+  for (const v1::DeviceInfo& device : earlier) {
+    if (IsIdle(device) && device.state() == v1::DEVICE_STATE_ONLINE)
+      were_free.insert(device.qualified_name());
+  }
+  std::map<std::string, int> held;
+  for (const v1::Lease& lease : leases) {
+    if (!were_free.contains(lease.qualified_name())) ++held[lease.caller()];
+  }
+  return held;
+}
+
 std::vector<Share> Assign(
     const std::vector<Wish>& wishes,
     const google::protobuf::RepeatedPtrField<v1::DeviceInfo>& devices,

@@ -65,4 +65,11 @@ std::vector<Share> Assign(
     const google::protobuf::RepeatedPtrField<v1::DeviceInfo>& devices,
     std::map<std::string, int> held);
 
+// How many of `leases` each caller had at the `earlier` list of devices. To
+// count one taken since would cap its caller while its device still seemed
+// free, and so offer that device to the next in line.
+std::map<std::string, int> HeldByCaller(
+    const google::protobuf::RepeatedPtrField<v1::Lease>& leases,
+    const google::protobuf::RepeatedPtrField<v1::DeviceInfo>& earlier);
+
 }  // namespace uiwire::service

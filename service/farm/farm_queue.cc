@@ -146,13 +146,12 @@ Response FarmQueue::AskAll(const Question& question) {
 }
 
 std::map<std::string, int> FarmQueue::CountLeases(
-    std::set<std::string>& silent_nodes) {
-  std::map<std::string, int> held;
+    std::set<std::string>& silent_nodes,
+    const v1::ListDevicesResponse& earlier) {
   const auto list = AskAll<v1::ListLeasesResponse>(v1::ListLeasesRequest());
-  for (const v1::Lease& lease : list.leases()) ++held[lease.caller()];
   silent_nodes.insert(list.unreachable_nodes().begin(),
                       list.unreachable_nodes().end());
-  return held;
+  return HeldByCaller(list.leases(), earlier.devices());
 }
 
 void FarmQueue::Serve(const std::stop_token& stop) {
@@ -214,7 +213,7 @@ void FarmQueue::Round() {
   std::set<std::string> silent(list.unreachable_nodes().begin(),
                                list.unreachable_nodes().end());
   const std::map<std::string, int> held =
-      has_caps ? CountLeases(silent) : std::map<std::string, int>();
+      has_caps ? CountLeases(silent, list) : std::map<std::string, int>();
   std::vector<std::function<void()>> afterwards;
   lock.lock();
   for (auto& [number, wish] : queue) {

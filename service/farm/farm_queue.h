@@ -38,8 +38,10 @@ class FarmQueue {
   void TakeFailed(int64_t number, const absl::Status& why,
                   const std::vector<std::string>& to_avoid);
 
-  // How many leases each caller has on the nodes that answer. It blocks.
-  std::map<std::string, int> CountLeases(std::set<std::string>& silent_nodes);
+  // HeldByCaller() on the nodes that answer. It blocks.
+  std::map<std::string, int> CountLeases(
+      std::set<std::string>& silent_nodes,
+      const v1::ListDevicesResponse& earlier = {});
 
  private:
   struct Waiter : Request {

@@ -72,6 +72,23 @@ TEST_F(AssignmentTest, ACapHoldsUpOnlyItsOwnCallerAndStarvesNoneOfItsRequests) {
   EXPECT_THAT(Assigned({{"x", 1}}), ElementsAre("", "", "ab"));
 }
 
+TEST_F(AssignmentTest, APhoneTakenSinceTheListIsNotOfferedToTheNextInLine) {
+  Phone("a");
+  Phone("b");
+  Phone("c", "holder {}");
+  Ask("caller: 'x'", 3);
+  Ask("caller: 'y'");
+  Ask("caller: 'y'");
+  const auto later = Proto<v1::ListLeasesResponse>(
+      "leases { caller: 'x' qualified_name: 'a' } "
+      "leases { caller: 'x' qualified_name: 'c' } "
+      "leases { caller: 'x' qualified_name: 'unplugged' }");
+  const auto held = HeldByCaller(later.leases(), list_.devices());
+  EXPECT_EQ(held.at("x"), 2);
+  EXPECT_THAT(Assigned(held), ElementsAre("a", "b", ""));
+  EXPECT_EQ(HeldByCaller(later.leases(), {}).at("x"), 3);
+}
+
 TEST_F(AssignmentTest, NoPhoneGoesTwiceOrPastAnEarlierRequestThatItWouldServe) {
   std::mt19937 random(1);
   for (int round = 0; round < 300; ++round) {
